@@ -1,0 +1,107 @@
+//! What a log's times mean, and how to write them.
+
+use jiff::SignedDuration;
+use jiff::civil::{DateTime, date};
+use serde::{Deserialize, Serialize};
+
+use crate::text::{self, DAY, HOUR, MINUTE};
+
+const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
+
+/// The kind of time that a log records.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Clock {
+    /// Seconds since 1970-01-01 00:00 on the wall clock, with no zone.
+    Calendar,
+    /// Seconds since an unknown start.
+    Elapsed,
+    /// Numbers in an unknown unit.
+    Unitless,
+}
+
+/// A wall-clock reading as a [`Clock::Calendar`] time.
+pub(crate) fn civil_seconds(time: DateTime) -> f64 {
+    time.duration_since(EPOCH).as_secs_f64()
+}
+
+impl Clock {
+    /// The length of the unit that rates are given in: an hour, where time has a unit.
+    pub fn rate_unit(self) -> f64 {
+        if self == Clock::Unitless { 1.0 } else { HOUR }
+    }
+
+    pub fn rate_name(self) -> &'static str {
+        if self == Clock::Unitless { "events per unit of time" } else { "events per hour" }
+    }
+
+    /// The wall-clock reading, to the microsecond, if this clock has a calendar that reaches so far.
+    pub fn civil(self, time: f64) -> Option<DateTime> {
+        let since = SignedDuration::from_micros((time * 1e6).round() as i64);
+        (self == Clock::Calendar).then(|| EPOCH.checked_add(since).ok())?
+    }
+
+    /// For programs: ISO 8601 without a zone, or the plain number.
+    pub fn iso(self, time: f64) -> String {
+        self.civil(time).map_or_else(|| time.to_string(), |civil| civil.to_string())
+    }
+
+    /// For people, as fine as `precision` seconds call for: `2 March 2024, 16:57`.
+    pub fn moment(self, time: f64, precision: f64) -> String {
+        let pattern = match precision {
+            p if p >= DAY => "%-d %B %Y",
+            p if p >= MINUTE => "%-d %B %Y, %H:%M",
+            p if p >= 1.0 => "%-d %B %Y, %H:%M:%S",
+            _ => "%-d %B %Y, %H:%M:%S%.f",
+        };
+        match (self.civil(time), self) {
+            (Some(civil), _) => civil.strftime(pattern).to_string(),
+            (None, Clock::Unitless) => text::significant(time, 6),
+            (None, _) => format!("{} s", text::significant(time, 6)),
+        }
+    }
+
+    /// `Dec 2015 – Apr 2017`
+    pub fn period(self, start: f64, end: f64) -> String {
+        let pattern = if end - start > 90.0 * DAY { "%b %Y" } else { "%-d %b %Y" };
+        match self.civil(start).zip(self.civil(end)) {
+            Some((start, end)) if start.date() == end.date() => start.strftime(pattern).to_string(),
+            Some((start, end)) => format!("{} – {}", start.strftime(pattern), end.strftime(pattern)),
+            None => self.duration(end - start),
+        }
+    }
+
+    pub fn duration(self, length: f64) -> String {
+        if self == Clock::Unitless { format!("{} units", text::number(length)) } else { text::duration(length) }
+    }
+
+    /// Reads a time as [`Clock::iso`] writes it. A date alone is its midnight.
+    pub fn parse(self, written: &str) -> Result<f64, String> {
+        match self {
+            Clock::Calendar => written
+                .trim()
+                .parse()
+                .map(civil_seconds)
+                .map_err(|_| format!("\"{written}\" is not a date. Write it like 2024-03-02 or 2024-03-02T16:57")),
+            _ => (written.trim().parse::<f64>().ok().filter(|time| time.is_finite()))
+                .or_else(|| text::parse_duration(written).ok())
+                .ok_or_else(|| format!("\"{written}\" is not a time of this log, which has no dates. Write a number")),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_round_trip_and_read_well() {
+        let time = Clock::Calendar.parse("2024-03-02 16:57").unwrap();
+        assert_eq!(time, 1_709_398_620.0);
+        assert_eq!(Clock::Calendar.iso(time), "2024-03-02T16:57:00");
+        assert_eq!(Clock::Calendar.iso(time + 0.25), "2024-03-02T16:57:00.25");
+        assert_eq!(Clock::Calendar.moment(time, 60.0), "2 March 2024, 16:57");
+        assert_eq!(Clock::Calendar.period(time, time + 400.0 * DAY), "Mar 2024 – Apr 2025");
+        assert_eq!(Clock::Elapsed.iso(12.5), "12.5");
+        assert!(Clock::Calendar.civil(1e300).is_none());
+    }
+}

@@ -1,0 +1,213 @@
+//! A log's events as they were recorded.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Clock, Entries, resolution};
+use crate::error::{Error, Result};
+
+/// The most columns of labels that a log may have.
+pub(crate) const MAX_MODES: usize = 8;
+
+/// One column of labels, as a reader collects it. Labels that no event names are dropped later.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct LabelColumn {
+    pub name: String,
+    pub labels: Vec<String>,
+    /// Each event's index into `labels`.
+    pub ids: Vec<u32>,
+}
+
+/// Events in the order of their file.
+#[derive(Debug, Clone)]
+pub(crate) struct Recorded {
+    pub clock: Clock,
+    pub times: Vec<f64>,
+    /// Each event's line in the file, from 1.
+    pub lines: Vec<u32>,
+    pub columns: Vec<LabelColumn>,
+    /// The clock's step, where the user gave it.
+    pub resolution: Option<f64>,
+}
+
+/// A column of labels. Its entities are numbered in order of first appearance.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Mode {
+    pub name: String,
+    pub labels: Vec<String>,
+    /// The events of each entity.
+    pub counts: Vec<u32>,
+}
+
+/// Events in time order, each with one entity from every mode (column of labels).
+//
+// Events, entities and modes are all put in an order that the file's own order cannot change, so
+// that a fit does not depend on it either.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct EventLog {
+    pub(crate) clock: Clock,
+    /// The step of the clock; 0 if ties are to be left alone.
+    pub(crate) resolution: f64,
+    pub(crate) times: Vec<f64>,
+    pub(crate) lines: Vec<u32>,
+    /// Each event's entry.
+    pub(crate) entry: Vec<u32>,
+    pub(crate) entries: Arc<Entries>,
+    /// Sorted by name.
+    pub(crate) modes: Vec<Mode>,
+    /// The modes in the order in which the user knows them.
+    pub(crate) display_order: Vec<usize>,
+}
+
+impl EventLog {
+    pub(crate) fn new(recorded: Recorded) -> Result<Self> {
+        let Recorded { clock, mut times, lines, columns, resolution } = recorded;
+        if times.is_empty() {
+            return Err(Error::new("There are no events. Each row needs a time and a label in every mode."));
+        }
+        if !(1..=MAX_MODES).contains(&columns.len()) {
+            return Err(Error::new(format!("Choose 1 to {MAX_MODES} columns as modes, not {}.", columns.len())));
+        }
+        if times.iter().any(|time| time.is_nan() || time.abs() > 1e20) {
+            return Err(Error::new("A time is missing or beyond ±1e20. Remove such rows, or use a larger unit."));
+        }
+        if clock != Clock::Unitless {
+            // The same instants written in hours and in seconds must give the same numbers.
+            times.par_iter_mut().for_each(|time| *time = (*time * 1e6).round() / 1e6);
+        }
+
+        let mut columns: Vec<_> = columns.into_iter().enumerate().collect();
+        columns.sort_by_cached_key(|(_, column)| column.name.to_lowercase());
+        let mut display_order: Vec<usize> = (0..columns.len()).collect();
+        display_order.sort_by_key(|&mode| columns[mode].0);
+        let columns: Vec<_> = columns.into_iter().map(|(_, column)| column).collect();
+
+        let order = time_order(&times, &columns, resolution == Some(0.0));
+        let times: Vec<f64> = order.par_iter().map(|&event| times[event as usize]).collect();
+        let lines = order.par_iter().map(|&event| lines[event as usize]).collect();
+        let width = columns.len();
+        let mut rows = vec![0; order.len() * width];
+        let modes = (columns.into_iter().enumerate())
+            .map(|(mode, column)| number_entities(column, &order, rows[mode..].iter_mut().step_by(width)))
+            .collect();
+        drop(order);
+        let ((entries, entry), resolution) = rayon::join(
+            || Entries::number(width, &rows),
+            || resolution.unwrap_or_else(|| resolution::detect(&times, clock)),
+        );
+        Ok(Self { clock, resolution, times, lines, entry, entries: Arc::new(entries), modes, display_order })
+    }
+
+    /// The number of events, which is never 0.
+    pub fn event_count(&self) -> usize {
+        self.times.len()
+    }
+
+    pub(crate) fn start(&self) -> f64 {
+        self.times[0]
+    }
+
+    pub(crate) fn end(&self) -> f64 {
+        self.times[self.times.len() - 1]
+    }
+
+    /// An event's entity in each mode.
+    pub(crate) fn entities(&self, event: usize) -> &[u32] {
+        self.entries.get(self.entry[event])
+    }
+
+    /// The modes with their numbers, in the user's order.
+    pub(crate) fn displayed_modes(&self) -> impl Iterator<Item = (usize, &Mode)> {
+        self.display_order.iter().map(|&mode| (mode, &self.modes[mode]))
+    }
+
+    /// `Fall × Northfield`
+    pub(crate) fn entry_name(&self, entities: &[u32]) -> String {
+        let labels = self.displayed_modes().map(|(k, mode)| mode.labels[entities[k] as usize].as_str());
+        labels.collect::<Vec<_>>().join(" × ")
+    }
+
+    /// When an event was recorded, as finely as the clock knows it.
+    pub(crate) fn moment(&self, event: usize) -> String {
+        self.clock.moment(self.times[event], self.resolution)
+    }
+}
+
+/// The events by time. Ties go by their labels, or stay as in the file if `keep_ties`.
+fn time_order(times: &[f64], columns: &[LabelColumn], keep_ties: bool) -> Vec<u32> {
+    let ranks: Vec<Vec<u32>> = columns.iter().map(|column| alphabetical_ranks(&column.labels)).collect();
+    let labels = |event: u32| {
+        (columns.iter().zip(&ranks)).map(move |(column, ranks)| ranks[column.ids[event as usize] as usize])
+    };
+    let mut keyed: Vec<(f64, u32)> = times.iter().map(|time| time + 0.0).zip(0..).collect();
+    keyed.par_sort_unstable_by(|a, b| {
+        let by_label = || if keep_ties { std::cmp::Ordering::Equal } else { labels(a.1).cmp(labels(b.1)) };
+        a.0.total_cmp(&b.0).then_with(by_label).then(a.1.cmp(&b.1))
+    });
+    keyed.iter().map(|&(_, event)| event).collect()
+}
+
+fn alphabetical_ranks(labels: &[String]) -> Vec<u32> {
+    let mut sorted: Vec<usize> = (0..labels.len()).collect();
+    sorted.sort_by_cached_key(|&id| (labels[id].to_lowercase(), &labels[id]));
+    let mut ranks = vec![0; labels.len()];
+    for (rank, id) in sorted.into_iter().enumerate() {
+        ranks[id] = rank as u32;
+    }
+    ranks
+}
+
+/// Numbers a column's entities by first appearance in `order`, writing each event's into `out`.
+fn number_entities<'a>(mut column: LabelColumn, order: &[u32], out: impl Iterator<Item = &'a mut u32>) -> Mode {
+    let mut mode = Mode { name: column.name, labels: Vec::new(), counts: Vec::new() };
+    let mut numbers = vec![u32::MAX; column.labels.len()];
+    for (&event, out) in order.iter().zip(out) {
+        let id = column.ids[event as usize] as usize;
+        if numbers[id] == u32::MAX {
+            numbers[id] = mode.labels.len() as u32;
+            mode.labels.push(std::mem::take(&mut column.labels[id]));
+            mode.counts.push(0);
+        }
+        *out = numbers[id];
+        mode.counts[*out as usize] += 1;
+    }
+    mode
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn log(rows: &[(f64, u32, u32)], swap_columns: bool) -> EventLog {
+        let column =
+            |name: &str, ids| LabelColumn { name: name.into(), labels: ["z", "y", "x"].map(Into::into).into(), ids };
+        let mut columns = vec![
+            column("kind", rows.iter().map(|row| row.1).collect()),
+            column("place", rows.iter().map(|row| row.2).collect()),
+        ];
+        if swap_columns {
+            columns.reverse();
+        }
+        let (times, lines) = rows.iter().map(|row| row.0).zip(2..).unzip();
+        EventLog::new(Recorded { clock: Clock::Elapsed, times, lines, columns, resolution: None }).unwrap()
+    }
+
+    #[test]
+    fn the_order_of_rows_and_columns_changes_only_lines_and_display() {
+        let mut rows = vec![(5.0, 0, 1), (1.0, 1, 0), (5.0, 1, 1), (5.0, 1, 0), (9.0, 0, 1)];
+        let first = log(&rows, false);
+        rows.reverse();
+        let second = log(&rows, true);
+        assert_eq!((&first.times, &first.entry), (&second.times, &second.entry));
+        assert_eq!(first.modes[0].labels, ["y", "z"]);
+        assert_eq!(first.modes[0].counts, [3, 2]);
+        assert_eq!(first.entry_name(first.entities(0)), "y × z");
+        assert_eq!(second.entry_name(second.entities(0)), "z × y");
+        assert_eq!(first.lines[0], 3);
+        assert_eq!(first.entries.len(), 3);
+        assert_eq!(first.entries.find(first.entities(4)), Some(first.entry[4]));
+        assert_eq!(first.entries.find(&[1, 0]), None);
+    }
+}

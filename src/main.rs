@@ -1,0 +1,3 @@
+//! The `eventlens` program.
+
+fn main() {}

@@ -1,0 +1,34 @@
+//! The link between long work and whoever waits for it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+
+use crate::error::{Error, Result};
+
+/// Says how far a piece of work is, and lets another thread cancel it. Clones share their state.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Progress {
+    fraction: Arc<AtomicU32>,
+    cancelled: Arc<AtomicBool>,
+}
+
+impl Progress {
+    /// Records the share of the work that is done, and fails if the work was cancelled.
+    pub fn report(&self, fraction: f64) -> Result<()> {
+        self.fraction.store((fraction.clamp(0.0, 1.0) as f32).to_bits(), Relaxed);
+        self.check()
+    }
+
+    /// Fails if the work was cancelled.
+    pub fn check(&self) -> Result<()> {
+        if self.cancelled.load(Relaxed) { Err(Error::cancelled()) } else { Ok(()) }
+    }
+
+    pub fn fraction(&self) -> f32 {
+        f32::from_bits(self.fraction.load(Relaxed))
+    }
+
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Relaxed);
+    }
+}
