@@ -1,0 +1,110 @@
+//! The column or columns that say when each event happened.
+
+use super::Profile;
+use crate::import::ReadOptions;
+use crate::import::sample::Sample;
+use crate::import::time::{self, Notation, Scale, Shape};
+
+/// One column; a date and a time of day; year, month, day and so on; or none.
+pub fn time_columns(sample: &Sample, profiles: &[Profile], taken: &[usize], options: &ReadOptions) -> Vec<usize> {
+    let free = || (0..profiles.len()).filter(|column| !taken.contains(column));
+    let candidates = free().filter_map(|column| Some((column, merit(sample, column, &profiles[column], options)?)));
+    let best = candidates.rev().max_by(|a, b| a.1.total_cmp(&b.1));
+
+    let named = |names: &str| free().find(|&column| profiles[column].name.is(names));
+    let parts = ["year yr", "month mo", "day", "hour hr", "minute min", "second sec"];
+    let parts: Vec<usize> = parts.into_iter().map_while(named).collect();
+    match best {
+        _ if parts.len() >= 3 && best.is_none_or(|(_, merit)| merit < CALENDAR) => parts,
+        Some((date, _)) if is_whole_days(&profiles[date]) && !has_pattern(options) => {
+            let clocks = free().filter(|&column| column != date && is_time_of_day(&profiles[column]));
+            let distance = |&column: &usize| {
+                let profile = &profiles[column];
+                (profile.name.says_other_time(), profile.shape == Shape::Number, column.abs_diff(date), column < date)
+            };
+            let clock = clocks.min_by_key(distance);
+            [date].into_iter().chain(clock).collect()
+        }
+        _ => best.map(|(column, _)| column).into_iter().collect(),
+    }
+}
+
+/// The merit of a column for being dates, which nothing that speaks against it outweighs.
+const CALENDAR: f64 = 10.0;
+
+fn has_pattern(options: &ReadOptions) -> bool {
+    options.time_format.as_deref().is_some_and(|format| format.contains('%'))
+}
+
+fn merit(sample: &Sample, column: usize, profile: &Profile, options: &ReadOptions) -> Option<f64> {
+    let name = &profile.name;
+    let cells: Vec<&str> = profile.examples.iter().map(String::as_str).collect();
+    let fits = |pattern| cells.iter().any(|cell| jiff::fmt::strtime::parse(pattern, cell).is_ok());
+    let says_numbers = options.time_unit.is_some() || (options.time_format.is_some() && !has_pattern(options));
+    let is_ordered = || {
+        let numbers: Vec<f64> = cells.iter().filter_map(|cell| time::as_number(cell)).collect();
+        let steps: Vec<f64> = sample.values(column).take(20).filter_map(time::as_number).collect();
+        let counts_rows = steps.windows(2).all(|pair| pair[1] - pair[0] == 1.0);
+        (numbers.is_sorted() || numbers.iter().rev().is_sorted()) && !counts_rows && profile.distinct_share() > 0.05
+    };
+    let kind = match time::guess_notation(name, &cells) {
+        _ if options.time_format.as_deref().is_some_and(|pattern| has_pattern(options) && fits(pattern)) => {
+            3.0 * CALENDAR
+        }
+        Some(Notation::Dates { .. }) if profile.shape == Shape::Date || !name.says_id() => 2.0 * CALENDAR,
+        Some(Notation::Number(Scale::Unix(_))) if name.says_time() => 2.0 * CALENDAR,
+        Some(Notation::Number(Scale::Serial)) if name.says_date() => 2.0 * CALENDAR,
+        Some(Notation::Number(Scale::Unix(_))) if !sample.layout.named => {
+            2.0 * CALENDAR - 2.0 + f64::from(is_ordered())
+        }
+        Some(Notation::Number(_)) if name.says_time() && !name.says_id() => 1.0,
+        Some(Notation::Number(scale)) if !name.says_id() && is_ordered() => {
+            (says_numbers || !sample.layout.named || matches!(scale, Scale::Unix(_))).then_some(0.0)?
+        }
+        _ => return None,
+    };
+    // The date of an export is the same on every row, and worse than any time that varies.
+    if profile.distinct == 1 && profile.filled > 1 {
+        let has_clock = (0..sample.layout.names.len())
+            .any(|other| sample.values(other).next().map(Shape::of) == Some(Shape::TimeOfDay));
+        return Some(if has_clock { CALENDAR } else { -CALENDAR });
+    }
+    let hint = f64::from(name.says_start()) - 2.0 * f64::from(name.says_other_time());
+    // Rounded, so that a few blanks do not outweigh the order of the columns.
+    let fullness = (4.0 * profile.filled_share()).round() - 4.0;
+    Some(kind + hint + 1.5 * fullness + if is_whole_days(profile) { 0.0 } else { 0.5 })
+}
+
+/// Whether a column holds dates with no time of day, or always with the same dummy.
+fn is_whole_days(profile: &Profile) -> bool {
+    let cells: Vec<&str> = profile.examples.iter().map(String::as_str).collect();
+    match time::guess_notation(&profile.name, &cells) {
+        Some(Notation::Dates { months: false }) => {
+            let mut clocks = cells.iter().map(|cell| time::time_of_day(cell).unwrap_or(0.0));
+            clocks.next().is_some_and(|first| clocks.all(|clock| clock == first) && (first == 0.0 || cells.len() > 5))
+        }
+        Some(Notation::Number(Scale::Serial)) => {
+            cells.iter().filter_map(|cell| time::as_number(cell)).all(|days| days.fract() == 0.0)
+        }
+        _ => false,
+    }
+}
+
+fn is_time_of_day(profile: &Profile) -> bool {
+    let name = &profile.name;
+    let in_a_day = |text: &String| time::as_number(text).is_none_or(|number| number <= 240_000.0);
+    profile.filled_share() >= 0.5
+        && match profile.shape {
+            Shape::TimeOfDay => !name.says_quantity(),
+            Shape::Number => {
+                name.says_time_of_day() && !name.says_other_time() && profile.examples.iter().all(in_a_day)
+            }
+            // Databases give a time of day the date 30 December 1899, or 1 January 1900 or 1970.
+            Shape::Date => {
+                let is_dummy =
+                    |text: &String| ["1899", "1900-01-01", "1970-01-01"].iter().any(|date| text.contains(date));
+                profile.examples.iter().all(is_dummy) && profile.distinct > 1
+            }
+            _ => false,
+        }
+}

@@ -1,0 +1,173 @@
+//! What the user may say about how to read a file.
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+use crate::text::{self, DAY, HOUR, MINUTE};
+
+/// How to read a log. The default guesses everything.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, clap::Args)]
+#[serde(default)]
+#[non_exhaustive]
+#[command(next_help_heading = "Reading")]
+pub struct ReadOptions {
+    /// The column of times, or a column of dates and one of times of day (default: guessed)
+    #[arg(long, value_name = "COL[,COL]", value_delimiter = ',')]
+    pub time: Vec<String>,
+
+    /// The columns of labels, up to 8 (default: guessed)
+    #[arg(long, value_name = "COL,COL…", value_delimiter = ',')]
+    pub modes: Vec<String>,
+
+    /// Keep the rows where a column has a value, or starts with it (COL=PREFIX*). Repeat it to allow
+    /// more values of one column, or to test more columns
+    #[arg(long = "where", value_name = "COL=VALUE")]
+    pub filters: Vec<String>,
+
+    /// Keep the events from this date or time on
+    #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
+    pub since: Option<String>,
+
+    /// Keep the events up to and including this date or time
+    #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
+    pub until: Option<String>,
+
+    /// How times are written: unix, unix-ms, excel, number, decimal-comma, or a pattern such as
+    /// "%d.%m.%Y %H:%M" (default: guessed)
+    #[arg(long, value_name = "FORMAT")]
+    pub time_format: Option<String>,
+
+    /// Whether a date like 02/03/2024 has its day or its month first
+    #[arg(long, value_name = "ORDER", ignore_case = true)]
+    pub date_order: Option<DateOrder>,
+
+    /// The unit of times that are plain numbers, counted from some start
+    #[arg(long, value_name = "UNIT", ignore_case = true)]
+    pub time_unit: Option<TimeUnit>,
+
+    /// The zone in which to show Unix times and times with an offset, such as Europe/Paris or +05:30
+    /// (default: UTC)
+    #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
+    pub time_zone: Option<String>,
+
+    /// The step of the clock, such as 5m, or 0 to leave ties alone; a bare number is in seconds
+    /// (default: detected)
+    #[arg(long, value_name = "STEP", value_parser = text::parse_duration)]
+    pub resolution: Option<f64>,
+
+    /// The character between fields, or "tab" or "space" (default: guessed)
+    #[arg(long, value_name = "C", value_parser = parse_delimiter)]
+    pub delimiter: Option<char>,
+
+    /// The text's encoding, such as windows-1252 or shift_jis (default: UTF-8, or what a byte order
+    /// mark says)
+    #[arg(long, value_name = "NAME")]
+    pub encoding: Option<String>,
+
+    /// Keep labels apart that differ only in letter case
+    #[arg(long)]
+    pub keep_case: bool,
+
+    /// Whether the table has a row of column names (default: guessed)
+    #[arg(long, value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new())]
+    #[arg(hide_possible_values = true)]
+    pub header: Option<bool>,
+
+    /// The sheet of a workbook (default: the first that holds a log)
+    #[arg(long, value_name = "NAME")]
+    pub sheet: Option<String>,
+}
+
+/// Which part of a date like 02/03/2024 comes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum DateOrder {
+    /// Day, month, year
+    Dmy,
+    /// Month, day, year
+    Mdy,
+}
+
+/// The unit of elapsed time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum TimeUnit {
+    /// Milliseconds
+    #[value(name = "ms")]
+    Milliseconds,
+    /// Seconds
+    #[value(name = "s")]
+    Seconds,
+    /// Minutes
+    #[value(name = "min")]
+    Minutes,
+    /// Hours
+    #[value(name = "h")]
+    Hours,
+    /// Days
+    #[value(name = "d")]
+    Days,
+}
+
+impl TimeUnit {
+    pub(crate) fn seconds(self) -> f64 {
+        match self {
+            TimeUnit::Milliseconds => 1e-3,
+            TimeUnit::Seconds => 1.0,
+            TimeUnit::Minutes => MINUTE,
+            TimeUnit::Hours => HOUR,
+            TimeUnit::Days => DAY,
+        }
+    }
+}
+
+const DELIMITER_NAMES: [(&str, char); 6] =
+    [("tab", '\t'), ("\\t", '\t'), ("space", ' '), ("comma", ','), ("semicolon", ';'), ("pipe", '|')];
+
+fn parse_delimiter(written: &str) -> Result<char, &'static str> {
+    let named = DELIMITER_NAMES.iter().find(|(name, _)| name.eq_ignore_ascii_case(written));
+    named.map(|&(_, delimiter)| delimiter).or(written.parse().ok()).ok_or("Give one character, or \"tab\" or \"space\"")
+}
+
+fn delimiter_name(delimiter: char) -> String {
+    let named = DELIMITER_NAMES.iter().find(|&&(_, named)| named == delimiter);
+    named.map_or(delimiter.to_string(), |&(name, _)| name.into())
+}
+
+fn value_name(value: impl ValueEnum) -> Option<String> {
+    value.to_possible_value().map(|value| value.get_name().into())
+}
+
+impl ReadOptions {
+    /// The command-line arguments that give these options, not yet quoted for a shell.
+    pub(crate) fn to_args(&self) -> Vec<String> {
+        let list = |columns: &[String]| (!columns.is_empty()).then(|| columns.join(","));
+        let columns = [("--time", list(&self.time)), ("--modes", list(&self.modes))];
+        let filters = self.filters.iter().map(|filter| ("--where", Some(filter.clone())));
+        let others = [
+            ("--since", self.since.clone()),
+            ("--until", self.until.clone()),
+            ("--time-format", self.time_format.clone()),
+            ("--date-order", self.date_order.and_then(value_name)),
+            ("--time-unit", self.time_unit.and_then(value_name)),
+            ("--time-zone", self.time_zone.clone()),
+            ("--resolution", self.resolution.map(|seconds| seconds.to_string())),
+            ("--delimiter", self.delimiter.map(delimiter_name)),
+            ("--encoding", self.encoding.clone()),
+            ("--header", self.header.map(|header| if header { "yes" } else { "no" }.into())),
+            ("--sheet", self.sheet.clone()),
+        ];
+        let mut args = Vec::new();
+        for (flag, value) in columns.into_iter().chain(filters).chain(others) {
+            match value {
+                Some(value) if value.starts_with('-') => args.push(format!("{flag}={value}")),
+                Some(value) => args.extend([flag.into(), value]),
+                None => {}
+            }
+        }
+        args.extend(self.keep_case.then(|| "--keep-case".into()));
+        args
+    }
+}

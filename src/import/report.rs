@@ -1,0 +1,114 @@
+//! The account of how a file was read.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::failure::{listed, quoted};
+use crate::events::EventLog;
+use crate::text;
+
+/// Rows read = events + rows filtered out + rows skipped. Saved in projects.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Report {
+    pub file: String,
+    /// Without the header, blank lines, and titles and notes around the table.
+    pub rows_read: usize,
+    pub rows_filtered: usize,
+    /// The commonest reason first.
+    pub skipped: Vec<Skipped>,
+    pub time_columns: Vec<String>,
+    /// One time as it is written, and as it was read.
+    pub time_example: (String, String),
+    /// The share of the events that have the same time as another.
+    pub tie_share: f64,
+    /// The events that repeat the time and labels of an earlier one. They are kept.
+    pub duplicate_rows: usize,
+    /// Sentences on what was guessed, skipped, merged and found.
+    pub notes: Vec<String>,
+}
+
+/// The rows that were skipped for one reason.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Skipped {
+    /// A clause: `the time is blank`.
+    pub reason: String,
+    pub count: usize,
+    pub first_lines: Vec<u32>,
+}
+
+/// `2 rows where the time is blank (lines 4, 9)`
+impl fmt::Display for Skipped {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let lines: Vec<_> = self.first_lines.iter().map(u32::to_string).collect();
+        let noun = if self.count == 1 { "line" } else { "lines" };
+        let more = if self.count > lines.len() { ", …" } else { "" };
+        write!(f, "{} where {} ({noun} {}{more})", text::counted(self.count, "row"), self.reason, lines.join(", "))
+    }
+}
+
+impl Report {
+    pub fn rows_skipped(&self) -> usize {
+        self.skipped.iter().map(|skipped| skipped.count).sum()
+    }
+
+    /// What to show before all else, if over a tenth of the rows that the filters keep was skipped.
+    pub fn alarm(&self) -> Option<String> {
+        let (skipped, wanted) = (self.rows_skipped(), self.rows_read.saturating_sub(self.rows_filtered));
+        let commonest = self.skipped.first().filter(|_| 10 * skipped > wanted)?;
+        let share = text::percent(skipped as f64 / wanted as f64);
+        let (skipped, wanted) = (text::count(skipped), text::count(wanted));
+        Some(format!("{share} of the rows were skipped ({skipped} of {wanted}), above all {commonest}."))
+    }
+
+    /// What `inspect --json` prints.
+    pub fn json(&self, log: &EventLog) -> serde_json::Value {
+        let modes =
+            log.displayed_modes().map(|(_, mode)| json!({ "name": mode.name, "entity_count": mode.labels.len() }));
+        json!({
+            "file": self.file,
+            "events": log.event_count(),
+            "rows_read": self.rows_read,
+            "rows_filtered": self.rows_filtered,
+            "rows_skipped": self.rows_skipped(),
+            "skipped": self.skipped,
+            "start": log.clock.iso(log.start()),
+            "end": log.clock.iso(log.end()),
+            "resolution_seconds": log.resolution,
+            "tie_share": self.tie_share,
+            "duplicate_rows": self.duplicate_rows,
+            "time_columns": self.time_columns,
+            "modes": modes.collect::<Vec<_>>(),
+            "notes": self.alarm().iter().chain(&self.notes).collect::<Vec<_>>(),
+        })
+    }
+
+    /// What `inspect` prints, without a final line end.
+    pub fn text(&self, log: &EventLog) -> String {
+        let [events, read, filtered, skipped] =
+            [log.event_count(), self.rows_read, self.rows_filtered, self.rows_skipped()].map(text::count);
+        let (written, as_read) = &self.time_example;
+        let resolution = if log.resolution > 0.0 { log.clock.duration(log.resolution) } else { "none".into() };
+        let mut lines: Vec<String> = self.alarm().map(|alarm| format!("Warning: {alarm}\n")).into_iter().collect();
+        lines.extend([
+            format!("File        {}", self.file),
+            format!("Events      {events} (rows read: {read}, filtered out: {filtered}, skipped: {skipped})"),
+            format!("Time        {}: {} is read as {as_read}", listed(&self.time_columns), quoted(written)),
+            format!("Period      {} to {}", log.moment(0), log.moment(log.event_count() - 1)),
+            format!("Resolution  {resolution}"),
+        ]);
+        for (_, mode) in log.displayed_modes() {
+            let mut busiest: Vec<_> = mode.labels.iter().zip(&mode.counts).collect();
+            busiest.sort_unstable_by_key(|&(label, &count)| (std::cmp::Reverse(count), label));
+            let busiest: Vec<_> = busiest.into_iter().take(3).map(|(label, _)| label).collect();
+            let entities = text::counted(mode.labels.len(), "entity");
+            lines.push(format!("Mode        {}: {entities}, led by {}", quoted(&mode.name), listed(&busiest)));
+        }
+        lines.extend((!self.notes.is_empty()).then(String::new));
+        lines.extend(self.notes.iter().map(|note| format!("- {note}")));
+        lines.join("\n")
+    }
+}

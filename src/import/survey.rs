@@ -1,0 +1,82 @@
+//! What the events show once they are in order: ties, duplicates, gaps and strays.
+
+use super::Report;
+use crate::events::EventLog;
+use crate::text;
+
+/// Fewer events tell too little about how long a gap may be.
+const MIN_EVENTS: usize = 30;
+/// A gap is compared with the pace of this many events on either side.
+const NEIGHBOURS: usize = 100;
+/// An outage would have held at least this many events at that pace.
+const MISSING_EVENTS: f64 = 50.0;
+/// Nights and weekends recur, so an outage must also be three times the gap of this rank.
+const RECURRING_RANK: usize = 10;
+const MAX_GAP_NOTES: usize = 3;
+
+pub fn add_findings(report: &mut Report, log: &EventLog) {
+    let (mut tied, mut start, mut entries) = (0, 0, Vec::new());
+    for ties in log.times.chunk_by(|a, b| a == b) {
+        if ties.len() > 1 {
+            tied += ties.len();
+            entries.clear();
+            entries.extend_from_slice(&log.entry[start..start + ties.len()]);
+            entries.sort_unstable();
+            report.duplicate_rows += entries.windows(2).filter(|pair| pair[0] == pair[1]).count();
+        }
+        start += ties.len();
+    }
+    report.tie_share = tied as f64 / log.event_count() as f64;
+    if tied > 0 {
+        report.notes.push(format!("{} of the events share their time with another.", text::percent(report.tie_share)));
+    }
+    if report.duplicate_rows > 0 {
+        let rows = text::counted(report.duplicate_rows, "duplicate row");
+        report.notes.push(format!("Kept {rows}, with the same time and labels as another."));
+    }
+    if log.event_count() >= MIN_EVENTS {
+        let gaps = longest_gaps(&log.times);
+        let recurring = gaps.get(RECURRING_RANK - 1).map_or(log.resolution, |&(length, _)| length);
+        let unusual = gaps.iter().filter(|&&(length, _)| length >= 3.0 * recurring);
+        report.notes.extend(unusual.filter_map(|&(length, after)| gap_note(log, length, after)).take(MAX_GAP_NOTES));
+    }
+}
+
+/// Each gap's length and the event after it, longest first.
+fn longest_gaps(times: &[f64]) -> Vec<(f64, usize)> {
+    let mut longest: Vec<(f64, usize)> = Vec::new();
+    for (pair, after) in times.windows(2).zip(1..) {
+        let length = pair[1] - pair[0];
+        if length > longest.get(RECURRING_RANK - 1).map_or(0.0, |&(least, _)| least) {
+            longest.insert(longest.partition_point(|&(other, _)| other >= length), (length, after));
+            longest.truncate(RECURRING_RANK);
+        }
+    }
+    longest
+}
+
+fn gap_note(log: &EventLog, length: f64, after: usize) -> Option<String> {
+    let (times, before, last) = (&log.times, after - 1, log.event_count() - 1);
+    let duration = log.clock.duration(length);
+    let few = (times.len() / 100).max(1);
+    let strays = |count: usize, event: usize, side: &str, flag: &str| {
+        format!(
+            "The log has {} {duration} {side} the rest, such as {} on line {}. If that is an error, use {flag}.",
+            text::counted(count, "event"),
+            log.moment(event),
+            log.lines[event]
+        )
+    };
+    if after <= few && length > times[last] - times[after] {
+        return Some(strays(after, before, "before", "--since"));
+    }
+    if last - before <= few && length > times[before] - times[0] {
+        return Some(strays(last - before, after, "after", "--until"));
+    }
+    let pace = |from: usize, to: usize| (times[to] - times[from]) / (to - from).max(1) as f64;
+    let slower = pace(before.saturating_sub(NEIGHBOURS), before).max(pace(after, last.min(after + NEIGHBOURS)));
+    (slower > 0.0 && length >= MISSING_EVENTS * slower).then(|| {
+        let (from, to) = (log.moment(before), log.moment(after));
+        format!("There is a gap of {duration} with no events, from {from} to {to}, which may be an outage.")
+    })
+}
