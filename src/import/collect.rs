@@ -12,7 +12,7 @@ use super::skips::{Reason, Skips};
 use super::table::{Mark, Row, Table};
 use super::time::{NoTime, TimeFormat, TimeReader};
 use super::{Question, ReadError, ReadOptions, Report, Result};
-use crate::events::{MAX_MODES, Recorded};
+use crate::events::{Clock, Recorded};
 use crate::progress::Progress;
 use crate::text::{self, DAY, MINUTE};
 
@@ -134,13 +134,9 @@ impl<'a> Collector<'a> {
                 return Ok(());
             }
         };
-        let mut ids = [0; MAX_MODES];
-        for (mode, id) in self.modes.iter_mut().zip(&mut ids) {
-            let Some(found) = mode.id(row.cell(mode.column))? else {
-                self.skips.add(Reason::BlankLabel(mode.column), row.line);
-                return Ok(());
-            };
-            *id = found;
+        if let Some(mode) = self.modes.iter().find(|mode| row.lacks(mode.column)) {
+            self.skips.add(Reason::BlankLabel(mode.column), row.line);
+            return Ok(());
         }
         match self.times.len() {
             0 => self.example = self.clock.as_written(row),
@@ -148,10 +144,9 @@ impl<'a> Collector<'a> {
             _ => {}
         }
         self.skips.table_goes_on();
-        self.modes.iter_mut().zip(ids).for_each(|(mode, id)| mode.ids.push(id));
         self.times.push(time);
         self.lines.push(row.line);
-        Ok(())
+        self.modes.iter_mut().try_for_each(|mode| mode.push(row.cell(mode.column)))
     }
 
     /// Why a row's cells cannot be trusted.
@@ -171,7 +166,7 @@ impl<'a> Collector<'a> {
     fn ends_in_part_of_a_cell(&self, row: &Row) -> bool {
         let column = row.len() - 1;
         let cell = row.text(column);
-        if self.plan.time.contains(&column) && self.format.clock() == crate::events::Clock::Calendar {
+        if self.plan.time.contains(&column) && self.format.clock() == Clock::Calendar {
             let others = self.plan.sample.sound_rows().filter(|other| other.line != row.line);
             let lengths: Vec<_> = others.map(|other| other.text(column).len()).filter(|&length| length > 0).collect();
             return lengths.len() >= 20 && lengths.iter().all(|&length| length > cell.len());
@@ -181,10 +176,11 @@ impl<'a> Collector<'a> {
 
     /// Whether a row that gave no time looks like a remark or a total.
     fn is_footnote(&self, row: &Row) -> bool {
-        let lacks_cells =
-            self.layout.misfit(row).is_some() || self.modes.iter().any(|mode| row.text(mode.column).is_empty());
+        let lacks_cells = self.layout.misfit(row).is_some() || self.modes.iter().any(|mode| row.lacks(mode.column));
         let starts_like_a_time = row.text(self.plan.time[0]).starts_with(|c: char| c.is_ascii_digit());
-        let may_be_cut = matches!(row.mark, Mark::NoLineEnd | Mark::CutShort) && self.plan.time[0] >= row.len();
+        let may_be_cut = matches!(row.mark, Mark::NoLineEnd | Mark::CutShort)
+            && self.plan.time[0] >= row.len()
+            && self.modes.iter().all(|mode| mode.any_starts_with(row.text(mode.column).trim_start_matches('"')));
         self.may_have_footnotes && lacks_cells && !starts_like_a_time && !may_be_cut
     }
 
@@ -223,7 +219,8 @@ impl<'a> Collector<'a> {
         let clock = self.format.clock();
         report.time_example = (text::shortened(&self.example, 80), clock.moment(first, precision.unwrap_or(0.0)));
         notes.extend(report.skipped.iter().map(|skipped| format!("Skipped {skipped}.")));
-        let columns = self.modes.into_iter().map(|mode| mode.merge(options.keep_case, &mut notes)).collect();
+        let columns =
+            self.modes.into_iter().map(|mode| mode.merge(options.keep_case, &mut notes)).collect::<Result<_>>()?;
         report.notes = notes;
         Ok((Recorded { clock, times: self.times, lines: self.lines, columns, resolution: options.resolution }, report))
     }

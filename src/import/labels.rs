@@ -7,11 +7,13 @@ use foldhash::{HashMap, HashMapExt};
 use hashbrown::HashTable;
 use unicode_normalization::UnicodeNormalization;
 
+use super::Result;
 use super::failure::quoted;
-use super::limits::{MAX_ENTITIES, MAX_LABEL_BYTES};
-use super::{Question, ReadError, Result};
+use super::limits::{self, MAX_ENTITIES, MAX_LABEL_BYTES};
 use crate::events::LabelColumn;
 use crate::text;
+
+const WAITING_BYTES: usize = 32 << 10;
 
 /// Without outer spaces, and the invisible padding that exports leave.
 pub fn trimmed(text: &str) -> &str {
@@ -25,114 +27,158 @@ pub fn key(text: &str, keep_case: bool) -> String {
     if keep_case { plain } else { plain.to_lowercase() }
 }
 
-/// Numbers the different cells of a column, without an allocation for each.
+/// Cells laid end to end, without an allocation for each.
 #[derive(Default)]
-pub struct Spellings {
-    slots: HashTable<Slot>,
-    hasher: RandomState,
+struct Cells {
     bytes: Vec<u8>,
     ends: Vec<u32>,
 }
 
-/// Holds the place of the text too, which saves a cache miss on every look-up.
+impl Cells {
+    #[inline]
+    fn push(&mut self, cell: &[u8]) {
+        self.bytes.extend_from_slice(cell);
+        self.ends.push(self.bytes.len() as u32);
+    }
+
+    #[inline]
+    fn of(&self, slot: &Slot) -> &[u8] {
+        let end = self.ends[slot.id as usize];
+        &self.bytes[(end - slot.length) as usize..end as usize]
+    }
+
+    fn iter(&self) -> impl Iterator<Item = &[u8]> {
+        self.ends.iter().scan(0, |start, &end| Some(&self.bytes[std::mem::replace(start, end) as usize..end as usize]))
+    }
+
+    fn texts(&self) -> impl Iterator<Item = &str> {
+        self.iter().map(|cell| str::from_utf8(cell).unwrap_or_default())
+    }
+}
+
+/// Numbers the different cells of a column.
+#[derive(Default)]
+pub struct Spellings {
+    slots: HashTable<Slot>,
+    hasher: RandomState,
+    cells: Cells,
+}
+
+/// Holds a short cell whole, which saves a cache miss on every look-up.
 #[derive(Clone, Copy)]
 struct Slot {
-    start: u32,
-    end: u32,
+    edges: [u64; 2],
+    length: u32,
     id: u32,
+}
+
+/// A cell's first and last bytes: all of them, if it has no more than 16.
+#[inline]
+fn edges(cell: &[u8]) -> [u64; 2] {
+    if let Some((first, last)) = cell.first_chunk().zip(cell.last_chunk()) {
+        [u64::from_le_bytes(*first), u64::from_le_bytes(*last)]
+    } else if let Some((first, last)) = cell.first_chunk().zip(cell.last_chunk()) {
+        [u32::from_le_bytes(*first).into(), u32::from_le_bytes(*last).into()]
+    } else {
+        [cell.iter().fold(0, |packed, &byte| packed << 8 | u64::from(byte)), 0]
+    }
 }
 
 impl Spellings {
     pub fn len(&self) -> usize {
-        self.ends.len()
+        self.slots.len()
     }
 
     pub fn is_full(&self) -> bool {
-        self.len() >= MAX_ENTITIES || self.bytes.len() >= MAX_LABEL_BYTES
+        self.len() >= MAX_ENTITIES || self.cells.bytes.len() >= MAX_LABEL_BYTES
     }
 
     #[inline]
     pub fn find(&self, cell: &[u8]) -> Option<u32> {
-        let same = |slot: &Slot| self.bytes[slot.start as usize..slot.end as usize] == *cell;
+        let edges = edges(cell);
+        let same = |slot: &Slot| {
+            (slot.edges, slot.length as usize) == (edges, cell.len())
+                && (cell.len() <= size_of_val(&edges) || self.cells.of(slot) == cell)
+        };
         self.slots.find(self.hasher.hash_one(cell), same).map(|slot| slot.id)
     }
 
     /// Adds a cell that [`Self::find`] did not find.
+    #[cold]
     pub fn add(&mut self, cell: &[u8]) -> u32 {
-        let Self { slots, hasher, bytes, ends } = self;
-        let start = bytes.len() as u32;
-        bytes.extend_from_slice(cell);
-        let slot = Slot { start, end: bytes.len() as u32, id: ends.len() as u32 };
-        ends.push(slot.end);
-        slots.insert_unique(hasher.hash_one(cell), slot, |slot| {
-            hasher.hash_one(&bytes[slot.start as usize..slot.end as usize])
-        });
+        let Self { slots, hasher, cells } = self;
+        let slot = Slot { edges: edges(cell), length: cell.len() as u32, id: slots.len() as u32 };
+        cells.push(cell);
+        slots.insert_unique(hasher.hash_one(cell), slot, |slot| hasher.hash_one(cells.of(slot)));
         slot.id
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {
-        let starts = [0].into_iter().chain(self.ends.iter().copied());
-        starts
-            .zip(&self.ends)
-            .map(|(start, &end)| str::from_utf8(&self.bytes[start as usize..end as usize]).unwrap_or_default())
+        self.cells.texts()
     }
 }
 
 /// One mode, as it is read.
 pub struct Labels {
     pub column: usize,
-    pub name: String,
+    name: String,
     spellings: Spellings,
     /// Each event's spelling.
-    pub ids: Vec<u32>,
+    ids: Vec<u32>,
+    /// Cells wait to be looked up in a run, so that the cache misses of a large table overlap.
+    waiting: Cells,
 }
 
 impl Labels {
     pub fn new(column: usize, name: String) -> Self {
-        Self { column, name, spellings: Spellings::default(), ids: Vec::new() }
+        Self { column, name, spellings: Spellings::default(), ids: Vec::new(), waiting: Cells::default() }
     }
 
-    /// The number of a cell's spelling, unless the cell is blank.
+    /// Adds an event's label.
     #[inline]
-    pub fn id(&mut self, cell: &[u8]) -> Result<Option<u32>> {
-        self.spellings.find(cell).map_or_else(|| self.add(cell), |id| Ok(Some(id)))
+    pub fn push(&mut self, cell: &[u8]) -> Result<()> {
+        self.waiting.push(cell);
+        if self.waiting.bytes.len() < WAITING_BYTES { Ok(()) } else { self.look_up() }
     }
 
-    #[cold]
-    fn add(&mut self, cell: &[u8]) -> Result<Option<u32>> {
-        if trimmed(&String::from_utf8_lossy(cell)).is_empty() {
-            return Ok(None);
+    fn look_up(&mut self) -> Result<()> {
+        for cell in self.waiting.iter() {
+            self.ids.push(match self.spellings.find(cell) {
+                Some(id) => id,
+                None if self.spellings.is_full() => return Err(limits::too_many_labels(&self.name)),
+                None => self.spellings.add(cell),
+            });
         }
-        if self.spellings.is_full() {
-            let message = format!(
-                "Column {} is past the limit of {} different labels, or {} GB of them. Choose other --modes, or keep \
-                 fewer rows with --where.",
-                quoted(&self.name),
-                text::count(MAX_ENTITIES),
-                MAX_LABEL_BYTES >> 30
-            );
-            return Err(ReadError::ask(Question::Modes, message));
-        }
-        Ok(Some(self.spellings.add(cell)))
+        self.waiting.bytes.clear();
+        self.waiting.ends.clear();
+        Ok(())
     }
 
-    /// Whether `cell` is new and the start of a known label. Numbers are too often that by chance.
+    fn known(&self) -> impl Iterator<Item = &str> {
+        self.spellings.iter().chain(self.waiting.texts()).map(trimmed)
+    }
+
+    pub fn any_starts_with(&self, start: &str) -> bool {
+        self.known().any(|label| label.starts_with(start))
+    }
+
+    /// Whether `cell` is new and the start of a known label. A number is often that by chance, so it
+    /// must also be shorter than all others.
     pub fn looks_cut(&self, cell: &str) -> bool {
-        let known = || self.spellings.iter().map(trimmed);
-        cell.chars().any(char::is_alphabetic)
-            && !cell.ends_with(|c: char| c.is_ascii_digit())
-            && known().all(|label| label != cell)
-            && known().any(|label| label.starts_with(cell))
+        let is_number = cell.ends_with(|c: char| c.is_ascii_digit());
+        let rules_out = |label: &str| if is_number { label.len() <= cell.len() } else { label == cell };
+        !cell.is_empty() && self.any_starts_with(cell) && !self.known().any(rules_out)
     }
 
     /// Merges the spellings of each label under the commonest, and notes what it did.
-    pub fn merge(mut self, keep_case: bool, notes: &mut Vec<String>) -> LabelColumn {
+    pub fn merge(mut self, keep_case: bool, notes: &mut Vec<String>) -> Result<LabelColumn> {
+        self.look_up()?;
         let mut counts = vec![0usize; self.spellings.len()];
         self.ids.iter().for_each(|&id| counts[id as usize] += 1);
         let mut label_of_key = HashMap::with_capacity(counts.len());
         let mut groups: Vec<Vec<(&str, usize)>> = Vec::new();
         let mut label_of_spelling = vec![0; counts.len()];
-        for (id, spelling) in self.spellings.iter().enumerate().filter(|&(id, _)| counts[id] > 0) {
+        for (id, spelling) in self.spellings.iter().enumerate() {
             let label = *label_of_key.entry(key(spelling, keep_case)).or_insert(groups.len());
             groups.resize_with(groups.len().max(label + 1), || Vec::with_capacity(1));
             groups[label].push((spelling, counts[id]));
@@ -166,7 +212,7 @@ impl Labels {
                 quoted(label)
             ));
         }
-        LabelColumn { name: self.name, labels, ids: self.ids }
+        Ok(LabelColumn { name: self.name, labels, ids: self.ids })
     }
 }
 

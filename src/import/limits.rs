@@ -1,6 +1,7 @@
 //! Bounds far above real use, so that a damaged or hostile file is refused before it fills memory.
 
-use super::{ReadError, Result};
+use super::failure::quoted;
+use super::{Question, ReadError, Result};
 use crate::text;
 
 pub const MAX_EVENTS: usize = 100_000_000;
@@ -45,6 +46,17 @@ pub fn too_many_columns(line: u32) -> ReadError {
         "Line {line} is past the limit of {} columns. Check that the file is a table with one event on each line.",
         text::count(MAX_COLUMNS)
     ))
+}
+
+pub fn too_many_labels(column: &str) -> ReadError {
+    let message = format!(
+        "Column {} is past the limit of {} different labels, or {} GB of them. Choose other --modes, or keep fewer \
+         rows with --where.",
+        quoted(column),
+        text::count(MAX_ENTITIES),
+        MAX_LABEL_BYTES >> 30
+    );
+    ReadError::ask(Question::Modes, message)
 }
 
 pub fn too_many_lines() -> ReadError {

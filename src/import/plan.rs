@@ -23,12 +23,26 @@ impl Plan {
     /// A plan may lack its time or its modes; see [`Self::check`].
     pub fn new(table: &mut Table, options: &ReadOptions, progress: &Progress) -> Result<Self> {
         let plan = Self::from_sample(Sample::take(table, Reach::HEAD, options, progress)?, options);
-        let may_vary = |profile: &Profile| matches!(profile.unsuitable, Some(Profile::CONSTANT | Profile::ID));
-        let is_thin = options.modes.is_empty() && plan.modes.len() < 2 && plan.profiles.iter().any(may_vary);
-        if is_thin && !plan.sample.complete {
+        if !plan.sample.complete && plan.may_change_further_on(options) {
             return Ok(Self::from_sample(Sample::take(table, Reach::FAR, options, progress)?, options));
         }
         Ok(plan)
+    }
+
+    /// The head of a sorted file makes a column look constant, and that of a large file makes many
+    /// users look like ids.
+    fn may_change_further_on(&self, options: &ReadOptions) -> bool {
+        self.profiles.iter().any(|profile| {
+            let modes_wanted = match profile.unsuitable {
+                Some(Profile::CONSTANT) if profile.shape == Shape::Date => {
+                    return options.time.is_empty() && !profile.name.says_other_time();
+                }
+                Some(Profile::ID) if profile.distinct < profile.filled => 3,
+                Some(Profile::CONSTANT | Profile::ID) => 2,
+                _ => 0,
+            };
+            options.modes.is_empty() && self.modes.len() < modes_wanted
+        })
     }
 
     fn from_sample(sample: Sample, options: &ReadOptions) -> Self {

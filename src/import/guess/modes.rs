@@ -12,7 +12,10 @@ const REPEATS_TO_TELL: usize = 20;
 pub fn modes(profiles: &[Profile], taken: &[usize]) -> Vec<usize> {
     let free = || (0..profiles.len()).filter(|column| !taken.contains(column));
     let mut candidates: Vec<usize> = free().filter(|&column| profiles[column].unsuitable.is_none()).collect();
-    candidates.sort_by(|&a, &b| merit(&profiles[b]).total_cmp(&merit(&profiles[a])));
+    // Names make a more legible map than numbers.
+    let rank =
+        |column: usize| merit(&profiles[column]) * if profiles[column].shape == Shape::Number { 0.55 } else { 1.0 };
+    candidates.sort_by(|&a, &b| rank(b).total_cmp(&rank(a)));
     let mut chosen: Vec<usize> = Vec::new();
     // A district says little beside its town, and a code nothing beside its name.
     for allow_nested in [false, true] {
@@ -32,13 +35,12 @@ pub fn modes(profiles: &[Profile], taken: &[usize]) -> Vec<usize> {
     chosen
 }
 
-/// Highest for a full column of tens to hundreds of named labels, none of which has nearly all rows.
+/// Highest for a full column of tens to hundreds of labels, none of which has nearly all rows.
 fn merit(profile: &Profile) -> f64 {
     let variety = 0.4 + 0.6 * (profile.distinct as f64 / 10.0).min(1.0);
     let repetition = 1.0 - profile.distinct_share().powi(2) * if profile.filled < 50 { 0.0 } else { 0.9 };
     let balance = (5.0 * (1.0 - profile.top_share)).min(1.0);
-    let legibility = if profile.shape == Shape::Number { 0.7 } else { 1.0 };
-    variety * repetition * balance * legibility * profile.filled_share().powi(4)
+    variety * repetition * balance * profile.filled_share().powi(4)
 }
 
 /// Whether a row's label in `from` all but settles its label in `to`.

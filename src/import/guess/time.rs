@@ -23,13 +23,15 @@ pub fn time_columns(sample: &Sample, profiles: &[Profile], taken: &[usize], opti
                 (profile.name.says_other_time(), profile.shape == Shape::Number, column.abs_diff(date), column < date)
             };
             let clock = clocks.min_by_key(distance);
-            [date].into_iter().chain(clock).collect()
+            let suffix =
+                clock.and_then(|clock| free().find(|&column| completes_clock(&profiles[column], column == clock + 1)));
+            [date].into_iter().chain(clock).chain(suffix).collect()
         }
         _ => best.map(|(column, _)| column).into_iter().collect(),
     }
 }
 
-/// The merit of a column for being dates, which nothing that speaks against it outweighs.
+/// Columns of dates have more merit than this, and columns of plain numbers less.
 const CALENDAR: f64 = 10.0;
 
 fn has_pattern(options: &ReadOptions) -> bool {
@@ -37,6 +39,9 @@ fn has_pattern(options: &ReadOptions) -> bool {
 }
 
 fn merit(sample: &Sample, column: usize, profile: &Profile, options: &ReadOptions) -> Option<f64> {
+    if is_time_of_day(profile) && profile.shape == Shape::Date {
+        return None;
+    }
     let name = &profile.name;
     let cells: Vec<&str> = profile.examples.iter().map(String::as_str).collect();
     let fits = |pattern| cells.iter().any(|cell| jiff::fmt::strtime::parse(pattern, cell).is_ok());
@@ -69,7 +74,8 @@ fn merit(sample: &Sample, column: usize, profile: &Profile, options: &ReadOption
             .any(|other| sample.values(other).next().map(Shape::of) == Some(Shape::TimeOfDay));
         return Some(if has_clock { CALENDAR } else { -CALENDAR });
     }
-    let hint = f64::from(name.says_start()) - 2.0 * f64::from(name.says_other_time());
+    let hint =
+        0.25 * f64::from(name.says_time()) + f64::from(name.says_start()) - 2.0 * f64::from(name.says_other_time());
     // Rounded, so that a few blanks do not outweigh the order of the columns.
     let fullness = (4.0 * profile.filled_share()).round() - 4.0;
     Some(kind + hint + 1.5 * fullness + if is_whole_days(profile) { 0.0 } else { 0.5 })
@@ -88,6 +94,19 @@ fn is_whole_days(profile: &Profile) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether a column holds AM and PM or, right after the time of day, its offset.
+fn completes_clock(profile: &Profile, is_next: bool) -> bool {
+    let is_meridiem = |text: &String| text.eq_ignore_ascii_case("am") || text.eq_ignore_ascii_case("pm");
+    let is_offset = |text: &String| {
+        is_next
+            && text.starts_with(['+', '-'])
+            && matches!(text.len(), 5 | 6)
+            && (text.ends_with("00") || text.ends_with("30"))
+            && !text.contains('.')
+    };
+    profile.filled_share() > 0.9 && profile.examples.iter().all(|text| is_meridiem(text) || is_offset(text))
 }
 
 fn is_time_of_day(profile: &Profile) -> bool {

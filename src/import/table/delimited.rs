@@ -5,7 +5,7 @@
 
 use csv_core::{ReadFieldResult, ReadRecordResult, ReaderBuilder};
 use encoding_rs::{Encoding, UTF_8};
-use memchr::{memchr, memchr2, memchr2_iter};
+use memchr::{memchr, memchr_iter, memchr2, memchr2_iter};
 
 use super::dialect::{self, Dialect};
 use super::text_window::TextWindow;
@@ -71,7 +71,8 @@ impl Delimited {
     pub fn scan(&self, advance: &Advance, visit: &mut Visit) -> Result<()> {
         let mut window = TextWindow::open(&self.source, self.gzipped, self.encoding)?;
         let mut splitter = Splitter::new(self.dialect);
-        let (mut line, mut last_row, mut after_cr, mut detours) = (1, 0, false, 0);
+        let (mut line, mut after_cr, mut detours) = (1, false, 0);
+        let (mut last_row, mut last_width) = (0, 0);
         loop {
             while let Some(&byte) = window.rest().first() {
                 match byte {
@@ -97,7 +98,12 @@ impl Delimited {
             let rest = window.rest();
             let (mut length, mut mark) = (whole.unwrap_or(rest.len()), Mark::None);
             let breaks = if whole.is_some() && splitter.is_verbatim(length) { 0 } else { line_breaks(&rest[..length]) };
-            if whole.is_some() && breaks > 0 && quote_closes(rest, self.dialect.delimiter) {
+            let delimiter = self.dialect.delimiter;
+            if whole.is_some()
+                && breaks > 0
+                && quote_closes(rest, delimiter)
+                && !are_rows(&rest[..length], delimiter, last_width)
+            {
                 mark = Mark::SeveralLines;
             } else if whole.is_none() || breaks > 0 {
                 detours += length.saturating_sub(FAIR_DETOUR_BYTES);
@@ -126,7 +132,9 @@ impl Delimited {
                 return Ok(());
             }
             line += if mark == Mark::StrayQuote || mark == Mark::CutShort { 0 } else { breaks };
-            last_row = if blank { last_row } else { line };
+            if !blank {
+                (last_row, last_width) = (line, row.len());
+            }
             after_cr = false;
             window.consume(length);
         }
@@ -184,6 +192,13 @@ fn quote_closes(text: &[u8], delimiter: u8) -> bool {
         }
     }
     false
+}
+
+/// Whether what reads as one row is several lines with `width` fields each, between two stray quotes.
+fn are_rows(text: &[u8], delimiter: u8, width: usize) -> bool {
+    let mut lines = text.split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty());
+    let is_full = |line: &[u8]| memchr_iter(delimiter, line).count() + 1 >= width;
+    delimiter != b' ' && width > 2 && lines.clone().count() > 2 && lines.all(is_full)
 }
 
 #[derive(Clone, Copy)]

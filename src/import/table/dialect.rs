@@ -76,6 +76,8 @@ fn score(table: &Delimited, delimiter: u8) -> f64 {
     let evidence = share(even.len()) * if has_header { 1.2 } else { 1.0 }
         + 0.5 * best_share_of(Shape::Date)
         + 0.25 * best_share_of(Shape::Number);
+    // The wrong delimiter leaves the quotes around fields in them.
+    let evidence = evidence * (1.0 - 0.6 * share(rows.iter().filter(|row| row.row().bytes.contains(&b'"')).count()));
     // Dates and names split at spaces all too well.
     if delimiter == b' ' { 0.45 * evidence } else { evidence }
 }

@@ -3,6 +3,7 @@
 mod delimited;
 mod dialect;
 mod parquet;
+mod pipeline;
 mod row;
 mod text_window;
 mod workbook;
@@ -61,6 +62,7 @@ impl Table {
         let share = if wanted.is_some() { SCAN_SHARE } else { 0.0 };
         let report = |done: f64| Ok(progress.report(share * done)?);
         match self {
+            Table::Text(text) if wanted.is_some() => pipeline::run(|visit| text.scan(&report, visit), visit),
             Table::Text(text) => text.scan(&report, visit),
             Table::Workbook(workbook) => contained(|| workbook.scan(&report, visit)),
             Table::Parquet(parquet) => contained(|| parquet.scan(wanted, &report, visit)),

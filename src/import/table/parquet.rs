@@ -4,7 +4,7 @@ use std::fs::File;
 
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
-use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
+use parquet::basic::{Compression, ConvertedType, LogicalType, TimeUnit};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
 use parquet::file::reader::{FileReader, SerializedFileReader};
@@ -13,7 +13,7 @@ use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor};
 use super::{Advance, OwnedRow, Visit};
 use crate::import::limits::{self, MAX_COLUMNS, MAX_FIELD_BYTES, MAX_LINES};
 use crate::import::source::unreadable;
-use crate::import::{Result, Source};
+use crate::import::{ReadError, Result, Source};
 
 const BATCH_ROWS: usize = 1024;
 const NANOS_PER_DAY: i128 = 86_400_000_000_000;
@@ -42,6 +42,12 @@ impl Parquet {
         let rows = file.metadata().row_groups().iter().map(|group| i128::from(group.num_rows().max(0)));
         if rows.sum::<i128>() > MAX_LINES.into() {
             return Err(limits::too_many_lines());
+        }
+        let mut chunks = file.metadata().row_groups().iter().flat_map(|group| group.columns());
+        if chunks.any(|chunk| matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO)) {
+            return Err(ReadError::new(
+                "It is compressed with Brotli or LZO. Save it with Snappy, gzip, LZ4 or Zstandard.",
+            ));
         }
         Ok(Self { file, columns })
     }

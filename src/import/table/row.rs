@@ -46,6 +46,12 @@ impl<'a> Row<'a> {
         labels::trimmed(str::from_utf8(self.cell(column)).unwrap_or_default())
     }
 
+    /// Whether a cell is blank.
+    #[inline]
+    pub fn lacks(&self, column: usize) -> bool {
+        !self.cell(column).first().is_some_and(u8::is_ascii_graphic) && self.text(column).is_empty()
+    }
+
     pub fn texts(self) -> impl DoubleEndedIterator<Item = &'a str> + ExactSizeIterator + Clone {
         (0..self.len()).map(move |column| self.text(column))
     }

@@ -1,5 +1,14 @@
 //! Whole files, read as the command line reads them.
 
+mod binary;
+mod fuzz;
+mod guesses;
+mod limits;
+mod reports;
+mod round_trip;
+mod tables;
+mod times;
+
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
@@ -48,5 +57,69 @@ fn every_import_case_gives_what_is_expected() {
             }
             (outcome, _) => panic!("{file} gave {:?}", outcome.map(|import| import.report)),
         }
+    }
+}
+
+fn memory(bytes: impl AsRef<[u8]>) -> Source {
+    Source::Memory { name: "log.csv".into(), bytes: bytes.as_ref().into() }
+}
+
+/// Reads a file with the arguments of a command line.
+fn try_import(bytes: impl AsRef<[u8]>, args: &str) -> Result<Import> {
+    read(&memory(bytes), &options(&shlex::split(args).unwrap()), &Progress::default())
+}
+
+#[track_caller]
+fn import(bytes: impl AsRef<[u8]>, args: &str) -> Import {
+    let import = try_import(bytes, args).unwrap();
+    let report = &import.report;
+    assert_eq!(report.rows_read, import.log.event_count() + report.rows_filtered + report.rows_skipped());
+    import
+}
+
+/// Checks that a file is refused with all of `words`, and gives the question that is asked.
+#[track_caller]
+fn refusal(bytes: impl AsRef<[u8]>, args: &str, words: &[&str]) -> Option<Question> {
+    let failure = try_import(bytes, args).map(|import| import.report).unwrap_err();
+    let message = failure.error.to_string();
+    assert!(message.starts_with("log.csv: ") && words.iter().all(|word| message.contains(word)), "{message}");
+    failure.question
+}
+
+fn case(file: &str) -> Vec<u8> {
+    std::fs::read(cases_folder().join(file)).unwrap()
+}
+
+/// A header, and a line for each number below `rows`.
+fn lines(header: &str, rows: usize, row: impl Fn(usize) -> String) -> String {
+    (0..rows).fold(format!("{header}\n"), |text, number| text + &row(number) + "\n")
+}
+
+/// Times in order, seven minutes apart.
+fn minute(number: usize) -> String {
+    crate::events::Clock::Calendar.iso(1_709_251_200.0 + 420.0 * number as f64)
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut packed = Vec::new();
+    std::io::copy(&mut flate2::read::GzEncoder::new(bytes, flate2::Compression::default()), &mut packed).unwrap();
+    packed
+}
+
+impl Import {
+    fn times(&self) -> Vec<String> {
+        self.log.times.iter().map(|&time| self.log.clock.iso(time)).collect()
+    }
+
+    fn entries(&self) -> Vec<String> {
+        (0..self.log.event_count()).map(|event| self.log.entry_name(self.log.entities(event))).collect()
+    }
+
+    fn skips(&self) -> Vec<String> {
+        self.report.skipped.iter().map(ToString::to_string).collect()
+    }
+
+    fn notes(&self, words: &str) -> bool {
+        self.report.notes.iter().any(|note| note.contains(words))
     }
 }

@@ -40,9 +40,14 @@ pub enum BareClock {
     DayFraction,
 }
 
+impl BareClock {
+    /// Each can write what those before it can.
+    pub const ALL: [Self; 4] = [Self::Hour, Self::HourMinute, Self::HourMinuteSecond, Self::DayFraction];
+}
+
 #[derive(Debug, Clone)]
 pub struct TimeFormat {
-    /// One column; a date and a time of day; or year, month, day and so on.
+    /// One column; a date, a time of day and perhaps AM or PM; or year, month, day and so on.
     pub columns: Vec<usize>,
     /// The columns' names, for messages.
     pub name: String,
@@ -146,6 +151,14 @@ impl TimeFormat {
                 format!("Column {column} is read as spreadsheet serial dates.")
             }
             Notation::Number(Scale::Serial) => return Err(self.serial_or_number(cells)),
+            Notation::Number(Scale::Unknown) if name.says_date() => {
+                let message = format!(
+                    "Column {column} has numbers like {}, which are no dates in a known form. Give a pattern such as \
+                     --time-format %y%m%d or, if they are plain numbers, --time-unit or --time-format number.",
+                    quoted(cells[0])
+                );
+                return Err(ReadError::ask(Question::TimeFormat, message));
+            }
             Notation::Number(Scale::Unknown) => format!(
                 "Column {column} holds plain numbers, so times have no unit. Give --time-unit s, min, h or d if you know it."
             ),
@@ -180,11 +193,10 @@ impl TimeFormat {
             cells.iter().filter_map(|cell| written::parse(cell.as_bytes())?.date.filter(is_short)).collect();
         let distinct =
             |part: fn(&WrittenDate) -> u16| dates.iter().fold(0u128, |seen, date| seen | 1 << part(date)).count_ones();
-        let reads_year_first =
-            dates.iter().all(|date| date.month <= 12 && (1..=31).contains(&date.year) && date.day > 12);
+        let reads_year_first = dates.iter().all(|date| date.month <= 12 && (1..=31).contains(&date.year));
         if reads_year_first && distinct(|date| date.year) > distinct(|date| date.day.into()) {
             let message = format!(
-                "In column {}, {} may have its year first or last. Give --date-order dmy if it is last, or else a \
+                "In column {}, {} may have its year first or last. Give --date-order if it is last, or else a \
                  pattern such as --time-format \"%y-%m-%d %H:%M\".",
                 self.name,
                 quoted(cells[0])
@@ -210,8 +222,7 @@ pub fn guess_notation(name: &Name, cells: &[&str]) -> Option<Notation> {
     } else if !is(Shape::Number) {
         return is(Shape::TimeOfDay).then_some(Notation::Duration);
     }
-    let is_packed_date =
-        |cell: &&&str| date(cell).is_some_and(|date| date.kind == DateKind::Plain && (1800..2100).contains(&date.year));
+    let is_packed_date = |cell: &&&str| date(cell).is_some_and(|date| date.kind == DateKind::Plain);
     let mut numbers: Vec<f64> = cells.iter().filter_map(|cell| as_number(cell)).collect();
     if 10 * cells.iter().filter(is_packed_date).count() >= 9 * numbers.len() && !name.says_elapsed() {
         return Some(Notation::Dates { months: false });

@@ -80,6 +80,10 @@ fn with_marks(text: &str, decimal: char, group: char) -> Option<f64> {
                 run += 1;
                 c as u8
             }
+            '０'..='９' => {
+                run += 1;
+                b'0' + (c as u32 - '０' as u32) as u8
+            }
             _ if c == group || matches!(c, ' ' | '\u{A0}' | '\u{202F}' | '\'' | '’') => {
                 let in_threes = if grouped { run == 3 } else { (1..=3).contains(&run) && plain[length - run] != b'0' };
                 (in_whole_part && in_threes).then_some(())?;

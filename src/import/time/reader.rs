@@ -44,8 +44,8 @@ pub struct TimeReader<'a> {
     today: Date,
     is_utc: bool,
     vote: Vote,
-    /// The least that explains the bare numbers seen in the column of times of day.
-    bare_clock: Option<BareClock>,
+    /// The bare times of day, counted by the first [`BareClock`] that can write them.
+    bare_clocks: [usize; 4],
     seen: Seen,
     /// The last date and its midnight, as most rows share their date with the one before.
     last_date: Option<(WrittenDate, f64)>,
@@ -59,7 +59,7 @@ impl<'a> TimeReader<'a> {
             today: today(),
             is_utc: format.zone == TimeZone::UTC,
             vote: Vote::default(),
-            bare_clock: None,
+            bare_clocks: [0; 4],
             seen: Seen::default(),
             last_date: None,
             joined: Vec::new(),
@@ -177,7 +177,7 @@ impl<'a> TimeReader<'a> {
             Some(digits) if digits >= 100 || written_digits > 2 => BareClock::HourMinute,
             Some(_) => BareClock::Hour,
         };
-        self.bare_clock = self.bare_clock.max(Some(least));
+        self.bare_clocks[least as usize] += 1;
         match self.format.bare_clock {
             BareClock::Hour => Some(whole? as f64 * HOUR),
             BareClock::HourMinute => hhmmss(whole? * 100),
@@ -214,13 +214,19 @@ impl<'a> TimeReader<'a> {
         Some(utc + f64::from(self.format.zone.to_offset(Timestamp::from_second(utc.floor() as i64).ok()?).seconds()))
     }
 
+    /// The way that explains the bare times of day. One stray 1200 among hours does not count.
+    fn bare_clock(&self) -> Option<BareClock> {
+        let total: usize = self.bare_clocks.iter().sum();
+        BareClock::ALL.into_iter().rfind(|&way| 20 * self.bare_clocks[way as usize] > total)
+    }
+
     /// The format that the rows so far call for, if it is not the one that read them.
     pub fn better_format(&self) -> Option<TimeFormat> {
         let way = match self.vote.verdict() {
             Verdict::Settled(way, _) if !self.format.way_is_given => way,
             _ => self.format.way,
         };
-        let bare_clock = self.bare_clock.unwrap_or(self.format.bare_clock);
+        let bare_clock = self.bare_clock().unwrap_or(self.format.bare_clock);
         ((way, bare_clock) != (self.format.way, self.format.bare_clock)).then(|| TimeFormat {
             way,
             bare_clock,
@@ -261,7 +267,7 @@ impl<'a> TimeReader<'a> {
                 format.name
             ),
         );
-        let bare = self.bare_clock.map(|bare| ["hours", "HHMM", "HHMMSS", "fractions of a day"][bare as usize]);
+        let bare = self.bare_clock().map(|bare| ["hours", "HHMM", "HHMMSS", "fractions of a day"][bare as usize]);
         notes.extend(bare.map(|bare| format!("The numbers that give the time of day are read as {bare}.")));
         Ok(notes)
     }

@@ -41,6 +41,9 @@ const ZONES: [(&str, i32); 14] = [
     ("cest", 2),
 ];
 
+/// Digits such as 20240302 are a date only in these years.
+const PACKED_YEARS: std::ops::Range<u64> = 1800..2100;
+
 /// What a cell says. At least one of `date` and `seconds` is there.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
 pub struct Stamp {
@@ -205,7 +208,7 @@ impl<'a> Parser<'a> {
         }
         if self.found == 0 && matches!(count, 8 | 10 | 12 | 14) {
             let clock_size = 10u64.pow(count as u32 - 8);
-            let date = value / clock_size;
+            let date = Some(value / clock_size).filter(|date| PACKED_YEARS.contains(&(date / 10_000)))?;
             self.numbers = [(date / 10_000, 4), (date / 100 % 100, 2), (date % 100, 2)]
                 .map(|(value, count)| Digits { value, count });
             self.found = 3;

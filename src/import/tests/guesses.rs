@@ -1,0 +1,59 @@
+//! Which columns are chosen when the user chooses none.
+
+use super::*;
+
+#[test]
+fn a_wide_export_gives_its_start_time_and_its_labels() {
+    let header = "Key,Closed Date,Created Date,Weekday,Year,Code,Type,Latitude,Location,Fare,Comment,Rare,Borough";
+    let text = lines(header, 400, |row| {
+        let (kind, borough, latitude) = (row % 11, row * row % 7, 40.0 + (row % 50) as f64 / 97.0 + 0.001);
+        let weekday = ["Monday", "Tuesday"][row / 200];
+        let rare = if row % 9 == 0 { format!("r{}", row % 4) } else { String::new() };
+        format!(
+            "{row},{},{},{weekday},{},{kind},type {kind},{latitude},\"({latitude}, -73.9)\",{},seen by unit {row},{rare},b{borough}",
+            minute(row + 5),
+            minute(row),
+            2023 + row / 200,
+            row % 13
+        )
+    });
+    let shown = preview(&memory(text), &ReadOptions::default()).unwrap();
+    assert_eq!([shown.time.join(","), shown.modes.join(",")], ["Created Date", "Type,Borough"]);
+    let reasons: Vec<_> = shown.columns.iter().map(|column| column.unsuitable.unwrap_or("-")).collect();
+    let expected = "an id,a time,a time,part of a time,part of a time,-,-,a coordinate,a coordinate,a measurement,\
+                    free text,mostly blank,-";
+    assert_eq!(reasons.join(","), expected);
+    assert_eq!((shown.columns[6].name.as_str(), shown.columns[6].distinct), ("Type", 11));
+    assert_eq!((shown.rows.len(), shown.sampled_rows, shown.complete, shown.is_text), (50, 400, true, true));
+}
+
+#[test]
+fn a_file_sorted_by_a_label_still_has_that_mode() {
+    let text = lines("time,city,kind", 14_000, |row| format!("{},c{},k{}", minute(row), row / 7000, row % 5));
+    assert_eq!(import(text, "").options.modes, ["city", "kind"]);
+}
+
+#[test]
+fn many_users_are_not_taken_for_ids() {
+    let user = |row: usize| (row as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29) % 1500;
+    let text = lines("time,id,user,kind", 5000, |row| format!("{},{row},u{},k{}", minute(row), user(row), row % 5));
+    assert_eq!(import(text, "").options.modes, ["user", "kind"]);
+}
+
+#[test]
+fn a_preview_needs_no_time_and_no_modes() {
+    let shown = preview(&memory(case("no-time.csv")), &options(&["--modes", "absent"])).unwrap();
+    assert_eq!((shown.rows[0].join("|"), shown.time.len(), shown.modes.len()), ("Fall|Northfield".into(), 0, 0));
+    assert_eq!(refusal(case("no-time.csv"), "", &["--time"]), Some(Question::TimeColumn));
+    let no_labels = lines("time,flag", 30, |row| format!("{},on", minute(row)));
+    assert_eq!(refusal(no_labels, "", &["\"flag\" is constant", "--modes"]), Some(Question::Modes));
+}
+
+#[test]
+fn the_flight_sample_opens_with_no_option() {
+    let import = import(include_bytes!("../../../sample-data/flight-delays.csv"), "");
+    assert_eq!(
+        (import.log.event_count(), import.options.modes.join(",")),
+        (27_059, "airline,origin,destination".into())
+    );
+}

@@ -1,0 +1,57 @@
+//! Files past the limits, and reading that is cancelled.
+
+use super::*;
+use crate::import::limits::{MAX_BLANK_RUN, MAX_COLUMNS, MAX_ENTITIES, MAX_FIELD_BYTES, MAX_ROW_BYTES};
+
+#[test]
+fn long_fields_and_endless_lines_are_refused() {
+    let with_field = |length| format!("time,kind\n2024-03-02,a\n2024-03-03,{}\n", "x".repeat(length));
+    assert_eq!(import(with_field(MAX_FIELD_BYTES), "").log.event_count(), 2);
+    refusal(with_field(MAX_FIELD_BYTES + 1), "", &["Line 3", "limit of 1 MB"]);
+    refusal("x".repeat(3 * MAX_ROW_BYTES), "", &["Line 1", "limit"]);
+    refusal("x,".repeat(MAX_COLUMNS + 1), "", &["Line 1", "16,384 columns"]);
+    refusal("time,kind\n".to_string() + &"\n".repeat(MAX_BLANK_RUN as usize + 1), "", &["line 2", "blank lines"]);
+}
+
+#[test]
+fn quotes_that_never_balance_are_refused() {
+    refusal(
+        lines("time,kind,place", 1000, |row| format!("{},{}\",\"b", minute(row), "a".repeat(500))),
+        "--delimiter ,",
+        &["never closes"],
+    );
+}
+
+#[test]
+fn an_archive_that_unpacks_without_end_is_refused() {
+    let member = gzip(format!("2024-03-02,{}\n", "x".repeat(1000)).repeat(1000).as_bytes());
+    let bomb = [gzip(b"time,kind\n"), member.repeat(2000)].concat();
+    refusal(bomb, "--time time --modes kind", &["unpacks to over 200 times"]);
+}
+
+#[test]
+fn too_many_modes_or_entities_are_refused() {
+    refusal("t,a,b,c,d,e,f,g,h,i\n1,1,1,1,1,1,1,1,1,1\n", "--modes a,b,c,d,e,f,g,h,i", &["limit is 8"]);
+    let mut labels = labels::Labels::new(0, "user".into());
+    (0..=MAX_ENTITIES).for_each(|number| labels.push(number.to_string().as_bytes()).unwrap());
+    let failure = labels.merge(false, &mut Vec::new()).unwrap_err();
+    assert!(failure.error.to_string().contains("\"user\" is past the limit of 2,000,000"));
+}
+
+#[test]
+fn progress_rises_and_cancelling_stops_the_pass() {
+    let source = memory(lines("time,kind", 100_000, |row| format!("{row},kind number {}", row % 3)));
+    let (options, progress) = (ReadOptions::default(), Progress::default());
+    read(&source, &options, &progress).unwrap();
+    assert_eq!(progress.fraction(), 1.0);
+
+    let (mut table, mut rows) = (Table::open(&source, &options, &progress).unwrap(), 0);
+    let outcome = table.scan(Some(&[0]), &progress, &mut |_| {
+        rows += 1;
+        progress.cancel();
+        Ok(std::ops::ControlFlow::Continue(()))
+    });
+    assert!(outcome.unwrap_err().error.is_cancelled());
+    assert!(rows < 100_000 && progress.fraction() > 0.0 && progress.fraction() < 1.0);
+    assert!(read(&source, &options, &progress).unwrap_err().error.is_cancelled());
+}
