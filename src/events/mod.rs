@@ -1,11 +1,17 @@
-//! The event tensor: entities, entries, times, the clock's resolution and the split.
+//! The event tensor: entities, entries, times and the clock's resolution.
 
 mod clock;
 mod entries;
 mod log;
 mod resolution;
+mod selection;
+mod tensor;
+mod window;
 
 pub(crate) use clock::{Clock, civil_seconds};
 pub(crate) use entries::Entries;
 pub use log::EventLog;
 pub(crate) use log::{LabelColumn, MAX_MODES, Mode, Recorded};
+pub(crate) use selection::Selection;
+pub(crate) use tensor::{Tally, Tensor, TimeScale};
+pub(crate) use window::Window;

@@ -1,0 +1,179 @@
+//! Events as the models see them: untied times, in hours since the first.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rand::RngExt;
+use rayon::prelude::*;
+
+use super::{Clock, Entries, EventLog};
+use crate::math::random::Seed;
+
+/// The map between a log's recorded times and the models' times.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct TimeScale {
+    pub clock: Clock,
+    /// The recorded time that is 0 for the models.
+    pub origin: f64,
+    /// The clock's step, in the models' unit.
+    pub resolution: f64,
+}
+
+impl TimeScale {
+    pub fn unit(&self) -> f64 {
+        self.clock.rate_unit()
+    }
+
+    pub fn to_model(self, recorded: f64) -> f64 {
+        (recorded - self.origin) / self.unit()
+    }
+
+    pub fn to_recorded(self, time: f64) -> f64 {
+        self.origin + time * self.unit()
+    }
+
+    /// A length of the models' time, in words.
+    pub fn duration(&self, length: f64) -> String {
+        self.clock.duration(length * self.unit())
+    }
+}
+
+#[derive(Debug)]
+struct Events {
+    times: Vec<f64>,
+    entry: Vec<u32>,
+    /// Each event's place in the log.
+    source: Vec<u32>,
+}
+
+/// A stretch of events in time order. Cloning and slicing are cheap.
+#[derive(Debug, Clone)]
+pub(crate) struct Tensor {
+    events: Arc<Events>,
+    range: Range<usize>,
+    pub entries: Arc<Entries>,
+    pub scale: TimeScale,
+}
+
+/// How many events each entity and entry has in a first part of the log. None has 0.
+#[derive(Debug, Clone)]
+pub(crate) struct Tally {
+    pub events: usize,
+    pub entities: Vec<Vec<u32>>,
+    pub entries: Vec<u32>,
+}
+
+impl Tensor {
+    /// Spreads each time over its step of the clock, since ties make the likelihood unbounded.
+    /// No event crosses `boundary`, so which events are held out does not depend on the seed.
+    pub fn spread(log: &EventLog, boundary: usize, seed: Seed) -> Self {
+        let unit = log.clock.rate_unit();
+        let scale = TimeScale { clock: log.clock, origin: log.start(), resolution: log.resolution / unit };
+        let mut rng = seed.of("spread").rng();
+        let spread = |&time: &f64| scale.to_model(time) + scale.resolution * rng.random::<f64>();
+        let mut keyed: Vec<(f64, u32)> = log.times.iter().map(spread).zip(0..).collect();
+        let by_time = |a: &(f64, u32), b: &(f64, u32)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
+        let (before, after) = keyed.split_at_mut(boundary);
+        before.par_sort_unstable_by(by_time);
+        after.par_sort_unstable_by(by_time);
+        let (mut times, source): (Vec<f64>, Vec<u32>) = keyed.into_iter().unzip();
+        // Only ties across the boundary are still out of order.
+        times.sort_by(f64::total_cmp);
+        let entry = source.iter().map(|&event| log.entry[event as usize]).collect();
+        let range = 0..times.len();
+        Self { events: Arc::new(Events { times, entry, source }), range, entries: log.entries.clone(), scale }
+    }
+
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        Self { range: self.range.start + range.start..self.range.start + range.end, ..self.clone() }
+    }
+
+    /// The events whose entities are all among the first `sizes` of their modes.
+    pub fn known_to(&self, sizes: &[usize]) -> Self {
+        let known = |&event: &usize| self.entities(event).iter().zip(sizes).all(|(&id, &size)| (id as usize) < size);
+        if (0..self.len()).all(|event| known(&event)) {
+            return self.clone();
+        }
+        let kept: Vec<usize> = (0..self.len()).filter(known).collect();
+        let events = Events {
+            times: kept.iter().map(|&event| self.times()[event]).collect(),
+            entry: kept.iter().map(|&event| self.entry()[event]).collect(),
+            source: kept.iter().map(|&event| self.source()[event]).collect(),
+        };
+        Self { events: Arc::new(events), range: 0..kept.len(), ..self.clone() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.range.len()
+    }
+
+    pub fn modes(&self) -> usize {
+        self.entries.modes()
+    }
+
+    #[inline]
+    pub fn times(&self) -> &[f64] {
+        &self.events.times[self.range.clone()]
+    }
+
+    /// Each event's entry.
+    #[inline]
+    pub fn entry(&self) -> &[u32] {
+        &self.events.entry[self.range.clone()]
+    }
+
+    /// Each event's place in the log.
+    pub fn source(&self) -> &[u32] {
+        &self.events.source[self.range.clone()]
+    }
+
+    #[inline]
+    pub fn entities(&self, event: usize) -> &[u32] {
+        self.entries.get(self.events.entry[self.range.start + event])
+    }
+
+    pub fn start(&self) -> f64 {
+        self.times()[0]
+    }
+
+    pub fn end(&self) -> f64 {
+        self.times()[self.len() - 1]
+    }
+
+    pub fn span(&self) -> f64 {
+        self.end() - self.start()
+    }
+
+    /// The events from `start` up to, but not at, `end`.
+    pub fn between(&self, start: f64, end: f64) -> Range<usize> {
+        let before = |time: f64| self.times().partition_point(|&other| other < time);
+        before(start)..before(end.max(start))
+    }
+
+    /// The entries that have events here, in order.
+    pub fn distinct_entries(&self) -> Vec<u32> {
+        let mut present = vec![false; self.entries.len()];
+        self.entry().iter().for_each(|&entry| present[entry as usize] = true);
+        (0..).zip(present).filter_map(|(entry, present)| present.then_some(entry)).collect()
+    }
+
+    pub fn tally(&self) -> Tally {
+        let mut entries = vec![0; self.entry().iter().max().map_or(0, |&last| last as usize + 1)];
+        self.entry().iter().for_each(|&entry| entries[entry as usize] += 1);
+        let mut entities = vec![Vec::new(); self.modes()];
+        for (entry, &count) in (0..).zip(&entries) {
+            for (counts, &id) in entities.iter_mut().zip(self.entries.get(entry)) {
+                counts.resize(counts.len().max(id as usize + 1), 0);
+                counts[id as usize] += count;
+            }
+        }
+        Tally { events: self.len(), entities, entries }
+    }
+}
+
+impl Tally {
+    /// The number of entities in each mode.
+    pub fn sizes(&self) -> Vec<usize> {
+        self.entities.iter().map(Vec::len).collect()
+    }
+}

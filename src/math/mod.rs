@@ -1,0 +1,9 @@
+//! Mathematics that knows nothing of events.
+
+pub(crate) mod columns;
+pub(crate) mod kmeans;
+pub(crate) mod lanes;
+pub(crate) mod linear;
+pub(crate) mod random;
+pub(crate) mod records;
+pub(crate) mod stats;

@@ -1,0 +1,84 @@
+//! Summaries of samples, and scalar helpers.
+
+use std::collections::BTreeMap;
+
+pub fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len().max(1) as f64
+}
+
+/// The unbiased sample variance; 0 for fewer than two values.
+pub fn variance(values: &[f64]) -> f64 {
+    let centre = mean(values);
+    values.iter().map(|value| (value - centre).powi(2)).sum::<f64>() / (values.len().max(2) - 1) as f64
+}
+
+/// The value with a `fraction` of the others below it; 0 if there are none.
+pub fn quantile(values: impl IntoIterator<Item = f64>, fraction: f64) -> f64 {
+    let mut values: Vec<f64> = values.into_iter().collect();
+    let Some(last) = values.len().checked_sub(1) else { return 0.0 };
+    *values.select_nth_unstable_by((last as f64 * fraction).round() as usize, f64::total_cmp).1
+}
+
+pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    quantile(values, 0.5)
+}
+
+pub fn sigmoid(x: f64) -> f64 {
+    1.0 / (1.0 + (-x).exp())
+}
+
+/// How surprising a Poisson count is, on the scale of a standard normal: the signed root deviance.
+pub fn poisson_surprise(observed: f64, expected: f64) -> f64 {
+    let expected = expected.max(1e-12);
+    let log_ratio = if observed > 0.0 { observed * (observed / expected).ln() } else { 0.0 };
+    (2.0 * (log_ratio - observed + expected)).max(0.0).sqrt().copysign(observed - expected)
+}
+
+/// The peak of a function that has only one between `low` and `high`, by golden section.
+pub fn peak(mut low: f64, mut high: f64, function: impl Fn(f64) -> f64) -> f64 {
+    const GOLDEN: f64 = 0.618_033_988_749_895;
+    let mut inner = high - GOLDEN * (high - low);
+    let mut best = function(inner);
+    for _ in 0..16 {
+        let mirrored = low + high - inner;
+        let value = function(mirrored);
+        let loser = if value > best { std::mem::replace(&mut inner, mirrored) } else { mirrored };
+        best = best.max(value);
+        *(if loser < inner { &mut low } else { &mut high }) = loser;
+    }
+    inner
+}
+
+/// The adjusted Rand index of two groupings of the same things: 1 if alike, near 0 by chance.
+pub fn adjusted_rand_index(groups: impl Iterator<Item = (usize, usize)>) -> f64 {
+    let (mut both, mut first, mut second) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+    for (a, b) in groups {
+        *both.entry((a, b)).or_insert(0.0) += 1.0;
+        *first.entry(a).or_insert(0.0) += 1.0;
+        *second.entry(b).or_insert(0.0) += 1.0;
+    }
+    let pairs = |n: &f64| n * (n - 1.0) / 2.0;
+    let (in_first, in_second): (f64, f64) = (first.values().map(pairs).sum(), second.values().map(pairs).sum());
+    let chance = in_first * in_second / pairs(&first.values().sum()).max(1.0);
+    let room = (in_first + in_second) / 2.0 - chance;
+    if room == 0.0 { 1.0 } else { (both.values().map(pairs).sum::<f64>() - chance) / room }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_rand_index_matches_a_worked_example() {
+        let index = |a: [usize; 6], b: [usize; 6]| adjusted_rand_index(a.into_iter().zip(b));
+        assert_eq!(index([0, 0, 1, 1, 2, 2], [5, 5, 3, 3, 4, 4]), 1.0);
+        // 2 pairs agree, against 6 × 3 / 15 by chance and at most (6 + 3) / 2.
+        assert!((index([0, 0, 0, 1, 1, 1], [0, 0, 1, 1, 2, 2]) - 0.8 / 3.3).abs() < 1e-12);
+    }
+
+    #[test]
+    fn golden_section_finds_inner_and_edge_peaks() {
+        assert!((peak(-3.0, 5.0, |x| -(x - 1.7f64).powi(2)) - 1.7).abs() < 0.01);
+        assert!(peak(0.0, 1.0, |x| x) > 0.998);
+    }
+}

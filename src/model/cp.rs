@@ -1,0 +1,143 @@
+//! CP-PTF and CPT-PTF: Poisson rates whose logarithm is a sum of products of factors.
+
+use std::ops::Range;
+
+use super::background::Background;
+use super::batches::Shuffled;
+use super::factors::PointFactors;
+use super::objective::{Layout, standard_normal_prior};
+use super::published::ENTRY_BATCH;
+use super::timetable::{Cycle, Slots, Timetable};
+use super::{Effort, Factors, Gradient, Intensity, Objective};
+use crate::error::Result;
+use crate::events::{Tally, Tensor};
+use crate::math::random::Seed;
+use crate::progress::Progress;
+
+/// The rate of a Gamma(1, ·) prior on the walk's precision, without which it would grow for ever.
+const PRECISION_PRIOR_RATE: f64 = 0.01;
+
+pub(crate) struct Cp {
+    events: Tensor,
+    timetable: Timetable,
+    /// The events of each entry in each step of time.
+    counts: Vec<u32>,
+    batches: Shuffled,
+    seed: Seed,
+    layout: Layout,
+    factors: PointFactors,
+    constant: usize,
+    /// Steps × rank; empty for CP-PTF, whose weights are all 1.
+    time_factors: Range<usize>,
+    log_precision: Range<usize>,
+}
+
+impl Cp {
+    /// CP-PTF or, with `time_steps`, CPT-PTF.
+    pub fn new(events: Tensor, tally: &Tally, rank: usize, time_steps: Option<usize>, seed: Seed) -> Self {
+        let steps = time_steps.unwrap_or(1);
+        let breaks = (1..steps).map(|step| events.start() + events.span() * step as f64 / steps as f64).collect();
+        let timetable = Timetable::new(breaks, Cycle::NONE, Slots::ByPeriod);
+        let mut counts = vec![0; tally.entries.len() * steps];
+        for (&entry, &time) in events.entry().iter().zip(events.times()) {
+            counts[entry as usize * steps + timetable.period(time)] += 1;
+        }
+        let mut layout = Layout::default();
+        Self {
+            factors: PointFactors::new(&mut layout, &tally.sizes(), rank),
+            constant: layout.add("constant", 1).start,
+            time_factors: layout.add("time factors", time_steps.unwrap_or(0) * rank),
+            log_precision: layout.add("log precision", usize::from(time_steps.is_some())),
+            batches: Shuffled::new(tally.entries.len(), ENTRY_BATCH, seed),
+            events,
+            timetable,
+            counts,
+            seed,
+            layout,
+        }
+    }
+
+    /// The log density of the time factors' random walk and of its precision. Adds its gradient.
+    fn walk_prior(&self, parameters: &[f64], gradient: &mut [f64]) -> f64 {
+        let Some(&log_precision) = parameters[self.log_precision.clone()].first() else { return 0.0 };
+        let (rank, precision) = (self.factors.rank, log_precision.exp());
+        let first = self.time_factors.start..self.time_factors.start + rank;
+        let start_density = standard_normal_prior(&parameters[first.clone()], &mut gradient[first.clone()]);
+        let (mut moves, mut spread) = (1.0, PRECISION_PRIOR_RATE);
+        for later in first.end..self.time_factors.end {
+            let change = parameters[later] - parameters[later - rank];
+            gradient[later] -= precision * change;
+            gradient[later - rank] += precision * change;
+            moves += 0.5;
+            spread += 0.5 * change * change;
+        }
+        gradient[self.log_precision.start] += moves - precision * spread;
+        start_density + moves * log_precision - precision * spread
+    }
+}
+
+impl Objective for Cp {
+    fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    fn steps_per_epoch(&self) -> usize {
+        self.batches.batches
+    }
+
+    fn start(&self, _: &Progress) -> Result<Vec<f64>> {
+        let mut parameters = vec![0.0; self.layout.len()];
+        self.factors.start(&mut parameters, self.seed);
+        parameters[self.constant] = -self.events.span().ln();
+        parameters[self.time_factors.clone()].fill(1.0);
+        Ok(parameters)
+    }
+
+    fn evaluate(&mut self, parameters: &[f64], step: usize, gradient: &mut Gradient) -> f64 {
+        let (gradient, factors) = (gradient.touch_all(), &self.factors);
+        let priors = standard_normal_prior(&parameters[factors.block.clone()], &mut gradient[factors.block.clone()])
+            + self.walk_prior(parameters, gradient);
+        let (rank, steps) = (factors.rank, self.timetable.slot_count());
+        let step_length = self.events.span() / steps as f64;
+        let (batch, weight) = self.batches.batch(step);
+        let mut likelihood = 0.0;
+        for &entry in batch {
+            let entities = self.events.entries.get(entry);
+            for (slot, &count) in self.counts[entry as usize * steps..][..steps].iter().enumerate() {
+                // Where the numbers of a term's product lie: one for each mode, time included.
+                let places = |r: usize| {
+                    let modes = entities.iter().enumerate().map(move |(mode, &id)| factors.row(mode, id).start + r);
+                    modes.chain(self.time_factors.clone().nth(slot * rank + r))
+                };
+                let product =
+                    |r, except| places(r).filter(|&i| Some(i) != except).map(|i| parameters[i]).product::<f64>();
+                let log_rate = parameters[self.constant] + (0..rank).map(|r| product(r, None)).sum::<f64>();
+                let expected = step_length * log_rate.exp();
+                likelihood += f64::from(count) * log_rate - expected;
+                let slope = weight * (f64::from(count) - expected);
+                gradient[self.constant] += slope;
+                for r in 0..rank {
+                    places(r).for_each(|place| gradient[place] += slope * product(r, Some(place)));
+                }
+            }
+        }
+        priors + weight * likelihood
+    }
+
+    fn factors(&self, parameters: &[f64]) -> Vec<Factors> {
+        self.factors.read(parameters)
+    }
+
+    fn intensity(&self, parameters: &[f64], _: Effort, _: &Progress) -> Result<Option<Intensity>> {
+        let mut weights = parameters[self.time_factors.clone()].to_vec();
+        weights.resize(self.timetable.slot_count() * self.factors.rank, 1.0);
+        Ok(Some(Intensity {
+            factors: self.factors(parameters),
+            background: Background::Cp { constant: parameters[self.constant], weights },
+            timetable: self.timetable.clone(),
+            triggering: None,
+            trained_entries: self.counts.len() / self.timetable.slot_count(),
+            entry_counts: Vec::new(),
+        }))
+    }
+}

@@ -1,0 +1,195 @@
+//! One part of a batch: its terms of the bound, and their slopes.
+
+use std::ops::Range;
+
+use faer::{MatMut, MatRef};
+
+use super::BATCH;
+use super::cast::Cast;
+use super::state::State;
+use crate::events::Tensor;
+use crate::math::columns::Columns;
+use crate::math::lanes::{add_scaled, dot};
+use crate::math::linear::multiply_add;
+use crate::model::SCALES;
+use crate::model::background::{hourly_shape, scale_rows};
+use crate::model::gp::{Gp, GpGradient, Points};
+use crate::model::triggering::{LOG_WEIGHT, Run, TriggerGradient};
+
+/// What all shards of a step read.
+pub(super) struct Batch<'a> {
+    pub events: &'a Tensor,
+    pub state: &'a State,
+    pub casts: &'a [Cast],
+    pub gp: Option<&'a Gp>,
+    /// How many events each one in the batch stands for.
+    pub weight: f64,
+}
+
+#[derive(Default)]
+pub(super) struct Shard {
+    pub value: f64,
+    /// Its rows take the background's slopes too.
+    pub triggers: TriggerGradient,
+    pub gp_slopes: GpGradient,
+    pub by_period: Vec<f64>,
+    pub by_cell: Vec<f64>,
+    pub by_exposure: Vec<f64>,
+    pub by_hours: Vec<f64>,
+    /// The triggered part of the integral at each scale, and minus its slope by log τ.
+    pub children: [f64; SCALES],
+    pub cut_off: [f64; SCALES],
+    /// Each point's row in each mode.
+    rows: Vec<usize>,
+    /// Each point's slope by its log background, and the slot of those that are events.
+    by_log_rate: Vec<f64>,
+    slots: Vec<usize>,
+    points: Points,
+    shape: Columns,
+    scales: Vec<f64>,
+    run: Run,
+}
+
+impl Shard {
+    pub fn evaluate(&mut self, batch: &Batch, runs: &[Range<usize>], sampled: Range<usize>) {
+        let State { timetable, exposure, hours, triggering, .. } = batch.state;
+        (self.value, self.children, self.cut_off) = Default::default();
+        self.triggers.reset(triggering);
+        batch.gp.iter().for_each(|gp| self.gp_slopes.reset(gp));
+        let sums = [&mut self.by_period, &mut self.by_cell, &mut self.by_exposure, &mut self.by_hours];
+        for (sum, like) in sums.into_iter().zip([&timetable.period_levels, &timetable.cell_levels, exposure, hours]) {
+            sum.clear();
+            sum.resize(like.len(), 0.0);
+        }
+        self.event_terms(batch, runs);
+        self.background_integral(batch, sampled);
+    }
+
+    /// Adds another shard's sums, but for the entities' rows.
+    pub fn add(&mut self, other: &Self) {
+        self.value += other.value;
+        self.triggers.add_shared(&other.triggers);
+        self.gp_slopes.add(&other.gp_slopes);
+        add_scaled(&mut self.by_period, 1.0, &other.by_period);
+        add_scaled(&mut self.by_cell, 1.0, &other.by_cell);
+        add_scaled(&mut self.by_exposure, 1.0, &other.by_exposure);
+        add_scaled(&mut self.by_hours, 1.0, &other.by_hours);
+        add_scaled(&mut self.children, 1.0, &other.children);
+        add_scaled(&mut self.cut_off, 1.0, &other.cut_off);
+    }
+
+    /// Each event's log normaliser, less its expected children.
+    fn event_terms(&mut self, batch: &Batch, runs: &[Range<usize>]) {
+        let (Batch { events, weight, .. }, State { timetable, hours, triggering, .. }) = (batch, batch.state);
+        let (times, end) = (events.times(), events.end());
+        self.rows.clear();
+        for event in runs.iter().cloned().flatten() {
+            self.rows.extend(batch.casts.iter().zip(events.entities(event)).map(|(cast, &entity)| cast.row(entity)));
+        }
+        self.place_points(batch);
+        self.points.predict_means(batch.gp);
+        self.by_log_rate.clear();
+        self.slots.clear();
+        let dimensions = self.points.x.width();
+        for run in runs {
+            self.run.gather(triggering, events, run.clone(), |mode, entity| batch.casts[mode].row(entity));
+            for event in run.clone() {
+                let (point, period, cell) =
+                    (self.slots.len(), timetable.period(times[event]), timetable.cycle.cell(times[event]));
+                let slot = timetable.slot(period, cell);
+                let hourly: f64 =
+                    (0..dimensions).map(|d| self.points.x[(point, d)] * hours[slot * dimensions + d]).sum();
+                let log_rate = self.log_activity(batch, point) + self.points.mean(point) + hourly;
+                let background = timetable.level(period, cell) * log_rate.exp();
+                let normaliser = background + self.run.rates(triggering, times, event).iter().sum::<f64>();
+                self.run.backpropagate(triggering, weight / normaliser, &mut self.triggers);
+                self.value += weight * normaliser.ln();
+
+                let slope = weight * background / normaliser;
+                self.points.set_slopes(point, slope, 0.0);
+                self.by_period[period] += slope;
+                self.by_cell[cell] += slope;
+                self.by_log_rate.push(slope);
+                self.slots.push(slot);
+
+                let influence = triggering.window.influence(times, event, end);
+                for (scale, (mass, decay)) in triggering.masses.iter().zip(triggering.decays).enumerate() {
+                    let left = (-(influence / decay).min(600.0)).exp();
+                    self.children[scale] += weight * mass * (1.0 - left);
+                    self.cut_off[scale] += weight * mass * left * influence / decay;
+                }
+            }
+            self.run.scatter(triggering, &mut self.triggers);
+        }
+        self.value -= self.children.iter().sum::<f64>();
+        self.points.backpropagate(batch.gp, &mut self.gp_slopes);
+        for (point, (&slot, slope)) in self.slots.iter().zip(&self.by_log_rate).enumerate() {
+            for d in 0..dimensions {
+                self.points.to_x[(point, d)] += slope * hours[slot * dimensions + d];
+                self.by_hours[slot * dimensions + d] += slope * self.points.x[(point, d)];
+            }
+        }
+        self.scatter_points(batch);
+    }
+
+    /// The background's integral over all combinations, from entries drawn by their entities' shares.
+    fn background_integral(&mut self, batch: &Batch, sampled: Range<usize>) {
+        let State { exposure, hours, .. } = batch.state;
+        self.rows.clear();
+        self.rows.extend(sampled.clone().flat_map(|entry| batch.casts.iter().map(move |cast| cast.sampled[entry])));
+        self.place_points(batch);
+        self.points.predict(batch.gp);
+        let (dimensions, slots) = (self.points.x.width(), exposure.len());
+        hourly_shape(&self.points.x, hours, slots, &mut self.shape);
+        self.shape.row_sums(exposure, &mut self.by_log_rate);
+        self.scales.clear();
+        for (point, rows) in self.rows.chunks_exact(batch.casts.len()).enumerate() {
+            let log_chance: f64 = batch.casts.iter().zip(rows).map(|(cast, &row)| cast.log_share(row)).sum();
+            let log_scale = self.log_activity(batch, point) - log_chance + self.points.log_expectation(point);
+            self.scales.push(-log_scale.exp() / BATCH as f64);
+            self.by_log_rate[point] *= self.scales[point];
+            self.points.set_slopes(point, 0.0, self.by_log_rate[point]);
+        }
+        self.value += self.by_log_rate.iter().sum::<f64>();
+
+        self.points.backpropagate(batch.gp, &mut self.gp_slopes);
+        for (slot, exposure) in exposure.iter().enumerate() {
+            self.by_exposure[slot] += dot(self.shape.column(slot), &self.scales);
+            self.shape.column_mut(slot).iter_mut().for_each(|shape| *shape *= exposure);
+        }
+        scale_rows(&mut self.shape, &self.scales);
+        let hours = MatRef::from_column_major_slice(hours, dimensions, slots);
+        multiply_add(self.points.to_x.matrix_mut(), self.shape.matrix(), hours.transpose());
+        let by_hours = MatMut::from_column_major_slice_mut(&mut self.by_hours, dimensions, slots);
+        multiply_add(by_hours, self.points.x.matrix().transpose(), self.shape.matrix());
+        self.scatter_points(batch);
+    }
+
+    fn place_points(&mut self, batch: &Batch) {
+        let modes = &batch.state.triggering.modes;
+        self.points.x.reset(self.rows.len() / modes.len(), modes.len() * modes[0].rank);
+        for (point, rows) in self.rows.chunks_exact(modes.len()).enumerate() {
+            for (mode, (transition, &row)) in modes.iter().zip(rows).enumerate() {
+                self.points.x.set_row(point, mode * transition.rank, transition.factor(row));
+            }
+        }
+    }
+
+    fn log_activity(&self, batch: &Batch, point: usize) -> f64 {
+        let modes = &batch.state.triggering.modes;
+        modes.iter().zip(&self.rows[point * modes.len()..]).map(|(mode, &row)| mode.extra(row, LOG_WEIGHT)).sum()
+    }
+
+    /// Hands the points' slopes on to their entities' rows.
+    fn scatter_points(&mut self, batch: &Batch) {
+        let modes = &batch.state.triggering.modes;
+        let (rank, width) = (modes[0].rank, modes[0].width());
+        for (point, (rows, slope)) in self.rows.chunks_exact(modes.len()).zip(&self.by_log_rate).enumerate() {
+            for (mode, (slopes, &row)) in self.triggers.rows.iter_mut().zip(rows).enumerate() {
+                let slopes = &mut slopes[row * width..][..width];
+                self.points.to_x.add_row_to(point, mode * rank, &mut slopes[..rank]);
+                slopes[rank + LOG_WEIGHT] += slope;
+            }
+        }
+    }
+}

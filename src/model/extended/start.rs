@@ -1,0 +1,152 @@
+//! Where the extended model starts: from the counts, so that every seed draws much the same map.
+
+use faer::Mat;
+use rayon::prelude::*;
+
+use super::Extended;
+use crate::error::Result;
+use crate::events::{Tally, Tensor};
+use crate::math::columns::Columns;
+use crate::math::linear::Singular;
+use crate::math::random::{Seed, normal};
+use crate::math::stats::variance;
+use crate::model::Objective;
+use crate::model::factors::join;
+use crate::progress::Progress;
+
+const ROUNDS: usize = 16;
+/// Extra directions carried along, which speed up the subspace iteration.
+const SPARE_DIRECTIONS: usize = 4;
+const MAX_LINKS: usize = 3_000_000;
+/// With one mode, an entity is counted against those of this many earlier events.
+const PRECEDING_EVENTS: usize = 3;
+
+pub(super) fn from_counts(model: &Extended, progress: &Progress) -> Result<Vec<f64>> {
+    let Extended { events, tally, blocks, .. } = model;
+    let (mut parameters, rank) = (blank(model), blocks.rank);
+    parameters[blocks.trend.clone()].fill(0.8f64.ln());
+    parameters[blocks.mass_logits.clone()].fill((0.1f64 / 0.7).ln());
+    let window = model.state.triggering.window.length;
+    parameters[blocks.log_decays.clone()].copy_from_slice(&[4.0, 80.0, 1600.0].map(|part| (window / part).ln()));
+    let Some(gp) = &model.gp else { return Ok(parameters) };
+
+    let maps = (0..events.modes())
+        .into_par_iter()
+        .map(|mode| correspondence(&Links::new(events, tally, mode), rank, progress));
+    let mut rng = model.seed.of("factors").rng();
+    for (cast, map) in model.casts.iter().zip(maps.collect::<Result<Vec<_>>>()?) {
+        for (r, direction) in map.iter().enumerate() {
+            let scale = 0.5 / variance(direction).sqrt().max(1e-12);
+            for (entity, score) in direction.iter().enumerate() {
+                // The noise parts entities that the counts cannot tell apart.
+                parameters[cast.place(entity).start + r] = (score * scale).clamp(-2.0, 2.0) + 0.01 * normal(&mut rng);
+            }
+        }
+    }
+    let sample = (0..events.len()).step_by(events.len().div_ceil(1000));
+    let mut points = Columns::default();
+    join(&model.factors(&parameters), sample.map(|event| events.entities(event)), &mut points);
+    gp.start(&mut parameters, &points, model.seed);
+    Ok(parameters)
+}
+
+/// Carries a trained model's parameters over to one that has seen more events. New entities start
+/// at the prior's mean.
+pub(super) fn from_narrower(model: &Extended, narrower: &Extended, trained: &[f64]) -> Vec<f64> {
+    let (mut parameters, old, new) = (blank(model), &narrower.blocks, &model.blocks);
+    for (old, new) in old.entities.iter().zip(&new.entities) {
+        parameters[new.start..][..old.len()].copy_from_slice(&trained[old.clone()]);
+    }
+    parameters[new.trend.end..].copy_from_slice(&trained[old.trend.end..]);
+    for (period, place) in new.trend.clone().enumerate() {
+        let middle = (2 * period + 1) * model.events.len() / (2 * new.trend.len());
+        parameters[place] = trained[old.trend.start + narrower.state.timetable.period(model.events.times()[middle])];
+    }
+    parameters
+}
+
+/// Zeros, but for the factors' deviations. A rare entity of a large mode is visited too seldom to
+/// learn that little is known of it, so it starts out unsure.
+fn blank(model: &Extended) -> Vec<f64> {
+    let (mut parameters, rank) = (vec![0.0; model.layout.len()], model.blocks.rank);
+    for (cast, counts) in model.casts.iter().zip(&model.tally.entities) {
+        for (entity, &count) in counts.iter().enumerate() {
+            let deviation = (1.0 + f64::from(count)).sqrt().recip().max(0.1);
+            parameters[cast.place(entity)][rank..2 * rank].fill(deviation.ln());
+        }
+    }
+    parameters
+}
+
+/// A sparse table of counts: one mode's entities against those of all the others.
+struct Links {
+    shape: [usize; 2],
+    cells: Vec<([u32; 2], f32)>,
+}
+
+impl Links {
+    fn new(events: &Tensor, tally: &Tally, mode: usize) -> Self {
+        let (sizes, mut cells) = (tally.sizes(), Vec::new());
+        if sizes.len() == 1 {
+            for event in (1..events.len()).step_by((events.len() * PRECEDING_EVENTS).div_ceil(MAX_LINKS)) {
+                let earlier = event.saturating_sub(PRECEDING_EVENTS)..event;
+                cells.extend(earlier.map(|other| ([events.entities(event)[0], events.entities(other)[0]], 1.0)));
+            }
+            return Self { shape: [sizes[0]; 2], cells };
+        }
+        let (stride, mut columns) = ((tally.entries.len() * (sizes.len() - 1)).div_ceil(MAX_LINKS), 0);
+        for other in (0..sizes.len()).filter(|&other| other != mode) {
+            cells.extend((0..).zip(&tally.entries).step_by(stride).map(|(entry, &count)| {
+                let entities = events.entries.get(entry);
+                ([entities[mode], columns as u32 + entities[other]], count as f32)
+            }));
+            columns += sizes[other];
+        }
+        Self { shape: [sizes[mode], columns], cells }
+    }
+
+    fn margin(&self, side: usize) -> Vec<f64> {
+        let mut sums = vec![0.0; self.shape[side]];
+        self.cells.iter().for_each(|(at, count)| sums[at[side] as usize] += f64::from(*count));
+        sums
+    }
+}
+
+/// The row scores of a correspondence analysis, direction after direction. Margins are padded by
+/// their mean, so that rare entities do not take over the leading directions.
+fn correspondence(links: &Links, rank: usize, progress: &Progress) -> Result<Vec<Vec<f64>>> {
+    let margins = [links.margin(0), links.margin(1)];
+    let total: f64 = margins[0].iter().sum();
+    let scales = margins.each_ref().map(|margin| {
+        margin.iter().map(|sum| (sum + total / margin.len() as f64).sqrt().recip()).collect::<Vec<f64>>()
+    });
+    // Multiplies by the table of standardised residuals, or by its transpose.
+    let apply = |from: usize, vectors: &Mat<f64>| {
+        let (to, width) = (1 - from, vectors.ncols());
+        let scaled: Vec<f64> =
+            (0..vectors.nrows() * width).map(|i| vectors[(i / width, i % width)] * scales[from][i / width]).collect();
+        let mut sums = vec![0.0; links.shape[to] * width];
+        for (at, count) in &links.cells {
+            let terms = sums[at[to] as usize * width..][..width].iter_mut().zip(&scaled[at[from] as usize * width..]);
+            terms.for_each(|(sum, x)| *sum += f64::from(*count) * x);
+        }
+        let mean = |j: usize| {
+            margins[from].iter().zip(scaled[j..].iter().step_by(width)).map(|(m, x)| m * x).sum::<f64>() / total
+        };
+        let means: Vec<f64> = (0..width).map(mean).collect();
+        Mat::from_fn(links.shape[to], width, |i, j| (sums[i * width + j] - margins[to][i] * means[j]) * scales[to][i])
+    };
+    let (rows, mut rng) = (links.shape[0], Seed::new(0).of("correspondence").rng());
+    let mut basis = Mat::from_fn(rows, rows.min(rank + SPARE_DIRECTIONS), |_, _| normal(&mut rng));
+    let mut strengths = Vec::new();
+    for _ in 0..ROUNDS {
+        progress.check()?;
+        let Some(svd) = Singular::of(apply(1, &apply(0, &basis)).as_ref()) else { break };
+        (basis, strengths) = (svd.left, svd.values);
+    }
+    let direction = |r: usize| match strengths.get(r) {
+        Some(&strength) if strength > 1e-12 => (0..rows).map(|i| basis[(i, r)] * scales[0][i]).collect(),
+        _ => vec![0.0; rows],
+    };
+    Ok((0..rank).map(direction).collect())
+}

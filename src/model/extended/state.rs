@@ -1,0 +1,118 @@
+//! The extended model's parameters, and what a step reads from them that all entities share.
+
+use std::ops::Range;
+
+use faer::{MatMut, MatRef};
+
+use crate::events::{Tensor, Window};
+use crate::math::linear::multiply;
+use crate::model::objective::Layout;
+use crate::model::rhythm::Rhythm;
+use crate::model::timetable::{Slots, Timetable};
+use crate::model::triggering::Transition;
+use crate::model::{SCALES, Triggering};
+
+const MAX_PERIODS: usize = 24;
+const MIN_PERIOD_EVENTS: usize = 1000;
+
+#[derive(Debug, Clone)]
+pub(super) struct Blocks {
+    pub rank: usize,
+    /// For each mode and entity: its factor's means, their log deviations, and its activity `b`.
+    pub entities: Vec<Range<usize>>,
+    /// Each period's log level, less the log of its observed rate.
+    pub trend: Range<usize>,
+    pub week: Range<usize>,
+    /// `W`, dimensions × features.
+    pub hours: Range<usize>,
+    pub mass_logits: Range<usize>,
+    pub log_decays: Range<usize>,
+    /// Modes × scales.
+    pub repeat_logits: Range<usize>,
+    pub log_widths: Range<usize>,
+}
+
+impl Blocks {
+    pub fn new(layout: &mut Layout, sizes: &[usize], rank: usize, rhythm: &Rhythm, periods: usize) -> Self {
+        Self {
+            rank,
+            entities: sizes.iter().map(|size| layout.add("entities", size * (2 * rank + 1))).collect(),
+            trend: layout.add("trend", periods),
+            week: layout.add("week", rhythm.cycle.cells),
+            hours: layout.add("W", sizes.len() * rank * rhythm.features.ncols()),
+            mass_logits: layout.add("alpha logits", SCALES),
+            log_decays: layout.add("log tau", SCALES),
+            repeat_logits: layout.add("rho logits", sizes.len() * SCALES),
+            log_widths: layout.add("log w", sizes.len()),
+        }
+    }
+
+    /// All but the entities and the Gaussian process.
+    pub fn shared(&self) -> Range<usize> {
+        self.trend.start..self.log_widths.end
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct State {
+    pub timetable: Timetable,
+    /// The time that each period and cell covers.
+    pub cover: Vec<Vec<f64>>,
+    observed_rates: Vec<f64>,
+    /// The integral of the shared level over each slot.
+    pub exposure: Vec<f64>,
+    /// `W φ` for each slot in turn.
+    pub hours: Vec<f64>,
+    pub triggering: Triggering,
+}
+
+impl State {
+    pub fn new(events: &Tensor, rank: usize, window: Window, rhythm: &Rhythm) -> Self {
+        let periods = (events.len() / MIN_PERIOD_EVENTS).clamp(1, MAX_PERIODS);
+        let mut breaks: Vec<f64> = (1..periods).map(|period| events.times()[period * events.len() / periods]).collect();
+        breaks.retain(|&time| events.start() < time && time < events.end());
+        breaks.dedup();
+        let edges = [&[events.start()], &breaks[..], &[events.end()]].concat();
+        let rate = |edges: &[f64]| events.between(edges[0], edges[1]).len() as f64 / (edges[1] - edges[0]);
+        let timetable = Timetable::new(breaks, rhythm.cycle, Slots::ByCell(rhythm.slots.clone()));
+        Self {
+            cover: timetable.cover(events.start(), events.end()),
+            observed_rates: edges.windows(2).map(rate).collect(),
+            exposure: Vec::new(),
+            hours: vec![0.0; events.modes() * rank * rhythm.features.nrows()],
+            triggering: Triggering::new(window, vec![Transition::new(rank, 1.0); events.modes()], true),
+            timetable,
+        }
+    }
+
+    pub fn read_time(&mut self, blocks: &Blocks, rhythm: &Rhythm, parameters: &[f64]) {
+        let Timetable { period_levels, cell_levels, .. } = &mut self.timetable;
+        for ((level, rate), log) in
+            period_levels.iter_mut().zip(&self.observed_rates).zip(&parameters[blocks.trend.clone()])
+        {
+            *level = rate * log.exp();
+        }
+        cell_levels.iter_mut().zip(&parameters[blocks.week.clone()]).for_each(|(level, log)| *level = log.exp());
+        self.timetable.exposure(&self.cover, &mut self.exposure);
+        let (dimensions, features) = (blocks.entities.len() * blocks.rank, rhythm.features.as_ref());
+        let weights = MatRef::from_column_major_slice(&parameters[blocks.hours.clone()], dimensions, features.ncols());
+        multiply(
+            MatMut::from_column_major_slice_mut(&mut self.hours, dimensions, features.nrows()),
+            weights,
+            features.transpose(),
+        );
+    }
+
+    /// All of the triggering but its entities.
+    pub fn read_triggering(&mut self, blocks: &Blocks, parameters: &[f64]) {
+        let scales = |first: usize| -> [f64; SCALES] { std::array::from_fn(|scale| parameters[first + scale]) };
+        for (mode, transition) in self.triggering.modes.iter_mut().enumerate() {
+            transition.sharpness = (-2.0 * parameters[blocks.log_widths.start + mode]).exp();
+            transition.repeat_logits = scales(blocks.repeat_logits.start + mode * SCALES);
+        }
+        // The softmax has a fourth part, "no child", so that the masses sum to less than 1.
+        let odds = scales(blocks.mass_logits.start).map(f64::exp);
+        let masses = odds.map(|part| part / (1.0 + odds.iter().sum::<f64>()));
+        self.triggering.set_scales(masses, scales(blocks.log_decays.start).map(f64::exp));
+    }
+}

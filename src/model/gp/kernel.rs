@@ -1,0 +1,85 @@
+//! The ARD covariance `c(x, b) = σ exp(−½ Σ_d (x_d − b_d)² / l_d)` between points and pseudo inputs.
+
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+use serde::{Deserialize, Serialize};
+
+use super::GpGradient;
+use crate::math::columns::Columns;
+use crate::math::lanes::{add_to, exp, load, splat, vectorised};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Kernel {
+    /// The pseudo inputs `B`, one after another.
+    pub pseudo: Vec<f64>,
+    /// `1 / l_d`
+    pub precision: Vec<f64>,
+    pub sigma: f64,
+}
+
+impl Kernel {
+    /// Fills `covariance` (points × pseudo inputs).
+    pub fn covariance(&self, points: &Columns, covariance: &mut Columns) {
+        covariance.reshape(points.rows(), self.pseudo.len() / self.precision.len());
+        vectorised!(fill(self, points, covariance));
+    }
+
+    /// Takes the slopes with respect to each log covariance back to the points and to the kernel.
+    pub fn backpropagate(&self, points: &Columns, slopes: &Columns, to_points: &mut Columns, to: &mut GpGradient) {
+        vectorised!(backpropagate(self, points, slopes, to_points, to));
+    }
+}
+
+#[simd]
+fn fill<S: Simd>(simd: S, kernel: &Kernel, points: &Columns, covariance: &mut Columns) {
+    for (input, pseudo) in kernel.pseudo.chunks_exact(kernel.precision.len()).enumerate() {
+        let column = covariance.blocks_mut(input);
+        column.fill(Default::default());
+        for (dimension, (&centre, &precision)) in pseudo.iter().zip(&kernel.precision).enumerate() {
+            for (exponent, x) in column.iter_mut().zip(points.blocks(dimension)) {
+                let gap = load(simd, x) - centre;
+                *exponent = (gap * gap).mul_add(-0.5 * precision, load(simd, exponent)).to_array();
+            }
+        }
+        for block in column {
+            *block = (exp(simd, load(simd, block)) * kernel.sigma).to_array();
+        }
+    }
+}
+
+#[simd]
+fn backpropagate<S: Simd>(
+    simd: S,
+    kernel: &Kernel,
+    points: &Columns,
+    slopes: &Columns,
+    to_points: &mut Columns,
+    to: &mut GpGradient,
+) {
+    let dimensions = kernel.precision.len();
+    for (dimension, &precision) in kernel.precision.iter().enumerate() {
+        let mut by_length = splat(simd, 0.0);
+        let (x, to_x) = (points.blocks(dimension), to_points.blocks_mut(dimension));
+        for input in 0..slopes.width() {
+            let centre = kernel.pseudo[input * dimensions + dimension];
+            let (mut by_centre, mut stretch) = (splat(simd, 0.0), splat(simd, 0.0));
+            for ((x, to_x), slope) in x.iter().zip(&mut *to_x).zip(slopes.blocks(input)) {
+                let gap = load(simd, x) - centre;
+                let pull = load(simd, slope) * gap * precision;
+                add_to(simd, to_x, -pull);
+                by_centre += pull;
+                stretch += pull * gap;
+            }
+            to.pseudo[input * dimensions + dimension] += by_centre.reduce_sum();
+            by_length += stretch;
+        }
+        to.log_lengths[dimension] += 0.5 * by_length.reduce_sum();
+    }
+    let mut by_sigma = splat(simd, 0.0);
+    for input in 0..slopes.width() {
+        for slope in slopes.blocks(input) {
+            by_sigma += load(simd, slope);
+        }
+    }
+    to.log_sigma += by_sigma.reduce_sum();
+}

@@ -1,0 +1,84 @@
+//! The daily and weekly rhythm that a log's clock and span can show.
+
+use std::f64::consts::TAU;
+
+use super::timetable::Cycle;
+use crate::events::{Clock, TimeScale};
+use crate::text::{DAY, HOUR, WEEK};
+
+/// The deviation of a step between neighbouring cells' log levels.
+const STEP_DEVIATION: f64 = 0.3;
+
+/// The cells that get a level each, and the features `φ` through which entities keep their own hours.
+#[derive(Debug, Clone)]
+pub(super) struct Rhythm {
+    pub cycle: Cycle,
+    /// Each cell's slot. Cells with the same features share one.
+    pub slots: Vec<usize>,
+    /// Slots × features.
+    pub features: faer::Mat<f64>,
+}
+
+impl Rhythm {
+    pub fn new(scale: TimeScale, span: f64) -> Self {
+        let timed = scale.clock != Clock::Unitless;
+        let has_hours = timed && scale.resolution <= 12.0 && span >= 2.0 * DAY / HOUR;
+        let has_days = timed && scale.resolution <= DAY / HOUR && span >= 2.0 * WEEK / HOUR;
+        // Elapsed time has a weekly cycle too, but no telling which days are the weekend.
+        let has_weekend = has_days && scale.clock == Clock::Calendar;
+        let (hours, days) = (if has_hours { 24 } else { 1 }, if has_days { 7 } else { 1 });
+        // Weeks start on Monday, and 1970 began on a Thursday.
+        let phase = (scale.origin + 3.0 * DAY).rem_euclid(WEEK) / HOUR;
+        let cycle = match hours * days {
+            1 => Cycle::NONE,
+            cells => Cycle { cells, cell_length: 24.0 / hours as f64, phase },
+        };
+        let slot = |cell: usize| cell % hours + hours * usize::from(has_weekend && cell / hours >= 5);
+        let waves = if has_hours { 4 } else { 0 };
+        let feature = |slot: usize, feature: usize| {
+            let angle = TAU * ((slot % hours) as f64 + 0.5) / 24.0 * (1 + feature / 2) as f64;
+            match feature {
+                _ if feature == waves => (slot / hours) as f64,
+                0 | 2 => angle.sin(),
+                _ => angle.cos(),
+            }
+        };
+        let weekend = usize::from(has_weekend);
+        let features = faer::Mat::from_fn(hours * (1 + weekend), waves + weekend, feature);
+        Self { cycle, slots: (0..cycle.cells).map(slot).collect(), features }
+    }
+}
+
+/// The log density of a circular random walk over the cells' log levels. Adds its gradient.
+pub(super) fn smoothness_prior(levels: &[f64], gradient: &mut [f64]) -> f64 {
+    let mut density = 0.0;
+    for (cell, next) in (0..levels.len()).zip((1..levels.len()).chain([0])) {
+        let step = (levels[next] - levels[cell]) / STEP_DEVIATION;
+        density -= 0.5 * step * step;
+        gradient[next] -= step / STEP_DEVIATION;
+        gradient[cell] += step / STEP_DEVIATION;
+    }
+    density
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn leaves_out_what_the_clock_or_the_span_cannot_show() {
+        let saturday_noon = Clock::Calendar.parse("2024-03-02T12:00").unwrap();
+        let rhythm = |clock, resolution, days: f64| {
+            Rhythm::new(TimeScale { clock, origin: saturday_noon, resolution }, 24.0 * days)
+        };
+        let shape = |rhythm: Rhythm| (rhythm.cycle.cells, rhythm.features.nrows(), rhythm.features.ncols());
+        assert_eq!(shape(rhythm(Clock::Calendar, 0.0, 30.0)), (168, 48, 5));
+        assert_eq!(shape(rhythm(Clock::Calendar, 24.0, 30.0)), (7, 2, 1));
+        assert_eq!(shape(rhythm(Clock::Calendar, 0.0, 5.0)), (24, 24, 4));
+        assert_eq!(shape(rhythm(Clock::Elapsed, 0.0, 30.0)), (168, 24, 4));
+        assert_eq!(shape(rhythm(Clock::Unitless, 0.0, 30.0)), (1, 1, 0));
+        let full = rhythm(Clock::Calendar, 0.0, 30.0);
+        assert_eq!(full.cycle.cell(0.5), 5 * 24 + 12);
+        assert_eq!(full.features[(full.slots[full.cycle.cell(0.5)], 4)], 1.0);
+    }
+}

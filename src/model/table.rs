@@ -1,0 +1,43 @@
+//! The count table: the baseline that a model has to beat.
+
+use super::background::Background;
+use super::timetable::Timetable;
+use super::{Factors, Intensity};
+use crate::events::{Tally, Tensor};
+use crate::math::stats::peak;
+
+/// A constant rate for each entry: a blend of its own share of the events and the product of its
+/// entities' shares, weighted as best foretells the last fifth of `events` from the rest.
+pub(crate) fn count_table(events: &Tensor, tally: &Tally) -> Intensity {
+    let boundary = events.len() - events.len() / 5;
+    let early = events.slice(0..boundary).tally();
+    let (late, early_shares) = (events.slice(boundary..events.len()).known_to(&early.sizes()), shares(&early));
+    let forecasts: Vec<(f64, f64)> = (0..late.len())
+        .step_by(late.len().div_ceil(200_000).max(1))
+        .map(|event| {
+            let own = early.entries.get(late.entry()[event] as usize).map_or(0.0, |&n| f64::from(n) / boundary as f64);
+            (own, early_shares.iter().zip(late.entities(event)).map(|(shares, &id)| shares[id as usize]).product())
+        })
+        .collect();
+    // The search never reaches 1, so no combination gets a rate of 0.
+    let own_weight =
+        peak(0.0, 1.0, |w| forecasts.iter().map(|(own, product)| (w * own + (1.0 - w) * product).ln()).sum());
+
+    let no_factors = |entities| Factors { entities, rank: 0, means: Vec::new(), deviations: None };
+    Intensity {
+        factors: tally.sizes().into_iter().map(no_factors).collect(),
+        background: Background::Table {
+            per_event: own_weight / events.span(),
+            independent: (1.0 - own_weight) * events.len() as f64 / events.span(),
+            shares: shares(tally),
+        },
+        timetable: Timetable::constant(),
+        triggering: None,
+        trained_entries: tally.entries.len(),
+        entry_counts: tally.entries.iter().map(|&count| count as f32).collect(),
+    }
+}
+
+fn shares(tally: &Tally) -> Vec<Vec<f64>> {
+    tally.entities.iter().map(|counts| counts.iter().map(|&n| f64::from(n) / tally.events as f64).collect()).collect()
+}

@@ -1,0 +1,154 @@
+//! How an event raises the rate of those after it.
+//!
+//! A parent in entry `a` adds to the rate of entry `b`, a delay `t` later,
+//!
+//! ```text
+//! Σ_h mass_h / τ_h · exp(−t / τ_h) · Π_k P_hk(b_k | a_k)
+//! P_hk(b | a) = ρ_hk [a = b] + (1 − ρ_hk) · weight(b) · exp(−sharpness_k ‖u_a − u_b‖²) / norm(a)
+//! ```
+//!
+//! That is the extended model. RFP-HP is the case of one scale, `ρ = 0`, and weights and norms of 1.
+
+mod pairs;
+mod reach;
+mod sources;
+
+use serde::{Deserialize, Serialize};
+
+pub(super) use pairs::{Run, TriggerGradient};
+pub(super) use reach::Reach;
+pub(super) use sources::{Sources, kernel_sums};
+
+use crate::events::Window;
+use crate::math::linear::squared_distance;
+use crate::math::stats::sigmoid;
+
+/// The number of time scales. One that a model does not use has mass 0.
+pub(crate) const SCALES: usize = 3;
+
+// An entity's row is its factor, and then these.
+pub(super) const LOG_WEIGHT: usize = 0;
+pub(super) const LOG_NORM: usize = 1;
+/// For each scale, the log of the factor by which `ρ` raises `P(a | a)`.
+pub(super) const REPEAT_BONUS: usize = 2;
+const EXTRAS: usize = REPEAT_BONUS + SCALES;
+
+/// One mode's part of the triggering: `P_hk` for each scale `h`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Transition {
+    pub(super) rank: usize,
+    pub(super) sharpness: f64,
+    pub(super) repeat_logits: [f64; SCALES],
+    pub(super) rows: Vec<f64>,
+}
+
+impl Transition {
+    /// With no entities, and no weight on repeats.
+    pub(super) fn new(rank: usize, sharpness: f64) -> Self {
+        Self { rank, sharpness, repeat_logits: [f64::NEG_INFINITY; SCALES], rows: Vec::new() }
+    }
+
+    #[inline]
+    pub(super) fn width(&self) -> usize {
+        self.rank + EXTRAS
+    }
+
+    pub(super) fn entities(&self) -> usize {
+        self.rows.len() / self.width()
+    }
+
+    #[inline]
+    pub(super) fn row(&self, entity: usize) -> &[f64] {
+        &self.rows[entity * self.width()..][..self.width()]
+    }
+
+    #[inline]
+    pub(super) fn factor(&self, entity: usize) -> &[f64] {
+        &self.row(entity)[..self.rank]
+    }
+
+    #[inline]
+    pub(super) fn extra(&self, entity: usize, field: usize) -> f64 {
+        self.row(entity)[self.rank + field]
+    }
+
+    /// Adds an entity, with a norm of 1.
+    #[inline]
+    pub(super) fn push(&mut self, factor: impl IntoIterator<Item = f64>, log_weight: f64) {
+        self.rows.extend(factor);
+        self.rows.push(log_weight);
+        self.rows.extend([0.0; EXTRAS - 1]);
+    }
+
+    /// Sets an entity's norm, and with it the bonus of a repeat.
+    pub(super) fn set_norm(&mut self, entity: usize, norm: f64) {
+        let first = entity * self.width() + self.rank;
+        let extras = &mut self.rows[first..][..EXTRAS];
+        extras[LOG_NORM] = norm.ln();
+        for (scale, logit) in self.repeat_logits.iter().enumerate() {
+            extras[REPEAT_BONUS + scale] = logit - extras[LOG_WEIGHT] + extras[LOG_NORM];
+            extras[REPEAT_BONUS + scale] = (1.0 + extras[REPEAT_BONUS + scale].exp()).ln();
+        }
+    }
+
+    /// `ρ [same] + (1 − ρ) · spread` for each scale.
+    fn mix(&self, same: bool, spread: f64) -> [f64; SCALES] {
+        self.repeat_logits.map(|logit| sigmoid(logit) * f64::from(same) + sigmoid(-logit) * spread)
+    }
+
+    /// `P_h(child | parent)` for each scale.
+    fn chance(&self, parent: usize, child: usize) -> [f64; SCALES] {
+        let nearness = -self.sharpness * squared_distance(self.factor(parent), self.factor(child));
+        self.mix(parent == child, (self.extra(child, LOG_WEIGHT) + nearness - self.extra(parent, LOG_NORM)).exp())
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Triggering {
+    pub window: Window,
+    pub(super) masses: [f64; SCALES],
+    pub decays: [f64; SCALES],
+    /// `log(mass / τ · Π_k (1 − ρ_k))` for each scale.
+    log_onsets: [f64; SCALES],
+    pub(super) modes: Vec<Transition>,
+    /// Whether each `P` sums to 1 over the children.
+    normalised: bool,
+}
+
+impl Triggering {
+    /// With no mass until [`Triggering::set_scales`].
+    pub(super) fn new(window: Window, modes: Vec<Transition>, normalised: bool) -> Self {
+        let log_onsets = [f64::NEG_INFINITY; SCALES];
+        Self { window, masses: [0.0; SCALES], decays: [1.0; SCALES], log_onsets, modes, normalised }
+    }
+
+    /// Call this after the repeat weights are set.
+    pub(super) fn set_scales(&mut self, masses: [f64; SCALES], decays: [f64; SCALES]) {
+        (self.masses, self.decays) = (masses, decays);
+        self.log_onsets = std::array::from_fn(|scale| {
+            let not_repeats = self.modes.iter().map(|mode| sigmoid(-mode.repeat_logits[scale]).ln());
+            (masses[scale] / decays[scale]).ln() + not_repeats.sum::<f64>()
+        });
+    }
+
+    /// One scale with the rate `β exp(−t / τ)`, as in the paper.
+    pub(super) fn set_single_scale(&mut self, beta: f64, tau: f64) {
+        self.set_scales([beta * tau, 0.0, 0.0], [tau; SCALES]);
+    }
+
+    pub fn used_scales(&self) -> impl Iterator<Item = usize> {
+        (0..SCALES).filter(|&scale| self.masses[scale] > 0.0)
+    }
+
+    /// The children that a parent would have in one entry, for each scale, were there no window.
+    /// This is the plain form of what [`Run`] and [`Reach`] work out in bulk.
+    pub fn offspring(&self, parent: &[u32], child: &[u32]) -> [f64; SCALES] {
+        let chances =
+            (self.modes.iter().zip(parent).zip(child)).map(|((mode, &a), &b)| mode.chance(a as usize, b as usize));
+        chances.fold(self.masses, times)
+    }
+}
+
+fn times(a: [f64; SCALES], b: [f64; SCALES]) -> [f64; SCALES] {
+    std::array::from_fn(|scale| a[scale] * b[scale])
+}

@@ -1,0 +1,297 @@
+//! The hot loop: an event against all of its possible parents, eight at a time.
+//!
+//! A parent's term is one exponential for each scale, whatever the number of modes, because all
+//! else adds up in the exponent.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f64x8, mask64x8};
+use fearless_simd_macros::simd;
+use rayon::prelude::*;
+
+use super::{LOG_NORM, LOG_WEIGHT, REPEAT_BONUS, SCALES, Triggering};
+use crate::error::Result;
+use crate::events::{MAX_MODES, Tensor};
+use crate::math::lanes::{Block, LANES, add_scaled, add_to, exp, load, splat, vectorised};
+use crate::math::records::Records;
+use crate::progress::Progress;
+
+// An event's record: these two, and for each mode its entity and then its factor.
+const TIME: usize = 0;
+const LOG_NORMS: usize = 1;
+const MODES: usize = 2;
+
+const LANE_NUMBERS: Block = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
+
+/// Slopes with respect to the parts of a [`Triggering`].
+#[derive(Debug, Clone, Default)]
+pub(crate) struct TriggerGradient {
+    /// By each scale's log onset: the events that it explains.
+    pub explained: [f64; SCALES],
+    /// The sum of those events' delays.
+    pub delays: [f64; SCALES],
+    pub log_sharpness: [f64; MAX_MODES],
+    /// For each mode, laid out as its rows are.
+    pub rows: Vec<Vec<f64>>,
+}
+
+impl TriggerGradient {
+    pub fn reset(&mut self, triggering: &Triggering) {
+        (self.explained, self.delays, self.log_sharpness) = Default::default();
+        self.rows.resize(triggering.modes.len(), Vec::new());
+        for (rows, mode) in self.rows.iter_mut().zip(&triggering.modes) {
+            rows.clear();
+            rows.resize(mode.rows.len(), 0.0);
+        }
+    }
+
+    /// Adds all but the rows.
+    pub fn add_shared(&mut self, other: &Self) {
+        add_scaled(&mut self.explained, 1.0, &other.explained);
+        add_scaled(&mut self.delays, 1.0, &other.delays);
+        add_scaled(&mut self.log_sharpness, 1.0, &other.log_sharpness);
+    }
+}
+
+/// Consecutive events and their possible parents, gathered for vector code.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Run {
+    /// The first parent's number among the events.
+    first: usize,
+    len: usize,
+    /// Each record's row in each mode's transition.
+    rows: Vec<usize>,
+    records: Records,
+    /// The slopes with respect to each record's fields, in its role as a parent.
+    slopes: Records,
+    /// What each parent adds to the current event's rate, by scale.
+    terms: Records,
+    /// The current event's possible parents, as records.
+    parents: Range<usize>,
+    rates: [f64; SCALES],
+}
+
+impl Run {
+    /// Gathers the events `run` and their parents. `row_of(mode, entity)` finds an entity's row.
+    pub fn gather(
+        &mut self,
+        triggering: &Triggering,
+        events: &Tensor,
+        run: Range<usize>,
+        row_of: impl Fn(usize, u32) -> usize,
+    ) {
+        let times = events.times();
+        self.first = triggering.window.first_parent(times, run.start, times[run.start]);
+        self.reset(triggering, run.end - self.first);
+        (self.first..run.end).for_each(|event| self.push(triggering, times[event], events.entities(event), &row_of));
+    }
+
+    fn reset(&mut self, triggering: &Triggering, records: usize) {
+        let fields = MODES + triggering.modes.len() * (1 + triggering.modes[0].rank);
+        self.records.reset(records, fields);
+        self.slopes.reset(records, fields);
+        self.terms.reset(records, SCALES);
+        self.truncate(triggering, 0);
+    }
+
+    fn truncate(&mut self, triggering: &Triggering, records: usize) {
+        self.len = records;
+        self.rows.truncate(records * triggering.modes.len());
+    }
+
+    #[inline(always)]
+    fn push(&mut self, triggering: &Triggering, time: f64, entities: &[u32], row_of: impl Fn(usize, u32) -> usize) {
+        let (lane, mut log_norms) = (self.len % LANES, 0.0);
+        let (head, mut fields) = self.records.group_mut(self.len / LANES).split_at_mut(MODES);
+        for (mode, (transition, &entity)) in triggering.modes.iter().zip(entities).enumerate() {
+            let index = row_of(mode, entity);
+            self.rows.push(index);
+            let (row, (own, rest)) = (transition.row(index), fields.split_at_mut(1 + transition.rank));
+            own[0][lane] = f64::from(entity);
+            own[1..].iter_mut().zip(row).for_each(|(block, &u)| block[lane] = u);
+            log_norms += row[transition.rank + LOG_NORM];
+            fields = rest;
+        }
+        (head[TIME][lane], head[LOG_NORMS][lane]) = (time, log_norms);
+        self.len += 1;
+    }
+
+    /// Makes `event` the current one, and gives its follow-up rate at each scale.
+    pub fn rates(&mut self, triggering: &Triggering, times: &[f64], event: usize) -> [f64; SCALES] {
+        self.parents = triggering.window.first_parent(times, event, times[event]) - self.first..event - self.first;
+        vectorised!(forward(triggering, self));
+        self.rates
+    }
+
+    /// The current event's possible parents, each with what it adds to the rate at each scale.
+    pub fn parents(&self) -> impl Iterator<Item = (usize, [f64; SCALES])> {
+        self.parents
+            .clone()
+            .map(|record| (self.first + record, std::array::from_fn(|scale| self.terms.get(record, scale))))
+    }
+
+    /// Adds the gradient of `slope` × the current event's follow-up rate. The parents' rows get
+    /// theirs in [`Run::scatter`].
+    pub fn backpropagate(&mut self, triggering: &Triggering, slope: f64, to: &mut TriggerGradient) {
+        vectorised!(backward(triggering, self, slope, to));
+    }
+
+    /// Hands the slopes of all parents on to their entities' rows.
+    pub fn scatter(&self, triggering: &Triggering, to: &mut TriggerGradient) {
+        let (rank, width) = (triggering.modes[0].rank, triggering.modes[0].width());
+        for (record, rows) in self.rows.chunks_exact(triggering.modes.len()).enumerate() {
+            let (lane, (head, mut fields)) = (record % LANES, self.slopes.group(record / LANES).split_at(MODES));
+            for (slopes, &row) in to.rows.iter_mut().zip(rows) {
+                let (slopes, (own, rest)) = (&mut slopes[row * width..][..width], fields.split_at(1 + rank));
+                slopes.iter_mut().zip(&own[1..]).for_each(|(slope, block)| *slope += block[lane]);
+                slopes[rank + LOG_NORM] += head[LOG_NORMS][lane];
+                fields = rest;
+            }
+        }
+    }
+
+    fn groups(&self) -> Range<usize> {
+        self.parents.start / LANES..self.parents.end.div_ceil(LANES)
+    }
+
+    /// The current event's row in each mode.
+    fn child_rows(&self, modes: usize) -> &[usize] {
+        &self.rows[self.parents.end * modes..][..modes]
+    }
+}
+
+/// [`Triggering::offspring`] summed over `children`, for each of the `parents` entries.
+pub(super) fn offspring_sums(
+    triggering: &Triggering,
+    events: &Tensor,
+    parents: &[u32],
+    children: &[&[u32]],
+    progress: &Progress,
+) -> Result<Vec<[f64; SCALES]>> {
+    let chunks = parents.par_chunks(256).map(|parents| {
+        progress.check()?;
+        // With no delay, a parent's term is its offspring over the decay time.
+        let (mut run, mut sums) = (Run::default(), vec![[0.0; SCALES]; parents.len()]);
+        run.reset(triggering, parents.len() + 1);
+        let place = |run: &mut Run, entities| run.push(triggering, 0.0, entities, |_, entity| entity as usize);
+        parents.iter().for_each(|&entry| place(&mut run, events.entries.get(entry)));
+        run.parents = 0..parents.len();
+        for &child in children {
+            run.truncate(triggering, parents.len());
+            place(&mut run, child);
+            vectorised!(forward(triggering, &mut run));
+            for (sum, (_, terms)) in sums.iter_mut().zip(run.parents()) {
+                *sum = std::array::from_fn(|scale| sum[scale] + terms[scale] * triggering.decays[scale]);
+            }
+        }
+        Ok(sums)
+    });
+    Ok(chunks.collect::<Result<Vec<_>>>()?.concat())
+}
+
+#[inline(always)]
+fn sums<S: Simd>(vectors: [f64x8<S>; SCALES]) -> [f64; SCALES] {
+    [vectors[0].reduce_sum(), vectors[1].reduce_sum(), vectors[2].reduce_sum()]
+}
+
+#[inline(always)]
+fn within<S: Simd>(simd: S, group: usize, records: &Range<usize>) -> mask64x8<S> {
+    let record = load(simd, &LANE_NUMBERS) + (group * LANES) as f64;
+    record.simd_ge(records.start as f64) & record.simd_lt(records.end as f64)
+}
+
+#[simd]
+fn forward<S: Simd>(simd: S, triggering: &Triggering, run: &mut Run) {
+    let (modes, rank, child) = (triggering.modes.len(), triggering.modes[0].rank, run.parents.end);
+    let mut children: [(&[f64], f64, f64); MAX_MODES] = [(&[], 0.0, 0.0); MAX_MODES];
+    let mut log_weights = 0.0;
+    for (mode, (transition, &row)) in triggering.modes.iter().zip(run.child_rows(modes)).enumerate() {
+        children[mode] =
+            (transition.row(row), run.records.get(child, MODES + mode * (1 + rank)), -transition.sharpness);
+        log_weights += transition.extra(row, LOG_WEIGHT);
+    }
+    let (time, fading) = (run.records.get(child, TIME), triggering.decays.map(|decay| 1.0 / decay));
+    let mut rates = [splat(simd, 0.0); SCALES];
+    for group in run.groups() {
+        let (head, mut fields) = run.records.group(group).split_at(MODES);
+        let before = load(simd, &head[TIME]) - time;
+        let mut exponents = rates;
+        for scale in 0..SCALES {
+            exponents[scale] = before.mul_add(fading[scale], triggering.log_onsets[scale] + log_weights);
+        }
+        let mut shared = -load(simd, &head[LOG_NORMS]);
+        for &(row, entity, falloff) in &children[..modes] {
+            let (own, rest) = fields.split_at(1 + rank);
+            for (parent, &child) in own[1..].iter().zip(row) {
+                let gap = load(simd, parent) - child;
+                shared = (gap * gap).mul_add(falloff, shared);
+            }
+            let same = load(simd, &own[0]).simd_eq(entity);
+            for (exponent, &bonus) in exponents.iter_mut().zip(&row[rank + REPEAT_BONUS..][..SCALES]) {
+                *exponent = same.select(*exponent + bonus, *exponent);
+            }
+            fields = rest;
+        }
+        let (possible, terms) = (within(simd, group, &run.parents), &mut run.terms.group_mut(group)[..SCALES]);
+        for scale in 0..SCALES {
+            let term = possible.select(exp(simd, exponents[scale] + shared), splat(simd, 0.0));
+            terms[scale] = term.to_array();
+            rates[scale] += term;
+        }
+    }
+    run.rates = sums(rates);
+}
+
+#[simd]
+fn backward<S: Simd>(simd: S, triggering: &Triggering, run: &mut Run, slope: f64, to: &mut TriggerGradient) {
+    let (modes, rank, child) = (triggering.modes.len(), triggering.modes[0].rank, run.parents.end);
+    let (time, zero) = (run.records.get(child, TIME), splat(simd, 0.0));
+    let mut delays = [zero; SCALES];
+    for group in run.groups() {
+        let delay = -(load(simd, &run.records.group(group)[TIME]) - time);
+        let mut total = zero;
+        for (sum, term) in delays.iter_mut().zip(&run.terms.group(group)[..SCALES]) {
+            *sum = load(simd, term).mul_add(delay, *sum);
+            total += load(simd, term);
+        }
+        let slopes = run.slopes.group_mut(group);
+        // Time has no slope, so its field can hold each parent's part of this event.
+        slopes[TIME] = (total * slope).to_array();
+        add_to(simd, &mut slopes[LOG_NORMS], total * -slope);
+    }
+    let delays = sums(delays);
+    for scale in 0..SCALES {
+        to.explained[scale] += slope * run.rates[scale];
+        to.delays[scale] += slope * delays[scale];
+    }
+
+    for (mode, transition) in triggering.modes.iter().enumerate() {
+        let (row, field) = (run.child_rows(modes)[mode], MODES + mode * (1 + rank));
+        let to_child = &mut to.rows[mode][row * transition.width()..][..transition.width()];
+        let (entity, mut repeats, mut stretch) = (run.records.get(child, field), [zero; SCALES], zero);
+        for group in run.groups() {
+            let same = load(simd, &run.records.group(group)[field]).simd_eq(entity);
+            for (sum, term) in repeats.iter_mut().zip(&run.terms.group(group)[..SCALES]) {
+                *sum = same.select(*sum + load(simd, term), *sum);
+            }
+        }
+        for (dimension, &position) in transition.factor(row).iter().enumerate() {
+            let mut pulls = zero;
+            for group in run.groups() {
+                let slopes = run.slopes.group_mut(group);
+                let gap = load(simd, &run.records.group(group)[field + 1 + dimension]) - position;
+                let pull = load(simd, &slopes[TIME]) * gap * (2.0 * transition.sharpness);
+                add_to(simd, &mut slopes[field + 1 + dimension], -pull);
+                pulls += pull;
+                stretch = pull.mul_add(gap, stretch);
+            }
+            to_child[dimension] += pulls.reduce_sum();
+        }
+        to.log_sharpness[mode] -= 0.5 * stretch.reduce_sum();
+        to_child[rank + LOG_WEIGHT] += slope * run.rates.iter().sum::<f64>();
+        for (by_bonus, repeats) in to_child[rank + REPEAT_BONUS..].iter_mut().zip(sums(repeats)) {
+            *by_bonus += slope * repeats;
+        }
+    }
+}

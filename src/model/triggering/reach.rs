@@ -1,0 +1,104 @@
+//! How many children an event has within a selection.
+
+use super::{LOG_NORM, LOG_WEIGHT, SCALES, Transition, Triggering, kernel_sums, times};
+use crate::error::Result;
+use crate::events::{Selection, Tensor};
+use crate::model::{Cover, Effort};
+use crate::progress::Progress;
+
+/// [`Triggering::offspring`] summed over the entries of a selection, for any parent.
+pub(crate) enum Reach {
+    /// Over all combinations the sum is a product of one sum for each mode; `None` is a sum of 1.
+    ByMode { masses: [f64; SCALES], modes: Vec<Option<Vec<[f64; SCALES]>>> },
+    /// Over a list of entries, the kernel's sum for each parent entry.
+    ByEntry { masses: [f64; SCALES], sums: Vec<f64> },
+    /// The same where the scales differ in more than their mass.
+    ByEntryAndScale(Vec<[f64; SCALES]>),
+}
+
+impl Reach {
+    /// Valid for the events in `parents`.
+    pub fn new(
+        triggering: &Triggering,
+        parents: &Tensor,
+        selection: &Selection,
+        cover: &Cover,
+        effort: Effort,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let Cover::Entries(entries) = cover else {
+            let sums = triggering.modes.iter().enumerate().map(|(mode, transition)| {
+                let sums_to_one = triggering.normalised && selection.has_all_of(mode);
+                let members = selection.members(mode, transition.entities());
+                (!sums_to_one).then(|| mode_sums(transition, &members, effort, progress)).transpose()
+            });
+            return Ok(Self::ByMode { masses: triggering.masses, modes: sums.collect::<Result<_>>()? });
+        };
+        let rows = entries.iter().map(|&entry| parents.entries.get(entry));
+        let children: Vec<&[u32]> = rows.filter(|entities| selection.contains(entities)).collect();
+        if triggering.normalised {
+            Self::by_entry_and_scale(triggering, parents, &children, progress)
+        } else {
+            Self::by_entry(triggering, parents, &children, effort, progress)
+        }
+    }
+
+    /// With no weights and one sharpness, the product over the modes is one kernel on the joined factors.
+    fn by_entry(
+        triggering: &Triggering,
+        parents: &Tensor,
+        children: &[&[u32]],
+        effort: Effort,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let width = triggering.modes.len() * triggering.modes[0].rank;
+        let joined = |rows: &mut dyn Iterator<Item = &[u32]>| -> Vec<f64> {
+            let pairs = rows.flat_map(|entities| triggering.modes.iter().zip(entities));
+            pairs.flat_map(|(mode, &entity)| mode.factor(entity as usize)).copied().collect()
+        };
+        let entries = parents.distinct_entries();
+        let targets = joined(&mut entries.iter().map(|&entry| parents.entries.get(entry)));
+        let positions = joined(&mut children.iter().copied());
+        let sources: Vec<_> = positions.chunks_exact(width).map(|position| (1.0, position)).collect();
+        let target = |i: usize| &targets[i * width..][..width];
+        let found = kernel_sums(&sources, triggering.modes[0].sharpness, entries.len(), target, effort, progress)?;
+        let mut sums = vec![0.0; parents.entries.len()];
+        entries.iter().zip(found).for_each(|(&entry, sum)| sums[entry as usize] = sum);
+        Ok(Self::ByEntry { masses: triggering.masses, sums })
+    }
+
+    fn by_entry_and_scale(
+        triggering: &Triggering,
+        parents: &Tensor,
+        children: &[&[u32]],
+        progress: &Progress,
+    ) -> Result<Self> {
+        let mut sums = vec![[0.0; SCALES]; parents.entries.len()];
+        let entries = parents.distinct_entries();
+        let found = super::pairs::offspring_sums(triggering, parents, &entries, children, progress)?;
+        entries.iter().zip(found).for_each(|(&entry, sum)| sums[entry as usize] = sum);
+        Ok(Self::ByEntryAndScale(sums))
+    }
+
+    #[inline]
+    pub fn of(&self, parents: &Tensor, event: usize) -> [f64; SCALES] {
+        match self {
+            Self::ByMode { masses, modes } => (modes.iter().enumerate())
+                .filter_map(|(mode, sums)| Some(sums.as_ref()?[parents.entities(event)[mode] as usize]))
+                .fold(*masses, times),
+            Self::ByEntry { masses, sums } => masses.map(|mass| mass * sums[parents.entry()[event] as usize]),
+            Self::ByEntryAndScale(sums) => sums[parents.entry()[event] as usize],
+        }
+    }
+}
+
+/// `Σ_{b ∈ members} P_h(b | a)` for every entity `a`.
+fn mode_sums(mode: &Transition, members: &[u32], effort: Effort, progress: &Progress) -> Result<Vec<[f64; SCALES]>> {
+    let source = |&member: &u32| (mode.extra(member as usize, LOG_WEIGHT).exp(), mode.factor(member as usize));
+    let sources: Vec<_> = members.iter().map(source).collect();
+    let sums = kernel_sums(&sources, mode.sharpness, mode.entities(), |entity| mode.factor(entity), effort, progress)?;
+    let mixed = sums.into_iter().enumerate().map(|(parent, sum)| {
+        mode.mix(members.binary_search(&(parent as u32)).is_ok(), sum / mode.extra(parent, LOG_NORM).exp())
+    });
+    Ok(mixed.collect())
+}

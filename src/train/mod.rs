@@ -1,0 +1,14 @@
+//! From a log and settings to a fitted model. Nothing here knows of windows, or starts a thread.
+
+mod fit;
+mod optimiser;
+mod plan;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod trainer;
+mod training;
+
+pub(crate) use fit::{Fit, FollowUpScale, Outcome};
+pub use settings::{Holdout, Model, Settings};
+pub(crate) use training::{Curves, Training, fit};

@@ -1,0 +1,63 @@
+//! Rules for climbing a noisy gradient. Both leave alone what a step did not touch.
+
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
+
+use crate::math::lanes::vectorised;
+use crate::model::Gradient;
+
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Rule {
+    /// The paper's, which needs no rate.
+    AdaDelta,
+    /// At this rate for a third of the steps, then falling linearly to 0.
+    Adam { rate: f64 },
+}
+
+pub(super) struct Optimiser {
+    rule: Rule,
+    /// Running means: of the squared gradient, and of the squared step (AdaDelta) or the gradient (Adam).
+    squares: Vec<f64>,
+    memory: Vec<f64>,
+    steps: i32,
+}
+
+impl Optimiser {
+    pub fn new(rule: Rule, size: usize) -> Self {
+        Self { rule, squares: vec![0.0; size], memory: vec![0.0; size], steps: 0 }
+    }
+
+    /// One step uphill, when a fraction `done` of the schedule has passed.
+    pub fn climb(&mut self, parameters: &mut [f64], gradient: &Gradient, done: f64) {
+        self.steps = self.steps.saturating_add(1);
+        vectorised!(climb(self, parameters, gradient, done));
+    }
+}
+
+#[simd]
+fn climb<S: Simd>(_: S, optimiser: &mut Optimiser, parameters: &mut [f64], gradient: &Gradient, done: f64) {
+    let unbias = (1.0 - 0.999f64.powi(optimiser.steps)).sqrt() / (1.0 - 0.9f64.powi(optimiser.steps));
+    for block in &gradient.touched {
+        let means = optimiser.squares[block.clone()].iter_mut().zip(&mut optimiser.memory[block.clone()]);
+        let items = parameters[block.clone()].iter_mut().zip(&gradient.values[block.clone()]).zip(means);
+        match optimiser.rule {
+            Rule::AdaDelta => {
+                // The floor keeps the means of long-idle parameters from turning subnormal, which is slow.
+                for ((value, slope), (square, squared_step)) in items {
+                    *square = 0.95 * *square + 0.05 * slope * slope + 1e-100;
+                    let step = slope * ((*squared_step + 1e-5) / (*square + 1e-5)).sqrt();
+                    *squared_step = 0.95 * *squared_step + 0.05 * step * step + 1e-100;
+                    *value += step;
+                }
+            }
+            Rule::Adam { rate } => {
+                let rate = rate * (1.5 * (1.0 - done)).min(1.0) * unbias;
+                for ((value, slope), (square, momentum)) in items {
+                    *square = 0.999 * *square + 0.001 * slope * slope;
+                    *momentum = 0.9 * *momentum + 0.1 * slope;
+                    *value += rate * *momentum / (square.sqrt() + 1e-8);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Checked settings, worked out against a log. The only place that asks which model it has.
+
+use std::sync::Arc;
+
+use super::optimiser::Rule;
+use super::trainer::Schedule;
+use super::{Model, Settings};
+use crate::error::Result;
+use crate::events::{EventLog, Tally, Tensor, Window};
+use crate::math::random::Seed;
+use crate::model::{Cp, Extended, HeldOut, Objective, Protocol, Published};
+use crate::text;
+
+/// CPT-PTF's steps of time.
+const TIME_STEPS: usize = 5;
+
+pub(super) struct Plan {
+    pub log: Arc<EventLog>,
+    pub settings: Settings,
+    pub all: Tensor,
+    pub training: Tensor,
+    pub tally: Tally,
+    pub window: Window,
+    pub held_out: Option<HeldOut>,
+}
+
+/// A log's events as a fit with these settings sees them.
+pub(super) fn spread(log: &EventLog, settings: &Settings) -> Tensor {
+    Tensor::spread(log, settings.boundary(log.event_count()), Seed::new(settings.seed))
+}
+
+impl Plan {
+    pub fn new(log: Arc<EventLog>, settings: &Settings) -> Result<Self> {
+        settings.check(&log)?;
+        let (all, boundary) = (spread(&log, settings), settings.boundary(log.event_count()));
+        let training = all.slice(0..boundary);
+        let tally = training.tally();
+        let window = Window {
+            length: settings
+                .window
+                .map_or_else(|| Window::default_length(&training), |length| length / all.scale.unit()),
+            max_parents: settings.max_parents.unwrap_or(if settings.model == Model::RfpHp { 300 } else { 64 }),
+        };
+        let held_out = HeldOut::new(&all, boundary, &tally.sizes(), window.max_parents, settings.protocol);
+        Ok(Self { log, settings: settings.clone(), all, training, tally, window, held_out })
+    }
+
+    pub fn objective(&self) -> Box<dyn Objective> {
+        let (events, rank, seed) = (self.training.clone(), self.settings.rank, Seed::new(self.settings.seed));
+        match self.settings.model {
+            Model::Extended => Box::new(Extended::new(events, &self.tally, rank, self.window, seed)),
+            Model::RfpHp => Box::new(Published::new(events, &self.tally, rank, Some(self.window), seed)),
+            Model::GpPtf => Box::new(Published::new(events, &self.tally, rank, None, seed)),
+            Model::CpPtf => Box::new(Cp::new(events, &self.tally, rank, None, seed)),
+            Model::CptPtf => Box::new(Cp::new(events, &self.tally, rank, Some(TIME_STEPS), seed)),
+        }
+    }
+
+    pub fn schedule(&self) -> Schedule {
+        let (rule, epochs) = match self.settings.model {
+            Model::Extended => (Rule::Adam { rate: 0.03 }, 25),
+            _ => (Rule::AdaDelta, 100),
+        };
+        Schedule { rule, epochs: self.settings.epochs.unwrap_or(epochs) }
+    }
+
+    /// What the user should know before believing the result.
+    pub fn cautions(&self) -> Vec<String> {
+        let lone = self.log.displayed_modes().filter(|(_, mode)| mode.labels.len() == 1);
+        let mut notes: Vec<String> = lone
+            .map(|(_, mode)| {
+                format!(
+                    "\"{}\" has only one entity, so it has no map or clusters. Leave it out of the modes.",
+                    mode.name
+                )
+            })
+            .collect();
+        let (model, scale) = (self.settings.model, self.all.scale);
+        if matches!(model, Model::Extended | Model::RfpHp) && self.window.is_finer_than_clock(&self.training) {
+            notes.push(format!(
+                "More than {} events share a typical step of the clock ({}), so it cannot show which follow which. \
+                 Do not read the follow-ups as real.",
+                self.window.max_parents,
+                scale.duration(scale.resolution),
+            ));
+        }
+        let held_out = self.all.len() - self.training.len();
+        if held_out > 0 && self.held_out.is_none() {
+            notes.push(
+                "Every held-out event names an entity that training never saw, so there is no held-out score.".into(),
+            );
+        }
+        if model == Model::Extended {
+            return notes;
+        }
+        let filled =
+            self.tally.entries.len() as f64 / self.tally.sizes().iter().map(|&size| size as f64).product::<f64>();
+        if self.held_out.is_some() && self.settings.protocol == Protocol::Standard && filled < 0.9 {
+            notes.push(format!(
+                "{} learns only from the {} of combinations that have events, and expects events in the empty ones too. \
+                 The held-out score counts those against it; timelines sum over the entries that it was trained on.",
+                model.title(),
+                text::percent(filled),
+            ));
+        }
+        let late = self.log.modes.iter().zip(self.tally.sizes()).map(|(mode, known)| mode.labels.len() - known).sum();
+        if late > 0 {
+            let late = text::counted(late, "entity");
+            notes.push(format!("The maps lack {late} first seen among the held-out events. Hold out 0 to place all."));
+        }
+        notes
+    }
+}

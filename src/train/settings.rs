@@ -1,0 +1,198 @@
+//! What the user chooses about a fit.
+
+use std::fmt;
+use std::str::FromStr;
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::events::EventLog;
+use crate::model::Protocol;
+use crate::text;
+
+const MIN_EVENTS: usize = 30;
+const MIN_TRAINING_EVENTS: usize = 20;
+
+/// The models that can be fitted.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Model {
+    /// RFP-HP with trend, rhythm, three time scales of follow-ups and uncertain factors.
+    #[default]
+    Extended,
+    /// The paper's model, as published.
+    RfpHp,
+    /// The paper's baseline with Gaussian process rates and no follow-ups.
+    GpPtf,
+    /// The paper's baseline with multilinear log rates.
+    CpPtf,
+    /// CP-PTF with a factor for each step of time.
+    CptPtf,
+}
+
+/// An option's value as the command line spells it.
+fn spelling(value: &impl ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+}
+
+impl Model {
+    pub(crate) const ALL: [Self; 5] = [Self::Extended, Self::RfpHp, Self::GpPtf, Self::CpPtf, Self::CptPtf];
+
+    pub(crate) fn title(self) -> String {
+        if self == Self::Extended { "Extended".into() } else { spelling(&self).to_uppercase() }
+    }
+
+    pub(crate) fn description(self) -> String {
+        self.to_possible_value().and_then(|value| value.get_help().map(ToString::to_string)).unwrap_or_default()
+    }
+}
+
+/// How many of the last events are kept from training, to score the model on.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Holdout {
+    /// A share of the events, from 0 up to but not including 1.
+    Share(f64),
+    /// A number of events.
+    Count(usize),
+}
+
+impl FromStr for Holdout {
+    type Err = Error;
+
+    fn from_str(written: &str) -> Result<Self> {
+        let share = written.trim().parse().ok().filter(|share| (0.0..1.0).contains(share));
+        (written.trim().parse().ok().map(Self::Count).or(share.map(Self::Share))).ok_or_else(|| {
+            Error::new(format!("\"{written}\" is no hold-out. Give a share such as 0.2, a count such as 10000, or 0"))
+        })
+    }
+}
+
+impl fmt::Display for Holdout {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Share(share) => share.fmt(out),
+            Self::Count(count) => count.fmt(out),
+        }
+    }
+}
+
+/// How to fit a model. The defaults suit nearly every log.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The model to fit.
+    pub model: Model,
+    /// The dimensions of each entity's factor. Only the extended model has a rank 0.
+    pub rank: usize,
+    /// The same seed gives the same result, at any number of threads.
+    pub seed: u64,
+    /// How long to train: by default 25 epochs of the extended model and 100 of the others.
+    pub epochs: Option<usize>,
+    /// The events to score on.
+    pub holdout: Holdout,
+    /// The longest delay of a follow-up, in seconds or in the log's own unit.
+    pub window: Option<f64>,
+    /// How many earlier events can be an event's parent: by default 64, or 300 in RFP-HP.
+    pub max_parents: Option<usize>,
+    /// The rules of the held-out score.
+    pub protocol: Protocol,
+    /// How many fits, each with its own seed, are averaged into the maps and clusters.
+    pub restarts: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            model: Model::default(),
+            rank: 2,
+            seed: 0,
+            epochs: None,
+            holdout: Holdout::Share(0.2),
+            window: None,
+            max_parents: None,
+            protocol: Protocol::default(),
+            restarts: 1,
+        }
+    }
+}
+
+impl Settings {
+    pub(crate) const MAX_RANK: usize = 16;
+
+    /// Refuses what cannot be fitted, before anything is allocated for it.
+    pub(crate) fn check(&self, log: &EventLog) -> Result<()> {
+        let lowest_rank = usize::from(self.model != Model::Extended);
+        let counts = [
+            ("rank", "--rank", Some(self.rank), lowest_rank..=Self::MAX_RANK),
+            ("number of epochs", "--epochs", self.epochs, 1..=100_000),
+            ("number of parents", "--max-parents", self.max_parents, 1..=10_000),
+            ("number of restarts", "--restarts", Some(self.restarts), 1..=100),
+        ];
+        for (name, flag, value, range) in counts {
+            if let Some(value) = value.filter(|value| !range.contains(value)) {
+                let (model, low, high) = (self.model.title(), range.start(), text::count(*range.end()));
+                return Err(Error::new(format!(
+                    "The {name} ({flag}) must be from {low} to {high} for {model}, not {value}."
+                )));
+            }
+        }
+        let events = log.event_count();
+        let refusal = if self.window.is_some_and(|window| !(1e-12..1e20).contains(&window)) {
+            "The window (--window) must be a length above 0, such as 1h.".into()
+        } else if matches!(self.holdout, Holdout::Share(share) if !(0.0..1.0).contains(&share)) {
+            "The held-out share (--holdout) must be at least 0 and below 1.".into()
+        } else if events < MIN_EVENTS {
+            let found = text::counted(events, "event");
+            format!(
+                "The log has only {found}, too few to fit a model. It takes {MIN_EVENTS}, and hundreds for a useful map."
+            )
+        } else if log.start() == log.end() {
+            format!(
+                "All events have the same time, {}, so there are no rates to fit. Choose another time column.",
+                log.moment(0)
+            )
+        } else if self.boundary(events) < MIN_TRAINING_EVENTS {
+            format!(
+                "Holding out {} of {} leaves fewer than {MIN_TRAINING_EVENTS} to train on. Hold out less (--holdout).",
+                self.holdout,
+                text::counted(events, "event")
+            )
+        } else if log.start() == log.times[self.boundary(events) - 1] {
+            format!("All training events have the same time, {}. Hold out less (--holdout).", log.moment(0))
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(refusal))
+    }
+
+    /// How many of so many events are trained on.
+    pub(crate) fn boundary(&self, events: usize) -> usize {
+        events.saturating_sub(match self.holdout {
+            Holdout::Share(share) => (share * events as f64).round() as usize,
+            Holdout::Count(count) => count,
+        })
+    }
+
+    /// The flags that ask for these settings.
+    pub(crate) fn to_args(&self) -> Vec<String> {
+        let values = |settings: &Self| {
+            [
+                ("--model", Some(spelling(&settings.model))),
+                ("--rank", Some(settings.rank.to_string())),
+                ("--seed", Some(settings.seed.to_string())),
+                ("--epochs", settings.epochs.map(|epochs| epochs.to_string())),
+                ("--holdout", Some(settings.holdout.to_string())),
+                ("--window", settings.window.map(|window| window.to_string())),
+                ("--max-parents", settings.max_parents.map(|parents| parents.to_string())),
+                ("--protocol", Some(spelling(&settings.protocol))),
+                ("--restarts", Some(settings.restarts.to_string())),
+            ]
+        };
+        let changed = values(self).into_iter().zip(values(&Self::default())).filter(|(ours, default)| ours != default);
+        changed.filter_map(|((flag, value), _)| Some([flag.into(), value?])).flatten().collect()
+    }
+}

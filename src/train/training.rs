@@ -1,0 +1,218 @@
+//! A fit in progress: a plain stepper that the command line, the tests and the window all drive.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::fit::{Evaluation, follow_up_scales};
+use super::plan::Plan;
+use super::trainer::Trainer;
+use super::{Fit, Outcome, Settings};
+use crate::error::{Error, Result};
+use crate::events::EventLog;
+use crate::math::stats::mean;
+use crate::model::{Effort, Factors, Intensity, count_table};
+use crate::progress::Progress;
+
+const STEPS_PER_ADVANCE: usize = 10;
+const POINTS_PER_EPOCH: usize = 10;
+const LAST_PASS_EPOCHS: usize = 3;
+
+/// Points of (epoch, nats per event).
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Curves {
+    pub elbo: Vec<[f64; 2]>,
+    /// Estimates, from a fixed sample where there are many events or entries.
+    pub held_out: Vec<[f64; 2]>,
+    /// The count table's score, estimated the same way.
+    pub count_table: Option<f64>,
+}
+
+impl Curves {
+    /// The mean bound of each epoch.
+    pub fn elbo_by_epoch(&self) -> Vec<f64> {
+        let epochs = self.elbo.chunk_by(|a, b| a[0].ceil() == b[0].ceil());
+        epochs.map(|points| points.iter().map(|point| point[1]).sum::<f64>() / points.len() as f64).collect()
+    }
+}
+
+pub(crate) struct Training {
+    plan: Plan,
+    table: Option<Intensity>,
+    trainer: Trainer,
+    /// Goes on over all events once `trainer` is through, for the model that does.
+    last_pass: Option<Trainer>,
+    /// The best epoch's score and parameters. With nothing held out, the latest usable epoch's.
+    best: (f64, Vec<f64>),
+    bounds: Vec<f64>,
+    curves: Curves,
+}
+
+/// Trains to the end.
+pub(crate) fn fit(log: Arc<EventLog>, settings: &Settings, progress: &Progress) -> Result<Fit> {
+    Training::new(log, settings, progress)?.complete(progress)
+}
+
+impl Training {
+    pub fn new(log: Arc<EventLog>, settings: &Settings, progress: &Progress) -> Result<Self> {
+        let plan = Plan::new(log, settings)?;
+        let objective = plan.objective();
+        let start = objective.start(progress)?;
+        let trainer = Trainer::new(objective, start, plan.schedule(), 0);
+        Self::begin(plan, trainer, Curves::default(), progress)
+    }
+
+    /// Goes on from the model as it stood at its held-out score, so that the next score is as honest.
+    pub fn resume(fit: &Fit, progress: &Progress) -> Result<Self> {
+        let plan = Plan::new(fit.log.clone(), &fit.settings)?;
+        let (objective, schedule) = (plan.objective(), plan.schedule());
+        if objective.layout().len() != fit.parameters.len() {
+            return Err(Error::new("This model was trained by another version and cannot go on. Train it afresh."));
+        }
+        let steps = fit.steps.next_multiple_of(objective.steps_per_epoch());
+        let trainer = Trainer::new(objective, fit.parameters.clone(), schedule.gentler(schedule.epochs), steps);
+        let mut training = Self::begin(plan, trainer, fit.curves.clone(), progress)?;
+        training.best.0 = training.monitor(progress)?.unwrap_or(f64::NEG_INFINITY);
+        Ok(training)
+    }
+
+    fn begin(plan: Plan, trainer: Trainer, mut curves: Curves, progress: &Progress) -> Result<Self> {
+        let table = plan.held_out.is_some().then(|| count_table(&plan.training, &plan.tally));
+        if let Some((held_out, table)) = plan.held_out.as_ref().zip(table.as_ref()) {
+            curves.count_table = held_out.monitor(table, progress)?;
+        }
+        let best = (f64::NEG_INFINITY, trainer.parameters.clone());
+        Ok(Self { plan, table, trainer, last_pass: None, best, bounds: Vec::new(), curves })
+    }
+
+    /// Takes a few steps, and says whether there are more.
+    pub fn advance(&mut self, progress: &Progress) -> Result<bool> {
+        // Inside the pool, handing half a step to another thread needs no waking of this one.
+        rayon::scope(|_| {
+            for _ in 0..STEPS_PER_ADVANCE {
+                progress.report(self.fraction())?;
+                match &mut self.last_pass {
+                    Some(pass) if !pass.is_over() => _ = pass.step(),
+                    None if !self.trainer.is_over() => self.step(progress)?,
+                    _ => return Ok(false),
+                }
+            }
+            Ok(true)
+        })
+    }
+
+    pub fn complete(mut self, progress: &Progress) -> Result<Fit> {
+        while self.advance(progress)? {}
+        self.finish(progress)
+    }
+
+    fn step(&mut self, progress: &Progress) -> Result<()> {
+        self.bounds.extend(self.trainer.step());
+        let (steps, per_epoch) = (self.trainer.steps, self.trainer.objective.steps_per_epoch());
+        let ends_epoch = steps.is_multiple_of(per_epoch);
+        let point_due = ends_epoch || self.bounds.len() >= (per_epoch / POINTS_PER_EPOCH).clamp(STEPS_PER_ADVANCE, 200);
+        if point_due && !self.bounds.is_empty() {
+            self.curves.elbo.push([self.trainer.epoch(), mean(&self.bounds) / self.plan.training.len() as f64]);
+            self.bounds.clear();
+        }
+        if ends_epoch && !self.trainer.has_diverged() {
+            self.close_epoch(progress)?;
+        }
+        if self.trainer.is_over() {
+            self.last_pass = self.start_last_pass();
+        }
+        Ok(())
+    }
+
+    fn monitor(&self, progress: &Progress) -> Result<Option<f64>> {
+        let Some(held_out) = &self.plan.held_out else { return Ok(None) };
+        let intensity = self.trainer.objective.intensity(&self.trainer.parameters, Effort::Quick, progress)?;
+        intensity.map_or(Ok(None), |intensity| held_out.monitor(&intensity, progress))
+    }
+
+    fn close_epoch(&mut self, progress: &Progress) -> Result<()> {
+        let score = self.monitor(progress)?;
+        self.curves.held_out.extend(score.map(|score| [self.trainer.epoch(), score]));
+        // An earlier epoch of a settling schedule could win only by luck, and with a noisier map.
+        let settled = self.trainer.is_over() && self.trainer.schedule.settles();
+        if self.plan.held_out.is_none() || score.is_some_and(|score| settled || score > self.best.0) {
+            self.best.0 = score.unwrap_or(f64::NEG_INFINITY);
+            self.best.1.clone_from(&self.trainer.parameters);
+        }
+        Ok(())
+    }
+
+    fn start_last_pass(&self) -> Option<Trainer> {
+        let all = Some(&self.plan.all).filter(|all| all.len() > self.plan.training.len())?;
+        let (objective, start) = self.trainer.objective.widen(&self.best.1, all)?;
+        Some(Trainer::new(objective, start, self.trainer.schedule.gentler(LAST_PASS_EPOCHS), 0))
+    }
+
+    /// The share of the steps that are done.
+    pub fn fraction(&self) -> f64 {
+        0.9 * self.trainer.done() + 0.1 * self.last_pass.as_ref().map_or(0.0, Trainer::done)
+    }
+
+    pub fn curves(&self) -> &Curves {
+        &self.curves
+    }
+
+    /// The factors as they stand.
+    pub fn factors(&self) -> Vec<Factors> {
+        let trainer = self.last_pass.as_ref().unwrap_or(&self.trainer);
+        trainer.objective.factors(&trainer.parameters)
+    }
+
+    /// Scores the best model so far, and keeps it. Called early, this is "stop".
+    pub fn finish(mut self, progress: &Progress) -> Result<Fit> {
+        let mut notes = self.plan.cautions();
+        if self.trainer.has_diverged() {
+            notes.push(
+                "Training ended early because its numbers were no longer finite. The last good model is kept.".into(),
+            );
+        } else if !self.trainer.is_over() {
+            notes.push(
+                "Training was stopped early. The best model so far is kept, and its map may not have settled.".into(),
+            );
+            if !self.trainer.steps.is_multiple_of(self.trainer.objective.steps_per_epoch()) {
+                self.close_epoch(progress)?;
+            }
+            self.last_pass = self.start_last_pass();
+        }
+        let unusable = || Error::new("The model's numbers are not finite. Try another model, seed or window.");
+        let trained = self.trainer.objective.intensity(&self.best.1, Effort::Exact, progress)?.ok_or_else(unusable)?;
+        let evaluation = self.evaluate(&trained, progress)?;
+        if evaluation.is_none() && self.plan.held_out.is_some() {
+            notes.push("The model's rates overflow on the held-out period, so there is no held-out score.".into());
+        }
+        let widened = match self.last_pass.take().filter(|pass| !pass.has_diverged()) {
+            Some(pass) => pass.objective.intensity(&pass.parameters, Effort::Exact, progress)?,
+            None => None,
+        };
+        let (intensity, before_last_pass) = match widened {
+            Some(widened) => (widened, Some(trained)),
+            None => (trained, None),
+        };
+        let events = self.plan.all.known_to(&intensity.sizes());
+        let outcome = Outcome {
+            follow_ups: follow_up_scales(&intensity, &events, progress)?,
+            settings: self.plan.settings,
+            events_train: self.plan.training.len(),
+            intensity,
+            before_last_pass,
+            parameters: self.best.1,
+            steps: self.trainer.earlier_steps + self.trainer.steps,
+            curves: self.curves,
+            evaluation,
+            notes,
+        };
+        Ok(Fit { log: self.plan.log, events, outcome })
+    }
+
+    fn evaluate(&self, intensity: &Intensity, progress: &Progress) -> Result<Option<Evaluation>> {
+        let Some((held_out, table)) = self.plan.held_out.as_ref().zip(self.table.as_ref()) else { return Ok(None) };
+        let scores = held_out.score(intensity, progress)?.zip(held_out.score(table, progress)?);
+        let held = self.plan.all.len() - self.plan.training.len();
+        Ok(scores.map(|(score, count_table)| Evaluation { unscored: held - score.events(), score, count_table }))
+    }
+}
