@@ -33,6 +33,11 @@ impl Error {
         ))
     }
 
+    /// The same error, naming the file that it is about.
+    pub(crate) fn in_file(self, file: &str) -> Self {
+        Self { message: format!("{file}: {}", self.message), ..self }
+    }
+
     pub(crate) fn is_cancelled(&self) -> bool {
         self.cancelled
     }

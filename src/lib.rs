@@ -1,16 +1,22 @@
 //! Explore event logs.
 
+mod analysis;
+mod cli;
 mod error;
 mod events;
 mod import;
 mod math;
 mod model;
 mod progress;
+mod project;
 mod text;
 mod train;
 
+#[doc(hidden)]
+pub use cli::main;
 pub use error::{Error, Result};
 pub use events::EventLog;
 pub use import::{DateOrder, ReadOptions, TimeUnit, read_log};
 pub use model::Protocol;
+pub use project::{EntitySummary, FollowUpSummary, ModeSummary, Project, Summary};
 pub use train::{Holdout, Model, Settings};

@@ -1,3 +1,5 @@
 //! The `eventlens` program.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    eventlens::main()
+}

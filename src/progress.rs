@@ -6,16 +6,30 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use crate::error::{Error, Result};
 
 /// Says how far a piece of work is, and lets another thread cancel it. Clones share their state.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub(crate) struct Progress {
     fraction: Arc<AtomicU32>,
     cancelled: Arc<AtomicBool>,
+    /// Where this piece starts within the whole, and how much of the whole it is.
+    span: (f64, f64),
+}
+
+impl Default for Progress {
+    fn default() -> Self {
+        Self { fraction: Arc::default(), cancelled: Arc::default(), span: (0.0, 1.0) }
+    }
 }
 
 impl Progress {
+    /// The handle for one of `count` equal parts of this work.
+    pub fn part(&self, index: usize, count: usize) -> Self {
+        let size = self.span.1 / count as f64;
+        Self { span: (self.span.0 + index as f64 * size, size), ..self.clone() }
+    }
+
     /// Records the share of the work that is done, and fails if the work was cancelled.
     pub fn report(&self, fraction: f64) -> Result<()> {
-        self.fraction.store((fraction.clamp(0.0, 1.0) as f32).to_bits(), Relaxed);
+        self.fraction.store(((self.span.0 + self.span.1 * fraction.clamp(0.0, 1.0)) as f32).to_bits(), Relaxed);
         self.check()
     }
 

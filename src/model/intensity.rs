@@ -7,7 +7,7 @@ use super::combinations::Combinations;
 use super::timetable::Timetable;
 use super::{Cover, Factors, Triggering};
 use crate::error::Result;
-use crate::events::{Entries, Selection};
+use crate::events::{Entries, Selection, Tensor};
 use crate::math::lanes::{add_scaled, dot};
 use crate::progress::Progress;
 
@@ -63,6 +63,20 @@ impl Intensity {
         let mut profile = vec![0.0; slots];
         parts.iter().for_each(|part| add_scaled(&mut profile, 1.0, part));
         Ok(profile)
+    }
+
+    /// The background rate of each of these entries, on average over the period of `events`.
+    pub fn mean_backgrounds(&self, events: &Tensor, entries: &[u32], progress: &Progress) -> Result<Vec<f64>> {
+        let mut exposure = Vec::new();
+        self.timetable.exposure(&self.timetable.cover(events.start(), events.end()), &mut exposure);
+        let (all, cover) = (Selection::all(events.modes()), Cover::Entries(entries.into()));
+        let parts =
+            Combinations::new(self, &events.entries, &all, &cover, Effort::Exact).map(progress, |batch, _| {
+                let mut expected = Vec::new();
+                batch.rates.row_sums(&exposure, &mut expected);
+                expected
+            })?;
+        Ok(parts.iter().flatten().map(|expected| expected / events.span()).collect())
     }
 
     pub(super) fn entry_count(&self, entry: u32) -> f64 {

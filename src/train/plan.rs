@@ -97,9 +97,9 @@ impl Plan {
             self.tally.entries.len() as f64 / self.tally.sizes().iter().map(|&size| size as f64).product::<f64>();
         if self.held_out.is_some() && self.settings.protocol == Protocol::Standard && filled < 0.9 {
             notes.push(format!(
-                "{} learns only from the {} of combinations that have events, and expects events in the empty ones too. \
-                 The held-out score counts those against it; timelines sum over the entries that it was trained on.",
-                model.title(),
+                "The paper's models learn only from the {} of combinations that have events, and expect events in \
+                 the empty ones too. The held-out score counts that against them; their timelines sum over the \
+                 entries that they were trained on.",
                 text::percent(filled),
             ));
         }

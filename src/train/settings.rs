@@ -40,8 +40,13 @@ fn spelling(value: &impl ValueEnum) -> String {
 impl Model {
     pub(crate) const ALL: [Self; 5] = [Self::Extended, Self::RfpHp, Self::GpPtf, Self::CpPtf, Self::CptPtf];
 
+    /// `rfp-hp`
+    pub(crate) fn flag(self) -> String {
+        spelling(&self)
+    }
+
     pub(crate) fn title(self) -> String {
-        if self == Self::Extended { "Extended".into() } else { spelling(&self).to_uppercase() }
+        if self == Self::Extended { "Extended".into() } else { self.flag().to_uppercase() }
     }
 
     pub(crate) fn description(self) -> String {

@@ -1,0 +1,91 @@
+//! Several models and ranks on one split.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::events::EventLog;
+use crate::progress::Progress;
+use crate::train::{self, Model, Settings};
+
+/// One model at one rank. The scores are missing where its rates overflow.
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct Compared {
+    pub model: Model,
+    pub rank: usize,
+    pub heldout_loglik: Option<f64>,
+    pub heldout_per_event: Option<f64>,
+    /// Over the count table, in nats per event.
+    pub gain: Option<f64>,
+    pub gain_error: Option<f64>,
+    pub seconds: f64,
+    verdict: String,
+}
+
+impl Compared {
+    pub fn verdict(&self) -> String {
+        self.verdict.clone()
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub(crate) struct Comparison {
+    pub results: Vec<Compared>,
+    pub events_scored: usize,
+    pub count_table_per_event: Option<f64>,
+    pub notes: Vec<String>,
+}
+
+/// Fits each model at each rank with the same seed, and the extended model at rank 0 too.
+pub(crate) fn compare(
+    log: Arc<EventLog>,
+    settings: &Settings,
+    models: &[Model],
+    ranks: &[usize],
+    progress: &Progress,
+    mut on_result: impl FnMut(&Compared),
+) -> Result<Comparison> {
+    if settings.boundary(log.event_count()) == log.event_count() {
+        return Err(Error::new("Models are compared on held-out events. Hold some out (--holdout 0.2)."));
+    }
+    let mut ranks = [&[0], ranks].concat();
+    ranks.sort_unstable();
+    ranks.dedup();
+    let pairs = models.iter().flat_map(|&model| ranks.iter().map(move |&rank| (model, rank)));
+    let runs: Vec<Settings> = (pairs.filter(|&(model, rank)| rank > 0 || model == Model::Extended))
+        .map(|(model, rank)| Settings { model, rank, ..settings.clone() })
+        .collect();
+    runs.iter().try_for_each(|run| run.check(&log))?;
+
+    let mut comparison = Comparison::default();
+    for (number, run) in runs.iter().enumerate() {
+        let started = Instant::now();
+        let fit = train::fit(log.clone(), run, &progress.part(number, runs.len()))?;
+        let evaluation = fit.evaluation.as_ref();
+        let gain = evaluation.map(|evaluation| evaluation.score.gain_over(&evaluation.count_table));
+        let result = Compared {
+            model: run.model,
+            rank: run.rank,
+            heldout_loglik: evaluation.map(|evaluation| evaluation.score.total()),
+            heldout_per_event: evaluation.map(|evaluation| evaluation.score.per_event()),
+            gain: gain.map(|gain| gain.0),
+            gain_error: gain.map(|gain| gain.1),
+            seconds: started.elapsed().as_secs_f64(),
+            verdict: fit.verdict(),
+        };
+        on_result(&result);
+        comparison.results.push(result);
+        if let Some(evaluation) = evaluation {
+            comparison.events_scored = evaluation.score.events();
+            comparison.count_table_per_event = Some(evaluation.count_table.per_event());
+        }
+        for note in &fit.notes {
+            if !comparison.notes.contains(note) {
+                comparison.notes.push(note.clone());
+            }
+        }
+    }
+    Ok(comparison)
+}

@@ -1,0 +1,174 @@
+//! The commands and their flags. The doc comments here are the text of `--help`.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::error::{Error, Result};
+use crate::text::parse_duration;
+use crate::{Holdout, Model, Protocol, ReadOptions, Settings};
+
+/// Explore an event log: maps of its entities, clusters, timelines and forecasts.
+#[derive(Debug, Parser)]
+#[command(name = "eventlens", version, args_conflicts_with_subcommands = true)]
+pub(super) struct Arguments {
+    /// A log or a saved project to open in the window
+    pub file: Option<PathBuf>,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Debug, Subcommand)]
+pub(super) enum Command {
+    /// Say how a file is read
+    Inspect(Log),
+    /// Fit a model and cluster each mode
+    Fit(Fit),
+    /// Score every model on one split
+    Compare(Compare),
+    /// Print what `fit` printed for a saved project
+    Show(Saved),
+    /// Write a project's tables, figures and HTML report
+    Export(Export),
+    /// Print an entry's intensity over time as CSV
+    Timeline(Timeline),
+    /// Draw a log from the paper's simulation
+    Simulate(Simulate),
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Log {
+    /// A table with a row for each event: text, .gz, .xlsx or Parquet
+    pub file: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten, next_help_heading = "Reading")]
+    pub reading: ReadOptions,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Saved {
+    /// A project saved by `fit -o` or by the window
+    pub project: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Fit {
+    /// Save the project to this file
+    #[arg(short, long, value_name = "PROJECT")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub log: Log,
+    /// The model to fit
+    #[arg(long, value_enum, ignore_case = true, default_value_t, help_heading = "Fitting")]
+    pub model: Model,
+    /// The dimensions of each entity's factor
+    #[arg(long, default_value_t = Settings::default().rank, help_heading = "Fitting")]
+    pub rank: usize,
+    /// Average the maps of this many fits, and mark the clusters' stability
+    #[arg(long, value_name = "N", default_value_t = 1, help_heading = "Fitting")]
+    pub restarts: usize,
+    #[command(flatten, next_help_heading = "Fitting")]
+    pub fitting: Fitting,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Compare {
+    #[command(flatten)]
+    pub log: Log,
+    /// The models to compare [default: all]
+    #[arg(long, value_enum, ignore_case = true, value_delimiter = ',', help_heading = "Fitting")]
+    pub model: Vec<Model>,
+    /// The ranks to compare, such as 1,2,5; the extended model is also fitted at rank 0
+    #[arg(long, value_delimiter = ',', default_values_t = [Settings::default().rank], help_heading = "Fitting")]
+    pub rank: Vec<usize>,
+    #[command(flatten, next_help_heading = "Fitting")]
+    pub fitting: Fitting,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Fitting {
+    /// The same seed gives the same result
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// How long to train [default: 25 for the extended model, else 100]
+    #[arg(long, value_name = "N")]
+    epochs: Option<usize>,
+    /// The last events to score on: a share, a count, or 0 for none
+    #[arg(long, default_value_t = Settings::default().holdout)]
+    holdout: Holdout,
+    /// The longest delay of a follow-up, such as 1h [default: what 64 events span]
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    window: Option<f64>,
+    /// How many earlier events can be a parent [default: 64, or 300 for rfp-hp]
+    #[arg(long, value_name = "N")]
+    max_parents: Option<usize>,
+    /// The rules of the held-out score
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    protocol: Protocol,
+    /// How many threads to use; the result is the same [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+impl Fitting {
+    pub fn settings(&self) -> Settings {
+        let Self { seed, epochs, holdout, window, max_parents, protocol, threads: _ } = *self;
+        Settings { seed, epochs, holdout, window, max_parents, protocol, ..Settings::default() }
+    }
+
+    pub fn start_threads(&self) -> Result<()> {
+        (rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build_global())
+            .map_err(|cause| Error::new(format!("Cannot start the threads: {cause}. Ask for fewer with --threads.")))
+    }
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Export {
+    #[command(flatten)]
+    pub saved: Saved,
+    /// The folder to write into
+    #[arg(value_name = "DIR")]
+    pub folder: PathBuf,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Timeline {
+    #[command(flatten)]
+    pub saved: Saved,
+    /// The entities to follow; a mode left out is summed over
+    #[arg(long, value_name = "MODE=LABEL", num_args = 1..)]
+    pub entry: Vec<String>,
+    /// The start, such as 2024-03-02 or 2024-03-02T16:00 [default: the first event]
+    #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
+    pub from: Option<String>,
+    /// The end [default: the last event]
+    #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
+    pub to: Option<String>,
+    /// The number of equal spans; each row holds mean rates over its span
+    #[arg(long, value_name = "N", default_value_t = 500, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    pub points: u32,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Simulate {
+    /// How many events to draw
+    #[arg(long, default_value_t = 1000, value_parser = clap::value_parser!(u32).range(1..=20_000_000))]
+    pub events: u32,
+    /// The same seed gives the same log
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+    /// The CSV file to write
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    /// Also write the true factors and clusters: as JSON if the name ends in .json, else as CSV
+    #[arg(long, value_name = "FILE")]
+    pub truth: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+}

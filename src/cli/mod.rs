@@ -1,0 +1,41 @@
+//! The command line.
+
+mod arguments;
+mod commands;
+mod output;
+mod simulate;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use self::arguments::{Arguments, Command};
+use crate::error::Result;
+
+/// Runs the `eventlens` program on this process's arguments.
+pub fn main() -> ExitCode {
+    match run(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::note(&format!("error: {error}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(arguments: Arguments) -> Result<()> {
+    match arguments.command {
+        Some(Command::Inspect(call)) => commands::inspect(&call),
+        Some(Command::Fit(call)) => commands::fit(&call),
+        Some(Command::Compare(call)) => commands::compare(&call),
+        Some(Command::Show(call)) => commands::show(&call),
+        Some(Command::Export(call)) => commands::export(&call),
+        Some(Command::Timeline(call)) => commands::timeline(&call),
+        Some(Command::Simulate(call)) => simulate::run(&call),
+        None => window(arguments.file),
+    }
+}
+
+fn window(_: Option<std::path::PathBuf>) -> Result<()> {
+    Err(crate::Error::new("This build has no window. Use a command (see --help), or build with the `gui` feature."))
+}

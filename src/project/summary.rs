@@ -1,0 +1,226 @@
+//! A project's results, for programs and for people.
+
+use std::cmp::Reverse;
+use std::fmt::Write;
+
+use serde::Serialize;
+
+use super::Project;
+use crate::analysis::stability::Stability;
+use crate::text;
+use crate::train::Model;
+
+/// The results of a fit. As JSON, this is what `eventlens fit --json` prints.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The model that was fitted.
+    pub model: Model,
+    /// The dimensions of each factor.
+    pub rank: usize,
+    /// The events that trained the model behind the held-out score.
+    pub events_train: usize,
+    /// The held-out events that were scored.
+    pub events_scored: usize,
+    /// The held-out events that were not, because they name an entity that training never saw.
+    pub events_unscored: usize,
+    /// The log-likelihood of the scored events, with rates per hour.
+    pub heldout_loglik: Option<f64>,
+    /// The same for each event. Higher is better.
+    pub heldout_per_event: Option<f64>,
+    /// The score of a plain table of counts, which a model should beat.
+    pub count_table_per_event: Option<f64>,
+    /// The evidence lower bound in each epoch, in nats per training event.
+    pub elbo: Vec<f64>,
+    /// The share of the events that follow up on another.
+    pub followup_share: f64,
+    /// That share by time scale, slowest first.
+    pub followups: Vec<FollowUpSummary>,
+    /// The modes, in the order in which they were chosen.
+    pub modes: Vec<ModeSummary>,
+    /// What to know before believing the rest.
+    pub notes: Vec<String>,
+}
+
+/// One time scale of follow-ups.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct FollowUpSummary {
+    /// The share of all events that follow another at this scale.
+    pub share: f64,
+    /// Their mean delay; in the log's own unit if its times have none.
+    pub decay_seconds: f64,
+}
+
+/// One column of labels.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ModeSummary {
+    /// The column's name.
+    pub name: String,
+    /// The number of clusters; 1 for a mode that is too small to cluster.
+    pub k: usize,
+    /// Whether the clusters describe the map better than a single group does.
+    pub clear_groups: bool,
+    /// The entities that the model knows, busiest first.
+    pub entities: Vec<EntitySummary>,
+}
+
+/// One label, and its place on the map.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct EntitySummary {
+    /// The label.
+    pub name: String,
+    /// Its events in the whole log.
+    pub events: usize,
+    /// Its cluster, numbered from 1 by events.
+    pub cluster: usize,
+    /// Its latent factor.
+    pub factors: Vec<f64>,
+    /// Whether it has too few events to help place the clusters.
+    pub rare: bool,
+    /// With restarts, the share of them that keep it with its cluster.
+    pub stability: Option<f32>,
+}
+
+impl Project {
+    /// The scores, follow-ups, factors and clusters.
+    pub fn summary(&self) -> Summary {
+        let (fit, evaluation) = (&self.fit, self.fit.evaluation.as_ref());
+        let events_scored = evaluation.map_or(0, |evaluation| evaluation.score.events());
+        let unit = fit.events.scale.unit();
+        Summary {
+            model: fit.settings.model,
+            rank: fit.settings.rank,
+            events_train: fit.events_train,
+            events_scored,
+            events_unscored: fit.log.event_count() - fit.events_train - events_scored,
+            heldout_loglik: evaluation.map(|evaluation| evaluation.score.total()),
+            heldout_per_event: evaluation.map(|evaluation| evaluation.score.per_event()),
+            count_table_per_event: evaluation.map(|evaluation| evaluation.count_table.per_event()),
+            elbo: fit.curves.elbo_by_epoch(),
+            followup_share: fit.follow_ups.iter().fold(0.0, |sum, scale| sum + scale.share),
+            followups: (fit.follow_ups.iter())
+                .map(|scale| FollowUpSummary { share: scale.share, decay_seconds: scale.decay * unit })
+                .collect(),
+            modes: fit.log.display_order.iter().map(|&mode| self.mode_summary(mode)).collect(),
+            notes: self.report.alarm().into_iter().chain(fit.notes.clone()).chain(self.report.notes.clone()).collect(),
+        }
+    }
+
+    /// The entities on a mode's map, busiest first.
+    pub(super) fn busiest_first(&self, mode: usize) -> Vec<usize> {
+        let mut entities: Vec<usize> = (0..self.maps[mode].entities).collect();
+        entities.sort_by_key(|&entity| Reverse(self.fit.log.modes[mode].counts[entity]));
+        entities
+    }
+
+    fn mode_summary(&self, index: usize) -> ModeSummary {
+        let (mode, clusters) = (&self.fit.log.modes[index], self.clusters[index].as_ref());
+        let entity = |entity: usize| EntitySummary {
+            name: mode.labels[entity].clone(),
+            events: mode.counts[entity] as usize,
+            cluster: 1 + clusters.map_or(0, |clusters| usize::from(clusters.of_entity[entity])),
+            factors: self.maps[index].of(entity).to_vec(),
+            rare: clusters.is_some_and(|clusters| mode.counts[entity] < clusters.rare_below),
+            stability: clusters.and_then(|clusters| Some(clusters.stability.as_ref()?.entities[entity])),
+        };
+        ModeSummary {
+            name: mode.name.clone(),
+            k: clusters.map_or(1, |clusters| clusters.k()),
+            clear_groups: clusters.is_some_and(|clusters| !clusters.no_clear_groups),
+            entities: self.busiest_first(index).into_iter().map(entity).collect(),
+        }
+    }
+
+    /// The headline facts, each with its caption.
+    pub(super) fn facts(&self) -> Vec<(&'static str, String)> {
+        let (fit, log) = (&self.fit, &self.fit.log);
+        let modes: Vec<String> = log
+            .displayed_modes()
+            .map(|(_, mode)| format!("{} ({})", mode.name, text::count(mode.labels.len())))
+            .collect();
+        let (model, epochs) = (fit.settings.model.title(), text::counted(fit.curves.elbo_by_epoch().len(), "epoch"));
+        let mut facts = vec![
+            ("Events", format!("{}, {}", text::count(log.event_count()), log.clock.period(log.start(), log.end()))),
+            ("Time", self.report.time_columns.join(" + ")),
+            ("Modes", modes.join(" × ")),
+            (
+                "Model",
+                format!(
+                    "{model}, rank {}, {epochs} on {}",
+                    fit.settings.rank,
+                    text::counted(fit.events_train, "event")
+                ),
+            ),
+        ];
+        if let Some(evaluation) = &fit.evaluation {
+            let (score, events) = (&evaluation.score, text::counted(evaluation.score.events(), "event"));
+            let mut line = format!(
+                "{} nats per event, {} over {events}",
+                text::nats(score.per_event()),
+                text::nats(score.total())
+            );
+            if evaluation.unscored > 0 {
+                _ = write!(line, " ({} more name a new entity)", text::count(evaluation.unscored));
+            }
+            facts.extend([
+                ("Held out", line),
+                ("Count table", format!("{} nats per event", text::nats(evaluation.count_table.per_event()))),
+            ]);
+        }
+        facts.push(("Verdict", fit.verdict()));
+        let scales = fit.follow_ups.iter().filter(|scale| scale.share >= 0.001);
+        let scales: Vec<String> = scales
+            .map(|scale| {
+                format!("{} after about {}", text::percent(scale.share), fit.events.scale.duration(scale.decay))
+            })
+            .collect();
+        if !fit.follow_ups.is_empty() {
+            facts.push(("Follow-ups", if scales.is_empty() { "next to none".into() } else { scales.join(", ") }));
+        }
+        facts
+    }
+
+    /// What a mode's clusters come to, in a line.
+    pub(super) fn cluster_headline(&self, mode: usize) -> String {
+        match &self.clusters[mode] {
+            None if self.maps[mode].rank == 0 => "not clustered, since rank 0 has no map".into(),
+            None => "too few entities to cluster".into(),
+            Some(clusters) if clusters.no_clear_groups => {
+                format!("no clear groups; split into {} all the same", text::counted(clusters.k(), "cluster"))
+            }
+            Some(clusters) => text::counted(clusters.k(), "cluster"),
+        }
+    }
+
+    /// The short report that `fit` and `show` print.
+    pub(crate) fn text(&self) -> String {
+        let mut out = self.report.alarm().map_or_else(String::new, |alarm| format!("{alarm}\n\n"));
+        _ = writeln!(out, "{}", self.report.file);
+        self.facts().iter().for_each(|(caption, fact)| _ = writeln!(out, "  {caption:<12} {fact}"));
+        for (index, mode) in self.fit.log.displayed_modes() {
+            _ = writeln!(out, "\n{}: {}", mode.name, self.cluster_headline(index));
+            let Some(clusters) = &self.clusters[index] else { continue };
+            for (number, group) in clusters.groups.iter().enumerate() {
+                let (events, members) = (text::count(group.events), text::counted(group.members.len(), "member"));
+                let mark =
+                    clusters.stability.as_ref().map(|marks| format!(" [{}]", Stability::word(marks.clusters[number])));
+                let name = clusters.name(number, mode);
+                _ = writeln!(
+                    out,
+                    "  {:>2} {events:>10} events {members:>14}  {name}{}",
+                    number + 1,
+                    mark.unwrap_or_default()
+                );
+            }
+        }
+        let notes: Vec<String> =
+            self.fit.notes.iter().chain(&self.report.notes).map(|note| format!("  - {note}\n")).collect();
+        if !notes.is_empty() {
+            out += &format!("\nNotes\n{}", notes.concat());
+        }
+        out
+    }
+}
