@@ -208,7 +208,7 @@ impl Labels {
         }
         if let Some(label) = labels.iter().find(|label| label.contains("E+") && label.parse::<f64>().is_ok()) {
             notes.push(format!(
-                "In column {column}, {} looks like a long id that a spreadsheet rounded, so different ids may have merged.",
+                "In column {column}, {} looks like a long id that a spreadsheet rounded, so ids may have merged.",
                 quoted(label)
             ));
         }

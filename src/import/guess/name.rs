@@ -61,8 +61,8 @@ impl Name {
     /// Whether it is a time of something other than the event.
     pub fn says_other_time(&self) -> bool {
         self.has(
-            "updated update modified edited closed close end ended stop finish finished resolved completed due dropoff \
-             birth dob exported loaded ingested posted reported rptd last duration",
+            "updated update modified edited closed close end ended stop finish finished resolved completed due \
+             dropoff birth dob exported loaded ingested posted reported rptd last duration",
         )
     }
 
@@ -81,8 +81,8 @@ impl Name {
 
     pub fn says_quantity(&self) -> bool {
         self.has(
-            "count total amount price cost fare quantity qty age duration distance length weight size bytes value score \
-             delay depth magnitude temperature speed injured killed",
+            "count total amount price cost fare quantity qty age duration distance length weight size bytes value \
+             score delay depth magnitude temperature speed injured killed",
         )
     }
 

@@ -43,11 +43,13 @@ impl Parquet {
         if rows.sum::<i128>() > MAX_LINES.into() {
             return Err(limits::too_many_lines());
         }
-        let mut chunks = file.metadata().row_groups().iter().flat_map(|group| group.columns());
-        if chunks.any(|chunk| matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO)) {
-            return Err(ReadError::new(
-                "It is compressed with Brotli or LZO. Save it with Snappy, gzip, LZ4 or Zstandard.",
-            ));
+        for chunk in file.metadata().row_groups().iter().flat_map(|group| group.columns()) {
+            if matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO) {
+                return Err(ReadError::new("It is compressed with Brotli or LZO. Save it with Snappy or Zstandard."));
+            }
+            if chunk.compressed_size().min(chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset())) < 0 {
+                return Err(unreadable("a column lies outside the file"));
+            }
         }
         Ok(Self { file, columns })
     }

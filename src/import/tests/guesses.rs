@@ -10,7 +10,8 @@ fn a_wide_export_gives_its_start_time_and_its_labels() {
         let weekday = ["Monday", "Tuesday"][row / 200];
         let rare = if row % 9 == 0 { format!("r{}", row % 4) } else { String::new() };
         format!(
-            "{row},{},{},{weekday},{},{kind},type {kind},{latitude},\"({latitude}, -73.9)\",{},seen by unit {row},{rare},b{borough}",
+            "{row},{},{},{weekday},{},{kind},type {kind},{latitude},\
+             \"({latitude}, -73.9)\",{},seen by unit {row},{rare},b{borough}",
             minute(row + 5),
             minute(row),
             2023 + row / 200,

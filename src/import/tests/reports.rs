@@ -73,9 +73,9 @@ fn ties_duplicates_outages_and_strays_are_found() {
 
 #[test]
 fn options_round_trip_through_their_arguments() {
-    let line = "--time a,b --modes=-c,d --where e=f* --where g=h --since=-5 --until 9 --time-format %Y --date-order mdy \
-                --time-unit min --time-zone=-05:00 --resolution 300 --delimiter tab --encoding gbk --header no \
-                --sheet Log --keep-case";
+    let line = "--time a,b --modes=-c,d --where e=f* --where g=h --since=-5 --until 9 --time-format %Y \
+                --date-order mdy --time-unit min --time-zone=-05:00 --resolution 300 --delimiter tab --encoding gbk \
+                --header no --sheet Log --keep-case";
     let args = shlex::split(line).unwrap();
     assert_eq!(options(&args).to_args(), args);
     assert!(ReadOptions::default().to_args().is_empty());

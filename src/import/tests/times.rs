@@ -37,6 +37,7 @@ fn one_moment_in_many_spellings() {
         "1711126620000000000",
         "1.71112662E+09",
         "1,711,126,620",
+        "１７１１１２６６２０．０",
     ];
     for spelling in spellings {
         assert_eq!(times(&[spelling], ""), ["2024-03-22T16:57:00"], "{spelling}");

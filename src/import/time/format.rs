@@ -159,9 +159,9 @@ impl TimeFormat {
                 );
                 return Err(ReadError::ask(Question::TimeFormat, message));
             }
-            Notation::Number(Scale::Unknown) => format!(
-                "Column {column} holds plain numbers, so times have no unit. Give --time-unit s, min, h or d if you know it."
-            ),
+            Notation::Number(Scale::Unknown) => {
+                format!("Column {column} holds plain numbers, so times have no unit. Give --time-unit if you know it.")
+            }
             Notation::Duration => {
                 format!("Column {column} has no dates, so it is read as time elapsed from one start.")
             }

@@ -26,7 +26,7 @@ impl Shape {
     pub fn of(text: &str) -> Self {
         if text.is_empty() {
             Shape::Blank
-        } else if !text.bytes().any(|byte| byte.is_ascii_digit()) {
+        } else if !text.chars().any(char::is_numeric) {
             Shape::Text
         } else if number::readings(text.as_bytes()) != [None, None] {
             Shape::Number

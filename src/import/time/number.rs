@@ -70,20 +70,22 @@ pub fn readings(cell: &[u8]) -> [Option<f64>; 2] {
     str::from_utf8(cell).map_or([None; 2], |text| [with_marks(text, '.', ','), with_marks(text, ',', '.')])
 }
 
+/// The ASCII for a full-width character, as East Asian keyboards type them.
+fn narrow(c: char) -> char {
+    if ('！'..='～').contains(&c) { char::from((c as u32 - '！' as u32) as u8 + b'!') } else { c }
+}
+
 /// Thousands may be grouped by `group`, by spaces or by apostrophes, but only in threes.
 fn with_marks(text: &str, decimal: char, group: char) -> Option<f64> {
     let mut plain = [0; 64];
     let (mut length, mut run, mut grouped, mut in_whole_part) = (0, 0, false, true);
-    for c in text.chars() {
+    for c in text.chars().map(narrow) {
         let byte = match c {
             '0'..='9' => {
                 run += 1;
                 c as u8
             }
-            '０'..='９' => {
-                run += 1;
-                b'0' + (c as u32 - '０' as u32) as u8
-            }
+
             _ if c == group || matches!(c, ' ' | '\u{A0}' | '\u{202F}' | '\'' | '’') => {
                 let in_threes = if grouped { run == 3 } else { (1..=3).contains(&run) && plain[length - run] != b'0' };
                 (in_whole_part && in_threes).then_some(())?;
