@@ -30,13 +30,15 @@ impl Entries {
     /// Numbers the distinct rows of `rows` (events × modes), and gives each event's number.
     pub fn number(modes: usize, rows: &[u32]) -> (Self, Vec<u32>) {
         let mut entities = Vec::new();
-        let mut index = HashTable::<u32>::new();
+        // Half of each entry's hash is kept beside it, so that growing the table reads nothing else.
+        let mut seen = HashTable::<(u32, u32)>::new();
+        let spread = |half: u32| u64::from(half).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         let numbers = (rows.chunks_exact(modes))
             .map(|wanted| {
-                let next = index.len() as u32;
-                let same = |&entry: &u32| row(&entities, modes, entry) == wanted;
-                let rehash = |&entry: &u32| hash(row(&entities, modes, entry));
-                let entry = *index.entry(hash(wanted), same, rehash).or_insert(next).get();
+                let (next, half) = (seen.len() as u32, hash(wanted) as u32);
+                let same =
+                    |&(entry, other): &(u32, u32)| other == half && row(&entities, modes, entry).iter().eq(wanted);
+                let entry = seen.entry(spread(half), same, |&(_, half)| spread(half)).or_insert((next, half)).get().0;
                 if entry == next {
                     entities.extend_from_slice(wanted);
                 }
@@ -44,7 +46,7 @@ impl Entries {
             })
             .collect();
         entities.shrink_to_fit();
-        (Self { modes, entities, index: index.into() }, numbers)
+        (Self { modes, entities, index: OnceLock::new() }, numbers)
     }
 
     pub fn modes(&self) -> usize {

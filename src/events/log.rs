@@ -142,10 +142,12 @@ fn time_order(times: &[f64], columns: &[LabelColumn], keep_ties: bool) -> Vec<u3
         (columns.iter().zip(&ranks)).map(move |(column, ranks)| ranks[column.ids[event as usize] as usize])
     };
     let mut keyed: Vec<(f64, u32)> = times.iter().map(|time| time + 0.0).zip(0..).collect();
-    keyed.par_sort_unstable_by(|a, b| {
-        let by_label = || if keep_ties { std::cmp::Ordering::Equal } else { labels(a.1).cmp(labels(b.1)) };
-        a.0.total_cmp(&b.0).then_with(by_label).then(a.1.cmp(&b.1))
-    });
+    // Ties are put in order apart, so that a file in time order costs only one pass here.
+    keyed.par_sort_by(|a, b| a.0.total_cmp(&b.0));
+    if !keep_ties {
+        let ties = keyed.par_chunk_by_mut(|a, b| a.0 == b.0);
+        ties.for_each(|ties| ties.sort_by(|a, b| labels(a.1).cmp(labels(b.1))));
+    }
     keyed.iter().map(|&(_, event)| event).collect()
 }
 

@@ -141,3 +141,19 @@ impl Objective for Cp {
         }))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::testing::{Planted, check_gradient, shaken_start};
+
+    #[test]
+    fn every_block_of_the_gradient_matches_finite_differences() {
+        for (sizes, rank, time_steps) in [(&[6, 5][..], 2, None), (&[9], 1, Some(5)), (&[9, 8, 7], 3, Some(4))] {
+            let events = Planted { sizes: sizes.into(), events: 900, ..Planted::default() }.tensor();
+            let mut model = Cp::new(events.clone(), &events.tally(), rank, time_steps, Seed::new(2));
+            let parameters = shaken_start(&model);
+            check_gradient(&mut model, &parameters, 1);
+        }
+    }
+}

@@ -126,7 +126,8 @@ pub fn check_gradient(objective: &mut dyn Objective, parameters: &[f64], step: u
                 scratch.clear();
                 objective.evaluate(&shifted, step, &mut scratch)
             };
-            let (numeric, analytic) = ((at(1e-5) - at(-1e-5)) / 2e-5, gradient.values[place]);
+            let (numeric, analytic) =
+                ((8.0 * (at(1e-4) - at(-1e-4)) - (at(2e-4) - at(-2e-4))) / 12e-4, gradient.values[place]);
             assert!(
                 (numeric - analytic).abs() < 1e-5 * scale,
                 "{name}[{}]: {analytic} against {numeric}",

@@ -1,1 +1,289 @@
+use std::sync::Arc;
 
+use super::optimiser::Rule;
+use super::trainer::{Schedule, Trainer};
+use super::*;
+use crate::analysis::clusters::Clusters;
+use crate::events::{Clock, EventLog, Selection};
+use crate::model::testing::{MONDAY, Planted, log_of};
+use crate::model::{Cover, Curve, Effort, Gradient, Protocol, Simulation, explain, sample_runs};
+use crate::progress::Progress;
+use crate::text::{DAY, MINUTE, YEAR};
+
+fn brief(model: Model) -> Settings {
+    Settings { model, epochs: Some(2), ..Settings::default() }
+}
+
+fn trained(log: &Arc<EventLog>, settings: &Settings) -> Fit {
+    fit(log.clone(), settings, &Progress::default()).unwrap()
+}
+
+fn small_log() -> Arc<EventLog> {
+    Planted { sizes: vec![4, 3], events: 500, per_hour: 1.0, follow_ups: 0.3, ..Planted::default() }.log()
+}
+
+/// A log's events, with entities as their labels.
+fn rows(log: &EventLog) -> Vec<(f64, Vec<u32>)> {
+    let labels =
+        |event| log.modes.iter().zip(log.entities(event)).map(|(mode, &id)| mode.labels[id as usize].parse().unwrap());
+    (0..log.event_count()).map(|event| (log.times[event], labels(event).collect())).collect()
+}
+
+/// The score again, from nothing but the rates that the timeline draws.
+fn score_by_quadrature(fit: &Fit) -> f64 {
+    let (intensity, standard) = (fit.at_score(), fit.settings.protocol == Protocol::Standard);
+    let held_out = fit.events.slice(fit.events_train..fit.events.len());
+    let parents = if standard { &fit.events } else { &held_out };
+    let curve = |entities: &[u32]| {
+        let selection = entities.iter().enumerate().fold(Selection::all(2), |all, (mode, &id)| all.with(mode, &[id]));
+        Curve::new(intensity, parents, &selection, &Cover::All, Effort::Exact, &Progress::default()).unwrap()
+    };
+    let logs =
+        (0..held_out.len()).map(|event| curve(held_out.entities(event)).rate(held_out.times()[event]).total().ln());
+
+    // The rate is smooth between events, ends of windows and whole hours, and steepest just after an event.
+    let (start, end) = (if standard { fit.held_out_from().unwrap() } else { held_out.start() }, held_out.end());
+    let window = intensity.triggering.as_ref().map_or(0.0, |triggering| triggering.window.length);
+    let first_hour = -(fit.log.start() / 3600.0).fract();
+    let mut knots: Vec<f64> = (0..=end as u32 + 1).map(|hour| first_hour + f64::from(hour)).collect();
+    knots.extend(parents.times().iter().flat_map(|&time| [time, time + window]));
+    knots.iter_mut().for_each(|knot| *knot = knot.clamp(start, end));
+    knots.sort_by(f64::total_cmp);
+    knots.dedup();
+    let sizes = intensity.sizes();
+    let entries = (0..sizes[0] as u32).flat_map(|a| (0..sizes[1] as u32).map(move |b| [a, b]));
+    let counted =
+        entries.filter(|entry| standard || (0..held_out.len()).any(|event| held_out.entities(event) == entry));
+    let integral = |curve: Curve| -> f64 {
+        let gauss =
+            (0..24).flat_map(|part| [-1.0, 1.0].map(|side| (f64::from(part) + 0.5 + side / 12f64.sqrt()) / 24.0));
+        let piece = |from: f64, length: f64| -> f64 {
+            gauss.clone().map(|u| curve.rate(from + length * u.powi(3)).total() * 3.0 * u * u * length / 48.0).sum()
+        };
+        knots.windows(2).map(|ends| piece(ends[0], ends[1] - ends[0])).sum()
+    };
+    logs.sum::<f64>() - counted.map(|entry| integral(curve(&entry))).sum::<f64>()
+}
+
+#[test]
+fn each_score_is_the_likelihood_of_the_intensity_that_the_timeline_draws() {
+    let log = small_log();
+    for (model, protocol) in
+        Model::ALL.into_iter().flat_map(|model| [(model, Protocol::Standard), (model, Protocol::Paper)])
+    {
+        let settings = Settings {
+            protocol,
+            holdout: Holdout::Count(30),
+            max_parents: Some(6),
+            window: Some(4.0 * 3600.0),
+            ..brief(model)
+        };
+        let fit = trained(&log, &settings);
+        let (score, again) = (fit.evaluation.as_ref().unwrap().score.total(), score_by_quadrature(&fit));
+        assert!((score - again).abs() < 1e-4, "{model:?}, {protocol:?}: {score} against {again}");
+    }
+}
+
+#[test]
+fn the_vector_e_step_matches_a_plain_loop_over_parents() {
+    for (seed, model) in (0..8).zip([Model::Extended, Model::RfpHp].into_iter().cycle()) {
+        let log = Planted {
+            sizes: vec![3; 1 + seed % 4],
+            events: 300,
+            follow_ups: 0.4,
+            seed: seed as u64,
+            ..Planted::default()
+        }
+        .log();
+        let settings =
+            Settings { rank: 1 + seed % 3, max_parents: Some(1 + 5 * seed), epochs: Some(1), ..brief(model) };
+        let fit = trained(&log, &settings);
+        let (events, times, triggering) = (&fit.events, fit.events.times(), fit.intensity.triggering.as_ref().unwrap());
+        let runs = sample_runs(0..events.len(), usize::MAX);
+        let visited = explain(&fit.intensity, events, &runs, &Progress::default(), |count: &mut usize, causes| {
+            let (j, window) = (causes.event, triggering.window);
+            for (scale, decay) in triggering.decays.into_iter().enumerate() {
+                let parents = (0..j).filter(|&n| j - n <= window.max_parents && times[j] - times[n] <= window.length);
+                let mass = |n| triggering.offspring(events.entities(n), events.entities(j))[scale];
+                let plain: f64 = parents.map(|n| mass(n) / decay * ((times[n] - times[j]) / decay).exp()).sum();
+                assert!((causes.follow_ups[scale] - plain).abs() <= 1e-10 * plain + 1e-200);
+            }
+            *count += 1;
+        });
+        assert_eq!(visited.unwrap().iter().sum::<usize>(), events.len());
+    }
+}
+
+#[test]
+fn held_out_events_never_reach_the_parameters() {
+    let log = small_log();
+    let mut changed = rows(&log);
+    for (number, (time, entities)) in changed.iter_mut().enumerate().skip(400) {
+        (*time, entities[0]) = (*time + 977.0 * number as f64, number as u32 % 7);
+    }
+    let changed = log_of(Clock::Calendar, changed);
+    for model in Model::ALL {
+        // With one epoch, there is no epoch to choose.
+        let [first, second] = [&log, &changed].map(|log| trained(log, &Settings { epochs: Some(1), ..brief(model) }));
+        assert_eq!(first.parameters, second.parameters, "{model:?}");
+        assert_ne!(first.curves.held_out, second.curves.held_out);
+    }
+}
+
+#[test]
+fn the_thread_count_changes_nothing() {
+    let log = Planted { events: 6000, follow_ups: 0.2, ..Planted::default() }.log();
+    for model in Model::ALL {
+        let [one, three] = [1, 3].map(|threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            rmp_serde::to_vec(&pool.install(|| trained(&log, &brief(model))).outcome).unwrap()
+        });
+        assert!(one == three, "{model:?}");
+    }
+}
+
+#[test]
+fn a_time_with_no_unit_may_be_written_at_any_scale() {
+    let events = rows(&small_log());
+    for model in Model::ALL {
+        let [plain, scaled] = [1.0, 1000.0].map(|scale| {
+            let log = log_of(Clock::Unitless, events.iter().map(|(time, row)| ((time - MONDAY) / scale, row.clone())));
+            trained(&log, &Settings { epochs: Some(1), ..brief(model) }).evaluation.as_ref().unwrap().score.per_event()
+                - scale.ln()
+        });
+        assert!((plain - scaled).abs() < 1e-3, "{model:?}: {plain} against {scaled}");
+    }
+}
+
+fn follow_ups_of(planted: &Planted) -> (f64, f64) {
+    let fit = trained(&planted.log(), &Settings::default());
+    let share: f64 = fit.follow_ups.iter().map(|scale| scale.share).sum();
+    let main = fit.follow_ups.iter().max_by(|a, b| a.share.total_cmp(&b.share)).unwrap();
+    println!("follow-ups: {share:.3}, mostly after {:.1} min", 60.0 * main.decay);
+    (share, main.decay)
+}
+
+#[test]
+fn a_daily_cycle_is_not_mistaken_for_follow_ups() {
+    assert!(follow_ups_of(&Planted { events: 20_000, ..Planted::default() }).0 < 0.05);
+}
+
+#[test]
+fn planted_follow_ups_are_found_with_their_delay() {
+    let planted = Planted { events: 20_000, follow_ups: 0.3, delay: 20.0 / 60.0, ..Planted::default() };
+    let (share, decay) = follow_ups_of(&planted);
+    assert!((share - 0.3).abs() < 0.04 && (decay / planted.delay - 1.0).abs() < 0.25);
+}
+
+#[test]
+fn the_clusters_of_the_papers_simulation_are_recovered() {
+    let (mut recovered, mut two_chosen) = (0, 0);
+    for seed in 0..10 {
+        let log =
+            log_of(Clock::Unitless, Simulation::new(seed).events().take(1000).map(|(time, row)| (time, row.to_vec())));
+        let fit = trained(&log, &Settings { holdout: Holdout::Count(0), ..Settings::default() });
+        for (mode, map) in log.modes.iter().zip(&fit.intensity.factors) {
+            let mut clusters =
+                Clusters::new(Arc::new(map.clone()), &mode.counts, &Progress::default()).unwrap().unwrap();
+            two_chosen += usize::from(clusters.k() == 2);
+            clusters.choose_k(2);
+            let truth = mode.labels.iter().map(|label| Simulation::cluster(label.parse().unwrap()));
+            let agreeing =
+                truth.zip(&clusters.of_entity).filter(|&(truth, &found)| truth == usize::from(found)).count();
+            recovered += usize::from(agreeing == 0 || agreeing == 10);
+        }
+    }
+    println!("of 30 modes, 2-means recovers {recovered} and BIC picks 2 in {two_chosen}");
+    assert!(recovered * 100 >= 85 * 30 && two_chosen * 100 >= 80 * 30);
+}
+
+#[test]
+fn the_last_pass_gives_late_entities_a_place() {
+    let mut events = rows(&small_log());
+    events.iter_mut().skip(450).step_by(2).for_each(|(_, entities)| entities[0] = 9);
+    let fit = trained(&log_of(Clock::Calendar, events), &brief(Model::Extended));
+    assert_eq!((fit.at_score().sizes(), fit.intensity.sizes()), (vec![4, 3], vec![5, 3]));
+    assert_eq!((fit.evaluation.as_ref().unwrap().unscored, fit.events.len()), (25, 500));
+    assert_ne!(fit.intensity.factors[0].of(4), [0.0; 2]);
+}
+
+#[test]
+fn a_stopped_fit_is_whole_and_can_go_on() {
+    let progress = Progress::default();
+    for model in Model::ALL {
+        let mut training =
+            Training::new(small_log(), &Settings { epochs: Some(12), ..brief(model) }, &progress).unwrap();
+        assert!(training.advance(&progress).unwrap());
+        let stopped = training.finish(&progress).unwrap();
+        assert!(stopped.notes.iter().any(|note| note.contains("stopped early")) && stopped.evaluation.is_some());
+        let resumed = Training::resume(&stopped, &progress).unwrap().complete(&progress).unwrap();
+        let elbo = resumed.curves.elbo_by_epoch();
+        assert_eq!(elbo.len(), stopped.curves.elbo_by_epoch().len() + 12);
+        assert!(elbo.last() > elbo.first(), "{model:?}");
+    }
+}
+
+#[test]
+fn a_step_that_is_not_finite_is_not_taken() {
+    let plan = plan::Plan::new(small_log(), &brief(Model::CpPtf)).unwrap();
+    let (mut objective, schedule) = (plan.objective(), Schedule { rule: Rule::AdaDelta, epochs: 1000 });
+    let overflowing = vec![30.0; objective.layout().len()];
+    assert!(!objective.evaluate(&overflowing, 0, &mut Gradient::zeros(overflowing.len())).is_finite());
+    let mut trainer = Trainer::new(objective, overflowing.clone(), schedule, 0);
+    while !trainer.is_over() {
+        assert_eq!(trainer.step(), None);
+    }
+    assert!(trainer.has_diverged() && trainer.parameters == overflowing);
+}
+
+#[test]
+fn odd_logs_give_finite_results_with_every_model() {
+    type Row = fn(u32) -> (f64, Vec<u32>);
+    let odd: [(&str, u32, Row); 9] = [
+        ("thirty events", 30, |i| (f64::from(i * i), vec![i % 3, i % 2])),
+        ("one busy entry", 1000, |i| (f64::from(i) * MINUTE, vec![u32::from(i % 100 == 0) * (i / 100); 2])),
+        ("one entry", 100, |i| (f64::from(i) * MINUTE, vec![0, 0])),
+        ("unique entities", 300, |i| (f64::from(i) * MINUTE, vec![i, i])),
+        ("a crowded second", 3000, |i| (f64::from(i) * 1e-6, vec![i % 5, i % 7])),
+        ("a century's lead", 300, |i| (if i == 0 { -100.0 * YEAR } else { f64::from(i) * MINUTE }, vec![i % 5, i % 7])),
+        ("a year's gap", 300, |i| (f64::from(i) * MINUTE + f64::from(i / 150) * YEAR, vec![i % 5, i % 7])),
+        ("crowded days", 3000, |i| (f64::from(i / 100) * DAY, vec![i % 5])),
+        ("eight modes", 100, |i| (f64::from(i * i), (2..10).map(|size| i % size).collect())),
+    ];
+    for ((name, events, row), model) in odd.into_iter().flat_map(|case| Model::ALL.map(|model| (case, model))) {
+        let log = log_of(Clock::Calendar, (0..events).map(row).map(|(time, entities)| (MONDAY + time, entities)));
+        let fit = trained(&log, &Settings { epochs: Some(1), ..brief(model) });
+        let curve = fit.curve(&Selection::all(log.modes.len()), &Progress::default()).unwrap();
+        let mut numbers = vec![curve.expected(&[fit.events.start(), fit.events.end()])[0].total()];
+        numbers.extend(fit.intensity.factors.iter().flat_map(|mode| &mode.means));
+        numbers.extend(fit.follow_ups.iter().flat_map(|scale| [scale.share, scale.decay]));
+        numbers.extend(fit.curves.elbo_by_epoch());
+        assert!(numbers.iter().all(|number| number.is_finite()), "{name}, {model:?}");
+        assert_eq!(fit.evaluation.is_some(), name != "unique entities", "{name}, {model:?}");
+        let warned = fit.notes.iter().any(|note| note.contains("cannot show which follow which"));
+        assert_eq!(warned, name == "crowded days" && model == Model::Extended, "{name}, {model:?}");
+    }
+}
+
+#[test]
+fn what_cannot_be_fitted_is_refused_with_a_remedy() {
+    let ticking = |events: u32, step: f64| {
+        log_of(Clock::Calendar, (0..events).map(|i| (MONDAY + f64::from(i) * step, vec![i % 3])))
+    };
+    let (usual, default) = (ticking(100, 1.0), Settings::default);
+    let cases = [
+        (&ticking(5, 1.0), default(), "only 5 events"),
+        (&ticking(20, 1.0), default(), "only 20 events"),
+        (&ticking(100, 0.0), default(), "same time"),
+        (&usual, Settings { rank: 1_000_000, ..default() }, "--rank"),
+        (&usual, Settings { rank: 0, model: Model::CpPtf, ..default() }, "--rank"),
+        (&usual, Settings { max_parents: Some(usize::MAX), ..default() }, "--max-parents"),
+        (&usual, Settings { window: Some(f64::NAN), ..default() }, "--window"),
+        (&usual, Settings { holdout: Holdout::Count(95), ..default() }, "--holdout"),
+        (&usual, Settings { holdout: Holdout::Share(f64::NAN), ..default() }, "--holdout"),
+    ];
+    for (log, settings, words) in cases {
+        let message = fit(log.clone(), &settings, &Progress::default()).unwrap_err().to_string();
+        assert!(message.contains(words), "{message}");
+    }
+}
