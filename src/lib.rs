@@ -12,6 +12,11 @@ mod project;
 mod text;
 mod train;
 
+pub use analysis::checks::{Checks, CountCell, CountCheck, GapCheck, Grade, Verdict};
+pub use analysis::findings::Findings;
+pub use analysis::follow_ups::{DelayScale, Duplicates, FollowUps, ModePairs, Pair};
+pub use analysis::forecast::{Backtest, Forecast, ForecastStep};
+pub use analysis::unusual::{Contributor, UnusualTime, UnusualTimes};
 #[doc(hidden)]
 pub use cli::main;
 pub use error::{Error, Result};

@@ -1,5 +1,11 @@
 //! What a fitted model has to say about its log.
 
+pub(crate) mod checks;
 pub(crate) mod clusters;
 pub(crate) mod compare;
+pub(crate) mod findings;
+pub(crate) mod follow_ups;
+pub(crate) mod forecast;
+mod offspring;
 pub(crate) mod stability;
+pub(crate) mod unusual;

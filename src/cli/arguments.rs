@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use super::questions::{ExplainCall, ForecastCall};
 use crate::error::{Error, Result};
 use crate::text::parse_duration;
 use crate::{Holdout, Model, Protocol, ReadOptions, Settings};
@@ -32,6 +33,10 @@ pub(super) enum Command {
     Export(Export),
     /// Print an entry's intensity over time as CSV
     Timeline(Timeline),
+    /// Say what follows what, what was unusual, and whether the model fits
+    Explain(ExplainCall),
+    /// Give the events to expect after the end of the log, with a 90% range
+    Forecast(ForecastCall),
     /// Draw a log from the paper's simulation
     Simulate(Simulate),
 }

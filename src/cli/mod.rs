@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod output;
+mod questions;
 mod simulate;
 
 use std::process::ExitCode;
@@ -31,6 +32,8 @@ fn run(arguments: Arguments) -> Result<()> {
         Some(Command::Show(call)) => commands::show(&call),
         Some(Command::Export(call)) => commands::export(&call),
         Some(Command::Timeline(call)) => commands::timeline(&call),
+        Some(Command::Explain(call)) => questions::explain(&call),
+        Some(Command::Forecast(call)) => questions::forecast(&call),
         Some(Command::Simulate(call)) => simulate::run(&call),
         None => window(arguments.file),
     }

@@ -2,6 +2,7 @@
 
 mod export;
 mod file;
+mod questions;
 mod summary;
 mod tables;
 

@@ -1,0 +1,209 @@
+//! Observed against expected counts, by time and by entry.
+
+use rayon::prelude::*;
+use serde::Serialize;
+use statrs::distribution::{ChiSquared, ContinuousCDF};
+
+use super::{Grade, Verdict};
+use crate::error::Result;
+use crate::events::{Clock, Selection, Tensor};
+use crate::math::random::{Seed, Urn};
+use crate::math::stats::poisson_surprise;
+use crate::model::{Cover, Curve, Effort, Intensity, SCALES};
+use crate::progress::Progress;
+use crate::text::{self, DAY, HOUR, WEEK};
+
+const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
+/// Of a longer period, whole turns of the cycle are sampled.
+const MOST_WINDOWS: usize = 40_000;
+const STRETCHES: usize = 20;
+const MOST_ENTRIES: usize = 200;
+/// With more entries than this among the parents, they are sampled.
+const MOST_PARENTS: usize = 10_000;
+/// Pearson's test leaves out cells that expect fewer events.
+const LEAST_EXPECTED: f64 = 2.0;
+const SIGNIFICANCE: f64 = 0.01;
+/// Counts that are typically off by less than this, beyond chance, are close.
+const CLOSE: f64 = 0.2;
+
+/// Observed against expected counts in some cells.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct CountCheck {
+    /// What the cells are, such as `hour of week`.
+    pub by: String,
+    /// The result.
+    pub verdict: Verdict,
+    /// The root mean square of the relative error that chance does not explain, weighted by events.
+    pub excess_error: f64,
+    /// The cells.
+    pub cells: Vec<CountCell>,
+}
+
+/// One cell of a [`CountCheck`].
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct CountCell {
+    /// `Mon 08:00`, or an entry's labels.
+    pub label: String,
+    /// Its events.
+    pub observed: usize,
+    /// The integral of its intensity, scaled so that all cells together expect what they have.
+    pub expected: f64,
+}
+
+/// A model and the period on which its counts are checked.
+pub(super) struct Trial<'a> {
+    pub intensity: &'a Intensity,
+    pub events: &'a Tensor,
+    pub curve: &'a Curve,
+    /// The events before this one were trained on, and are only parents here. 0 if all are checked.
+    pub first: usize,
+}
+
+impl Trial<'_> {
+    pub fn period(&self) -> [f64; 2] {
+        [self.events.times()[self.first.saturating_sub(1)], self.events.end()]
+    }
+
+    pub fn by_time(&self) -> CountCheck {
+        let (scale, [start, end]) = (self.events.scale, self.period());
+        let shows = |cell: f64, cycle: f64| {
+            scale.clock != Clock::Unitless && scale.resolution * HOUR <= cell && (end - start) * HOUR >= cycle
+        };
+        let day =
+            |day: usize| if scale.clock == Clock::Calendar { WEEKDAYS[day].into() } else { format!("Day {}", day + 1) };
+        let (by, width, labels): (_, _, Vec<String>) = if shows(HOUR, WEEK) {
+            ("hour of week", 1.0, (0..168).map(|hour| format!("{} {:02}:00", day(hour / 24), hour % 24)).collect())
+        } else if shows(HOUR, DAY) {
+            ("hour of day", 1.0, (0..24).map(|hour| format!("{hour:02}:00")).collect())
+        } else if shows(DAY, WEEK) {
+            ("day of week", 24.0, (0..7).map(day).collect())
+        } else {
+            let width = (end - start) / STRETCHES as f64;
+            let label =
+                |cell: usize| scale.clock.moment(scale.to_recorded(start + cell as f64 * width), width * scale.unit());
+            return self.in_cycle("stretch of time", start, width, (0..STRETCHES).map(label).collect());
+        };
+        // 1970 began on a Thursday.
+        let monday = if scale.clock == Clock::Calendar { -3.0 * DAY } else { 0.0 };
+        let into_cycle = (scale.to_recorded(start) - monday).rem_euclid(labels.len() as f64 * width * HOUR) / HOUR;
+        self.in_cycle(by, start - into_cycle, width, labels)
+    }
+
+    /// Cells of equal `width` that come round from `origin` on.
+    fn in_cycle(&self, by: &str, origin: f64, width: f64, labels: Vec<String>) -> CountCheck {
+        let ([start, end], count) = (self.period(), labels.len());
+        let turns = (((end - origin) / (width * count as f64)).ceil() as usize).max(1);
+        let taken = turns.min(MOST_WINDOWS / count);
+        let mut cells: Vec<CountCell> =
+            labels.into_iter().map(|label| CountCell { label, observed: 0, expected: 0.0 }).collect();
+        for turn in (0..taken).map(|i| (i as f64 * turns as f64 / taken as f64).floor()) {
+            let edge = |cell: usize| (origin + (turn * count as f64 + cell as f64) * width).clamp(start, end);
+            let edges: Vec<f64> = (0..=count).map(edge).collect();
+            for ((cell, expected), span) in cells.iter_mut().zip(self.curve.expected(&edges)).zip(edges.windows(2)) {
+                cell.observed += self.events.between(span[0], span[1]).len();
+                cell.expected += expected.total().max(0.0);
+            }
+        }
+        self.judge(by, cells)
+    }
+
+    /// The entries are those busiest in training, so that luck in the checked period does not pick them.
+    pub fn by_entry(&self, name: impl Fn(&[u32]) -> String + Sync, progress: &Progress) -> Result<CountCheck> {
+        let (events, [start, end]) = (self.events, self.period());
+        let count = |events: &[u32]| {
+            let mut counts = vec![0; self.events.entries.len()];
+            events.iter().for_each(|&entry| counts[entry as usize] += 1);
+            counts
+        };
+        let observed = count(&events.entry()[self.first..]);
+        let trained = if self.first == 0 { observed.clone() } else { count(&events.entry()[..self.first]) };
+        let mut busiest: Vec<u32> = (0..trained.len() as u32).filter(|&entry| trained[entry as usize] > 0).collect();
+        busiest.sort_by_key(|&entry| std::cmp::Reverse(trained[entry as usize]));
+        busiest.truncate(MOST_ENTRIES);
+
+        let parents = self.parents();
+        let cell = |&entry: &u32| {
+            let entities = events.entries.get(entry);
+            let only = |selection: Selection, (mode, &entity): (usize, &u32)| selection.with(mode, &[entity]);
+            let selection = entities.iter().enumerate().fold(Selection::all(entities.len()), only);
+            let profile = self.intensity.profile(&events.entries, &selection, &Cover::All, Effort::Exact, progress)?;
+            let background = self.intensity.timetable.rate(&profile);
+            let follow_ups = self.intensity.triggering.iter().flat_map(|triggering| {
+                parents.iter().flat_map(|(parent, arrived)| {
+                    let offspring = triggering.offspring(events.entries.get(*parent), entities);
+                    offspring.into_iter().zip(arrived).map(|(children, arrived)| children * arrived)
+                })
+            });
+            let expected = background.cumulative(end) - background.cumulative(start) + follow_ups.sum::<f64>();
+            Ok(CountCell { label: name(entities), observed: observed[entry as usize], expected })
+        };
+        Ok(self.judge("entry", busiest.par_iter().map(cell).collect::<Result<_>>()?))
+    }
+
+    /// Entries, each with the sum over its events of the part of their offspring that falls in the period.
+    fn parents(&self) -> Vec<(u32, [f64; SCALES])> {
+        let Some(triggering) = &self.intensity.triggering else { return Vec::new() };
+        let (times, [start, end]) = (self.events.times(), self.period());
+        let mut arrived = vec![[0.0; SCALES]; self.events.entries.len()];
+        for event in self.first.saturating_sub(triggering.window.max_parents)..times.len() {
+            let (waited, lasts) = ((start - times[event]).max(0.0), triggering.window.influence(times, event, end));
+            for (sum, decay) in arrived[self.events.entry()[event] as usize].iter_mut().zip(triggering.decays) {
+                *sum += ((-waited / decay).exp() - (-lasts / decay).exp()).max(0.0);
+            }
+        }
+        let weight = |parent: &(u32, [f64; SCALES])| parent.1.iter().sum::<f64>();
+        let parents: Vec<_> = (0..).zip(arrived).filter(|parent| weight(parent) > 0.0).collect();
+        if parents.len() <= MOST_PARENTS {
+            return parents;
+        }
+        // The busiest are kept whole, since an entry is its own likeliest parent.
+        let (mut kept, mut rng) = (parents, Seed::new(0).rng());
+        kept.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
+        let rest = kept.split_off(MOST_PARENTS / 2);
+        let urn = Urn::new(rest.iter().map(weight));
+        kept.extend(urn.draw_evenly(MOST_PARENTS / 2, &mut rng).map(|drawn| {
+            let stands_for = urn.total() / (MOST_PARENTS / 2) as f64 / weight(&rest[drawn]);
+            (rest[drawn].0, rest[drawn].1.map(|sum| sum * stands_for))
+        }));
+        kept
+    }
+
+    /// Count less integral is a martingale whose variance is the integral, follow-ups or none. So
+    /// Pearson's test applies, once it allows for the noise in the counts that the model learned from.
+    fn judge(&self, by: &str, mut cells: Vec<CountCell>) -> CountCheck {
+        let (observed, expected) =
+            cells.iter().fold((0, 0.0), |sum, cell| (sum.0 + cell.observed, sum.1 + cell.expected));
+        for cell in &mut cells {
+            cell.expected =
+                Some(cell.expected / expected * observed as f64).filter(|count| count.is_finite()).unwrap_or(0.0);
+        }
+        let noise = if self.first == 0 { 1.0 } else { self.events.len() as f64 / self.first as f64 };
+        let tested: Vec<&CountCell> =
+            cells.iter().filter(|cell| cell.expected.max(cell.observed as f64 / 4.0) >= LEAST_EXPECTED).collect();
+        let pearson: f64 =
+            tested.iter().map(|cell| (cell.observed as f64 - cell.expected).powi(2) / cell.expected.max(1.0)).sum();
+        let (freedom, events) = (tested.len() as f64 - 1.0, tested.iter().map(|cell| cell.expected).sum::<f64>());
+        let excess_error = ((pearson - noise * freedom.max(1.0)).max(0.0) / events.max(1.0)).sqrt();
+        let surprise = |cell: &CountCell| poisson_surprise(cell.observed as f64, cell.expected).abs();
+        let worst = tested.iter().max_by(|a, b| surprise(a).total_cmp(&surprise(b)));
+        let verdict = match ChiSquared::new(freedom).ok().zip(worst) {
+            None => Verdict::new(Grade::Unknown, format!("There are too few events to check the counts by {by}.")),
+            Some((chance, _)) if chance.sf(pearson / noise) >= SIGNIFICANCE => {
+                Verdict::new(Grade::Good, format!("Counts by {by} differ from the model by no more than chance."))
+            }
+            Some((_, worst)) => Verdict::new(
+                if excess_error <= CLOSE { Grade::Fair } else { Grade::Poor },
+                format!(
+                    "Counts by {by} are typically {} off, beyond chance. Furthest is {}: {} against {}.",
+                    text::percent(excess_error),
+                    text::shortened(&worst.label, 60),
+                    text::count(worst.observed),
+                    text::significant(worst.expected, 2),
+                ),
+            ),
+        };
+        CountCheck { by: by.into(), verdict, excess_error, cells }
+    }
+}

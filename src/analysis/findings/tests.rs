@@ -1,0 +1,271 @@
+//! Known answers, on simulated logs.
+
+use std::sync::{Arc, LazyLock};
+
+use rand::RngExt;
+
+use super::*;
+use crate::analysis::checks::Grade;
+use crate::analysis::forecast::Forecast;
+use crate::events::{Clock, EventLog};
+use crate::math::random::{Seed, exponential};
+use crate::model::testing::{MONDAY, Planted, log_from, log_of};
+use crate::text::{DAY, HOUR, YEAR};
+use crate::train::{Holdout, Model, Settings, fit};
+
+type Row = (f64, Vec<u32>);
+
+/// A daily cycle and 30% follow-ups, and nothing else, over 125 days.
+static ORDINARY: LazyLock<Fit> = LazyLock::new(|| train_fully(ordinary(0)));
+
+pub(super) fn ordinary(seed: u64) -> Arc<EventLog> {
+    Planted { events: 30_000, per_hour: 10.0, follow_ups: 0.3, seed, ..Planted::default() }.log()
+}
+
+pub(super) fn train_fully(log: Arc<EventLog>) -> Fit {
+    fit(log, &Settings::default(), &Progress::default()).unwrap()
+}
+
+fn train(log: Arc<EventLog>, model: Model) -> Fit {
+    fit(log, &Settings { model, epochs: Some(6), ..Settings::default() }, &Progress::default()).unwrap()
+}
+
+fn rows(log: &EventLog) -> Vec<Row> {
+    let labels = |event| {
+        log.entities(event)
+            .iter()
+            .zip(&log.modes)
+            .map(|(&id, mode)| mode.labels[id as usize].parse().unwrap())
+            .collect()
+    };
+    (0..log.event_count()).map(|event| (log.times[event], labels(event))).collect()
+}
+
+pub(super) fn everything(fit: &Fit) -> Selection {
+    Selection::all(fit.events.modes())
+}
+
+pub(super) fn only(fit: &Fit, mode: usize, label: &str) -> Selection {
+    let entity = fit.log.modes[mode].labels.iter().position(|other| other == label).unwrap();
+    everything(fit).with(mode, &[entity as u32])
+}
+
+pub(super) fn findings(fit: &Fit) -> Findings {
+    Findings::new(fit, &everything(fit), &Progress::default()).unwrap()
+}
+
+pub(super) fn forecast(fit: &Fit, selection: &Selection, horizon: f64) -> Forecast {
+    Forecast::new(fit, selection, horizon, &Progress::default()).unwrap()
+}
+
+#[test]
+fn planted_directed_pairs_head_the_ranking() {
+    let (mut events, mut rng) = (rows(&Planted { sizes: vec![10, 4], ..Planted::default() }.log()), Seed::new(1).rng());
+    for (time, entities) in events.clone() {
+        let follower = [(2, 7), (8, 4)].into_iter().find(|pair| pair.0 == entities[0]).filter(|_| rng.random_bool(0.4));
+        events.extend(
+            follower.map(|(_, next)| (time + (300.0 * exponential(&mut rng)).round(), vec![next, entities[1]])),
+        );
+    }
+    let found = findings(&train(log_of(Clock::Calendar, events), Model::Extended)).follow_ups;
+    let pairs = &found.modes[0].pairs;
+    let names: Vec<_> = pairs.iter().map(|pair| (pair.from.as_str(), pair.to.as_str())).collect();
+    assert_eq!(names[..2], [("2", "7"), ("8", "4")], "{pairs:#?}");
+    // The geometric mean of an exponential delay is 0.56 of its mean.
+    assert!(pairs[0].lift > 3.0 && (120.0..300.0).contains(&pairs[0].delay_seconds), "{:?}", pairs[0]);
+    assert!(
+        found.scales.iter().any(|scale| scale.summary.contains("nearly always with the same b")),
+        "{:#?}",
+        found.scales
+    );
+}
+
+#[test]
+fn shares_and_delays_are_those_of_the_full_e_step_and_of_the_truth() {
+    // With one mode, the planted process is one that the model can express.
+    let fit = train_fully(Planted { sizes: vec![8], events: 20_000, follow_ups: 0.3, ..Planted::default() }.log());
+    let found = findings(&fit).follow_ups;
+    assert!((found.share - fit.follow_ups.iter().map(|scale| scale.share).sum::<f64>()).abs() < 1e-3);
+    let main = found.scales.iter().max_by(|a, b| a.share.total_cmp(&b.share)).unwrap();
+    assert!((main.share - 0.3).abs() < 0.05 && (main.delay_seconds / 1200.0 - 1.0).abs() < 0.3, "{:#?}", found.scales);
+    let [delay, later] = *found.decay.iter().find(|point| point[0] > 1200.0).unwrap();
+    assert!((later - 0.3 * (-delay / 1200.0).exp()).abs() < 0.04);
+    assert!(found.modes.iter().all(|mode| mode.pairs.is_empty()), "{:#?}", found.modes);
+    assert!(found.duplicates.is_none());
+}
+
+#[test]
+fn records_entered_twice_are_pointed_out() {
+    let mut events = rows(&Planted { events: 2000, ..Planted::default() }.log());
+    let twice: Vec<Row> = events.iter().step_by(20).map(|(time, entities)| (time + 1.0, entities.clone())).collect();
+    events.extend(twice);
+    let duplicates = findings(&train(log_of(Clock::Calendar, events), Model::CpPtf)).follow_ups.duplicates.unwrap();
+    assert!((100..106).contains(&duplicates.events) && duplicates.by_chance < 6, "{duplicates:?}");
+}
+
+#[test]
+fn a_burst_and_an_outage_head_the_unusual_list() {
+    let (burst, outage) = (MONDAY + 30.0 * DAY + 9.0 * HOUR, MONDAY + 70.0 * DAY + 6.0 * HOUR);
+    let mut events = rows(&ordinary(1));
+    events.retain(|(time, _)| !(outage..outage + 12.0 * HOUR).contains(time));
+    events.extend((0..200).map(|i| (burst + f64::from(i * 35), vec![3, i % 5])));
+    let fit = train(log_of(Clock::Calendar, events), Model::Extended);
+    let [days, hours] = &findings(&fit).unusual[..] else { panic!("days and hours") };
+    for list in [days, hours] {
+        let holds = |time: f64| {
+            list.times[..2]
+                .iter()
+                .find(|found| (found.span[0]..found.span[1]).contains(&time))
+                .expect("in the first two")
+        };
+        assert!(holds(burst + HOUR).score > 0.0 && holds(outage + 6.0 * HOUR).score < 0.0);
+        let main = &holds(burst + HOUR).contributors[0];
+        assert_eq!((main.mode.as_str(), main.entity.as_str()), ("a", "3"));
+        assert!(list.found <= 3, "{list:#?}");
+    }
+    assert!(days.times.iter().any(|day| day.when == "Wed 31 January 2024"));
+    let elsewhere = UnusualTimes::find(&fit, &only(&fit, 0, "0"), &Progress::default()).unwrap();
+    assert!(
+        elsewhere.iter().flat_map(|list| &list.times).all(|found| !(found.span[0]..found.span[1]).contains(&burst))
+    );
+}
+
+#[test]
+fn an_ordinary_log_has_next_to_nothing_unusual() {
+    for selection in [everything(&ORDINARY), only(&ORDINARY, 0, "5")] {
+        let lists = UnusualTimes::find(&ORDINARY, &selection, &Progress::default()).unwrap();
+        assert!(lists.len() == 2 && lists.iter().all(|list| list.found <= 1), "{lists:#?}");
+    }
+}
+
+#[test]
+fn the_band_holds_nine_times_in_ten_on_a_log_drawn_from_the_model() {
+    let fit = train(log_from(&ORDINARY.intensity, &ORDINARY.events, 1), Model::Extended);
+    let tests = [everything(&fit), only(&fit, 0, "0")]
+        .map(|selection| forecast(&fit, &selection, 3.0 * HOUR).backtest.unwrap());
+    let (held, windows) = (tests[0].held + tests[1].held, tests[0].windows + tests[1].windows);
+    assert!(windows > 350 && (0.85..=0.95).contains(&(held as f64 / windows as f64)), "{tests:?}");
+}
+
+#[test]
+fn forecasts_of_the_parts_add_up_to_the_planted_rate() {
+    let whole = forecast(&ORDINARY, &everything(&ORDINARY), 7.0 * DAY);
+    assert!((whole.expected / (10.0 * 168.0) - 1.0).abs() < 0.08, "{}", whole.expected);
+    assert!((whole.steps.iter().map(|step| step.expected).sum::<f64>() - whole.expected).abs() < 1e-6);
+    let parts =
+        ["0", "1", "2", "3", "4"].map(|label| forecast(&ORDINARY, &only(&ORDINARY, 1, label), 7.0 * DAY).expected);
+    assert!((parts.iter().sum::<f64>() / whole.expected - 1.0).abs() < 0.01);
+}
+
+#[test]
+fn a_burst_at_the_end_raises_the_next_hour() {
+    let next_hour = |extra: u32| {
+        let mut events = rows(&Planted { follow_ups: 0.5, swing: 0.0, ..Planted::default() }.log());
+        let end = events[events.len() - 1].0;
+        events.extend((0..extra).map(|i| (end - f64::from(i * 7), vec![i % 6, i % 5])));
+        let fit = train(log_of(Clock::Calendar, events), Model::Extended);
+        forecast(&fit, &everything(&fit), HOUR).expected
+    };
+    // Each has 0.5 / (1 − 0.5) descendants, most of them within the hour.
+    assert!((15.0..40.0).contains(&(next_hour(40) - next_hour(0))));
+}
+
+#[test]
+fn the_band_is_widened_where_days_vary_more_than_the_model_does() {
+    let mut rng = Seed::new(3).rng();
+    let kept: Vec<f64> = (0..600).map(|_| rng.random_range(0.3..1.0)).collect();
+    let mut events = rows(&Planted { events: 60_000, sizes: vec![3, 2], ..Planted::default() }.log());
+    events.retain(|(time, _)| rng.random_bool(kept[((time - MONDAY) / DAY) as usize]));
+    let fit = train(log_of(Clock::Calendar, events), Model::CpPtf);
+    let forecast = forecast(&fit, &everything(&fit), DAY);
+    let test = forecast.backtest.unwrap();
+    assert!(forecast.widening.unwrap() > 1.5 && test.coverage_unwidened < 0.7 && test.coverage > 0.8, "{test:?}");
+}
+
+#[test]
+fn absurd_horizons_are_refused() {
+    for (horizon, words) in
+        [(0.0, "at least 1 s"), (f64::NAN, "at least"), (-1.0, "at least"), (YEAR, "shorter horizon")]
+    {
+        let error = Forecast::new(&ORDINARY, &everything(&ORDINARY), horizon, &Progress::default()).unwrap_err();
+        assert!(error.to_string().contains(words), "{error}");
+    }
+}
+
+#[test]
+fn the_checks_pass_on_a_log_drawn_from_the_model_and_fail_a_constant_rate() {
+    let checks = findings(&train(log_from(&ORDINARY.intensity, &ORDINARY.events, 2), Model::Extended)).checks;
+    for verdict in [&checks.gaps.verdict, &checks.by_time.verdict, &checks.by_entry.verdict] {
+        assert_eq!(verdict.grade, Grade::Good, "{verdict:?}");
+    }
+    let bursty = Planted { swing: 0.0, follow_ups: 0.6, delay: 0.05, ..Planted::default() }.log();
+    let gaps = findings(&train(bursty, Model::CpPtf)).checks.gaps;
+    assert!(gaps.verdict.grade == Grade::Poor && gaps.verdict.summary.contains("bursts"), "{gaps:?}");
+    assert_eq!(findings(&train(ordinary(0), Model::CpPtf)).checks.by_time.verdict.grade, Grade::Poor);
+}
+
+#[test]
+fn an_entrys_expected_count_is_the_integral_of_its_timeline() {
+    let (cells, earlier) = (findings(&ORDINARY).checks.by_entry.cells, ORDINARY.at_score());
+    let integral = |label: &str| {
+        let entry = (0..30)
+            .map(|entry| ORDINARY.log.entries.get(entry))
+            .find(|entry| ORDINARY.log.entry_name(entry) == label)
+            .unwrap();
+        let selection = everything(&ORDINARY).with(0, &entry[..1]).with(1, &entry[1..]);
+        let (cover, effort) = (earlier.own_cover(), crate::model::Effort::Exact);
+        let curve =
+            crate::model::Curve::new(earlier, &ORDINARY.events, &selection, &cover, effort, &Progress::default())
+                .unwrap();
+        curve.expected(&[ORDINARY.held_out_from().unwrap(), ORDINARY.events.end()])[0].total()
+    };
+    let scale = cells[0].expected / integral(&cells[0].label);
+    assert!(cells.iter().all(|cell| (cell.expected / integral(&cell.label) / scale - 1.0).abs() < 1e-6));
+}
+
+#[test]
+fn few_events_coarse_clocks_and_unscored_events_are_warned_of() {
+    let mut events =
+        rows(&Planted { events: 600, follow_ups: 0.5, delay: 0.01, per_hour: 1.0, ..Planted::default() }.log());
+    events.iter_mut().for_each(|(time, _)| *time = (*time / HOUR).floor() * HOUR);
+    events[599].1[0] = 6;
+    let warnings = findings(&train(log_of(Clock::Calendar, events), Model::Extended)).checks.warnings.join("\n");
+    for words in ["only 480 events", "clock's step of 1 h", "1 held-out event (0.8%) could not be scored"] {
+        assert!(warnings.contains(words), "{warnings}");
+    }
+}
+
+#[test]
+fn every_model_and_clock_gives_finite_answers_at_any_thread_count() {
+    let events = rows(&Planted { events: 400, follow_ups: 0.3, ..Planted::default() }.log());
+    let retimed = |clock, time: fn(f64) -> f64| {
+        log_of(clock, events.iter().map(|(at, entities)| (time(at - MONDAY), entities.clone())))
+    };
+    let logs = [
+        retimed(Clock::Calendar, |time| (time * 20.0 / DAY).floor() * DAY),
+        retimed(Clock::Calendar, |time| time * 10_000.0),
+        retimed(Clock::Elapsed, |time| time / 1e5),
+        retimed(Clock::Unitless, |time| (time / 5000.0).floor()),
+        log_of(Clock::Unitless, events[..30].iter().map(|(time, _)| (time.sqrt(), vec![0]))),
+    ];
+    for (index, log) in logs.iter().enumerate() {
+        for (model, rank) in Model::ALL.map(|model| (model, 2)).into_iter().chain([(Model::Extended, 0)]) {
+            let holdout = Holdout::Share(if (index + rank / 2) % 2 == 0 { 0.2 } else { 0.0 });
+            let settings = Settings { model, rank, holdout, epochs: Some(1), ..Settings::default() };
+            let fit = fit(log.clone(), &settings, &Progress::default()).unwrap();
+            let answers = |threads: usize| {
+                let (pool, horizon) =
+                    (rayon::ThreadPoolBuilder::new().num_threads(threads), Forecast::horizons(log).pop().unwrap());
+                pool.build()
+                    .unwrap()
+                    .install(|| format!("{:?} {:?}", findings(&fit), forecast(&fit, &only(&fit, 0, "0"), horizon)))
+            };
+            let text = answers(1);
+            assert!(
+                !text.contains("NaN") && !text.contains("inf") && !text.contains('–'),
+                "{model:?} on log {index}: {text}"
+            );
+            assert_eq!(text, answers(3));
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! The E step's chances that one event follows from another, as a list of bounded length.
+
+use std::ops::Range;
+
+use crate::error::Result;
+use crate::model::{explain, sample_runs};
+use crate::progress::Progress;
+use crate::train::Fit;
+
+const MOST_EVENTS: usize = 250_000;
+/// The length of the list if every event were a follow-up.
+const MOST_LINKS: f64 = 3e6;
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Link {
+    pub parent: u32,
+    pub child: u32,
+    pub scale: u8,
+    pub chance: f32,
+}
+
+pub(super) struct Links {
+    pub links: Vec<Link>,
+    /// The events that were looked at, and their number.
+    pub runs: Vec<Range<usize>>,
+    pub children: usize,
+}
+
+#[derive(Default)]
+struct Stretch {
+    links: Vec<Link>,
+    /// The small chances that no link has been given yet.
+    carried: f64,
+}
+
+impl Links {
+    /// Most chances are tiny. They are carried on until they add up to a grain, which goes to the
+    /// link that filled it: systematic sampling, so that sums over links lose nothing.
+    pub fn of(fit: &Fit, progress: &Progress) -> Result<Self> {
+        let runs = sample_runs(0..fit.events.len(), MOST_EVENTS);
+        let children = runs.iter().map(ExactSizeIterator::len).sum();
+        let grain = children as f64 / MOST_LINKS;
+        let stretches = explain(&fit.intensity, &fit.events, &runs, progress, |stretch: &mut Stretch, causes| {
+            let total = causes.total();
+            for (parent, rates) in causes.parents() {
+                for (scale, rate) in (0..).zip(rates) {
+                    let mut chance = rate / total;
+                    if chance < grain {
+                        stretch.carried += chance;
+                        chance = if stretch.carried >= grain { grain } else { 0.0 };
+                        stretch.carried -= chance;
+                    }
+                    if chance > 0.0 {
+                        let (parent, child) = (parent as u32, causes.event as u32);
+                        stretch.links.push(Link { parent, child, scale, chance: chance as f32 });
+                    }
+                }
+            }
+        })?;
+        Ok(Self { links: stretches.into_iter().flat_map(|stretch| stretch.links).collect(), runs, children })
+    }
+}

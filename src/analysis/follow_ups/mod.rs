@@ -1,0 +1,168 @@
+//! What tends to follow what, and how soon.
+
+mod duplicates;
+mod links;
+mod pairs;
+
+use serde::Serialize;
+
+pub use duplicates::Duplicates;
+use links::{Link, Links};
+pub use pairs::{ModePairs, Pair};
+
+use crate::error::Result;
+use crate::model::SCALES;
+use crate::progress::Progress;
+use crate::text;
+use crate::train::Fit;
+
+/// Said once wherever follow-ups are shown.
+pub(crate) const CAVEAT: &str =
+    "Following is not causing: a shared outside influence, such as the weather, looks just the same.";
+
+/// Exponentials whose mean delays are closer than this factor cannot be told apart.
+const DISTINCT_DELAYS: f64 = 3.0;
+/// A time scale with less of the events than this is empty.
+pub(super) const LEAST_SHARE: f64 = 0.005;
+const CURVE_POINTS: usize = 60;
+
+/// How events follow one another.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct FollowUps {
+    /// The part of the events that the E step reads as following an earlier one.
+    pub share: f64,
+    /// That part in words.
+    pub summary: String,
+    /// The time scales that have events and can be told apart, fastest first.
+    pub scales: Vec<DelayScale>,
+    /// Delays in seconds, each with the part of all events that follow after a longer one.
+    pub decay: Vec<[f64; 2]>,
+    /// Near-instant repeats, if there are far more than chance gives.
+    pub duplicates: Option<Duplicates>,
+    /// The directed pairs of each mode.
+    pub modes: Vec<ModePairs>,
+}
+
+/// The follow-ups at one time scale.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct DelayScale {
+    /// Their part of all events.
+    pub share: f64,
+    /// Their mean delay.
+    pub delay_seconds: f64,
+    /// The delay within which nine in ten come.
+    pub within_seconds: f64,
+    /// The scale in words.
+    pub summary: String,
+}
+
+impl FollowUps {
+    pub(crate) fn new(fit: &Fit, progress: &Progress) -> Result<Self> {
+        let mut links = Links { links: Vec::new(), runs: Vec::new(), children: fit.events.len() };
+        if fit.intensity.triggering.is_some() {
+            links = Links::of(fit, progress)?;
+        }
+        let modes =
+            fit.log.displayed_modes().map(|(mode, _)| progress.check().map(|()| ModePairs::new(fit, &links, mode)));
+        let modes = modes.collect::<Result<_>>()?;
+
+        links.links.sort_by_cached_key(|link| delay(fit, link).to_bits());
+        let share = chances(links.links.iter()) / links.children as f64;
+        let summary = match &fit.intensity.triggering {
+            None => "This model has no follow-ups. Train the extended model to see them.".into(),
+            Some(_) if share < LEAST_SHARE => "Hardly any event follows from an earlier one.".into(),
+            Some(_) => format!("{} of events follow an earlier one.", text::percent(share)),
+        };
+        let scales = distinct_scales(fit, &links).into_iter().map(|members| {
+            let links_at_scale: Vec<&Link> = links.links.iter().filter(|link| members.contains(&link.scale)).collect();
+            DelayScale::new(fit, &links_at_scale, links.children)
+        });
+        let scales = scales.filter(|scale| scale.share >= LEAST_SHARE).collect();
+        let decay = if share < LEAST_SHARE { Vec::new() } else { decay_curve(fit, &links) };
+        Ok(Self { share, summary, scales, decay, duplicates: Duplicates::find(&fit.log), modes })
+    }
+}
+
+/// In the log's own unit.
+fn delay(fit: &Fit, link: &Link) -> f64 {
+    let times = fit.events.times();
+    (times[link.child as usize] - times[link.parent as usize]) * fit.events.scale.unit()
+}
+
+fn chances<'a>(links: impl Iterator<Item = &'a Link>) -> f64 {
+    links.fold(0.0, |sum, link| sum + f64::from(link.chance))
+}
+
+fn mean_delay<'a>(fit: &Fit, links: impl Iterator<Item = &'a Link> + Clone) -> f64 {
+    links.clone().map(|link| f64::from(link.chance) * delay(fit, link)).sum::<f64>() / chances(links)
+}
+
+/// The delay below which a `fraction` of the follow-ups lie, given links in order of delay.
+fn delay_quantile<'a>(fit: &Fit, mut links: impl Iterator<Item = &'a Link> + Clone, fraction: f64) -> f64 {
+    let mut left = fraction * chances(links.clone());
+    let reached = links.find(|link| {
+        left -= f64::from(link.chance);
+        left <= 0.0
+    });
+    reached.map_or(0.0, |link| delay(fit, link))
+}
+
+/// The model's scales in groups of like delay, fastest first.
+fn distinct_scales(fit: &Fit, links: &Links) -> Vec<Vec<u8>> {
+    let delay_of = |scale: u8| mean_delay(fit, links.links.iter().filter(move |link| link.scale == scale));
+    let mut scales: Vec<(f64, u8)> = (0..SCALES as u8).map(|scale| (delay_of(scale), scale)).collect();
+    scales.retain(|(delay, _)| delay.is_finite());
+    scales.sort_by(|a, b| a.0.total_cmp(&b.0));
+    // Below one step of the clock, all delays look alike.
+    let alike = |fast: &(f64, u8), slow: &(f64, u8)| slow.0 < (DISTINCT_DELAYS * fast.0).max(fit.log.resolution);
+    scales.chunk_by(alike).map(|group| group.iter().map(|&(_, scale)| scale).collect()).collect()
+}
+
+impl DelayScale {
+    fn new(fit: &Fit, links: &[&Link], children: usize) -> Self {
+        let (all, total) = (links.iter().copied(), chances(links.iter().copied()));
+        let within_seconds = delay_quantile(fit, all.clone(), 0.9).max(fit.log.resolution);
+        let repeats = |mode: usize| {
+            let entity = |event: u32| fit.events.entities(event as usize)[mode];
+            chances(all.clone().filter(|link| entity(link.parent) == entity(link.child))) / total
+        };
+        let (mut nearly_always, mut mostly) = (Vec::new(), Vec::new());
+        for (mode, column) in fit.log.displayed_modes().filter(|(_, column)| column.labels.len() > 1) {
+            match repeats(mode) {
+                0.9.. => nearly_always.push(column.name.as_str()),
+                0.5.. => mostly.push(column.name.as_str()),
+                _ => {}
+            }
+        }
+        let share = total / children as f64;
+        let mut summary =
+            format!("{} follow within about {}", text::percent(share), fit.log.clock.duration(within_seconds));
+        for (how_often, names) in [("nearly always", nearly_always), ("mostly", mostly)] {
+            if !names.is_empty() {
+                summary += &format!(", {how_often} with the same {}", names.join(" and "));
+            }
+        }
+        Self { share, delay_seconds: mean_delay(fit, all), within_seconds, summary: summary + "." }
+    }
+}
+
+/// At even steps of the delay's logarithm, given links in order of delay.
+fn decay_curve(fit: &Fit, links: &Links) -> Vec<[f64; 2]> {
+    let longest = links.links.last().map_or(0.0, |link| delay(fit, link));
+    if longest <= 0.0 {
+        return Vec::new();
+    }
+    let shortest = delay_quantile(fit, links.links.iter(), 0.01).max(fit.log.resolution / 10.0);
+    let shortest = shortest.clamp(longest * 1e-6, longest / 10.0);
+    let (mut later, mut rest) = (chances(links.links.iter()), &links.links[..]);
+    let point = |step: usize| {
+        let until = shortest * (longest / shortest).powf(step as f64 / CURVE_POINTS as f64);
+        let passed;
+        (passed, rest) = rest.split_at(rest.partition_point(|link| delay(fit, link) <= until));
+        later -= chances(passed.iter());
+        [until, later.max(0.0) / links.children as f64]
+    };
+    (0..=CURVE_POINTS).map(point).collect()
+}

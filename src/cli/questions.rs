@@ -1,0 +1,123 @@
+//! The `forecast` and `explain` commands.
+
+use std::fmt::Write;
+
+use clap::Args;
+
+use super::arguments::Saved;
+use super::output::{answer, with_bar};
+use crate::analysis::follow_ups::CAVEAT;
+use crate::error::Result;
+use crate::events::Clock;
+use crate::text::{self, parse_duration};
+use crate::{Checks, Findings, FollowUps, Forecast, Project, UnusualTimes};
+
+/// The readable report keeps to this many rows of a list.
+const ROWS: usize = 8;
+const LONGEST_LABEL: usize = 40;
+
+#[derive(Debug, Args)]
+pub(super) struct ForecastCall {
+    #[command(flatten)]
+    saved: Saved,
+    /// How far ahead, such as 12h or 7d; a plain number where the log's time has no unit
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    horizon: f64,
+    /// The entities to count; a mode left out is summed over
+    #[arg(long, value_name = "MODE=LABEL", num_args = 1..)]
+    entry: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct ExplainCall {
+    #[command(flatten)]
+    saved: Saved,
+    /// The entities among which to seek unusual times; a mode left out is summed over
+    #[arg(long, value_name = "MODE=LABEL", num_args = 1..)]
+    entry: Vec<String>,
+}
+
+pub(super) fn forecast(call: &ForecastCall) -> Result<()> {
+    let project = Project::open(&call.saved.project)?;
+    let selection = project.selection(&call.entry)?;
+    let forecast = with_bar("Simulating", |progress| Forecast::new(&project.fit, &selection, call.horizon, progress))?;
+    answer(call.saved.json, || &forecast, || forecast_text(&forecast, project.fit.log.clock))
+}
+
+pub(super) fn explain(call: &ExplainCall) -> Result<()> {
+    let project = Project::open(&call.saved.project)?;
+    let selection = project.selection(&call.entry)?;
+    let found = with_bar("Explaining", |progress| Findings::new(&project.fit, &selection, progress))?;
+    let sections = || {
+        let follow_ups = follow_ups_text(&found.follow_ups, project.fit.log.clock);
+        [follow_ups, unusual_text(&found.unusual, &call.entry), checks_text(&found.checks)].join("\n")
+    };
+    answer(call.saved.json, || &found, sections)
+}
+
+fn forecast_text(forecast: &Forecast, clock: Clock) -> String {
+    let mut out = format!("{}\n{}\n\n", forecast.summary, forecast.reliability);
+    _ = writeln!(out, "{:<30} {:>9}  90% range", "From", "Expected");
+    for step in &forecast.steps {
+        let (from, expected) =
+            (clock.moment(step.span[0], step.span[1] - step.span[0]), text::significant(step.expected, 2));
+        _ = writeln!(
+            out,
+            "{from:<30} {expected:>9}  {} to {}",
+            text::count(step.low as usize),
+            text::count(step.high as usize)
+        );
+    }
+    out
+}
+
+fn follow_ups_text(follow_ups: &FollowUps, clock: Clock) -> String {
+    let mut out = format!("What tends to follow what\n  {}\n", follow_ups.summary);
+    let duplicates = follow_ups.duplicates.iter().map(|duplicates| &duplicates.summary);
+    for line in follow_ups.scales.iter().map(|scale| &scale.summary).chain(duplicates) {
+        _ = writeln!(out, "  {line}");
+    }
+    for mode in follow_ups.modes.iter().filter(|mode| !mode.pairs.is_empty()) {
+        _ = writeln!(
+            out,
+            "\n  {:>10} {:>6} {:>8}  {}",
+            "Follow-ups",
+            "Lift",
+            "Delay",
+            text::shortened(&mode.mode, LONGEST_LABEL)
+        );
+        for pair in mode.pairs.iter().take(ROWS) {
+            let ([count, lift, delay], [from, to]) =
+                (pair.figures(clock), [&pair.from, &pair.to].map(|label| text::shortened(label, LONGEST_LABEL)));
+            _ = writeln!(out, "  {count:>10} {lift:>6} {delay:>8}  {from} → {to}");
+        }
+    }
+    if !follow_ups.scales.is_empty() {
+        _ = writeln!(out, "\n  {CAVEAT}");
+    }
+    out
+}
+
+fn unusual_text(lists: &[UnusualTimes], entries: &[String]) -> String {
+    let among = if entries.is_empty() { String::new() } else { format!(" in {}", entries.join(", ")) };
+    let mut out = format!("What was unusual{among}\n");
+    if lists.is_empty() {
+        _ = writeln!(out, "  {}", UnusualTimes::TOO_SHORT);
+    }
+    for list in lists {
+        _ = writeln!(out, "  {}: {}", list.grain, list.summary());
+        for time in &list.times {
+            _ = writeln!(out, "    {}: {}. {}", time.when, time.counts(), time.accounted_for());
+        }
+    }
+    out
+}
+
+fn checks_text(checks: &Checks) -> String {
+    let mut out = String::from("Does it fit\n");
+    for verdict in [&checks.gaps.verdict, &checks.by_time.verdict, &checks.by_entry.verdict] {
+        _ = writeln!(out, "  {:<12}  {}", verdict.grade.word(), verdict.summary);
+    }
+    _ = writeln!(out, "  {}", checks.basis());
+    checks.warnings.iter().fold(out, |out, warning| format!("{out}  - {warning}\n"))
+}
