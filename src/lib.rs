@@ -4,6 +4,7 @@ mod analysis;
 mod cli;
 mod error;
 mod events;
+mod figure;
 mod import;
 mod math;
 mod model;

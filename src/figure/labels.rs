@@ -1,0 +1,96 @@
+//! Text that never overlaps.
+
+/// The widths of Inter's printable ASCII characters, in hundredths of the font size.
+const WIDTHS: [u8; 95] = [
+    28, 28, 40, 63, 64, 81, 64, 22, 36, 36, 50, 66, 28, 46, 28, 36, 62, 46, 61, 64, 64, 61, 62, 57, 62, 62, 28, 28, 66,
+    66, 66, 51, 94, 68, 65, 73, 72, 60, 59, 74, 74, 26, 54, 65, 56, 89, 75, 76, 63, 76, 64, 64, 64, 74, 68, 95, 64, 66,
+    62, 36, 36, 36, 47, 45, 50, 56, 62, 56, 62, 58, 36, 61, 59, 24, 24, 54, 24, 87, 59, 60, 61, 61, 37, 52, 36, 58, 56,
+    81, 54, 56, 54, 36, 33, 36, 66,
+];
+
+/// The size of all text in a plot but its title.
+pub(super) const TEXT_SIZE: f32 = 11.0;
+pub(super) const LINE_HEIGHT: f32 = 14.0;
+
+/// Errs on the wide side for scripts whose font is not ours.
+pub(super) fn width(text: &str) -> f32 {
+    let of = |c: char| match WIDTHS.get((c as usize).wrapping_sub(32)) {
+        Some(&width) => f32::from(width) / 100.0,
+        None if c >= '\u{2e80}' => 1.1,
+        None if c.is_lowercase() || c == '−' => 0.68,
+        None => 0.85,
+    };
+    text.chars().map(of).sum::<f32>() * TEXT_SIZE
+}
+
+/// The text, cut to at most `room` points.
+pub(super) fn fitted(text: &str, room: f32) -> String {
+    let mut cuts = (2..=120).rev().map(|most| crate::text::shortened(text, most));
+    cuts.find(|cut| width(cut) <= room).unwrap_or_default()
+}
+
+/// The room that is left in a rectangle. Rectangles are `[left, top, right, bottom]`.
+pub(super) struct Room {
+    within: [f32; 4],
+    taken: Vec<[f32; 4]>,
+}
+
+impl Room {
+    pub fn new(within: [f32; 4]) -> Self {
+        Self { within, taken: Vec::new() }
+    }
+
+    /// Takes the first free one of some centres for a line of text.
+    pub fn take(&mut self, width: f32, centres: impl IntoIterator<Item = [f32; 2]>) -> Option<[f32; 2]> {
+        let around =
+            |[x, y]: [f32; 2]| [x - width / 2.0, y - LINE_HEIGHT / 2.0, x + width / 2.0, y + LINE_HEIGHT / 2.0];
+        let centre = centres.into_iter().find(|&centre| self.is_free(around(centre)))?;
+        let [left, top, right, bottom] = around(centre);
+        self.taken.push([left - 6.0, top, right + 6.0, bottom]);
+        Some(centre)
+    }
+
+    /// Takes a place above, below or beside a dot.
+    pub fn take_beside(&mut self, width: f32, [x, y]: [f32; 2], radius: f32) -> Option<[f32; 2]> {
+        if radius == 0.0 {
+            return self.take(width, [[x, y]]);
+        }
+        let (across, up) = (radius + 3.0 + width / 2.0, radius + 1.0 + LINE_HEIGHT / 2.0);
+        let dot = [x - radius, y - radius, x + radius, y + radius];
+        // A name whose dot lies under another name could not be told from its neighbours'.
+        if self.taken.iter().any(|&taken| overlap(taken, [x, y, x, y])) {
+            return None;
+        }
+        let centre = self.take(width, [[x, y - up], [x, y + up], [x + across, y], [x - across, y]])?;
+        self.taken.push(dot);
+        Some(centre)
+    }
+
+    fn is_free(&self, wanted: [f32; 4]) -> bool {
+        let [left, top, right, bottom] = self.within;
+        let inside = wanted[0] >= left && wanted[1] >= top && wanted[2] <= right && wanted[3] <= bottom;
+        inside && !self.taken.iter().any(|&taken| overlap(taken, wanted))
+    }
+}
+
+fn overlap(a: [f32; 4], b: [f32; 4]) -> bool {
+    a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && b[1] < a[3]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn crowded_labels_never_overlap_and_the_first_wins() {
+        let mut room = Room::new([0.0, 0.0, 300.0, 200.0]);
+        let dots = (0..500).map(|i| [(150 + i * 37) as f32 % 300.0, (100 + i * 53) as f32 % 200.0]);
+        let placed: Vec<_> = dots.map(|at| room.take_beside(50.0, at, 3.0)).collect();
+        assert_eq!(placed[0], Some([150.0, 89.0]));
+        let placed: Vec<[f32; 2]> = placed.into_iter().flatten().collect();
+        assert!(placed.len() > 10);
+        for (i, a) in placed.iter().enumerate() {
+            assert!(placed[..i].iter().all(|b| (a[0] - b[0]).abs() >= 50.0 || (a[1] - b[1]).abs() >= LINE_HEIGHT));
+        }
+    }
+}

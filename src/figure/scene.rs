@@ -1,0 +1,224 @@
+//! A figure's marks as shapes on the page.
+
+use std::f64::consts::TAU;
+
+use super::labels::{self, LINE_HEIGHT, Room};
+use super::{Colour, Dot, Figure, Frame, Ink, Mark, Paint, Palette, Point};
+
+/// What a renderer has to be able to draw, in points from the top left.
+#[derive(Debug, Clone)]
+pub(crate) enum Shape {
+    Line {
+        points: Vec<[f32; 2]>,
+        width: f32,
+        colour: Colour,
+        dashed: bool,
+    },
+    /// `[x, one y, the other y]`
+    Band {
+        points: Vec<[f32; 3]>,
+        colour: Colour,
+    },
+    /// Convex.
+    Polygon {
+        points: Vec<[f32; 2]>,
+        colour: Colour,
+    },
+    /// Left, top, right, bottom.
+    Rect {
+        rect: [f32; 4],
+        colour: Colour,
+    },
+    Discs(Vec<Disc>),
+    /// One line, whose middle is at the height of `at`.
+    Text {
+        at: [f32; 2],
+        anchor: Anchor,
+        text: String,
+        colour: Colour,
+        halo: Option<Colour>,
+    },
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Disc {
+    pub at: [f32; 2],
+    pub radius: f32,
+    pub colour: Colour,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Anchor {
+    Start,
+    Middle,
+    End,
+}
+
+impl Shape {
+    pub const TEXT_SIZE: f32 = labels::TEXT_SIZE;
+
+    pub(super) fn line(points: Vec<[f32; 2]>, width: f32, colour: Colour) -> Self {
+        Shape::Line { points, width, colour, dashed: false }
+    }
+}
+
+impl Figure {
+    /// The marks, to be clipped to the frame's area. Text comes last, so that nothing covers it.
+    pub fn shapes(&self, frame: &Frame, palette: Palette) -> Vec<Shape> {
+        let mut scene = Scene { frame, palette, shapes: Vec::new(), texts: Vec::new(), room: Room::new(frame.area) };
+        self.marks.iter().for_each(|mark| scene.draw(mark));
+        scene.shapes.append(&mut scene.texts);
+        scene.shapes
+    }
+}
+
+struct Scene<'a> {
+    frame: &'a Frame,
+    palette: Palette,
+    shapes: Vec<Shape>,
+    texts: Vec<Shape>,
+    room: Room,
+}
+
+fn finite(values: &[f64]) -> bool {
+    values.iter().all(|value| value.is_finite())
+}
+
+fn around(step: usize) -> (f64, f64) {
+    (step as f64 * TAU / 48.0).sin_cos()
+}
+
+impl Scene<'_> {
+    fn draw(&mut self, mark: &Mark) {
+        let (frame, palette) = (self.frame, self.palette);
+        let [left, top, right, bottom] = frame.area;
+        let across = |x: f64| frame.place([x, 0.0])[0];
+        match *mark {
+            Mark::Line { ref points, paint, width, dashed } => {
+                for run in points.split(|point| !finite(point)).filter(|run| run.len() > 1) {
+                    let mut points: Vec<_> = run.iter().map(|&point| frame.place(point)).collect();
+                    points.dedup();
+                    self.shapes.push(Shape::Line { points, width, colour: palette.colour(paint), dashed });
+                }
+            }
+            Mark::Band { ref points, paint } => {
+                let place =
+                    |&[x, low, high]: &[f64; 3]| [across(x), frame.place([x, low])[1], frame.place([x, high])[1]];
+                for run in points.split(|point| !finite(point)).filter(|run| run.len() > 1) {
+                    let points = run.iter().map(place).collect();
+                    self.shapes.push(Shape::Band { points, colour: palette.colour(paint) });
+                }
+            }
+            Mark::Dots(ref dots) => self.dots(dots),
+            Mark::Cells(ref cells) => {
+                for cell in cells.iter().filter(|cell| finite(&cell.x) && finite(&cell.y)) {
+                    let [a, b] = [0, 1].map(|end| frame.place([cell.x[end], cell.y[end]]));
+                    let gap = |i: usize| if (a[i] - b[i]).abs() > 5.0 { 0.5 } else { 0.0 };
+                    let (low, high) = (|i: usize| a[i].min(b[i]) + gap(i), |i: usize| a[i].max(b[i]) - gap(i));
+                    let rect = [low(0), low(1), high(0), high(1)];
+                    self.shapes.push(Shape::Rect { rect, colour: palette.colour(cell.paint) });
+                }
+            }
+            Mark::Span { x, paint, ref label } if finite(&x) => {
+                let (from, to) = (across(x[0]).max(left), across(x[1]).max(across(x[0]) + 1.0).min(right));
+                if from < to {
+                    self.shapes.push(Shape::Rect { rect: [from, top, to, bottom], colour: palette.colour(paint) });
+                    let half = labels::width(label) / 2.0 + 5.0;
+                    self.caption(label, Ink::Muted.into(), &[[from + half, top + 9.0], [to - half, top + 9.0]]);
+                }
+            }
+            Mark::Rule { axis, at, paint, ref label } if at.is_finite() => {
+                let ([x, y], half) = (frame.place([at, at]), labels::width(label) / 2.0 + 4.0);
+                let (points, places) = match axis {
+                    0 => (vec![[x, top], [x, bottom]], [[x + half, top + 8.0], [x - half, top + 8.0]]),
+                    _ => (vec![[left, y], [right, y]], [[right - half, y - 8.0], [right - half, y + 9.0]]),
+                };
+                self.shapes.push(Shape::Line { points, width: 1.0, colour: palette.colour(paint), dashed: true });
+                self.caption(label, paint, &places);
+            }
+            Mark::Rug { ref x, paint } => {
+                let colour = palette.colour(paint);
+                let tick = |x: f32| Shape::Rect { rect: [x - 0.5, bottom - 10.0, x + 0.5, bottom], colour };
+                self.shapes.extend(x.iter().map(|&x| across(x)).filter(|x| (left..=right).contains(x)).map(tick));
+            }
+            Mark::Labels(ref all) => {
+                for label in all.iter().filter(|label| frame.shows(frame.place(label.at), 0.0)) {
+                    let width = labels::width(&label.text);
+                    if let Some(at) = self.room.take_beside(width, frame.place(label.at), label.clearance) {
+                        self.text(at, &label.text, label.paint, label.clearance > 0.0);
+                    }
+                }
+            }
+            Mark::Arrow { from, to, paint, width, gap } if finite(&from) && finite(&to) => {
+                self.arrow([from, to], palette.colour(paint), width, gap);
+            }
+            Mark::Ellipse { centre, axes: [a, b], paint } if finite([centre, a, b].as_flattened()) => {
+                let point = |(sin, cos)| frame.place([0, 1].map(|i| centre[i] + a[i] * cos + b[i] * sin));
+                let points: Vec<_> = (0..=48).map(around).map(point).collect();
+                let colour = palette.colour(paint.ink.faded(paint.opacity * 0.12));
+                self.shapes.push(Shape::Polygon { points: points[1..].to_vec(), colour });
+                self.shapes.push(Shape::line(points, 1.0, palette.colour(paint)));
+            }
+            Mark::Ring { at, radius, paint } if finite(&at) => {
+                let [x, y] = frame.place(at);
+                let point = |(sin, cos): (f64, f64)| [x + radius * cos as f32, y + radius * sin as f32];
+                self.shapes.push(Shape::line((0..=48).map(around).map(point).collect(), 1.5, palette.colour(paint)));
+            }
+            Mark::Span { .. } | Mark::Rule { .. } | Mark::Arrow { .. } | Mark::Ellipse { .. } | Mark::Ring { .. } => {}
+        }
+    }
+
+    /// Keeps a few dots in each small square, so that the work of drawing is bound by the page.
+    fn dots(&mut self, dots: &[Dot]) {
+        const MARGIN: f32 = 24.0;
+        let (side, most) = if dots.len() > 20_000 { (3.0, 1) } else { (2.0, 3) };
+        let [columns, rows] = self.frame.size().map(|length| ((length + 2.0 * MARGIN) / side) as usize + 2);
+        let mut drawn = vec![0u8; columns * rows];
+        let mut discs = Vec::new();
+        for dot in dots {
+            let at = self.frame.place(dot.at);
+            if !self.frame.shows(at, dot.radius.min(MARGIN)) {
+                continue;
+            }
+            let [column, row] = [0, 1].map(|i| ((at[i] - self.frame.area[i] + MARGIN) / side) as usize);
+            let here = &mut drawn[row * columns + column];
+            if *here < most {
+                *here += 1;
+                discs.push(Disc { at, radius: dot.radius, colour: self.palette.colour(dot.paint) });
+            }
+        }
+        discs.reverse();
+        self.shapes.push(Shape::Discs(discs));
+    }
+
+    fn arrow(&mut self, ends: [Point; 2], colour: Colour, width: f32, gap: f32) {
+        let [from, to] = ends.map(|end| self.frame.place(end));
+        let bend =
+            [from[0].midpoint(to[0]) - 0.15 * (to[1] - from[1]), from[1].midpoint(to[1]) + 0.15 * (to[0] - from[0])];
+        let (length, head) = ((to[0] - from[0]).hypot(to[1] - from[1]), 5.0 + 1.5 * width);
+        if length < gap + head {
+            return;
+        }
+        let along =
+            |t: f32| [0, 1].map(|i| (1.0 - t).powi(2) * from[i] + 2.0 * t * (1.0 - t) * bend[i] + t * t * to[i]);
+        let neck = 1.0 - (gap + head) / length;
+        let (base, tip) = (along(neck), along(1.0 - gap / length));
+        let wing = |side: f32| [base[0] + side * (tip[1] - base[1]), base[1] - side * (tip[0] - base[0])];
+        self.shapes.push(Shape::line((0..=16).map(|i| along(neck * i as f32 / 16.0)).collect(), width, colour));
+        self.shapes.push(Shape::Polygon { points: vec![tip, wing(-0.45), wing(0.45)], colour });
+    }
+
+    fn caption(&mut self, text: &str, paint: Paint, centres: &[[f32; 2]; 2]) {
+        let lower = centres.map(|[x, y]| [x, y + LINE_HEIGHT]);
+        if !text.is_empty()
+            && let Some(at) = self.room.take(labels::width(text), centres.iter().copied().chain(lower))
+        {
+            self.text(at, text, paint, false);
+        }
+    }
+
+    fn text(&mut self, at: [f32; 2], text: &str, paint: Paint, halo: bool) {
+        let (colour, halo) = (self.palette.colour(paint), halo.then(|| self.palette.colour(Ink::Surface.faded(0.8))));
+        self.texts.push(Shape::Text { at, anchor: Anchor::Middle, text: text.into(), colour, halo });
+    }
+}
