@@ -5,17 +5,25 @@
 
 mod frame;
 mod labels;
+mod map;
 mod palette;
+mod profile;
 mod scene;
 mod svg;
 mod ticks;
+mod timeline;
+mod training;
 
 use std::sync::Arc;
 
 pub(crate) use frame::{Bounds, Frame};
+pub(crate) use map::{MapLook, map};
 pub(crate) use palette::{Colour, Ink, Paint, Palette};
+pub(crate) use profile::{WeekOf, meetings, trend, week};
 pub(crate) use scene::{Anchor, Disc, Shape};
-pub(crate) use svg::escape;
+pub(crate) use svg::{escape, rasterise};
+pub(crate) use timeline::{compare_with, fit_height, overview, timeline, whole_timeline};
+pub(crate) use training::{bic, elbo, held_out};
 
 use crate::events::Clock;
 
