@@ -6,11 +6,14 @@ use fearless_simd_macros::simd;
 use crate::math::lanes::vectorised;
 use crate::model::Gradient;
 
+/// Adam's first steps are as large as they are blind. Easing in keeps them from scattering the starting map.
+const WARM_UP: f64 = 0.08;
+
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Rule {
     /// The paper's, which needs no rate.
     AdaDelta,
-    /// At this rate for a third of the steps, then falling linearly to 0.
+    /// Rising to this rate, holding it until a third of the steps are done, then falling linearly to 0.
     Adam { rate: f64 },
 }
 
@@ -51,7 +54,7 @@ fn climb<S: Simd>(_: S, optimiser: &mut Optimiser, parameters: &mut [f64], gradi
                 }
             }
             Rule::Adam { rate } => {
-                let rate = rate * (1.5 * (1.0 - done)).min(1.0) * unbias;
+                let rate = rate * (done / WARM_UP).min(1.5 * (1.0 - done)).min(1.0) * unbias;
                 for ((value, slope), (square, momentum)) in items {
                     *square = 0.999 * *square + 0.001 * slope * slope;
                     *momentum = 0.9 * *momentum + 0.1 * slope;

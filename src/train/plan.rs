@@ -58,7 +58,7 @@ impl Plan {
 
     pub fn schedule(&self) -> Schedule {
         let (rule, epochs) = match self.settings.model {
-            Model::Extended => (Rule::Adam { rate: 0.03 }, 25),
+            Model::Extended => (Rule::Adam { rate: 0.025 }, 25),
             _ => (Rule::AdaDelta, 100),
         };
         Schedule { rule, epochs: self.settings.epochs.unwrap_or(epochs) }

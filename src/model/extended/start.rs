@@ -36,7 +36,7 @@ pub(super) fn from_counts(model: &Extended, progress: &Progress) -> Result<Vec<f
     let mut rng = model.seed.of("factors").rng();
     for (cast, map) in model.casts.iter().zip(maps.collect::<Result<Vec<_>>>()?) {
         for (r, direction) in map.iter().enumerate() {
-            let scale = 0.5 / variance(direction).sqrt().max(1e-12);
+            let scale = variance(direction).sqrt().max(1e-12).recip();
             for (entity, score) in direction.iter().enumerate() {
                 // The noise parts entities that the counts cannot tell apart.
                 parameters[cast.place(entity).start + r] = (score * scale).clamp(-2.0, 2.0) + 0.01 * normal(&mut rng);
