@@ -5,11 +5,15 @@ mod cli;
 mod error;
 mod events;
 mod figure;
+#[cfg(feature = "gui")]
+mod gui;
 mod import;
 mod math;
 mod model;
 mod progress;
 mod project;
+#[cfg(feature = "gui")]
+mod samples;
 mod text;
 mod train;
 

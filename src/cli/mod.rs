@@ -39,6 +39,10 @@ fn run(arguments: Arguments) -> Result<()> {
     }
 }
 
+#[cfg(feature = "gui")]
+use crate::gui::run as window;
+
+#[cfg(not(feature = "gui"))]
 fn window(_: Option<std::path::PathBuf>) -> Result<()> {
     Err(crate::Error::new("This build has no window. Use a command (see --help), or build with the `gui` feature."))
 }

@@ -1,0 +1,238 @@
+//! What the user can ask for, and the one place where it is done.
+
+use std::path::PathBuf;
+
+use eframe::egui::ViewportCommand;
+
+use super::app::{App, Dialog, Loaded, Notice, Writing};
+use super::commands::Command;
+use super::files::{self, Purpose};
+use super::job::Job;
+use super::opening::{Next, Opening};
+use super::roster::Data;
+use super::session::{Choice, Edit};
+use super::training::{Start, Trained};
+use crate::import::ReadOptions;
+use crate::project::{self, Project};
+use crate::samples::Sample;
+
+#[derive(Clone)]
+pub(crate) enum Action {
+    Command(Command),
+    Edit(Edit),
+    Open(PathBuf),
+    OpenSample(&'static Sample),
+    /// Asks for a path.
+    Browse(Purpose),
+    Use(Purpose, PathBuf),
+    ReadWith(Box<ReadOptions>),
+    /// Leaves the import screen once the file is read.
+    Accept(Next),
+    CancelOpening,
+    CancelExports,
+    /// Saves the project, and then does something that would have lost it.
+    SaveAnd(Box<Action>),
+    /// Does something although it loses work.
+    Anyway(Box<Action>),
+    TypePath(String),
+    CloseDialog,
+    DismissNotice,
+    Copy {
+        text: String,
+        what: String,
+    },
+}
+
+/// What the views ask for in one frame.
+#[derive(Default)]
+pub(crate) struct Actions(pub Vec<Action>);
+
+impl Actions {
+    pub fn push(&mut self, action: impl Into<Action>) {
+        self.0.push(action.into());
+    }
+}
+
+impl From<Edit> for Action {
+    fn from(edit: Edit) -> Self {
+        Self::Edit(edit)
+    }
+}
+
+impl From<Command> for Action {
+    fn from(command: Command) -> Self {
+        Self::Command(command)
+    }
+}
+
+impl App {
+    pub fn apply(&mut self, action: Action) {
+        if matches!(action, Action::Command(command) if command.obstacle(self).is_some()) {
+            return;
+        }
+        match self.loss(&action) {
+            Some(loss) => self.dialog = Some(Dialog::Unsaved { loss, action }),
+            None => self.perform(action),
+        }
+    }
+
+    /// What an action would cost the user, if anything.
+    pub(super) fn loss(&self, action: &Action) -> Option<&'static str> {
+        let session = self.session.as_ref()?;
+        match action {
+            Action::Command(Command::Close) if self.opening.is_some() => None,
+            Action::Open(_)
+            | Action::OpenSample(_)
+            | Action::Command(Command::Close | Command::Quit | Command::ChangeColumns) => {
+                let running = session.run.as_ref().map(|_| "A model is still training, and will be lost.");
+                running.or(session
+                    .has_unsaved_project()
+                    .then_some("The model and your cluster names have not been saved."))
+            }
+            Action::Command(Command::Train | Command::TrainFurther) => (session.has_unsaved_project()
+                && session.has_cluster_names())
+            .then_some("Training makes new clusters, and the names that you gave these have not been saved."),
+            _ => None,
+        }
+    }
+
+    fn perform(&mut self, action: Action) {
+        let ctx = self.ctx.clone();
+        match action {
+            Action::Command(command) => self.run_command(command),
+            Action::Edit(edit) => self.session.iter_mut().for_each(|session| session.edit(&ctx, edit.clone())),
+            Action::Open(path) => {
+                (self.opening, self.notice) = (None, None);
+                self.loading = Some(Job::spawn(&ctx, move |_| load(path)));
+            }
+            Action::OpenSample(sample) => {
+                (self.loading, self.notice) = (None, None);
+                self.opening =
+                    Some(Opening::new(&ctx, sample.source(), Default::default(), sample.settings(), Some(Next::Show)));
+            }
+            Action::Browse(purpose) => self.browse(purpose),
+            Action::Use(purpose, path) => {
+                self.dialog = None;
+                match purpose {
+                    Purpose::Open => self.apply(Action::Open(path)),
+                    _ => self.write(purpose.completed(path), purpose),
+                }
+            }
+            Action::ReadWith(options) => {
+                if let Some(opening) = &mut self.opening {
+                    opening.options = *options;
+                    opening.read(&ctx);
+                }
+            }
+            Action::Accept(next) => self.opening.iter_mut().for_each(|opening| opening.next = Some(next)),
+            Action::CancelOpening => (self.opening, self.loading) = (None, None),
+            Action::CancelExports => self.writings.retain(|writing| matches!(writing.purpose, Purpose::Project(_))),
+            Action::SaveAnd(next) => {
+                self.dialog = None;
+                self.save(Some(next));
+            }
+            Action::Anyway(action) => {
+                self.dialog = None;
+                self.perform(*action);
+            }
+            Action::TypePath(path) => {
+                if let Some(Dialog::Path { typed, .. }) = &mut self.dialog {
+                    *typed = path;
+                }
+            }
+            Action::CloseDialog => self.dialog = None,
+            Action::DismissNotice => self.notice = None,
+            Action::Copy { text, what } => {
+                ctx.copy_text(text);
+                self.notice = Some(Notice::done(&ctx, format!("Copied {what}.")));
+            }
+        }
+    }
+
+    fn run_command(&mut self, command: Command) {
+        let ctx = self.ctx.clone();
+        match command {
+            Command::Open => self.browse(Purpose::Open),
+            Command::Save => self.save(None),
+            Command::SaveAs => self.browse(Purpose::Project(None)),
+            Command::ExportReport => self.browse(Purpose::Report),
+            Command::ExportTables => self.browse(Purpose::Tables),
+            Command::Close if self.opening.is_some() => self.opening = None,
+            Command::Close => self.replace_session(None),
+            Command::Quit => self.is_quitting = true,
+            Command::Theme(theme) => ctx.set_theme(theme),
+            Command::Help => self.dialog = Some(Dialog::Help),
+            Command::Find => self.views.find(),
+            Command::ResetViews => {
+                self.views.reset_map();
+                self.perform(Edit::ShowTimes(None).into());
+            }
+            Command::ChangeColumns
+            | Command::CopyCommandLine
+            | Command::Train
+            | Command::TrainFurther
+            | Command::ClearSelection => {
+                self.run_on_session(command);
+            }
+        }
+        if self.is_quitting {
+            ctx.send_viewport_cmd(ViewportCommand::Close);
+        }
+    }
+
+    fn run_on_session(&mut self, command: Command) {
+        let (Some(session), ctx) = (&mut self.session, &self.ctx) else { return };
+        match (command, session.project().cloned()) {
+            (Command::ChangeColumns, _) => {
+                let (options, settings) = (session.data.options.clone(), session.settings.clone());
+                self.opening = session.source.clone().map(|source| Opening::new(ctx, source, options, settings, None));
+            }
+            (Command::Train, _) => match session.settings.check(session.log()) {
+                Ok(()) => session.train(ctx, Start::Afresh(session.settings.clone())),
+                Err(refusal) => session.failure = Some(refusal),
+            },
+            (Command::TrainFurther, Some(project)) => session.train(ctx, Start::From(project.fit.clone())),
+            (Command::CopyCommandLine, Some(project)) => {
+                self.perform(Action::Copy { text: project.command_line(), what: "the command line".into() });
+            }
+            (Command::ClearSelection, _) if session.event.is_some() => session.edit(ctx, Edit::ShowEvent(None)),
+            (Command::ClearSelection, _) => session.edit(ctx, Edit::Select(session.mode, Choice::All)),
+            _ => {}
+        }
+    }
+
+    fn browse(&mut self, purpose: Purpose) {
+        let file_name = purpose.file_name(self.session.as_ref().map_or("", |session| &session.data.report.file));
+        let folder = self.recent.first().and_then(|path| path.parent());
+        if !self.has_file_dialog {
+            let typed = folder.map(|folder| folder.join(&file_name).display().to_string()).unwrap_or(file_name);
+            self.dialog = Some(Dialog::Path { purpose, typed });
+        } else if self.browsing.is_none() {
+            self.browsing = Some((files::ask(&self.ctx, &purpose, &file_name, folder), purpose));
+        }
+    }
+
+    fn save(&mut self, next: Option<Box<Action>>) {
+        match self.session.as_ref().and_then(|session| session.saved.as_ref()) {
+            Some((path, _)) => self.write(path.clone(), Purpose::Project(next)),
+            None => self.browse(Purpose::Project(next)),
+        }
+    }
+
+    fn write(&mut self, path: PathBuf, purpose: Purpose) {
+        let project = self.session.as_ref().and_then(|session| session.last_project()).cloned();
+        let (what, from, to) = (purpose.clone(), project.clone(), path.clone());
+        let job = Job::spawn(&self.ctx, move |progress| what.write(from.as_deref(), &to, progress));
+        self.writings.push(Writing { purpose, path, project, job });
+    }
+}
+
+fn load(path: PathBuf) -> crate::Result<Loaded> {
+    let path = std::path::absolute(&path).unwrap_or(path);
+    if !project::is_project(&path) {
+        return Ok(Loaded::Log(path));
+    }
+    let project = Project::open(&path)?;
+    let data = Data::new(project.fit.log.clone(), project.report.clone(), project.options.clone());
+    Ok(Loaded::Project(path, data, Trained::new(project, &[])))
+}

@@ -1,0 +1,245 @@
+//! The window's state, and what it does between frames.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use eframe::egui::{Context, Ui, ViewportCommand};
+
+use super::action::{Action, Actions};
+use super::commands::Command;
+use super::files::{Answer, Purpose};
+use super::job::Job;
+use super::opening::{Next, Opening};
+use super::roster::Data;
+use super::session::Session;
+use super::training::Trained;
+use super::views::{self, Views};
+use super::{commands, theme};
+use crate::error::Error;
+use crate::import::Source;
+use crate::project::Project;
+
+const RECENT_KEY: &str = "recent files";
+const MAX_RECENT: usize = 8;
+const NOTICE_SECONDS: f64 = 5.0;
+
+pub(crate) struct App {
+    pub ctx: Context,
+    pub session: Option<Session>,
+    /// Covers the session, which comes back if the import is cancelled.
+    pub opening: Option<Opening>,
+    pub loading: Option<Job<Loaded>>,
+    pub browsing: Option<(Job<Answer>, Purpose)>,
+    pub writings: Vec<Writing>,
+    pub dialog: Option<Dialog>,
+    pub notice: Option<Notice>,
+    pub recent: Vec<PathBuf>,
+    pub has_file_dialog: bool,
+    /// The window closes as soon as all files are written.
+    pub is_quitting: bool,
+    pub views: Views,
+    title: String,
+}
+
+/// What a path turned out to be.
+pub(crate) enum Loaded {
+    Log(PathBuf),
+    Project(PathBuf, Arc<Data>, Trained),
+}
+
+pub(crate) struct Writing {
+    pub purpose: Purpose,
+    pub path: PathBuf,
+    pub project: Option<Arc<Project>>,
+    pub job: Job<()>,
+}
+
+pub(crate) enum Dialog {
+    Unsaved {
+        loss: &'static str,
+        action: Action,
+    },
+    /// Stands in for the system's file dialog.
+    Path {
+        purpose: Purpose,
+        typed: String,
+    },
+    Help,
+}
+
+pub(crate) enum Notice {
+    Done {
+        message: String,
+        until: f64,
+    },
+    /// Stays until it is dismissed.
+    Failed(Error),
+}
+
+impl Notice {
+    pub fn done(ctx: &Context, message: String) -> Self {
+        Self::Done { message, until: ctx.input(|input| input.time) + NOTICE_SECONDS }
+    }
+}
+
+impl App {
+    pub fn new(ctx: &Context, storage: Option<&dyn eframe::Storage>) -> Self {
+        theme::install(ctx);
+        Self {
+            ctx: ctx.clone(),
+            session: None,
+            opening: None,
+            loading: None,
+            browsing: None,
+            writings: Vec::new(),
+            dialog: None,
+            notice: None,
+            recent: storage.and_then(|storage| eframe::get_value(storage, RECENT_KEY)).unwrap_or_default(),
+            has_file_dialog: true,
+            is_quitting: false,
+            views: Views::default(),
+            title: String::new(),
+        }
+    }
+
+    pub fn is_saving(&self) -> bool {
+        self.writings.iter().any(|writing| matches!(writing.purpose, Purpose::Project(_)))
+    }
+
+    pub(super) fn replace_session(&mut self, session: Option<Session>) {
+        (self.session, self.opening, self.loading, self.views) = (session, None, None, Views::default());
+    }
+
+    fn remember(&mut self, path: PathBuf) {
+        self.recent.retain(|other| *other != path);
+        self.recent.insert(0, path);
+        self.recent.truncate(MAX_RECENT);
+    }
+
+    fn poll_loading(&mut self) {
+        match Job::finish(&mut self.loading) {
+            Some(Ok(Loaded::Log(path))) => {
+                self.opening =
+                    Some(Opening::new(&self.ctx, Source::Path(path), Default::default(), Default::default(), None));
+            }
+            Some(Ok(Loaded::Project(path, data, trained))) => {
+                let (settings, saved) = (trained.project.fit.settings.clone(), (path.clone(), trained.project.clone()));
+                let mut session = Session::new(data, None, settings, Some(trained));
+                session.saved = Some(saved);
+                self.replace_session(Some(session));
+                self.remember(path);
+            }
+            Some(Err(error)) => self.notice = Some(Notice::Failed(error)),
+            None => {}
+        }
+    }
+
+    fn poll_opening(&mut self) {
+        self.opening.iter_mut().for_each(Opening::poll);
+        let Some(Opening { outcome: Some(Ok(data)), next: Some(next), source, settings, .. }) = &self.opening else {
+            return;
+        };
+        let (next, session) = (*next, Session::new(data.clone(), Some(source.clone()), settings.clone(), None));
+        if let Source::Path(path) = source {
+            self.remember(path.clone());
+        }
+        self.replace_session(Some(session));
+        if next == Next::Train {
+            self.apply(Command::Train.into());
+        }
+    }
+
+    fn poll_browsing(&mut self) {
+        let Some(answer) = self.browsing.as_ref().and_then(|(job, _)| job.poll()) else { return };
+        let Some((_, purpose)) = self.browsing.take() else { return };
+        match answer {
+            Ok(Answer::Chosen(path)) => self.apply(Action::Use(purpose, path)),
+            Ok(Answer::Cancelled) => {}
+            Ok(Answer::NoDialog) | Err(_) => {
+                self.has_file_dialog = false;
+                self.apply(Action::Browse(purpose));
+            }
+        }
+    }
+
+    fn poll_writings(&mut self) {
+        while let Some((i, result)) =
+            self.writings.iter().enumerate().find_map(|(i, writing)| Some((i, writing.job.poll()?)))
+        {
+            let Writing { purpose, path, project, .. } = self.writings.remove(i);
+            if let Err(error) = result {
+                (self.notice, self.is_quitting) = (Some(Notice::Failed(error)), false);
+                continue;
+            }
+            self.notice = Some(Notice::done(&self.ctx, format!("Saved {}", path.display())));
+            let (Purpose::Project(next), Some(project)) = (purpose, project) else { continue };
+            self.remember(path.clone());
+            // Another log may have been opened meanwhile.
+            if let Some(session) = self.session.as_mut().filter(|session| Arc::ptr_eq(session.log(), &project.fit.log))
+            {
+                session.saved = Some((path, project));
+                next.into_iter().for_each(|next| self.apply(*next));
+            }
+        }
+    }
+
+    /// Holds the window open over unsaved work, and until files are whole.
+    fn mind_closing(&mut self) {
+        if self.ctx.input(|input| input.viewport().close_requested()) {
+            if !self.is_quitting {
+                self.apply(Command::Quit.into());
+            }
+            if !self.is_quitting || !self.writings.is_empty() {
+                self.ctx.send_viewport_cmd(ViewportCommand::CancelClose);
+            }
+        } else if self.is_quitting && self.writings.is_empty() {
+            self.ctx.send_viewport_cmd(ViewportCommand::Close);
+        }
+    }
+
+    fn retitle(&mut self) {
+        let title = self.session.as_ref().map_or("Eventlens".into(), |session| {
+            let saved =
+                session.saved.as_ref().and_then(|(path, _)| path.file_name()).map(|name| name.to_string_lossy());
+            let mark = if session.has_unsaved_project() { " •" } else { "" };
+            format!("{}{mark} – Eventlens", saved.unwrap_or_else(|| (&session.data.report.file).into()))
+        });
+        if title != self.title {
+            self.title.clone_from(&title);
+            self.ctx.send_viewport_cmd(ViewportCommand::Title(title));
+        }
+    }
+}
+
+impl eframe::App for App {
+    fn logic(&mut self, _: &Context, _: &mut eframe::Frame) {
+        self.poll_browsing();
+        self.poll_loading();
+        self.poll_opening();
+        self.session.iter_mut().for_each(Session::poll);
+        self.poll_writings();
+        self.mind_closing();
+        self.retitle();
+    }
+
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        let mut actions = Actions::default();
+        if self.dialog.is_none() {
+            commands::shortcuts(ui, &mut actions);
+            let dropped = ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
+            actions.0.extend(dropped.map(Action::Open));
+        }
+        let mut views = std::mem::take(&mut self.views);
+        views.show(ui, self, &mut actions);
+        self.views = views;
+        views::dialogs::show(ui, self, &mut actions);
+        for action in actions.0 {
+            self.apply(action);
+            ui.ctx().request_repaint();
+        }
+    }
+
+    fn save(&mut self, storage: &mut dyn eframe::Storage) {
+        eframe::set_value(storage, RECENT_KEY, &self.recent);
+    }
+}

@@ -1,0 +1,174 @@
+//! One table of commands, which gives the menus, their shortcuts and their tooltips.
+
+use eframe::egui::{Button, Key, KeyboardShortcut, MenuBar, Modifiers, Popup, ThemePreference, Ui};
+
+use super::action::{Action, Actions};
+use super::app::App;
+use super::widgets::button_unless;
+use crate::text;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Command {
+    Open,
+    ChangeColumns,
+    Save,
+    SaveAs,
+    ExportReport,
+    ExportTables,
+    CopyCommandLine,
+    Close,
+    Quit,
+    Train,
+    TrainFurther,
+    Find,
+    ClearSelection,
+    ResetViews,
+    Theme(ThemePreference),
+    Help,
+}
+
+use Command::*;
+
+/// Each menu's groups of commands.
+const MENUS: [(&str, &[&[Command]]); 4] = [
+    (
+        "File",
+        &[&[Open, ChangeColumns], &[Save, SaveAs], &[ExportReport, ExportTables, CopyCommandLine], &[Close, Quit]],
+    ),
+    ("Model", &[&[Train, TrainFurther]]),
+    (
+        "View",
+        &[
+            &[Find, ClearSelection, ResetViews],
+            &[Theme(ThemePreference::System), Theme(ThemePreference::Light), Theme(ThemePreference::Dark)],
+        ],
+    ),
+    ("Help", &[&[Help]]),
+];
+
+impl Command {
+    pub fn all() -> impl Iterator<Item = Self> {
+        MENUS.into_iter().flat_map(|(_, groups)| groups).flat_map(|group| group.iter().copied())
+    }
+
+    /// Its name, its tooltip and its shortcut.
+    fn facts(self) -> (&'static str, &'static str, Option<KeyboardShortcut>) {
+        let with = |modifiers, key| Some(KeyboardShortcut::new(modifiers, key));
+        let command = |key| with(Modifiers::COMMAND, key);
+        match self {
+            Open => ("Open…", "A CSV, workbook or Parquet file of events, or a saved project", command(Key::O)),
+            ChangeColumns => ("Change columns and filters…", "Read the same file in another way", None),
+            Save => ("Save project", "One file with the events, the model and your names", command(Key::S)),
+            SaveAs => (
+                "Save project as…",
+                "Save the project under a new name",
+                with(Modifiers::COMMAND | Modifiers::SHIFT, Key::S),
+            ),
+            ExportReport => ("Export report…", "One web page that anyone can open without Eventlens", command(Key::E)),
+            ExportTables => ("Export tables and figures…", "Tidy CSV files and pictures, in a folder", None),
+            CopyCommandLine => ("Copy as command line", "The command that makes this fit again", None),
+            Close => ("Close", "Back to the start screen", command(Key::W)),
+            Quit => ("Quit", "Close Eventlens", command(Key::Q)),
+            Train => ("Train afresh", "Fit a new model with the present settings", command(Key::R)),
+            TrainFurther => ("Train further", "Go on from this model, with the settings that it has", None),
+            Find => ("Find on the map", "Search for an entity by name", command(Key::F)),
+            ClearSelection => ("Clear selection", "Select nothing", with(Modifiers::NONE, Key::Escape)),
+            ResetViews => {
+                ("Show everything", "Zoom the map and the timeline all the way out", with(Modifiers::NONE, Key::Home))
+            }
+            Theme(ThemePreference::System) => ("System theme", "Light or dark, as the system is", None),
+            Theme(ThemePreference::Light) => ("Light theme", "Always light", None),
+            Theme(ThemePreference::Dark) => ("Dark theme", "Always dark", None),
+            Help => ("How to read the views", "A short guide", with(Modifiers::NONE, Key::F1)),
+        }
+    }
+
+    pub fn tooltip(self) -> &'static str {
+        self.facts().1
+    }
+
+    /// What would enable the command, if it is disabled.
+    pub fn obstacle(self, app: &App) -> Option<&'static str> {
+        let session = match (self, &app.session, &app.opening) {
+            (Open | Quit | Theme(_) | Help, ..) | (Close, _, Some(_)) => return None,
+            (_, _, Some(_)) => return Some("Finish opening the file first"),
+            (_, None, _) => return Some("Open a log first"),
+            (_, Some(session), _) => session,
+        };
+        match self {
+            ChangeColumns if session.source.is_none() => {
+                Some("A project holds only its own columns. Open the log's file instead")
+            }
+            Save | SaveAs if app.is_saving() => Some("Wait for the save that is under way"),
+            Save | SaveAs | ExportReport | ExportTables | CopyCommandLine | Train | TrainFurther
+                if session.run.is_some() =>
+            {
+                Some("Wait for training to end, or stop it")
+            }
+            Save | SaveAs | ExportReport | ExportTables | CopyCommandLine | TrainFurther
+                if session.project().is_none() =>
+            {
+                Some("Train a model first")
+            }
+            Find if session.map().is_none() => Some("Train a model first"),
+            _ => None,
+        }
+    }
+}
+
+pub(super) fn shortcuts(ui: &Ui, actions: &mut Actions) {
+    let mut all: Vec<_> = Command::all().filter_map(|command| Some((command.facts().2?, command))).collect();
+    // Ctrl+S would also match Ctrl+Shift+S.
+    all.sort_by_key(|(shortcut, _)| !shortcut.modifiers.shift);
+    // A plain key belongs to the input or the menu that has the keyboard. Escape has taken the focus
+    // from an input before the frame starts, so it is the last frame that counts.
+    let id = ui.scope_id().with("was typing");
+    let was_typing = ui.data(|data| data.get_temp(id)).unwrap_or(false);
+    let is_typing = ui.ctx().text_edit_focused() || Popup::is_any_open(ui.ctx());
+    ui.data_mut(|data| data.insert_temp(id, is_typing));
+    for (shortcut, command) in all {
+        if (shortcut.modifiers.any() || !(was_typing || is_typing))
+            && ui.input_mut(|input| input.consume_shortcut(&shortcut))
+        {
+            actions.push(Action::Command(command));
+        }
+    }
+}
+
+pub(super) fn menu_bar(ui: &mut Ui, app: &App, actions: &mut Actions) {
+    MenuBar::new().ui(ui, |ui| {
+        ui.spacing_mut().button_padding.x = 8.0;
+        ui.spacing_mut().item_spacing.x = 0.0;
+        for (name, groups) in MENUS {
+            ui.menu_button(name, |ui| {
+                ui.spacing_mut().item_spacing.y = 2.0;
+                for (i, group) in groups.iter().enumerate() {
+                    if i > 0 {
+                        ui.separator();
+                    }
+                    group.iter().for_each(|&command| item(ui, app, command, actions));
+                }
+            });
+        }
+    });
+}
+
+fn item(ui: &mut Ui, app: &App, command: Command, actions: &mut Actions) {
+    let (name, tooltip, shortcut) = command.facts();
+    let is_chosen = command == Theme(ui.options(|options| options.theme_preference));
+    let keys = shortcut.map(|shortcut| ui.ctx().format_shortcut(&shortcut));
+    let button = Button::new(name).shortcut_text(keys.unwrap_or_else(|| if is_chosen { "✓" } else { "" }.into()));
+    if button_unless(ui, command.obstacle(app), button).on_hover_text(tooltip).clicked() {
+        actions.push(Action::Command(command));
+    }
+    if command == Open && !app.recent.is_empty() {
+        ui.menu_button("Open recent", |ui| {
+            for path in &app.recent {
+                let name = text::shortened(&path.file_name().unwrap_or_default().to_string_lossy(), 48);
+                if ui.button(name).on_hover_text(path.display().to_string()).clicked() {
+                    actions.push(Action::Open(path.clone()));
+                }
+            }
+        });
+    }
+}

@@ -1,0 +1,112 @@
+//! Asking for a path, and writing to it.
+
+use std::path::{Path, PathBuf};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use eframe::egui::Context;
+use rfd::{AsyncFileDialog, FileHandle};
+
+use super::action::Action;
+use super::job::Job;
+use crate::error::Result;
+use crate::figure::Figure;
+use crate::progress::Progress;
+use crate::project::{Project, write_atomically};
+
+/// Where the system has no file dialog, asking for one is answered like Cancel, but sooner than
+/// anyone could press it.
+const QUICKER_THAN_A_PERSON: Duration = Duration::from_millis(250);
+
+/// What a path is wanted for.
+#[derive(Clone)]
+pub(crate) enum Purpose {
+    Open,
+    /// With what to do once the project is safe.
+    Project(Option<Box<Action>>),
+    Tables,
+    Report,
+    Picture {
+        figure: Arc<Figure>,
+        size: [u32; 2],
+        extension: &'static str,
+    },
+}
+
+impl Purpose {
+    pub fn title(&self) -> &'static str {
+        match self {
+            Self::Open => "Open a log or a project",
+            Self::Project(_) => "Save the project",
+            Self::Tables => "Export tables and figures to a folder",
+            Self::Report => "Save the report",
+            Self::Picture { .. } => "Save the plot",
+        }
+    }
+
+    fn extension(&self) -> Option<&'static str> {
+        match self {
+            Self::Open | Self::Tables => None,
+            Self::Project(_) => Some("eventlens"),
+            Self::Report => Some("html"),
+            Self::Picture { extension, .. } => Some(extension),
+        }
+    }
+
+    /// A name for the file, from the name of the log's.
+    pub fn file_name(&self, log_file: &str) -> String {
+        let stem = match self {
+            Self::Picture { figure, .. } => {
+                let words = figure.title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+                words.take(8).collect::<Vec<_>>().join("-").to_lowercase()
+            }
+            _ => log_file.split('.').next().unwrap_or_default().into(),
+        };
+        self.extension().map(|extension| format!("{stem}.{extension}")).unwrap_or_default()
+    }
+
+    /// Adds the extension, unless that would replace a file which the user has not agreed to lose.
+    pub fn completed(&self, path: PathBuf) -> PathBuf {
+        let missing = self.extension().filter(|_| path.extension().is_none());
+        missing.map(|extension| path.with_extension(extension)).filter(|full| !full.exists()).unwrap_or(path)
+    }
+
+    pub fn write(&self, project: Option<&Project>, path: &Path, progress: &Progress) -> Result<()> {
+        match (self, project) {
+            (Self::Picture { figure, size, extension: "png" }, _) => write_atomically(path, &figure.png(*size)?),
+            (Self::Picture { figure, size, .. }, _) => write_atomically(path, figure.svg(*size).as_bytes()),
+            (Self::Project(_), Some(project)) => project.save(path),
+            (Self::Tables, Some(project)) => project.export(path, progress),
+            (Self::Report, Some(project)) => project.write_report(path, progress),
+            _ => Err(crate::Error::new("There is no model to write. Train one first.")),
+        }
+    }
+}
+
+pub(crate) enum Answer {
+    Chosen(PathBuf),
+    Cancelled,
+    NoDialog,
+}
+
+/// Shows the system's dialog. It must be made on the UI thread, but waiting there would freeze the window.
+pub(crate) fn ask(ctx: &Context, purpose: &Purpose, file_name: &str, folder: Option<&Path>) -> Job<Answer> {
+    let mut dialog = AsyncFileDialog::new().set_title(purpose.title());
+    if let Some(folder) = folder {
+        dialog = dialog.set_directory(folder);
+    }
+    let asked = Instant::now();
+    let answer: Pin<Box<dyn Future<Output = Option<FileHandle>> + Send>> = match purpose {
+        Purpose::Open => Box::pin(dialog.pick_file()),
+        Purpose::Tables => Box::pin(dialog.pick_folder()),
+        _ => Box::pin(dialog.set_file_name(file_name).save_file()),
+    };
+    Job::spawn(ctx, move |_| {
+        Ok(match pollster::block_on(answer) {
+            Some(file) => Answer::Chosen(file.path().into()),
+            None if asked.elapsed() < QUICKER_THAN_A_PERSON => Answer::NoDialog,
+            None => Answer::Cancelled,
+        })
+    })
+}

@@ -1,0 +1,74 @@
+//! A file on its way in: the state of the import screen.
+
+use std::sync::Arc;
+
+use eframe::egui::Context;
+
+use super::job::Job;
+use super::roster::Data;
+use crate::import::{self, Preview, ReadError, ReadOptions, Source};
+use crate::train::Settings;
+
+/// What to do as soon as the file is read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Next {
+    Show,
+    Train,
+}
+
+pub(crate) struct Opening {
+    pub source: Source,
+    pub options: ReadOptions,
+    pub settings: Settings,
+    pub next: Option<Next>,
+    /// Stays while newer options are tried, so that the screen does not flicker.
+    pub preview: Option<Preview>,
+    /// `None` while the file is being read with `options`.
+    pub outcome: Option<Result<Arc<Data>, ReadError>>,
+    previewing: Option<Job<Preview>>,
+    reading: Option<Job<Result<Arc<Data>, ReadError>>>,
+}
+
+impl Opening {
+    pub fn new(ctx: &Context, source: Source, options: ReadOptions, settings: Settings, next: Option<Next>) -> Self {
+        let mut opening =
+            Self { source, options, settings, next, preview: None, outcome: None, previewing: None, reading: None };
+        opening.read(ctx);
+        opening
+    }
+
+    /// Reads the file afresh with the present options.
+    pub fn read(&mut self, ctx: &Context) {
+        let (source, options) = (self.source.clone(), self.options.clone());
+        self.previewing = Some(Job::spawn(ctx, move |_| Ok(import::preview(&source, &options)?)));
+        let (source, options) = (self.source.clone(), self.options.clone());
+        self.reading = Some(Job::spawn(ctx, move |progress| {
+            Ok(import::read(&source, &options, progress)
+                .map(|read| Data::new(Arc::new(read.log), read.report, read.options)))
+        }));
+        self.outcome = None;
+    }
+
+    pub fn poll(&mut self) {
+        // If there is no preview, the reading fails too, and says why.
+        if let Some(preview) = Job::finish(&mut self.previewing) {
+            self.preview = preview.ok();
+        }
+        if let Some(outcome) = Job::finish(&mut self.reading) {
+            let outcome = outcome.unwrap_or_else(|error| Err(error.into()));
+            // An early click on Train must not carry the user past what they need to see.
+            if !outcome.as_ref().is_ok_and(|data| data.report.alarm().is_none()) {
+                self.next = None;
+            }
+            self.outcome = Some(outcome);
+        }
+    }
+
+    pub fn data(&self) -> Option<&Arc<Data>> {
+        self.outcome.as_ref()?.as_ref().ok()
+    }
+
+    pub fn fraction(&self) -> f32 {
+        self.reading.as_ref().map_or(1.0, Job::fraction)
+    }
+}

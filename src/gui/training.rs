@@ -1,0 +1,174 @@
+//! Training on a worker thread, and what the window sees of it.
+
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use eframe::egui::Context;
+
+use super::job::Job;
+use super::roster::Data;
+use crate::analysis::map::Map;
+use crate::error::{Error, Result};
+use crate::events::EventLog;
+use crate::model::Factors;
+use crate::progress::Progress;
+use crate::project::Project;
+use crate::train::{Curves, Fit, Settings, Training};
+
+const SNAPSHOT_INTERVAL: Duration = Duration::from_millis(50);
+/// Snapshots take at most one part in this many of the worker's time.
+const SNAPSHOT_RARITY: u32 = 20;
+
+/// A project with its maps.
+pub(crate) struct Trained {
+    pub project: Arc<Project>,
+    pub maps: Vec<Arc<Map>>,
+}
+
+impl Trained {
+    pub fn new(project: Project, previous: &[Arc<Map>]) -> Self {
+        Self { maps: maps(&project.fit.log, project.maps.iter().cloned(), previous), project: Arc::new(project) }
+    }
+}
+
+fn maps(log: &EventLog, factors: impl Iterator<Item = Arc<Factors>>, previous: &[Arc<Map>]) -> Vec<Arc<Map>> {
+    let map =
+        |(mode, factors): (usize, _)| Map::new(factors, &log.modes[mode].counts, previous.get(mode).map(|map| &**map));
+    factors.enumerate().map(map).map(Arc::new).collect()
+}
+
+pub(crate) enum Start {
+    Afresh(Settings),
+    From(Arc<Fit>),
+}
+
+/// What the user last asked of a run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Order {
+    Go,
+    Pause,
+    Stop,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Stage {
+    #[default]
+    Preparing,
+    Stepping,
+    Resting,
+    Finishing,
+}
+
+/// The latest news of a run.
+#[derive(Clone, Default)]
+pub(crate) struct Live {
+    pub stage: Stage,
+    pub fraction: f64,
+    /// Without pauses.
+    pub worked: Duration,
+    pub curves: Arc<Curves>,
+    pub maps: Vec<Arc<Map>>,
+}
+
+/// Dropping it ends the worker, even a paused one.
+pub(crate) struct Run {
+    pub order: Order,
+    pub live: Live,
+    job: Job<Trained>,
+    orders: Sender<Order>,
+    shared: Arc<Mutex<Live>>,
+}
+
+impl Run {
+    pub fn start(ctx: &Context, data: Arc<Data>, start: Start, maps: Vec<Arc<Map>>) -> Self {
+        let (orders, inbox) = channel();
+        let live = Live { maps, ..Live::default() };
+        let shared = Arc::new(Mutex::new(live.clone()));
+        let worker = Worker { ctx: ctx.clone(), data, inbox, live: live.clone(), shared: shared.clone() };
+        Self {
+            order: Order::Go,
+            live,
+            job: Job::spawn(ctx, move |progress| worker.train(start, progress)),
+            orders,
+            shared,
+        }
+    }
+
+    pub fn tell(&mut self, order: Order) {
+        if self.order != Order::Stop {
+            self.order = order;
+            _ = self.orders.send(order);
+        }
+    }
+
+    pub fn poll(&mut self) -> Option<Result<Trained>> {
+        self.live = self.shared.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        self.job.poll()
+    }
+
+    pub fn seconds_left(&self) -> Option<f64> {
+        let Live { fraction, worked, .. } = self.live;
+        (fraction > 0.02).then(|| worked.as_secs_f64() * (1.0 - fraction) / fraction)
+    }
+}
+
+struct Worker {
+    ctx: Context,
+    data: Arc<Data>,
+    inbox: Receiver<Order>,
+    live: Live,
+    shared: Arc<Mutex<Live>>,
+}
+
+impl Worker {
+    fn train(mut self, start: Start, progress: &Progress) -> Result<Trained> {
+        let mut training = match start {
+            Start::Afresh(settings) => Training::new(self.data.log.clone(), &settings, progress)?,
+            Start::From(fit) => Training::resume(&fit, progress)?,
+        };
+        let mut snapshot_due = Instant::now();
+        while self.may_go_on()? {
+            let began = Instant::now();
+            let has_more = training.advance(progress)?;
+            self.live.worked += began.elapsed();
+            if !has_more {
+                break;
+            }
+            if Instant::now() >= snapshot_due {
+                let began = Instant::now();
+                self.snapshot(&training);
+                self.publish(Stage::Stepping);
+                snapshot_due = Instant::now() + SNAPSHOT_INTERVAL.max(began.elapsed() * SNAPSHOT_RARITY);
+            }
+        }
+        self.publish(Stage::Finishing);
+        self.snapshot(&training);
+        let project =
+            Project::new(training.finish(progress)?, self.data.report.clone(), self.data.options.clone(), progress)?;
+        Ok(Trained::new(project, &self.live.maps))
+    }
+
+    /// Sleeps for as long as the run is paused.
+    fn may_go_on(&mut self) -> Result<bool> {
+        let mut order = self.inbox.try_iter().last().unwrap_or(Order::Go);
+        while order == Order::Pause {
+            self.publish(Stage::Resting);
+            order = self.inbox.recv().map_err(|_| Error::cancelled())?;
+            self.publish(Stage::Stepping);
+        }
+        Ok(order == Order::Go)
+    }
+
+    fn snapshot(&mut self, training: &Training) {
+        self.live.fraction = training.fraction();
+        self.live.curves = Arc::new(training.curves().clone());
+        self.live.maps = maps(&self.data.log, training.factors().into_iter().map(Arc::new), &self.live.maps);
+    }
+
+    fn publish(&mut self, stage: Stage) {
+        self.live.stage = stage;
+        *self.shared.lock().unwrap_or_else(PoisonError::into_inner) = self.live.clone();
+        self.ctx.request_repaint();
+    }
+}

@@ -1,0 +1,194 @@
+//! The import screen: the rows, the columns to take, and the account of how they were read.
+
+use eframe::egui::{Align, Button, CentralPanel, Label, Layout, Panel, RichText, ScrollArea, Ui, vec2};
+use egui_extras::{Column, TableBuilder};
+
+use super::import_options;
+use crate::events::MAX_MODES;
+use crate::figure::Ink;
+use crate::gui::action::{Action, Actions};
+use crate::gui::opening::{Next, Opening};
+use crate::gui::roster::Data;
+use crate::gui::theme::{self, GAP, ROW_HEIGHT};
+use crate::gui::widgets::{self, button_unless, primary, secondary};
+use crate::import::{Preview, ReadOptions};
+use crate::text;
+
+pub(super) fn show(ui: &mut Ui, opening: &Opening, actions: &mut Actions) {
+    let mut options = opening.options.clone();
+    let side = theme::pane(ui, Ink::Panel).inner_margin(16);
+    Panel::bottom("import buttons").frame(theme::pane(ui, Ink::Panel)).show(ui, |ui| buttons(ui, opening, actions));
+    Panel::left("import options").frame(side).exact_size(368.0).resizable(false).show(ui, |ui| {
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            widgets::line(ui, RichText::new(opening.source.name()).heading());
+            outcome(ui, opening, &mut options);
+            ui.add_space(GAP);
+            import_options::all(ui, opening, &mut options);
+        });
+    });
+    CentralPanel::no_frame().frame(theme::pane(ui, Ink::Surface).inner_margin(16)).show(ui, |ui| {
+        match &opening.preview {
+            Some(preview) => {
+                ui.label(widgets::title("Choose when each event happened, and the labels to explore"));
+                widgets::note(
+                    ui,
+                    "A mode is a column of labels, such as a kind of event or a place. Two or three work best.",
+                );
+                ScrollArea::horizontal().auto_shrink(false).show(ui, |ui| table(ui, preview, &mut options));
+            }
+            None if opening.outcome.is_some() => {
+                widgets::placeholder(ui, "The rows will show here once the file can be read.")
+            }
+            None => {}
+        }
+    });
+    if options != opening.options {
+        // Before any click on Train in the same frame, which must wait for the new reading.
+        actions.0.insert(0, Action::ReadWith(Box::new(options)));
+    }
+}
+
+fn buttons(ui: &mut Ui, opening: &Opening, actions: &mut Actions) {
+    let obstacle =
+        matches!(opening.outcome, Some(Err(_))).then_some("The file cannot be read yet: see the message on the left");
+    let refusal =
+        opening.data().and_then(|data| opening.settings.check(&data.log).err()).map(|error| error.to_string());
+    let right = |ui: &mut Ui| {
+        if button_unless(ui, obstacle.or(refusal.as_deref()), primary(ui, "Train")).clicked() {
+            actions.push(Action::Accept(Next::Train));
+        }
+        let open = button_unless(ui, obstacle, secondary("Open without training"));
+        if open.on_hover_text("Look at the events, or change the model's settings, first").clicked() {
+            actions.push(Action::Accept(Next::Show));
+        }
+        if ui.add(secondary("Cancel")).clicked() {
+            actions.push(Action::CancelOpening);
+        }
+    };
+    widgets::split_row(ui, right, |ui| {
+        if opening.outcome.is_none() {
+            widgets::progress(ui, opening.fraction(), 200.0);
+            ui.weak(if opening.next == Some(Next::Train) { "Reading, and then training…" } else { "Reading…" });
+        }
+    });
+}
+
+fn outcome(ui: &mut Ui, opening: &Opening, options: &mut ReadOptions) {
+    match &opening.outcome {
+        None => _ = ui.weak("Reading…"),
+        Some(Err(failure)) => {
+            let ink = if failure.question.is_some() { Ink::Warning } else { Ink::Danger };
+            widgets::banner(ui, ink, |ui| {
+                let message = failure.error.to_string();
+                let message = message.strip_prefix(&format!("{}: ", opening.source.name())).unwrap_or(&message);
+                match &failure.question {
+                    Some(question) => import_options::ask(ui, question, message, options),
+                    None => _ = ui.add(Label::new(message).selectable(true)),
+                }
+            });
+        }
+        Some(Ok(data)) => {
+            let refusal = opening.settings.check(&data.log).err().map(|error| error.to_string());
+            for warning in data.report.alarm().into_iter().chain(refusal) {
+                widgets::banner(ui, Ink::Warning, |ui| _ = ui.label(warning));
+            }
+            report(ui, data);
+        }
+    }
+}
+
+/// How a file was read.
+pub(super) fn report(ui: &mut Ui, data: &Data) {
+    let (log, report) = (&data.log, &data.report);
+    let events = text::counted(log.event_count(), "event");
+    ui.label(format!("{events}, {}", log.clock.period(log.start(), log.end())));
+    let [read, filtered, skipped] = [report.rows_read, report.rows_filtered, report.rows_skipped()].map(text::count);
+    widgets::note(ui, format!("{read} rows read, {filtered} filtered out, {skipped} skipped"));
+    theme::card(ui).show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        ui.spacing_mut().item_spacing.y = 3.0;
+        let (written, as_read) = &report.time_example;
+        widgets::line(ui, widgets::title(format!("Time: {}", report.time_columns.join(" + "))));
+        widgets::note(ui, format!("\"{}\" is read as {as_read}", text::shortened(written, 60)));
+        for (index, mode) in log.displayed_modes() {
+            ui.add_space(3.0);
+            widgets::line(ui, widgets::title(format!("Mode: {}", mode.name)));
+            let busiest = data.rosters[index]
+                .order
+                .iter()
+                .take(3)
+                .map(|&entity| text::shortened(&mode.labels[entity as usize], 28));
+            let entities = text::counted(mode.labels.len(), "entity");
+            widgets::note(ui, format!("{entities}, led by {}", busiest.collect::<Vec<_>>().join("; ")));
+        }
+    });
+    report.notes.iter().for_each(|note| _ = widgets::note(ui, note));
+}
+
+fn table(ui: &mut Ui, preview: &Preview, options: &mut ReadOptions) {
+    let chosen = |given: &Vec<String>, guessed: &Vec<String>| if given.is_empty() { guessed } else { given }.clone();
+    let roles = [chosen(&options.time, &preview.time), chosen(&options.modes, &preview.modes)];
+    let width = |column: usize| {
+        let cells = preview.rows.iter().map(|row| &row[column]).chain([&preview.columns[column].name]);
+        (cells.map(|cell| cell.chars().take(40).count()).max().unwrap_or(0) as f32 * 7.8 + 16.0).clamp(116.0, 232.0)
+    };
+    let builder =
+        TableBuilder::new(ui).striped(true).auto_shrink(false).cell_layout(Layout::left_to_right(Align::Center));
+    let builder = (0..preview.columns.len()).fold(builder, |table, i| table.column(Column::exact(width(i)).clip(true)));
+    let table = builder.header(76.0, |mut header| {
+        for column in &preview.columns {
+            header.col(|ui| {
+                ui.vertical(|ui| {
+                    ui.spacing_mut().item_spacing = vec2(3.0, 3.0);
+                    widgets::line(ui, widgets::title(text::shortened(&column.name, 80)));
+                    let distinct =
+                        format!("{}{} distinct", text::count(column.distinct), if preview.complete { "" } else { "+" });
+                    let remark = column
+                        .unsuitable
+                        .map(|reason| format!(" It was not guessed as a mode: {reason}."))
+                        .unwrap_or_default();
+                    let tooltip =
+                        format!("Counted in the first {}.{remark}", text::counted(preview.sampled_rows, "row"));
+                    widgets::line(ui, RichText::new(distinct).small().weak()).on_hover_text(tooltip);
+                    ui.horizontal(|ui| role_buttons(ui, &column.name, &roles, options));
+                });
+            });
+        }
+    });
+    table.body(|body| {
+        body.rows(ROW_HEIGHT, preview.rows.len(), |mut row| {
+            for (cell, column) in preview.rows[row.index()].iter().zip(&preview.columns) {
+                let is_taken = roles.iter().any(|names| names.contains(&column.name));
+                let cell = RichText::new(text::shortened(cell, 120));
+                row.col(|ui| _ = widgets::line(ui, if is_taken { cell } else { cell.weak() }));
+            }
+        });
+    });
+}
+
+/// `roles` are the names of the time columns, and then of the modes.
+fn role_buttons(ui: &mut Ui, name: &String, roles: &[Vec<String>; 2], options: &mut ReadOptions) {
+    let tooltips = [
+        "When the event happened. Shift-click to add a time of day to a column of dates.",
+        "Explore this column's labels",
+    ];
+    for (role, label) in ["Time", "Mode"].into_iter().enumerate() {
+        let has_role = roles[role].contains(name);
+        let obstacle = match (has_role, roles[role].len()) {
+            (false, MAX_MODES) => Some("That is as many modes as a log can have. Drop one first"),
+            _ => None,
+        };
+        let button = button_unless(ui, obstacle, Button::new(label).selected(has_role));
+        if button.accessible_name(format!("{label}: {name}")).on_hover_text(tooltips[role]).clicked() {
+            let mut roles = roles.clone();
+            roles.iter_mut().for_each(|names| names.retain(|other| other != name));
+            if !has_role {
+                if role == 0 {
+                    roles[0].truncate(usize::from(ui.input(|input| input.modifiers.shift)));
+                }
+                roles[role].push(name.clone());
+            }
+            [options.time, options.modes] = roles;
+        }
+    }
+}

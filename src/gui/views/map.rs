@@ -1,0 +1,299 @@
+//! The map of a mode's entities.
+
+use std::sync::Arc;
+
+use eframe::egui::{self, Button, CursorIcon, Mesh, PointerButton, Pos2, Stroke, Ui, Vec2b, emath::easing};
+
+use super::map_cards::{self, Search};
+use crate::analysis::map::Map;
+use crate::figure::{Bounds, Dot, Figure, Frame, Ink, MapLook, Mark, Palette, Point, Shape};
+use crate::gui::action::Actions;
+use crate::gui::job::{Cached, Same};
+use crate::gui::plot::{self, Shown};
+use crate::gui::session::{Choice, Edit, Session};
+use crate::gui::{theme, widgets};
+use crate::project::Project;
+
+const NEIGHBOURS: usize = 6;
+const FLIGHT_SECONDS: f64 = 0.45;
+/// How far outside a dot the pointer may be, in points.
+const REACH: f32 = 6.0;
+/// The ellipses and rings of a larger selection would hide the map.
+const MOST_MARKED: usize = 12;
+
+/// All that the dots depend on.
+type Subject = (Same<Map>, Option<Same<Project>>, Choice);
+
+/// What is drawn of a subject, wherever the camera is.
+struct Content {
+    blank: Figure,
+    lit: Option<Vec<bool>>,
+    dots: Arc<[Dot]>,
+    neighbours: Vec<u32>,
+}
+
+struct Flight {
+    from: Bounds,
+    to: Bounds,
+    began: f64,
+}
+
+#[derive(Default)]
+pub(crate) struct MapView {
+    pub wants_search: bool,
+    /// Where the map was last drawn.
+    pub frame: Option<Frame>,
+    /// `None` shows every entity.
+    camera: Option<Bounds>,
+    /// The mode that the camera looks at, and whether it is being trained.
+    scene: (usize, bool),
+    flight: Option<Flight>,
+    /// The entity that was last selected, which the camera has had its chance to follow.
+    followed: Option<u32>,
+    has_lasso_tool: bool,
+    lasso: Option<Vec<Point>>,
+    search: Search,
+    content: Cached<Subject, Arc<Content>>,
+    picture: Cached<(Subject, Frame, Palette), (Arc<Mesh>, Vec<Shape>)>,
+    hovered: Cached<(Same<Map>, Frame, Pos2), Option<u32>>,
+}
+
+impl MapView {
+    pub fn reset(&mut self) {
+        (self.camera, self.flight) = (None, None);
+    }
+
+    /// `extra` marks, in the units of the map's points, are drawn over the dots and under their names.
+    pub fn show(&mut self, ui: &mut Ui, session: &Session, extra: Vec<Mark>, actions: &mut Actions) {
+        if std::mem::replace(&mut self.scene, (session.mode, session.run.is_some())) != self.scene {
+            self.reset();
+        }
+        let found = self.toolbar(ui, session, actions);
+        let Some(map) = session.map().filter(|map| !map.points.is_empty()) else {
+            self.frame = None;
+            return widgets::placeholder(
+                ui,
+                match (session.map(), &session.run) {
+                    (Some(_), _) => "A model of rank 0 has no map. Choose a rank of 2 in the settings.",
+                    (None, Some(_)) => "Preparing…",
+                    (None, None) => "Press Train to see which entities behave alike.",
+                },
+            );
+        };
+        let (mode, order) = (session.shown_mode(), &session.data.rosters[session.mode].order);
+        let plain = MapLook { map, mode, order, clusters: session.clusters(session.mode), lit: None };
+        let subject = (Same::of(map), session.project().map(Same::of), session.selected.clone());
+        let content = self.content.get(subject.clone(), || Arc::new(Content::new(session, &plain))).clone();
+        let look = MapLook { lit: content.lit.as_deref(), ..plain };
+
+        let mut figure = content.blank.clone();
+        let room = ui.available_rect_before_wrap();
+        let whole = plot::lay_out(&figure, room);
+        self.follow(ui, session.selected.single(), found, &look, &content, &whole);
+        if let Some([across, up]) = self.camera {
+            (figure.x.range, figure.y.range) = (Some(across), Some(up));
+        }
+        let shown = self.navigate(ui, &figure.title, plot::lay_out(&figure, room), &whole);
+        let (frame, palette) = (shown.frame, theme::palette(ui));
+
+        let named: Vec<u32> = session.selected.single().into_iter().chain(content.neighbours.iter().copied()).collect();
+        let labels = || look.labels(&named, |at| frame.shows(frame.place(at), 0.0));
+        let (dots, names) = self.picture.get((subject, frame, palette), || {
+            let mut shapes = Figure { marks: vec![Mark::Dots(content.dots.clone()), labels()], ..Figure::default() }
+                .shapes(&frame, palette);
+            let mesh = match shapes.remove(0) {
+                Shape::Discs(discs) => plot::disc_mesh(ui.ctx(), &discs),
+                _ => Mesh::default(),
+            };
+            (Arc::new(mesh), shapes)
+        });
+        let pointer = shown.response.hover_pos().filter(|_| !shown.response.dragged() && self.flight.is_none());
+        let hovered =
+            pointer.and_then(|at| *self.hovered.get((Same::of(map), frame, at), || entity_at(&look, &frame, at)));
+        figure.marks = extra;
+        figure.marks.extend(highlights(session, &look, &content.neighbours, hovered));
+        let painter = ui.painter_at(plot::area(&frame));
+        plot::paint_shapes(ui.painter(), &figure.axes(&frame, palette));
+        painter.add(dots.clone());
+        plot::paint_shapes(&painter, &figure.shapes(&frame, palette));
+        plot::paint_shapes(&painter, names);
+
+        self.select(ui, session, map, &shown, hovered, actions);
+        let for_saving = || {
+            let marks = [vec![Mark::Dots(content.dots.clone())], figure.marks.clone(), vec![labels()]].concat();
+            let [x, y] = [(&figure.x, 0), (&figure.y, 1)].map(|(axis, i)| axis.clone().over(frame.bounds[i]));
+            Figure { marks, x, y, legend: look.legend(), ..figure.clone() }
+        };
+        plot::save_menu(ui, &shown, for_saving, actions);
+        if let Some(entity) = hovered {
+            shown.response.clone().on_hover_cursor(CursorIcon::PointingHand);
+            map_cards::hover_card(&shown.response, session, &look, entity);
+        }
+        if let Some(entity) = session.selected.single() {
+            map_cards::selected_card(ui, &frame, session, &look, entity, &content.neighbours, actions);
+        }
+    }
+
+    /// Says whether the search has just found an entity.
+    fn toolbar(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) -> bool {
+        let mut found = None;
+        let tools = |ui: &mut Ui| {
+            if session.map().is_none() {
+                return;
+            }
+            found = self.search.show(ui, session, std::mem::take(&mut self.wants_search));
+            let lasso = ui.add(Button::new("Lasso").selected(self.has_lasso_tool));
+            self.has_lasso_tool ^=
+                lasso.on_hover_text("Draw around entities to select them, or hold Shift and drag").clicked();
+            if self.camera.is_some() && ui.button("Show all").clicked() {
+                self.reset();
+            }
+        };
+        widgets::split_row(ui, tools, |ui| super::mode_switch(ui, session, actions));
+        found.into_iter().for_each(|(mode, entity)| actions.push(Edit::Select(mode, Choice::one(entity))));
+        found.is_none() && self.search.take_found(session.selected.single())
+    }
+
+    /// Flies to an entity that the search found, or that was selected elsewhere and is out of view.
+    fn follow(
+        &mut self,
+        ui: &Ui,
+        selected: Option<u32>,
+        was_found: bool,
+        look: &MapLook,
+        content: &Content,
+        whole: &Frame,
+    ) {
+        let now = ui.input(|input| input.time);
+        let is_new = std::mem::replace(&mut self.followed, selected) != selected;
+        let current = Frame { bounds: self.camera.unwrap_or(whole.bounds), ..*whole };
+        if let Some(at) = selected.and_then(|entity| look.map.place(entity))
+            && (was_found || is_new && !current.shows(current.place(at), 0.0))
+        {
+            // Close enough to read the neighbours' names, with room around them.
+            let length = |frame: &Frame, axis: usize| frame.bounds[axis][1] - frame.bounds[axis][0];
+            let near = content.neighbours.iter().filter_map(|&other| look.map.place(other));
+            let spread =
+                near.flat_map(|other| [0, 1].map(|i| (other[i] - at[i]).abs() / length(whole, i))).fold(0.0, f64::max);
+            let zoom = if was_found { (4.0 * spread).clamp(0.04, 1.0) } else { length(&current, 0) / length(whole, 0) };
+            let to = [0, 1].map(|i| [-0.5, 0.5].map(|side| at[i] + side * zoom * length(whole, i)));
+            self.flight = Some(Flight { from: current.bounds, to, began: now });
+        }
+        if let Some(Flight { from, to, began }) = self.flight {
+            let done = ((now - began) / FLIGHT_SECONDS).min(1.0);
+            let eased = f64::from(easing::cubic_in_out(done as f32));
+            self.camera = Some([0, 1].map(|i| [0, 1].map(|end| from[i][end] + eased * (to[i][end] - from[i][end]))));
+            self.flight.take_if(|_| done >= 1.0);
+            ui.ctx().request_repaint();
+        }
+    }
+
+    fn navigate(&mut self, ui: &mut Ui, name: &str, mut frame: Frame, whole: &Frame) -> Shown {
+        let draws = self.lasso.is_some() || self.has_lasso_tool || ui.input(|input| input.modifiers.shift);
+        let (response, moved) = plot::navigate(ui, name, &frame, Vec2b::TRUE, !draws);
+        let zoom = |bounds: &Bounds| (whole.bounds[0][1] - whole.bounds[0][0]) / (bounds[0][1] - bounds[0][0]);
+        if let Some(bounds) = moved.filter(|bounds| (0.2..1e6).contains(&zoom(bounds))) {
+            (frame.bounds, self.camera, self.flight) = (bounds, Some(bounds), None);
+        }
+        if draws && response.drag_started_by(PointerButton::Primary) {
+            self.lasso = Some(
+                ui.input(|input| input.pointer.press_origin()).map(|at| frame.value(at.into())).into_iter().collect(),
+            );
+        }
+        self.frame = Some(frame);
+        Shown { response: if draws { response.on_hover_cursor(CursorIcon::Crosshair) } else { response }, frame }
+    }
+
+    fn select(
+        &mut self,
+        ui: &Ui,
+        session: &Session,
+        map: &Map,
+        shown: &Shown,
+        hovered: Option<u32>,
+        actions: &mut Actions,
+    ) {
+        let Shown { response, frame } = shown;
+        if let Some(outline) = &mut self.lasso {
+            let last = outline.last().map(|&corner| Pos2::from(frame.place(corner)));
+            let moved = response.interact_pointer_pos().filter(|at| last.is_none_or(|last| last.distance(*at) > 4.0));
+            outline.extend(moved.map(|at| frame.value(at.into())));
+            let corners = outline.iter().map(|&corner| frame.place(corner).into()).collect();
+            let stroke = Stroke::new(1.5, theme::colour(ui, Ink::Accent));
+            ui.painter_at(plot::area(frame)).add(egui::Shape::closed_line(corners, stroke));
+        }
+        if let Some(outline) = self.lasso.take_if(|_| !response.dragged()) {
+            let inside = map.inside(&outline);
+            actions.push(Edit::Select(
+                session.mode,
+                if inside.is_empty() { Choice::All } else { Choice::Entities(inside.into()) },
+            ));
+            self.has_lasso_tool = false;
+        }
+        match (hovered, ui.input(|input| input.modifiers.shift)) {
+            (None, _) if response.double_clicked() => self.reset(),
+            _ if !response.clicked() => {}
+            (Some(entity), true) => actions.push(Edit::Toggle(vec![entity])),
+            (Some(entity), false) => actions.push(Edit::Select(session.mode, Choice::one(entity))),
+            (None, false) if session.selected != Choice::All => actions.push(Edit::Select(session.mode, Choice::All)),
+            (None, _) => {}
+        }
+    }
+}
+
+impl Content {
+    fn new(session: &Session, look: &MapLook) -> Self {
+        // A rare entity's place says little, so it makes a poor neighbour.
+        let placed = look.order.iter().copied().take_while(|&entity| !look.is_rare(entity));
+        let neighbours =
+            session.selected.single().map(|entity| look.map.neighbours(entity, placed, NEIGHBOURS)).unwrap_or_default();
+        let lit = (session.selected != Choice::All).then(|| {
+            let mut lit = vec![false; look.order.len()];
+            session
+                .members(session.mode, &session.listed())
+                .iter()
+                .chain(&neighbours)
+                .for_each(|&entity| lit[entity as usize] = true);
+            lit
+        });
+        Self { blank: look.blank(), dots: MapLook { lit: lit.as_deref(), ..*look }.dots(), lit, neighbours }
+    }
+}
+
+/// The entity whose centre is nearest, of those whose dots the pointer touches.
+fn entity_at(look: &MapLook, frame: &Frame, pointer: Pos2) -> Option<u32> {
+    const LARGEST_RADIUS: f32 = 16.0;
+    let corners =
+        [-1.0, 1.0].map(|side| frame.value((pointer + egui::vec2(side, -side) * (LARGEST_RADIUS + REACH)).into()));
+    let near =
+        (0..).zip(&look.map.points).filter(|(_, at)| (0..2).all(|i| (corners[0][i]..=corners[1][i]).contains(&at[i])));
+    // Measured from part of the way to the rim, so that a large dot wins over the specks beneath it.
+    let touched = near.filter_map(|(entity, &at)| {
+        let (distance, radius) = (pointer.distance(frame.place(at).into()), look.radius(entity));
+        (distance <= radius + REACH).then_some((distance - 0.5 * radius, entity))
+    });
+    touched.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, entity)| entity)
+}
+
+/// Lines to the neighbours, and a ring and an ellipse for what is selected or hovered.
+fn highlights(session: &Session, look: &MapLook, neighbours: &[u32], hovered: Option<u32>) -> Vec<Mark> {
+    let mut marks = Vec::new();
+    if let Some(from) = session.selected.single().and_then(|entity| look.map.place(entity)) {
+        let line = |to| Mark::Line { points: vec![from, to], paint: Ink::Muted.faded(0.45), width: 1.0, dashed: false };
+        marks.extend(neighbours.iter().filter_map(|&other| look.map.place(other)).map(line));
+    }
+    let selected = match &session.selected {
+        Choice::Entities(entities) if entities.len() <= MOST_MARKED => &entities[..],
+        _ => &[],
+    };
+    for entity in selected.iter().copied().chain(hovered.filter(|entity| !selected.contains(entity))) {
+        let Some(at) = look.map.place(entity) else { continue };
+        marks.extend(look.map.uncertainty(entity).map(|axes| Mark::Ellipse {
+            centre: at,
+            axes,
+            paint: look.ink(entity).into(),
+        }));
+        marks.push(Mark::Ring { at, radius: look.radius(entity) + 1.0, paint: Ink::Text.into() });
+    }
+    marks
+}

@@ -1,0 +1,153 @@
+//! What is on screen. A view owns only what nothing else cares about: its camera, its search text
+//! and its caches.
+
+mod clusters;
+pub(super) mod dialogs;
+mod event;
+mod import;
+mod import_options;
+mod map;
+mod map_cards;
+mod members;
+mod pairings;
+mod picker;
+mod profile;
+mod settings;
+mod start;
+mod status;
+mod timeline;
+mod training;
+
+use eframe::egui::{CentralPanel, Margin, Panel, ScrollArea, Ui};
+
+use super::action::Actions;
+use super::app::App;
+use super::session::{Choice, Edit, Session};
+use super::{commands, theme, widgets};
+use crate::figure::Ink;
+
+/// The views that share the centre of the window.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+enum Tab {
+    #[default]
+    Map,
+    Pairings,
+}
+
+const TABS: [(Tab, &str, &str); 2] = [
+    (Tab::Map, "Map", "Entities that lie close together behave alike"),
+    (Tab::Pairings, "Pairings", "Which clusters of two modes meet more than usual"),
+];
+
+#[derive(Default)]
+pub(crate) struct Views {
+    tab: Tab,
+    pub(super) map: map::MapView,
+    pairings: pairings::PairingsView,
+    pub(super) timeline: timeline::TimelineView,
+    shows_profile: bool,
+    members: members::MembersView,
+    profile: profile::ProfileView,
+}
+
+impl Views {
+    pub(super) fn find(&mut self) {
+        self.tab = Tab::Map;
+        self.map.wants_search = true;
+    }
+
+    pub(super) fn reset_map(&mut self) {
+        self.map.reset();
+    }
+
+    pub(super) fn show(&mut self, ui: &mut Ui, app: &App, actions: &mut Actions) {
+        let bar = theme::pane(ui, Ink::Panel).inner_margin(Margin::symmetric(4, 4));
+        Panel::top("menus").frame(bar).show(ui, |ui| {
+            widgets::split_row(ui, |ui| status::work(ui, app, actions), |_| {});
+            let mut row = ui.new_child(eframe::egui::UiBuilder::new().max_rect(ui.min_rect()));
+            commands::menu_bar(&mut row, app, actions);
+        });
+        status::failure(ui, app, actions);
+        match (&app.opening, &app.session) {
+            (Some(opening), _) => import::show(ui, opening, actions),
+            (None, Some(session)) => self.workspace(ui, session, actions),
+            (None, None) => start::show(ui, app, actions),
+        }
+        status::drop_zone(ui);
+    }
+
+    fn workspace(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
+        let (side, surface) = (theme::pane(ui, Ink::Panel), theme::pane(ui, Ink::Surface));
+        let [width, height] = ui.available_size().into();
+        let left = Panel::left("training").frame(side).default_size((width * 0.19).clamp(248.0, 304.0));
+        left.size_range(232.0..=(width * 0.3).max(232.0)).show(ui, |ui| {
+            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| training::show(ui, session, actions));
+        });
+        let right = Panel::right("clusters").frame(side).default_size((width * 0.24).clamp(320.0, 416.0));
+        right.size_range(288.0..=(width * 0.4).max(288.0)).show(ui, |ui| {
+            ui.set_min_size(ui.available_size());
+            clusters::show(ui, session, actions);
+            if session.project().is_some() {
+                self.selection(ui, session, actions);
+            }
+        });
+        let bottom = Panel::bottom("timeline").frame(surface).resizable(true).default_size((height * 0.33).max(248.0));
+        bottom.size_range(200.0..=(height * 0.7).max(200.0)).show(ui, |ui| {
+            ui.set_min_size(ui.available_size());
+            self.timeline.show(ui, session, Vec::new(), actions);
+        });
+        CentralPanel::no_frame().frame(surface).show(ui, |ui| {
+            ui.horizontal(|ui| {
+                for (tab, name, tooltip) in TABS {
+                    if widgets::tab(ui, self.tab == tab, name).on_hover_text(tooltip).clicked() {
+                        self.tab = tab;
+                    }
+                }
+            });
+            match self.tab {
+                Tab::Map => self.map.show(ui, session, Vec::new(), actions),
+                Tab::Pairings => self.pairings.show(ui, session, actions),
+            }
+        });
+    }
+
+    /// The members and the profile of what is selected: one above the other if there is room.
+    fn selection(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
+        const PROFILE_HEIGHT: f32 = 430.0;
+        ui.separator();
+        if ui.available_height() > PROFILE_HEIGHT + 220.0 && session.selected != Choice::All {
+            let table = eframe::egui::vec2(ui.available_width(), ui.available_height() - PROFILE_HEIGHT);
+            ui.allocate_ui(table, |ui| {
+                ui.label(widgets::title("Members"));
+                self.members.show(ui, session, actions);
+            });
+            ui.separator();
+            ui.label(widgets::title("What sets it apart"));
+            return self.profile.show(ui, session, actions);
+        }
+        ui.horizontal(|ui| {
+            for (is_profile, name) in [(false, "Members"), (true, "What sets it apart")] {
+                if widgets::tab(ui, self.shows_profile == is_profile, name).clicked() {
+                    self.shows_profile = is_profile;
+                }
+            }
+        });
+        match self.shows_profile {
+            true => self.profile.show(ui, session, actions),
+            false => self.members.show(ui, session, actions),
+        }
+    }
+}
+
+/// The choice of the mode that the map and the clusters show.
+fn mode_switch(ui: &mut Ui, session: &Session, actions: &mut Actions) {
+    ui.spacing_mut().item_spacing.x = 2.0;
+    let room = (ui.available_width() / 8.5) as usize / session.log().modes.len();
+    for (index, mode) in session.log().displayed_modes() {
+        let name = crate::text::shortened(&mode.name, room.saturating_sub(2).clamp(3, 24));
+        let tooltip = format!("{}: {}", mode.name, crate::text::counted(mode.labels.len(), "entity"));
+        if ui.selectable_label(index == session.mode, name).on_hover_text(tooltip).clicked() {
+            actions.push(Edit::ShowMode(index));
+        }
+    }
+}

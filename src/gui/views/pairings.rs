@@ -1,0 +1,78 @@
+//! The heat map of how the clusters of two modes meet.
+
+use eframe::egui::{ComboBox, Ui};
+
+use crate::analysis::profile::{Excess, lift, meetings};
+use crate::gui::action::Actions;
+use crate::gui::job::{Derived, Same};
+use crate::gui::session::{Choice, Edit, Session};
+use crate::gui::{plot, widgets};
+use crate::project::Project;
+use crate::{figure, text};
+
+#[derive(Default)]
+pub(super) struct PairingsView {
+    /// The mode of the columns. The rows are the shown mode's.
+    other: usize,
+    counts: Derived<(Same<Project>, [usize; 2]), Vec<Vec<Excess>>>,
+}
+
+impl PairingsView {
+    pub fn show(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
+        let log = session.log();
+        let is_candidate = |&mode: &usize| mode != session.mode && session.clusters(mode).is_some();
+        let others: Vec<usize> = log.displayed_modes().map(|(mode, _)| mode).filter(is_candidate).collect();
+        self.other = others.iter().copied().find(|&mode| mode == self.other).or(others.first().copied()).unwrap_or(0);
+        let name = |mode: usize| text::shortened(&log.modes[mode].name, 24);
+        let against = |ui: &mut Ui| {
+            if others.len() > 1 {
+                let menu = ComboBox::from_id_salt("against").selected_text(name(self.other)).show_ui(ui, |ui| {
+                    others.iter().for_each(|&mode| _ = ui.selectable_value(&mut self.other, mode, name(mode)));
+                });
+                menu.response.labelled_by(ui.weak("against").id);
+            }
+        };
+        widgets::split_row(ui, against, |ui| super::mode_switch(ui, session, actions));
+        let Some(project) = session.project() else {
+            return widgets::placeholder(
+                ui,
+                "Once a model is trained, this shows which clusters meet more than usual.",
+            );
+        };
+        if others.is_empty() || session.clusters(session.mode).is_none() {
+            return widgets::placeholder(ui, "Pairings need clusters in this mode and in another.");
+        }
+        let modes = [session.mode, self.other];
+        let counted = self.counts.get(ui.ctx(), (Same::of(project), modes), |(Same(project), modes), progress| {
+            match modes.map(|mode| project.clusters[mode].as_ref()) {
+                [Some(rows), Some(columns)] => {
+                    meetings(&project.fit.log, [(modes[0], rows), (modes[1], columns)], progress)
+                }
+                _ => Ok(Vec::new()),
+            }
+        });
+        let counts = match counted {
+            Some(Ok(counts)) => counts,
+            Some(Err(error)) => return widgets::problem(ui, error),
+            None => return widgets::placeholder(ui, "Counting…"),
+        };
+        let names = modes.map(|mode| {
+            let all = 0..session.clusters(mode).map_or(0, |clusters| clusters.k());
+            all.map(|cluster| session.name(mode, &Choice::Cluster(cluster))).collect::<Vec<_>>()
+        });
+        let figure = figure::meetings(modes.map(|mode| log.modes[mode].name.as_str()), names.clone(), counts);
+        let shown = plot::show(ui, &figure, ui.available_height(), actions);
+        let Some([column, row]) = shown.hovered_cell() else { return };
+        let Some(&cell) = counts.get(row).and_then(|cells| cells.get(column)) else { return };
+        let response = shown.response.on_hover_ui_at_pointer(|ui| {
+            ui.label(widgets::title(format!("{}\n× {}", names[0][row], names[1][column])));
+            let (events, usual) = (text::counted(cell.observed, "event"), text::number(cell.expected));
+            ui.label(format!("{events}, {}× the {usual} that would be usual", lift(cell)));
+            ui.weak("Click for their timeline");
+        });
+        if response.clicked() {
+            actions.push(Edit::Select(modes[0], Choice::Cluster(row)));
+            actions.push(Edit::ShowEntry(session.entry_of(modes.into_iter().zip([row, column].map(Choice::Cluster)))));
+        }
+    }
+}

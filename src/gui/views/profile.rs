@@ -1,0 +1,115 @@
+//! "What sets it apart".
+
+use std::sync::Arc;
+
+use eframe::egui::{Id, RichText, ScrollArea, Ui};
+
+use crate::analysis::profile::{Profile, WEEKDAYS, lift};
+use crate::figure::{self, Ink, WeekOf};
+use crate::gui::action::Actions;
+use crate::gui::job::{Cached, Derived, Same};
+use crate::gui::plot;
+use crate::gui::session::{Choice, Edit, Session};
+use crate::gui::theme::GAP;
+use crate::gui::widgets::{self, Row};
+use crate::project::Project;
+use crate::text;
+
+#[derive(Default)]
+pub(super) struct ProfileView {
+    /// Whether to profile a selected entity alone, and not its cluster.
+    is_of_entity: bool,
+    week_of: WeekOf,
+    members: Cached<(Option<Same<Project>>, usize, Choice), Arc<[u32]>>,
+    profile: Derived<(usize, Arc<[u32]>), Profile>,
+}
+
+impl ProfileView {
+    pub fn show(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
+        if session.selected == Choice::All {
+            ui.weak("Select a cluster, an entity or a lassoed group to see how it differs from the whole log.");
+            return;
+        }
+        let mode = session.mode;
+        if session.listed() != session.selected {
+            ui.horizontal(|ui| {
+                ui.spacing_mut().item_spacing.x = 2.0;
+                ui.selectable_value(&mut self.is_of_entity, false, "Its cluster");
+                let name = text::shortened(&session.name(mode, &session.selected), 18);
+                ui.selectable_value(&mut self.is_of_entity, true, format!("{name} alone"));
+            });
+        }
+        let subject = if self.is_of_entity { session.selected.clone() } else { session.listed() };
+        let key = (session.project().map(Same::of), mode, subject.clone());
+        let (members, log) =
+            (self.members.get(key, || session.members(mode, &subject).into()).clone(), session.log().clone());
+        let profile = match self.profile.get(ui.ctx(), (mode, members), move |(mode, members), progress| {
+            Profile::new(&log, mode, &members, progress)
+        }) {
+            Some(Ok(profile)) => profile,
+            Some(Err(error)) => return widgets::problem(ui, error),
+            None => return drop(ui.weak("Counting…")),
+        };
+        let name = session.name(mode, &subject);
+        ScrollArea::vertical().id_salt("profile").auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| {
+            partners(ui, session, &subject, profile, actions);
+            week(ui, &name, profile, &mut self.week_of, actions);
+            ui.add_space(GAP / 2.0);
+            ui.label(profile.drift());
+            plot::show(ui, &figure::trend(&name, profile, session.log().clock), 80.0, actions);
+        });
+    }
+}
+
+fn partners(ui: &mut Ui, session: &Session, subject: &Choice, profile: &Profile, actions: &mut Actions) {
+    for (index, mode) in session.log().displayed_modes().filter(|(index, _)| *index != session.mode) {
+        let mut partners = profile.partners.iter().filter(|partner| partner.mode == index).peekable();
+        if partners.peek().is_none() {
+            widgets::note(ui, format!("No {} is met clearly more than usual.", mode.name));
+            continue;
+        }
+        ui.scope(|ui| {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            widgets::note(ui, format!("Meets more than usual, in {}", mode.name));
+            ui.add_space(2.0);
+            for partner in partners {
+                let events = partner.events;
+                let figures = [(format!("{}×", lift(events)), 40.0), (text::counted(events.observed, "event"), 84.0)];
+                let dot = session.cluster_of(index, partner.entity).map(Ink::Cluster);
+                let row = Row { name: &mode.labels[partner.entity as usize], dot, figures: &figures, ..Row::default() };
+                let tooltip = format!(
+                    "{} where {} would be usual. Click for their timeline.",
+                    text::counted(events.observed, "event"),
+                    text::number(events.expected)
+                );
+                if row.show(ui, Id::unique(("partner", index, partner.entity))).on_hover_text(tooltip).clicked() {
+                    let entry =
+                        session.entry_of([(session.mode, subject.clone()), (index, Choice::one(partner.entity))]);
+                    actions.push(Edit::ShowEntry(entry));
+                }
+            }
+        });
+    }
+}
+
+fn week(ui: &mut Ui, name: &str, profile: &Profile, of: &mut WeekOf, actions: &mut Actions) {
+    let Some((figure, rhythm)) = figure::week(name, profile, *of).zip(profile.rhythm()) else { return };
+    ui.add_space(GAP / 2.0);
+    ui.label(rhythm);
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 2.0;
+        for (choice, label) in
+            [(WeekOf::Selection, "Its week"), (WeekOf::WholeLog, "The whole log's"), (WeekOf::Difference, "Difference")]
+        {
+            ui.selectable_value(of, choice, RichText::new(label).size(12.0));
+        }
+    });
+    let shown = plot::show(ui, &figure, 124.0, actions);
+    let Some([hour, day]) = shown.hovered_cell() else { return };
+    if let Some(cell) = profile.week.get(day).and_then(|hours| hours.get(hour)) {
+        let when =
+            if profile.week[day].len() > 1 { format!("{} {hour:02}:00", WEEKDAYS[day]) } else { WEEKDAYS[day].into() };
+        let (events, usual) = (text::counted(cell.observed, "event"), text::number(cell.expected));
+        shown.response.on_hover_text_at_pointer(format!("{when}: {events}, where {usual} would be usual"));
+    }
+}

@@ -1,0 +1,65 @@
+//! News of work that belongs to no one view: opening, saving and exporting.
+
+use std::time::Duration;
+
+use eframe::egui::{Align2, Id, LayerId, Order, Panel, Stroke, StrokeKind, Ui};
+
+use crate::figure::Ink;
+use crate::gui::action::{Action, Actions};
+use crate::gui::app::{App, Notice};
+use crate::gui::files::Purpose;
+use crate::gui::{theme, widgets};
+use crate::text;
+
+/// At the right end of the menu bar.
+pub(super) fn work(ui: &mut Ui, app: &App, actions: &mut Actions) {
+    ui.add_space(theme::GAP);
+    if app.loading.is_some() {
+        if ui.small_button("Cancel").clicked() {
+            actions.push(Action::CancelOpening);
+        }
+        ui.weak("Opening…");
+    } else if let Some(writing) = app.writings.last() {
+        if !matches!(writing.purpose, Purpose::Project(_)) {
+            if ui.small_button("Cancel").clicked() {
+                actions.push(Action::CancelExports);
+            }
+            widgets::progress(ui, writing.job.fraction(), 96.0);
+        }
+        ui.weak(format!("Writing {}…", writing.path.file_name().unwrap_or_default().display()));
+    } else if app.browsing.is_some() {
+        ui.weak("Choose in the file dialog…");
+    } else if let Some(Notice::Done { message, until }) = &app.notice {
+        match Duration::try_from_secs_f64(until - ui.input(|input| input.time)) {
+            Ok(left) => ui.ctx().request_repaint_after(left),
+            Err(_) => actions.push(Action::DismissNotice),
+        }
+        ui.colored_label(theme::colour(ui, Ink::Good), format!("✓ {}", text::shortened(message, 90)));
+    }
+}
+
+pub(super) fn failure(ui: &mut Ui, app: &App, actions: &mut Actions) {
+    let Some(Notice::Failed(error)) = &app.notice else { return };
+    Panel::top("failure").frame(theme::pane(ui, Ink::Panel)).show(ui, |ui| {
+        widgets::banner(ui, Ink::Danger, |ui| {
+            let dismiss = |ui: &mut Ui| {
+                if ui.button("Dismiss").clicked() {
+                    actions.push(Action::DismissNotice);
+                }
+            };
+            widgets::split_row(ui, dismiss, |ui| _ = ui.label(error.to_string()));
+        });
+    });
+}
+
+/// Covers the window while a file is dragged over it.
+pub(super) fn drop_zone(ui: &Ui) {
+    if ui.input(|input| input.raw.hovered_files.is_empty()) {
+        return;
+    }
+    let painter = ui.ctx().layer_painter(LayerId::new(Order::Foreground, Id::unique("drop zone")));
+    let (whole, accent) = (ui.ctx().content_rect(), theme::colour(ui, Ink::Accent));
+    painter.rect_filled(whole, 0.0, theme::colour(ui, Ink::Surface.faded(0.88)));
+    painter.rect_stroke(whole.shrink(16.0), 12.0, Stroke::new(2.0, accent), StrokeKind::Inside);
+    painter.text(whole.center(), Align2::CENTER_CENTER, "Drop to open", theme::bold(22.0), accent);
+}

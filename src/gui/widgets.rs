@@ -1,0 +1,190 @@
+//! The small parts that views are made of.
+
+use std::time::Duration;
+
+use eframe::egui::{
+    Align, Align2, Button, Color32, FontId, Frame, Id, Key, Label, Layout, Margin, ProgressBar, Rect, Response,
+    RichText, Role, Sense, Stroke, StrokeKind, TextEdit, TextWrapMode, Ui, WidgetInfo, WidgetText, pos2, vec2,
+};
+
+use super::theme::{self, GAP, RADIUS, ROW_HEIGHT};
+use crate::figure::Ink;
+use crate::text;
+
+pub(crate) fn title(text: impl Into<String>) -> RichText {
+    RichText::new(text).font(theme::bold(13.0))
+}
+
+/// Small, quiet text that wraps.
+pub(crate) fn note(ui: &mut Ui, text: impl Into<String>) -> Response {
+    ui.add(Label::new(RichText::new(text).small().weak()).wrap())
+}
+
+/// One line, cut to the room that there is.
+pub(crate) fn line(ui: &mut Ui, text: impl Into<WidgetText>) -> Response {
+    ui.add(Label::new(text).truncate())
+}
+
+/// The one button that a screen leads to.
+pub(crate) fn primary(ui: &Ui, text: &str) -> Button<'static> {
+    let text = title(text).color(theme::colour(ui, Ink::Surface));
+    Button::new(text).fill(theme::colour(ui, Ink::Accent)).stroke(Stroke::NONE).min_size(vec2(88.0, 28.0))
+}
+
+pub(crate) fn secondary(text: &str) -> Button<'static> {
+    Button::new(text.to_owned()).min_size(vec2(72.0, 28.0))
+}
+
+/// Adds a button that is disabled, and says why on hover, if there is an obstacle.
+pub(crate) fn button_unless(ui: &mut Ui, obstacle: Option<&str>, button: Button) -> Response {
+    ui.add_enabled(obstacle.is_none(), button).on_disabled_hover_text(obstacle.unwrap_or_default())
+}
+
+/// A row whose right end is laid out first, so that its left end can take what is left.
+pub(crate) fn split_row(ui: &mut Ui, right: impl FnOnce(&mut Ui), left: impl FnOnce(&mut Ui)) {
+    ui.horizontal(|ui| {
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            right(ui);
+            ui.with_layout(Layout::left_to_right(Align::Center), left);
+        })
+    });
+}
+
+/// A tab, underlined while it is chosen.
+pub(crate) fn tab(ui: &mut Ui, is_chosen: bool, name: &str) -> Response {
+    let galley = ui.painter().layout_no_wrap(name.into(), theme::bold(13.0), Color32::PLACEHOLDER);
+    let (rect, response) = ui.allocate_exact_size(vec2(galley.size().x + GAP, 26.0), Sense::click());
+    response.widget_info(|| WidgetInfo::selected(Role::Tab, true, is_chosen, name));
+    let is_near = response.hovered() || response.has_focus();
+    let ink = if is_chosen || is_near { Ink::Text } else { Ink::Muted };
+    ui.painter().galley(rect.center() - galley.size() / 2.0, galley, theme::colour(ui, ink));
+    if is_chosen || is_near {
+        let stroke = Stroke::new(2.0, theme::colour(ui, if is_chosen { Ink::Accent } else { Ink::Grid }));
+        ui.painter().hline(rect.x_range().shrink(GAP / 2.0), rect.bottom() - 1.0, stroke);
+    }
+    response
+}
+
+/// A message in a tinted box.
+pub(crate) fn banner(ui: &mut Ui, ink: Ink, contents: impl FnOnce(&mut Ui)) {
+    let (fill, edge) = (theme::colour(ui, ink.faded(0.09)), Stroke::new(1.0, theme::colour(ui, ink.faded(0.45))));
+    Frame::new().fill(fill).stroke(edge).corner_radius(RADIUS).inner_margin(Margin::symmetric(10, 8)).show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        ui.style_mut().wrap_mode = Some(TextWrapMode::Wrap);
+        contents(ui);
+    });
+}
+
+pub(crate) fn problem(ui: &mut Ui, message: impl ToString) {
+    banner(ui, Ink::Danger, |ui| _ = ui.add(Label::new(message.to_string()).selectable(true)));
+}
+
+/// Says, in the middle of an empty view, why it is empty.
+pub(crate) fn placeholder(ui: &mut Ui, message: &str) {
+    ui.add_space((ui.available_height() / 2.0 - 40.0).max(GAP));
+    ui.vertical_centered(|ui| ui.weak(message));
+}
+
+/// A bar for work that reports its progress without waking the window.
+pub(crate) fn progress(ui: &mut Ui, fraction: f32, width: f32) {
+    ui.ctx().request_repaint_after(Duration::from_millis(100));
+    still_progress(ui, fraction, width);
+}
+
+pub(crate) fn still_progress(ui: &mut Ui, fraction: f32, width: f32) {
+    ui.scope(|ui| {
+        ui.visuals_mut().extreme_bg_color = theme::colour(ui, Ink::Grid);
+        ui.add(
+            ProgressBar::new(fraction).desired_width(width).desired_height(6.0).fill(theme::colour(ui, Ink::Accent)),
+        );
+    });
+}
+
+pub(crate) fn text_input(ui: &mut Ui, name: &str, text: &mut String, hint: &str, width: f32) -> Response {
+    let edit = TextEdit::singleline(text).id(input_id(name)).hint_text(hint.to_owned()).margin(Margin::symmetric(6, 3));
+    ui.add(edit.desired_width(width)).accessible_name(name)
+}
+
+pub(crate) fn input_id(name: &str) -> Id {
+    Id::unique(("input", name))
+}
+
+pub(crate) fn entered(response: &Response) -> bool {
+    response.lost_focus() && response.ctx.input(|input| input.key_pressed(Key::Enter))
+}
+
+/// An input for a value that lives elsewhere. Gives what has been typed into it.
+pub(crate) fn draft_input(ui: &mut Ui, name: &str, value: &str, hint: &str, width: f32) -> (Response, String) {
+    let id = input_id(name).with("draft");
+    let mut draft = ui.data_mut(|data| data.remove_temp::<String>(id)).unwrap_or_else(|| value.into());
+    let response = text_input(ui, name, &mut draft, hint, width);
+    if ui.memory(|memory| memory.has_focus(response.id)) {
+        ui.data_mut(|data| data.insert_temp(id, draft.clone()));
+    }
+    (response, draft)
+}
+
+/// The new text of an input, once the user leaves it other than by Escape.
+pub(crate) fn committed_input(ui: &mut Ui, name: &str, value: &str, hint: &str, width: f32) -> Option<String> {
+    let (response, draft) = draft_input(ui, name, value, hint, width);
+    let is_kept = response.lost_focus() && !ui.input(|input| input.key_pressed(Key::Escape));
+    (is_kept && draft.trim() != value).then(|| draft.trim().into())
+}
+
+/// A line of a list: a dot, a name, and figures in columns at the right.
+#[derive(Default)]
+pub(crate) struct Row<'a> {
+    pub name: &'a str,
+    pub dot: Option<Ink>,
+    /// Each with its column's width.
+    pub figures: &'a [(String, f32)],
+    pub is_selected: bool,
+    pub is_faint: bool,
+}
+
+impl Row<'_> {
+    pub fn show(&self, ui: &mut Ui, id: Id) -> Response {
+        let (_, rect) = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT));
+        let response = ui.interact(rect, id, Sense::click());
+        response.widget_info(|| WidgetInfo::selected(Role::ListItem, true, self.is_selected, self.name));
+        let painter = ui.painter();
+        if self.is_selected {
+            painter.rect_filled(rect, RADIUS, ui.visuals().selection.bg_fill);
+        } else if response.hovered() {
+            painter.rect_filled(rect, RADIUS, theme::colour(ui, Ink::Text.faded(0.06)));
+        }
+        if response.has_focus() && !self.is_selected {
+            painter.rect_stroke(rect, RADIUS, ui.visuals().selection.stroke, StrokeKind::Inside);
+        }
+        let mut room: Rect = rect.shrink2(vec2(6.0, 0.0));
+        if let Some(ink) = self.dot {
+            painter.circle_filled(room.left_center() + vec2(4.5, 0.0), 4.5, theme::colour(ui, ink));
+            room.min.x += 16.0;
+        }
+        for (figure, width) in self.figures.iter().rev() {
+            let muted = theme::colour(ui, Ink::Muted);
+            painter.text(room.right_center(), Align2::RIGHT_CENTER, figure, FontId::proportional(12.0), muted);
+            room.max.x -= width;
+        }
+        let name = WidgetText::from(text::shortened(self.name, 200));
+        let galley = name.into_galley(ui, Some(TextWrapMode::Truncate), room.width(), FontId::proportional(13.0));
+        let (is_cut, at) = (galley.elided, pos2(room.left(), room.center().y - galley.size().y / 2.0));
+        painter.galley(at, galley, theme::colour(ui, if self.is_faint { Ink::Muted } else { Ink::Text }));
+        if is_cut { response.on_hover_text(text::shortened(self.name, 400)) } else { response }
+    }
+}
+
+/// Whether a row was chosen, by a click or by moving onto it with the arrow keys.
+pub(crate) fn picked(row: &Response) -> bool {
+    if row.clicked() {
+        row.request_focus();
+    }
+    let by_arrow = row.gained_focus()
+        && row
+            .focused_via()
+            .is_some_and(|way| matches!(way, eframe::egui::FocusDirection::Up | eframe::egui::FocusDirection::Down));
+    if by_arrow {
+        row.scroll_to_me(None);
+    }
+    row.clicked() || by_arrow
+}
