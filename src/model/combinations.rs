@@ -57,22 +57,22 @@ impl<'a> Combinations<'a> {
             .collect();
         let grid: f64 = members.iter().map(|members| members.len() as f64).product();
         let selected = |&entry: &u32| selection.contains(entries.get(entry));
-        let (mut listed, visited, urns) = match cover {
-            Cover::Entries(list) => (list.iter().copied().filter(selected).collect(), 0, None),
-            Cover::All if grid <= most as f64 => (Vec::new(), grid as usize, None),
+        let (candidates, visited, urns) = match cover {
+            Cover::Entries(list) => (list.len(), 0, None),
+            Cover::All if grid <= most as f64 => (0, grid as usize, None),
             Cover::All => {
                 let urn = |(mode, members): (usize, &Vec<u32>)| {
                     Urn::new(members.iter().map(|&entity| intensity.background.prominence(mode, entity as usize)))
                 };
-                let observed: Vec<u32> = (0..intensity.trained_entries as u32).filter(selected).collect();
-                (observed, most, Some(members.iter().enumerate().map(urn).collect()))
+                (intensity.trained_entries, most, Some(members.iter().enumerate().map(urn).collect()))
             }
         };
+        let candidate = |index: usize| if let Cover::Entries(list) = cover { list[index] } else { index as u32 };
         // Entries are numbered as they first appear, so the busy ones are mostly in the part kept whole.
-        let thinned_from = if effort == Effort::Exact { listed.len() } else { listed.len().min(most) };
-        let thinning = (listed.len() - thinned_from).div_ceil(most).max(1);
-        let rest = listed.split_off(thinned_from);
-        listed.extend(rest.into_iter().step_by(thinning));
+        let whole = if effort == Effort::Exact { candidates } else { candidates.min(most) };
+        let mut listed: Vec<u32> = (0..whole).map(candidate).filter(selected).collect();
+        let (thinned_from, thinning) = (listed.len(), (candidates - whole).div_ceil(most).max(1));
+        listed.extend((whole..candidates).step_by(thinning).map(candidate).filter(selected));
         Self { intensity, entries, listed, thinned_from, thinning, members, visited, urns }
     }
 

@@ -57,7 +57,7 @@ impl FollowUps {
             let (lasted, reach) =
                 (self.window.influence(self.parents.times(), event, end), self.reach.of(&self.parents, event));
             let used = (0..SCALES).filter(|&scale| reach[scale] > 0.0);
-            used.map(|scale| reach[scale] * (1.0 - (-lasted / self.decays[scale]).exp())).sum::<f64>()
+            used.map(|scale| reach[scale] * (1.0 - (-(lasted / self.decays[scale]).min(40.0)).exp())).sum::<f64>()
         };
         events.map(of).sum()
     }

@@ -14,7 +14,8 @@ pub(super) enum Rule {
     /// The paper's, which needs no rate.
     AdaDelta,
     /// Rising to this rate, holding it until a third of the steps are done, then falling linearly to 0.
-    Adam { rate: f64 },
+    /// Slopes far below `floor` move a parameter little, where plain Adam would blow them up to a full step.
+    Adam { rate: f64, floor: f64 },
 }
 
 pub(super) struct Optimiser {
@@ -53,12 +54,12 @@ fn climb<S: Simd>(_: S, optimiser: &mut Optimiser, parameters: &mut [f64], gradi
                     *value += step;
                 }
             }
-            Rule::Adam { rate } => {
+            Rule::Adam { rate, floor } => {
                 let rate = rate * (done / WARM_UP).min(1.5 * (1.0 - done)).min(1.0) * unbias;
                 for ((value, slope), (square, momentum)) in items {
                     *square = 0.999 * *square + 0.001 * slope * slope;
                     *momentum = 0.9 * *momentum + 0.1 * slope;
-                    *value += rate * *momentum / (square.sqrt() + 1e-8);
+                    *value += rate * *momentum / (square.sqrt() + floor);
                 }
             }
         }

@@ -14,6 +14,9 @@ use crate::text;
 /// CPT-PTF's steps of time.
 const TIME_STEPS: usize = 5;
 
+/// Per training event, about a hundredth of the slope that one event in a batch gives its entities.
+const FAINT_PULL: f64 = 2e-5;
+
 pub(super) struct Plan {
     pub log: Arc<EventLog>,
     pub settings: Settings,
@@ -58,7 +61,7 @@ impl Plan {
 
     pub fn schedule(&self) -> Schedule {
         let (rule, epochs) = match self.settings.model {
-            Model::Extended => (Rule::Adam { rate: 0.025 }, 25),
+            Model::Extended => (Rule::Adam { rate: 0.025, floor: FAINT_PULL * self.training.len() as f64 }, 25),
             _ => (Rule::AdaDelta, 100),
         };
         Schedule { rule, epochs: self.settings.epochs.unwrap_or(epochs) }

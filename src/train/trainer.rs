@@ -16,7 +16,7 @@ impl Schedule {
     /// For training that goes on from a trained model.
     pub fn gentler(self, epochs: usize) -> Self {
         let rule = match self.rule {
-            Rule::Adam { rate } => Rule::Adam { rate: rate / 3.0 },
+            Rule::Adam { rate, floor } => Rule::Adam { rate: rate / 3.0, floor },
             Rule::AdaDelta => Rule::AdaDelta,
         };
         Self { rule, epochs }

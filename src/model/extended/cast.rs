@@ -15,8 +15,9 @@ use crate::model::triggering::{LOG_NORM, LOG_WEIGHT, REPEAT_BONUS, Sources, Tran
 use crate::model::{Effort, Factors, Gradient, SCALES};
 use crate::progress::Progress;
 
-/// Up to this many entities are all in every step. With more, a norm is summed over a sample of this size.
+/// Up to this many entities are all in every step. With more, a norm is summed over a sample.
 const SMALL_MODE: usize = 256;
+const NORM_SAMPLE: usize = 128;
 /// The priors of this many entities are applied in a step, in turns.
 const PRIOR_SLICE: usize = 1024;
 const ABSENT: u32 = u32::MAX;
@@ -119,7 +120,7 @@ impl Cast {
             let acting =
                 runs.iter().flat_map(with_parents).map(|event| enrol(events.entities(event)[self.mode] as usize));
             self.normed = acting.max().map_or(0, |last| last + 1);
-            summed.extend(self.urn.draw_evenly(SMALL_MODE, &mut rng).map(&mut enrol));
+            summed.extend(self.urn.draw_evenly(NORM_SAMPLE, &mut rng).map(&mut enrol));
         }
         sampled.clear();
         sampled.extend(self.urn.draw_evenly(BATCH, &mut rng).map(&mut enrol));
@@ -139,7 +140,7 @@ impl Cast {
 
         self.sources.reset(self.summed.len(), rank, transition.sharpness);
         for (source, &row) in self.summed.iter().enumerate() {
-            let log_draws = if size <= SMALL_MODE { 0.0 } else { self.log_share(row) + (SMALL_MODE as f64).ln() };
+            let log_draws = if size <= SMALL_MODE { 0.0 } else { self.log_share(row) + (NORM_SAMPLE as f64).ln() };
             self.sources.set(
                 source,
                 row,

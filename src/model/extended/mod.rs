@@ -72,7 +72,7 @@ impl Extended {
         let blocks = Blocks::new(&mut layout, &tally.sizes(), rank, &rhythm, state.timetable.period_levels.len());
         let gp = (rank > 0).then(|| SparseGp::new(&mut layout, Form::Whitened, pseudo, events.modes() * rank));
         // Longer runs are cheaper but less varied, which matters least where there are many to choose from.
-        let run_length = (events.len() / 16_384).clamp(1, 8).next_power_of_two();
+        let run_length = 1 << (events.len() / 4096).clamp(1, 16).ilog2();
         let cast =
             |(mode, counts): (usize, &Vec<u32>)| Cast::new(mode, counts, blocks.entities[mode].clone(), rank, seed);
         Self {

@@ -7,6 +7,7 @@ use super::Extended;
 use crate::error::Result;
 use crate::events::{Tally, Tensor};
 use crate::math::columns::Columns;
+use crate::math::lanes::LANES;
 use crate::math::linear::Singular;
 use crate::math::random::{Seed, normal};
 use crate::math::stats::variance;
@@ -14,9 +15,9 @@ use crate::model::Objective;
 use crate::model::factors::join;
 use crate::progress::Progress;
 
-const ROUNDS: usize = 16;
+const ROUNDS: usize = 12;
 /// Extra directions carried along, which speed up the subspace iteration.
-const SPARE_DIRECTIONS: usize = 4;
+const SPARE_DIRECTIONS: usize = 6;
 const MAX_LINKS: usize = 3_000_000;
 /// With one mode, an entity is counted against those of this many earlier events.
 const PRECEDING_EVENTS: usize = 3;
@@ -122,19 +123,28 @@ fn correspondence(links: &Links, rank: usize, progress: &Progress) -> Result<Vec
     });
     // Multiplies by the table of standardised residuals, or by its transpose.
     let apply = |from: usize, vectors: &Mat<f64>| {
-        let (to, width) = (1 - from, vectors.ncols());
-        let scaled: Vec<f64> =
-            (0..vectors.nrows() * width).map(|i| vectors[(i / width, i % width)] * scales[from][i / width]).collect();
-        let mut sums = vec![0.0; links.shape[to] * width];
-        for (at, count) in &links.cells {
-            let terms = sums[at[to] as usize * width..][..width].iter_mut().zip(&scaled[at[from] as usize * width..]);
-            terms.for_each(|(sum, x)| *sum += f64::from(*count) * x);
+        let to = 1 - from;
+        let mut product = Mat::zeros(links.shape[to], vectors.ncols());
+        // Eight columns at a time in single precision, since the time goes on fetching rows.
+        for first in (0..vectors.ncols()).step_by(LANES) {
+            let columns = first..vectors.ncols().min(first + LANES);
+            let entry = |i, j| if columns.contains(&j) { (vectors[(i, j)] * scales[from][i]) as f32 } else { 0.0 };
+            let scaled: Vec<[f32; LANES]> =
+                (0..vectors.nrows()).map(|i| std::array::from_fn(|j| entry(i, first + j))).collect();
+            let mut sums = vec![[0.0; LANES]; links.shape[to]];
+            for (at, count) in &links.cells {
+                let (sum, row) = (&mut sums[at[to] as usize], scaled[at[from] as usize]);
+                *sum = std::array::from_fn(|j| sum[j] + count * row[j]);
+            }
+            for (lane, j) in columns.enumerate() {
+                let mean =
+                    margins[from].iter().zip(&scaled).map(|(m, row)| m * f64::from(row[lane])).sum::<f64>() / total;
+                for (i, sum) in sums.iter().enumerate() {
+                    product[(i, j)] = (f64::from(sum[lane]) - margins[to][i] * mean) * scales[to][i];
+                }
+            }
         }
-        let mean = |j: usize| {
-            margins[from].iter().zip(scaled[j..].iter().step_by(width)).map(|(m, x)| m * x).sum::<f64>() / total
-        };
-        let means: Vec<f64> = (0..width).map(mean).collect();
-        Mat::from_fn(links.shape[to], width, |i, j| (sums[i * width + j] - margins[to][i] * means[j]) * scales[to][i])
+        product
     };
     let (rows, mut rng) = (links.shape[0], Seed::new(0).of("correspondence").rng());
     let mut basis = Mat::from_fn(rows, rows.min(rank + SPARE_DIRECTIONS), |_, _| normal(&mut rng));
@@ -145,7 +155,7 @@ fn correspondence(links: &Links, rank: usize, progress: &Progress) -> Result<Vec
         (basis, strengths) = (svd.left, svd.values);
     }
     let direction = |r: usize| match strengths.get(r) {
-        Some(&strength) if strength > 1e-12 => (0..rows).map(|i| basis[(i, r)] * scales[0][i]).collect(),
+        Some(&strength) if strength > 1e-6 => (0..rows).map(|i| basis[(i, r)] * scales[0][i]).collect(),
         _ => vec![0.0; rows],
     };
     Ok((0..rank).map(direction).collect())

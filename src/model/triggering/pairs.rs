@@ -17,7 +17,7 @@ use crate::math::lanes::{Block, LANES, add_scaled, add_to, exp, load, splat, vec
 use crate::math::records::Records;
 use crate::progress::Progress;
 
-// An event's record: these two, and for each mode its entity and then its factor.
+// An event's record: these two, and for each mode its row and then its factor.
 const TIME: usize = 0;
 const LOG_NORMS: usize = 1;
 const MODES: usize = 2;
@@ -59,9 +59,8 @@ impl TriggerGradient {
 pub(crate) struct Run {
     /// The first parent's number among the events.
     first: usize,
-    len: usize,
-    /// Each record's row in each mode's transition.
-    rows: Vec<usize>,
+    /// The records' rows in the transitions: for each group, a block for each mode.
+    rows: Vec<[u32; LANES]>,
     records: Records,
     /// The slopes with respect to each record's fields, in its role as a parent.
     slopes: Records,
@@ -84,7 +83,11 @@ impl Run {
         let times = events.times();
         self.first = triggering.window.first_parent(times, run.start, times[run.start]);
         self.reset(triggering, run.end - self.first);
-        (self.first..run.end).for_each(|event| self.push(triggering, times[event], events.entities(event), &row_of));
+        let (entries, times) = (&events.entry()[self.first..run.end], &times[self.first..run.end]);
+        for (group, (entries, times)) in entries.chunks(LANES).zip(times.chunks(LANES)).enumerate() {
+            self.fill(triggering, group, entries.iter().map(|&entry| events.entries.get(entry)), &row_of);
+            self.records.group_mut(group)[TIME].iter_mut().zip(times).for_each(|(lane, &time)| *lane = time);
+        }
     }
 
     fn reset(&mut self, triggering: &Triggering, records: usize) {
@@ -92,29 +95,36 @@ impl Run {
         self.records.reset(records, fields);
         self.slopes.reset(records, fields);
         self.terms.reset(records, SCALES);
-        self.truncate(triggering, 0);
+        self.rows.resize(self.records.groups() * triggering.modes.len(), [0; LANES]);
     }
 
-    fn truncate(&mut self, triggering: &Triggering, records: usize) {
-        self.len = records;
-        self.rows.truncate(records * triggering.modes.len());
-    }
-
-    #[inline(always)]
-    fn push(&mut self, triggering: &Triggering, time: f64, entities: &[u32], row_of: impl Fn(usize, u32) -> usize) {
-        let (lane, mut log_norms) = (self.len % LANES, 0.0);
-        let (head, mut fields) = self.records.group_mut(self.len / LANES).split_at_mut(MODES);
-        for (mode, (transition, &entity)) in triggering.modes.iter().zip(entities).enumerate() {
-            let index = row_of(mode, entity);
-            self.rows.push(index);
-            let (row, (own, rest)) = (transition.row(index), fields.split_at_mut(1 + transition.rank));
-            own[0][lane] = f64::from(entity);
-            own[1..].iter_mut().zip(row).for_each(|(block, &u)| block[lane] = u);
-            log_norms += row[transition.rank + LOG_NORM];
+    /// Fills a group of records, but for their times, from up to eight entries.
+    #[inline]
+    fn fill<'a>(
+        &mut self,
+        triggering: &Triggering,
+        group: usize,
+        entries: impl Iterator<Item = &'a [u32]>,
+        row_of: impl Fn(usize, u32) -> usize,
+    ) {
+        let rows = &mut self.rows[group * triggering.modes.len()..][..triggering.modes.len()];
+        rows.fill([0; LANES]);
+        for (lane, entities) in (0..LANES).zip(entries) {
+            for (mode, (rows, &entity)) in rows.iter_mut().zip(entities).enumerate() {
+                rows[lane] = row_of(mode, entity) as u32;
+            }
+        }
+        let (head, mut fields) = self.records.group_mut(group).split_at_mut(MODES);
+        let mut log_norms = [0.0; LANES];
+        for (transition, rows) in triggering.modes.iter().zip(rows) {
+            let (own, rest) = fields.split_at_mut(1 + transition.rank);
+            let field = |field: usize| rows.map(|row| transition.rows[row as usize * transition.width() + field]);
+            own[0] = rows.map(f64::from);
+            own[1..].iter_mut().enumerate().for_each(|(dimension, block)| *block = field(dimension));
+            log_norms.iter_mut().zip(field(transition.rank + LOG_NORM)).for_each(|(sum, log_norm)| *sum += log_norm);
             fields = rest;
         }
-        (head[TIME][lane], head[LOG_NORMS][lane]) = (time, log_norms);
-        self.len += 1;
+        head[LOG_NORMS] = log_norms;
     }
 
     /// Makes `event` the current one, and gives its follow-up rate at each scale.
@@ -140,13 +150,12 @@ impl Run {
     /// Hands the slopes of all parents on to their entities' rows.
     pub fn scatter(&self, triggering: &Triggering, to: &mut TriggerGradient) {
         let (rank, width) = (triggering.modes[0].rank, triggering.modes[0].width());
-        for (record, rows) in self.rows.chunks_exact(triggering.modes.len()).enumerate() {
-            let (lane, (head, mut fields)) = (record % LANES, self.slopes.group(record / LANES).split_at(MODES));
-            for (slopes, &row) in to.rows.iter_mut().zip(rows) {
-                let (slopes, (own, rest)) = (&mut slopes[row * width..][..width], fields.split_at(1 + rank));
-                slopes.iter_mut().zip(&own[1..]).for_each(|(slope, block)| *slope += block[lane]);
-                slopes[rank + LOG_NORM] += head[LOG_NORMS][lane];
-                fields = rest;
+        for (group, rows) in self.rows.chunks_exact(triggering.modes.len()).enumerate() {
+            let (head, fields) = self.slopes.group(group).split_at(MODES);
+            for ((slopes, rows), own) in to.rows.iter_mut().zip(rows).zip(fields.chunks_exact(1 + rank)) {
+                for (field, block) in own[1..].iter().enumerate().chain([(rank + LOG_NORM, &head[LOG_NORMS])]) {
+                    rows.iter().zip(block).for_each(|(&row, slope)| slopes[row as usize * width + field] += slope);
+                }
             }
         }
     }
@@ -155,9 +164,10 @@ impl Run {
         self.parents.start / LANES..self.parents.end.div_ceil(LANES)
     }
 
-    /// The current event's row in each mode.
-    fn child_rows(&self, modes: usize) -> &[usize] {
-        &self.rows[self.parents.end * modes..][..modes]
+    /// The current event's row in one of so many modes.
+    #[inline]
+    fn child_row(&self, mode: usize, modes: usize) -> usize {
+        self.rows[self.parents.end / LANES * modes + mode][self.parents.end % LANES] as usize
     }
 }
 
@@ -173,13 +183,14 @@ pub(super) fn offspring_sums(
         progress.check()?;
         // With no delay, a parent's term is its offspring over the decay time.
         let (mut run, mut sums) = (Run::default(), vec![[0.0; SCALES]; parents.len()]);
-        run.reset(triggering, parents.len() + 1);
-        let place = |run: &mut Run, entities| run.push(triggering, 0.0, entities, |_, entity| entity as usize);
-        parents.iter().for_each(|&entry| place(&mut run, events.entries.get(entry)));
-        run.parents = 0..parents.len();
+        let (last, own_row) = (parents.len().div_ceil(LANES), |_, entity: u32| entity as usize);
+        run.reset(triggering, last * LANES + 1);
+        for (group, parents) in parents.chunks(LANES).enumerate() {
+            run.fill(triggering, group, parents.iter().map(|&entry| events.entries.get(entry)), own_row);
+        }
+        run.parents = 0..last * LANES;
         for &child in children {
-            run.truncate(triggering, parents.len());
-            place(&mut run, child);
+            run.fill(triggering, last, std::iter::once(child), own_row);
             vectorised!(forward(triggering, &mut run));
             for (sum, (_, terms)) in sums.iter_mut().zip(run.parents()) {
                 *sum = std::array::from_fn(|scale| sum[scale] + terms[scale] * triggering.decays[scale]);
@@ -206,9 +217,9 @@ fn forward<S: Simd>(simd: S, triggering: &Triggering, run: &mut Run) {
     let (modes, rank, child) = (triggering.modes.len(), triggering.modes[0].rank, run.parents.end);
     let mut children: [(&[f64], f64, f64); MAX_MODES] = [(&[], 0.0, 0.0); MAX_MODES];
     let mut log_weights = 0.0;
-    for (mode, (transition, &row)) in triggering.modes.iter().zip(run.child_rows(modes)).enumerate() {
-        children[mode] =
-            (transition.row(row), run.records.get(child, MODES + mode * (1 + rank)), -transition.sharpness);
+    for (mode, transition) in triggering.modes.iter().enumerate() {
+        let row = run.child_row(mode, modes);
+        children[mode] = (transition.row(row), row as f64, -transition.sharpness);
         log_weights += transition.extra(row, LOG_WEIGHT);
     }
     let (time, fading) = (run.records.get(child, TIME), triggering.decays.map(|decay| 1.0 / decay));
@@ -267,9 +278,9 @@ fn backward<S: Simd>(simd: S, triggering: &Triggering, run: &mut Run, slope: f64
     }
 
     for (mode, transition) in triggering.modes.iter().enumerate() {
-        let (row, field) = (run.child_rows(modes)[mode], MODES + mode * (1 + rank));
+        let (row, field) = (run.child_row(mode, modes), MODES + mode * (1 + rank));
         let to_child = &mut to.rows[mode][row * transition.width()..][..transition.width()];
-        let (entity, mut repeats, mut stretch) = (run.records.get(child, field), [zero; SCALES], zero);
+        let (entity, mut repeats, mut stretch) = (row as f64, [zero; SCALES], zero);
         for group in run.groups() {
             let same = load(simd, &run.records.group(group)[field]).simd_eq(entity);
             for (sum, term) in repeats.iter_mut().zip(&run.terms.group(group)[..SCALES]) {

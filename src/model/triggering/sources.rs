@@ -121,7 +121,7 @@ fn backpropagate<S: Simd>(
 /// The kernel sum over weighted `sources` at each of `targets` points.
 ///
 /// It is exact for up to a few thousand sources. More are first merged into the centres of small
-/// cells and, if that leaves too many, thinned evenly by weight.
+/// cells and, if that leaves too many, thinned evenly by weight. The quick form only thins.
 pub(crate) fn kernel_sums<'a>(
     sources: &[(f64, &[f64])],
     sharpness: f64,
@@ -131,17 +131,17 @@ pub(crate) fn kernel_sums<'a>(
     progress: &Progress,
 ) -> Result<Vec<f64>> {
     let Some(&(_, first)) = sources.first() else { return Ok(vec![0.0; targets]) };
-    let (exact_pairs, fewest) = if effort == Effort::Exact { (2e8, 8192) } else { (2e7, 512) };
+    let (exact_pairs, fewest) = if effort == Effort::Exact { (2e8, 8192) } else { (1e7, 256) };
     let most = ((exact_pairs / targets.max(1) as f64) as usize).max(fewest);
-    let mut table = Sources::default();
-    if sources.len() <= most {
-        table.reset(sources.len(), first.len(), sharpness);
-        sources.iter().enumerate().for_each(|(i, &(weight, position))| table.set(i, i, weight, position));
-    } else {
-        let cells = thin(merge(sources, CELL_SIDE / sharpness.sqrt()), most);
-        table.reset(cells.len(), first.len(), sharpness);
-        cells.iter().enumerate().for_each(|(i, (weight, position))| table.set(i, i, *weight, position));
+    if sources.len() > most {
+        let merged = if effort == Effort::Exact { merge(sources, CELL_SIDE / sharpness.sqrt()) } else { Vec::new() };
+        let cells: Vec<_> = merged.iter().map(|(weight, centre)| (*weight, &centre[..])).collect();
+        let kept = thin(if effort == Effort::Exact { &cells } else { sources }, most);
+        return kernel_sums(&kept, sharpness, targets, target, effort, progress);
     }
+    let mut table = Sources::default();
+    table.reset(sources.len(), first.len(), sharpness);
+    sources.iter().enumerate().for_each(|(i, &(weight, position))| table.set(i, i, weight, position));
     (0..targets).into_par_iter().map(|i| progress.check().map(|()| table.sum(target(i), None))).collect()
 }
 
@@ -158,14 +158,14 @@ fn merge(sources: &[(f64, &[f64])], side: f64) -> Vec<Cell> {
     cells.into_values().collect()
 }
 
-fn thin(cells: Vec<Cell>, most: usize) -> Vec<Cell> {
+fn thin<'a>(cells: &[(f64, &'a [f64])], most: usize) -> Vec<(f64, &'a [f64])> {
     if cells.len() <= most {
-        return cells;
+        return cells.to_vec();
     }
     let urn = Urn::new(cells.iter().map(|cell| cell.0));
     let drawn: Vec<usize> = urn.draw_evenly(most, &mut Seed::new(0).rng()).collect();
     let share = urn.total() / most as f64;
-    drawn.chunk_by(|a, b| a == b).map(|same| (share * same.len() as f64, cells[same[0]].1.clone())).collect()
+    drawn.chunk_by(|a, b| a == b).map(|same| (share * same.len() as f64, cells[same[0]].1)).collect()
 }
 
 #[cfg(test)]
