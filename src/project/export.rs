@@ -3,20 +3,74 @@
 use std::path::Path;
 
 use super::{Project, write_atomically};
+use crate::analysis::timeline::Series;
 use crate::error::{Error, Result};
+use crate::events::Selection;
+use crate::figure::{self, Figure};
 use crate::progress::Progress;
 
+pub(super) const MAP_SIZE: [u32; 2] = [920, 620];
+const PLOT_SIZE: [u32; 2] = [920, 360];
+
+/// A project's main figures.
+pub(super) struct Gallery {
+    pub timeline: Figure,
+    /// With their file names.
+    pub training: Vec<(&'static str, Figure)>,
+    /// In the user's order.
+    pub modes: Vec<ModeFigures>,
+}
+
+pub(super) struct ModeFigures {
+    pub map: Option<Figure>,
+    pub bic: Option<Figure>,
+}
+
+impl Gallery {
+    pub fn new(project: &Project, progress: &Progress) -> Result<Self> {
+        let (log, curves) = (&project.fit.log, &project.fit.curves);
+        let series = Series::new(&project.fit, &Selection::all(log.modes.len()), progress)?;
+        let mut training = vec![("elbo", figure::elbo(curves))];
+        training.extend((!curves.held_out.is_empty()).then(|| ("held-out", figure::held_out(curves))));
+        let modes = log.displayed_modes().map(|(index, mode)| {
+            let (map, clusters) = (&project.maps[index], project.clusters[index].as_ref());
+            let has_map = map.rank > 0 && map.entities > 1;
+            ModeFigures { map: has_map.then(|| figure::map(mode, map, clusters)), bic: clusters.map(figure::bic) }
+        });
+        Ok(Self { timeline: figure::whole_timeline("All events", &series), training, modes: modes.collect() })
+    }
+}
+
 impl Project {
-    /// Writes the tables, the figures and the report into `folder`, which is made if need be.
-    pub(crate) fn export(&self, folder: &Path, progress: &Progress) -> Result<()> {
-        std::fs::create_dir_all(folder).map_err(|cause| Error::cannot_write(folder, cause))?;
-        write_atomically(&folder.join("factors.csv"), &self.factor_table().into_bytes())?;
-        write_atomically(&folder.join("entries.csv"), &self.entry_table(progress)?.into_bytes())?;
-        write_atomically(&folder.join("training.csv"), &self.curve_table().into_bytes())?;
-        self.write_report(&folder.join("report.html"), progress)
+    /// Writes tidy CSV tables, the figures as SVG and PNG, and `report.html` into a folder, which is
+    /// made if need be.
+    pub fn export_to(&self, folder: impl AsRef<Path>) -> Result<()> {
+        self.export(folder.as_ref(), &Progress::default())
     }
 
-    pub(crate) fn write_report(&self, path: &Path, _progress: &Progress) -> Result<()> {
-        write_atomically(path, self.text().as_bytes())
+    pub(crate) fn export(&self, folder: &Path, progress: &Progress) -> Result<()> {
+        std::fs::create_dir_all(folder).map_err(|cause| Error::cannot_write(folder, cause))?;
+        let write =
+            |name: &str, bytes: &[u8]| progress.check().and_then(|()| write_atomically(&folder.join(name), bytes));
+        write("factors.csv", &self.factor_table().into_bytes())?;
+        write("entries.csv", &self.entry_table(progress)?.into_bytes())?;
+        write("training.csv", &self.curve_table().into_bytes())?;
+        progress.report(0.25)?;
+
+        let gallery = Gallery::new(self, progress)?;
+        let draw = |name: &str, figure: &Figure, size| {
+            write(&format!("{name}.svg"), figure.svg(size).as_bytes())?;
+            write(&format!("{name}.png"), &figure.png(size)?)
+        };
+        draw("timeline", &gallery.timeline, PLOT_SIZE)?;
+        gallery.training.iter().try_for_each(|(name, figure)| draw(name, figure, PLOT_SIZE))?;
+        for (number, ((_, mode), figures)) in (1..).zip(self.fit.log.displayed_modes().zip(&gallery.modes)) {
+            // A column's name can hold anything, and two can differ only in what a file name cannot.
+            let safe: String = mode.name.chars().take(40).map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
+            figures.map.iter().try_for_each(|map| draw(&format!("map-{number}-{safe}"), map, MAP_SIZE))?;
+            figures.bic.iter().try_for_each(|bic| draw(&format!("bic-{number}-{safe}"), bic, PLOT_SIZE))?;
+        }
+        progress.report(0.5)?;
+        write("report.html", self.report_html(&gallery, &progress.part(1, 2))?.as_bytes())
     }
 }

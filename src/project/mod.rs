@@ -3,6 +3,7 @@
 mod export;
 mod file;
 mod questions;
+mod report;
 mod summary;
 mod tables;
 

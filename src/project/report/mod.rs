@@ -1,0 +1,113 @@
+//! The report: one HTML page that needs no script, no network and no Eventlens.
+
+mod page;
+
+use std::path::Path;
+
+use self::page::{HALF, Page, WIDE};
+use super::export::{Gallery, MAP_SIZE};
+use super::{Project, write_atomically};
+use crate::analysis::clusters::Clusters;
+use crate::analysis::profile::{Profile, lift};
+use crate::analysis::stability::Stability;
+use crate::error::Result;
+use crate::figure::Ink;
+use crate::progress::Progress;
+use crate::text;
+
+const LISTED_MEMBERS: usize = 60;
+const LISTED_PARTNERS: usize = 3;
+
+impl Project {
+    pub(crate) fn write_report(&self, path: &Path, progress: &Progress) -> Result<()> {
+        write_atomically(path, self.report_html(&Gallery::new(self, progress)?, progress)?.as_bytes())
+    }
+
+    pub(super) fn report_html(&self, gallery: &Gallery, progress: &Progress) -> Result<String> {
+        let mut page = Page::new(&self.report.file);
+        self.report.alarm().iter().for_each(|alarm| page.alarm(alarm));
+        page.facts(&self.facts());
+        self.fit.notes.iter().for_each(|note| page.alarm(note));
+        page.figure(&gallery.timeline, WIDE);
+
+        for ((index, mode), pictures) in self.fit.log.displayed_modes().zip(&gallery.modes) {
+            page.heading(&format!("{}: {}", mode.name, self.cluster_headline(index)));
+            if let Some(map) = &pictures.map {
+                page.aside("Entities that behave alike lie close together. Only distances matter, and a dot's area follows its events.");
+                page.figure(map, MAP_SIZE);
+            }
+            if let Some(clusters) = &self.clusters[index] {
+                self.cluster_table(&mut page, index, clusters, progress)?;
+            }
+            pictures.bic.iter().for_each(|bic| page.figure(bic, HALF));
+        }
+
+        page.heading("Training");
+        gallery.training.iter().for_each(|(_, figure)| page.figure(figure, HALF));
+        page.subheading("Settings");
+        page.facts(&self.settings_facts());
+        page.code(&self.command_line());
+        page.subheading("How the file was read");
+        let (report, events) = (&self.report, text::counted(self.fit.log.event_count(), "event"));
+        let [read, filtered, skipped] =
+            [report.rows_read, report.rows_filtered, report.rows_skipped()].map(text::count);
+        page.paragraph(&format!("{read} rows = {events} + {filtered} filtered out + {skipped} skipped."));
+        page.list(&report.notes);
+        page.aside(concat!(
+            "Made with Eventlens ",
+            env!("CARGO_PKG_VERSION"),
+            ", after Shandian Zhe and Yishuai Du, “Stochastic Nonparametric Event-Tensor Decomposition”, NeurIPS 2018."
+        ));
+        Ok(page.into_html())
+    }
+
+    fn settings_facts(&self) -> Vec<(&'static str, String)> {
+        let (fit, scale) = (&self.fit, self.fit.events.scale);
+        let held_out = text::counted(fit.log.event_count() - fit.events_train, "event");
+        let mut facts = vec![
+            ("Seed", fit.settings.seed.to_string()),
+            ("Maps", format!("from {}", text::counted(self.restarts, "fit"))),
+            ("Held out", format!("the last {held_out}, scored by the {:?} protocol", fit.settings.protocol)),
+            ("Clock's step", scale.duration(scale.resolution)),
+        ];
+        facts.extend(fit.intensity.triggering.iter().map(|triggering| {
+            let (length, parents) = (scale.duration(triggering.window.length), triggering.window.max_parents);
+            ("Window", format!("{length}, or {} if that is sooner", text::counted(parents, "event")))
+        }));
+        facts
+    }
+
+    fn cluster_table(&self, page: &mut Page, index: usize, clusters: &Clusters, progress: &Progress) -> Result<()> {
+        let (log, mode) = (&self.fit.log, &self.fit.log.modes[index]);
+        let row = |(number, group): (usize, &crate::analysis::clusters::Cluster)| {
+            let mark =
+                clusters.stability.as_ref().map(|marks| format!(" ({})", Stability::word(marks.clusters[number])));
+            let name = format!("{}. {}{}", number + 1, clusters.name(number, mode), mark.unwrap_or_default());
+            let member = |&entity: &u32| {
+                let rare = mode.counts[entity as usize] < clusters.rare_below;
+                format!("{}{}", text::shortened(&mode.labels[entity as usize], 80), if rare { "*" } else { "" })
+            };
+            let mut members: Vec<String> = group.members.iter().take(LISTED_MEMBERS).map(member).collect();
+            members.extend(
+                (group.members.len() > LISTED_MEMBERS)
+                    .then(|| format!("and {} more", text::count(group.members.len() - LISTED_MEMBERS))),
+            );
+            let profile = Profile::new(log, index, &group.members, progress)?;
+            let partners = profile.partners.iter().take(LISTED_PARTNERS).map(|partner| {
+                let (label, events) = (&log.modes[partner.mode].labels[partner.entity as usize], partner.events);
+                format!("{}× usual with {label} ({}).", lift(events), text::counted(events.observed, "event"))
+            });
+            let apart: Vec<String> = profile.rhythm().into_iter().chain(partners).collect();
+            Ok((
+                Some(Ink::Cluster(number as u8)),
+                vec![name, text::count(group.events), members.join(" · "), apart.join(" ")],
+            ))
+        };
+        let rows: Vec<_> = clusters.groups.iter().enumerate().map(row).collect::<Result<_>>()?;
+        page.table(&["Cluster", "#Events", "Members, busiest first", "What sets it apart"], rows);
+        if mode.counts.iter().take(clusters.of_entity.len()).any(|&count| count < clusters.rare_below) {
+            page.aside(&format!("* Under {} events, so its place is uncertain.", clusters.rare_below));
+        }
+        Ok(())
+    }
+}
