@@ -1,8 +1,9 @@
 //! What sets some entities apart, counted from the events themselves with no model.
 
 use super::clusters::Clusters;
+use super::timeline::whole_period;
 use crate::error::Result;
-use crate::events::{Clock, EventLog, Mode};
+use crate::events::{Clock, EventLog};
 use crate::math::stats::poisson_surprise;
 use crate::progress::Progress;
 use crate::text::{self, DAY, HOUR};
@@ -96,17 +97,8 @@ impl Profile {
         let share = events as f64 / log.event_count() as f64;
         let excess = |&[others, ours]: &[usize; 2]| Excess { observed: ours, expected: share * (others + ours) as f64 };
 
-        let mut partners = Vec::new();
-        for (other, Mode { counts, .. }) in log.displayed_modes().filter(|&(other, _)| other != mode) {
-            let all = (0..).zip(met[other].iter().zip(counts)).map(|(entity, (&observed, &count))| Partner {
-                mode: other,
-                entity,
-                events: Excess { observed, expected: share * f64::from(count) },
-            });
-            let mut clear: Vec<_> = all.filter(|partner| partner.events.stands_out(counts.len())).collect();
-            clear.sort_by(|a, b| b.events.surprise().total_cmp(&a.events.surprise()));
-            partners.extend(clear.into_iter().take(PARTNERS_PER_MODE));
-        }
+        let others = log.displayed_modes().filter(|&(other, _)| other != mode);
+        let partners = others.flat_map(|(other, _)| clearest(log, other, &met[other], share)).collect();
         let days = hours.chunks(24).map(|day| day.iter().map(excess));
         let week = match log.resolution {
             step if log.clock != Clock::Calendar || step > DAY => Vec::new(),
@@ -154,6 +146,38 @@ impl Profile {
         let verb = if change > 1.0 { "Rose" } else { "Fell" };
         format!("{verb} from {before}% of all events in the first half of the period to {after}% in the second.")
     }
+}
+
+/// The entities of a mode whose `observed` counts are most clearly above a `share` of all their events.
+fn clearest(log: &EventLog, mode: usize, observed: &[usize], share: f64) -> Vec<Partner> {
+    let all = (0..).zip(observed.iter().zip(&log.modes[mode].counts)).map(|(entity, (&observed, &count))| Partner {
+        mode,
+        entity,
+        events: Excess { observed, expected: share * f64::from(count) },
+    });
+    let mut clear: Vec<_> = all.filter(|partner| partner.events.stands_out(observed.len())).collect();
+    clear.sort_by(|a, b| b.events.surprise().total_cmp(&a.events.surprise()));
+    clear.truncate(PARTNERS_PER_MODE);
+    clear
+}
+
+/// The events in a range of time against the log's mean rate, and the entities that make up more of
+/// them than they do of the whole log.
+pub(crate) fn standouts(log: &EventLog, range: [f64; 2], progress: &Progress) -> Result<(Excess, Vec<Partner>)> {
+    let [first, last] = whole_period(log);
+    let [start, end] = range.map(|time| time.clamp(first, last));
+    let [from, to] = [start, end].map(|edge| log.times.partition_point(|&time| time < edge));
+    let mut met: Vec<Vec<usize>> = log.modes.iter().map(|mode| vec![0; mode.labels.len()]).collect();
+    for entries in log.entry[from..to].chunks(65_536) {
+        progress.check()?;
+        for &entry in entries {
+            met.iter_mut().zip(log.entries.get(entry)).for_each(|(met, &entity)| met[entity as usize] += 1);
+        }
+    }
+    let total = log.event_count() as f64;
+    let all = Excess { observed: to - from, expected: total * (end - start) / (last - first) };
+    let share = all.observed as f64 / total;
+    Ok((all, log.displayed_modes().flat_map(|(mode, _)| clearest(log, mode, &met[mode], share)).collect()))
 }
 
 /// `2.1`, for "2.1× usual".
@@ -217,6 +241,10 @@ mod tests {
         assert_eq!(profile.week[5][20].observed, 8);
         assert!(profile.rhythm().unwrap().ends_with("at weekends from 20:00 to 23:00 (48 events)."));
         assert!(profile.drift().starts_with("Rose"));
+        let saturday_night = [20.0, 23.0].map(|hour| monday + (4.0 * 168.0 + 120.0 + hour) * HOUR);
+        let (all, standing_out) =
+            standouts(&log, [saturday_night[0], saturday_night[1] + DAY], &Progress::default()).unwrap();
+        assert_eq!((all.observed, standing_out.len(), standing_out[0].events.observed), (27 + 12, 1, 12));
         let everyone = Profile::new(&log, 0, &[0, 1], &Progress::default()).unwrap();
         assert!(everyone.partners.is_empty() && everyone.drift().contains("no clear trend"));
     }

@@ -42,14 +42,14 @@ pub(crate) fn whole_period(log: &EventLog) -> [f64; 2] {
 }
 
 /// The least round width from `least` on. Bins that divide a day or are whole days do not beat
-/// against the daily rhythm.
+/// against the daily rhythm. Halves and quarters of a day are left out: they only flicker with it.
 pub(crate) fn round_width(least: f64, clock: Clock) -> f64 {
     let doubled = |unit: f64| unit * (least / unit).log2().ceil().exp2();
     if clock == Clock::Unitless || least < 1.0 {
         return doubled(1.0);
     }
     let sixtieths = [1.0, 2.0, 5.0, 10.0, 15.0, 30.0];
-    let hours = [1.0, 2.0, 3.0, 6.0, 12.0, 24.0, 48.0, 96.0].map(|hours| hours * HOUR);
+    let hours = [1.0, 2.0, 3.0, 4.0, 24.0, 48.0, 96.0].map(|hours| hours * HOUR);
     let mut widths = sixtieths.into_iter().chain(sixtieths.map(|minutes| minutes * MINUTE)).chain(hours);
     widths.find(|&width| width >= least).unwrap_or_else(|| doubled(WEEK).max(WEEK))
 }
@@ -136,16 +136,17 @@ impl Series {
     /// A range at the detail that about `columns` columns can show, with `margin` of its length
     /// more on each side.
     pub fn view(&self, range: [f64; 2], columns: usize, margin: f64) -> View {
-        const EVENTS_PER_BIN: f64 = 6.0;
+        const EVENTS_PER_BIN: f64 = 25.0;
+        const LEAST_BINS: f64 = 40.0;
         let (length, clock) = (range[1] - range[0], self.log.clock);
         let wider = [range[0] - margin * length, range[1] + margin * length];
         let count = self.between(range).len();
         let width = round_width(length / columns.max(1) as f64, clock);
         // Counts are too noisy to compare with the model until a bin holds several events, and
         // mean nothing below the clock's step.
-        let coarse = (length * EVENTS_PER_BIN / count as f64).max(self.log.resolution).max(width);
-        let has_counts = coarse <= length / 8.0;
-        let is_sparse = count <= columns / 2 || !has_counts && count <= 8 * columns;
+        let coarse = (length / (count as f64 / EVENTS_PER_BIN).max(LEAST_BINS)).max(self.log.resolution).max(width);
+        let has_counts = count as f64 >= 2.0 * LEAST_BINS && coarse <= length / 4.0;
+        let is_sparse = count <= columns / 2 || !has_counts;
         let times = |range| self.between(range).iter().take(32 * columns).map(|&event| self.time(event)).collect();
         View {
             expected: if self.model.is_some() { self.grid(wider, width) } else { Vec::new() },

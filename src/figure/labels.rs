@@ -11,6 +11,8 @@ const WIDTHS: [u8; 95] = [
 /// The size of all text in a plot but its title.
 pub(super) const TEXT_SIZE: f32 = 11.0;
 pub(super) const LINE_HEIGHT: f32 = 14.0;
+/// The first few dots are named whatever their names hide.
+const ALWAYS_NAMED: usize = 8;
 
 /// Errs on the wide side for scripts whose font is not ours.
 pub(super) fn width(text: &str) -> f32 {
@@ -33,11 +35,13 @@ pub(super) fn fitted(text: &str, room: f32) -> String {
 pub(super) struct Room {
     within: [f32; 4],
     taken: Vec<[f32; 4]>,
+    /// The dots that have been named.
+    named: usize,
 }
 
 impl Room {
     pub fn new(within: [f32; 4]) -> Self {
-        Self { within, taken: Vec::new() }
+        Self { within, taken: Vec::new(), named: 0 }
     }
 
     /// Takes the first free one of some centres for a line of text.
@@ -50,8 +54,15 @@ impl Room {
         Some(centre)
     }
 
-    /// Takes a place above, below or beside a dot.
-    pub fn take_beside(&mut self, width: f32, [x, y]: [f32; 2], radius: f32) -> Option<[f32; 2]> {
+    /// Takes the place above, below or beside a dot that hides least of the `dots`, if it hides no
+    /// more than a name of that dot is worth.
+    pub fn take_beside(
+        &mut self,
+        width: f32,
+        [x, y]: [f32; 2],
+        radius: f32,
+        dots: &[([f32; 2], f32)],
+    ) -> Option<[f32; 2]> {
         if radius == 0.0 {
             return self.take(width, [[x, y]]);
         }
@@ -61,7 +72,17 @@ impl Room {
         if self.taken.iter().any(|&taken| overlap(taken, [x, y, x, y])) {
             return None;
         }
-        let centre = self.take(width, [[x, y - up], [x, y + up], [x + across, y], [x - across, y]])?;
+        let hidden = |[x, y]: [f32; 2]| {
+            let under = dots
+                .iter()
+                .filter(|(at, r)| (at[0] - x).abs() < (width + r) / 2.0 && (at[1] - y).abs() < (LINE_HEIGHT + r) / 2.0);
+            under.map(|(_, r)| r * r).sum::<f32>()
+        };
+        let mut places = [[x, y - up], [x, y + up], [x + across, y], [x - across, y]].map(|at| (hidden(at), at));
+        places.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let worth = if self.named < ALWAYS_NAMED { f32::INFINITY } else { 1.5 * radius * radius };
+        let centre = self.take(width, places.into_iter().filter(|place| place.0 <= worth).map(|place| place.1))?;
+        self.named += 1;
         self.taken.push(dot);
         Some(centre)
     }
@@ -85,7 +106,7 @@ mod tests {
     fn crowded_labels_never_overlap_and_the_first_wins() {
         let mut room = Room::new([0.0, 0.0, 300.0, 200.0]);
         let dots = (0..500).map(|i| [(150 + i * 37) as f32 % 300.0, (100 + i * 53) as f32 % 200.0]);
-        let placed: Vec<_> = dots.map(|at| room.take_beside(50.0, at, 3.0)).collect();
+        let placed: Vec<_> = dots.map(|at| room.take_beside(50.0, at, 3.0, &[])).collect();
         assert_eq!(placed[0], Some([150.0, 89.0]));
         let placed: Vec<[f32; 2]> = placed.into_iter().flatten().collect();
         assert!(placed.len() > 10);

@@ -10,7 +10,8 @@ use crate::model::Factors;
 use crate::text;
 
 /// More names than this never fit, and trying them takes time.
-const LABEL_CANDIDATES: usize = 300;
+const LABEL_CANDIDATES: usize = 200;
+const FEW: usize = 40;
 /// Before there are clusters, entities with fewer events than this are faint.
 const RARE_BELOW: u32 = 5;
 
@@ -90,7 +91,7 @@ impl MapLook<'_> {
 
     pub fn dots(&self) -> Arc<[Dot]> {
         let dot = |(entity, at)| {
-            let opacity = if self.is_rare(entity) { 0.3 } else { 0.82 } * if self.is_lit(entity) { 1.0 } else { 0.25 };
+            let opacity = if self.is_rare(entity) { 0.3 } else { 0.82 } * if self.is_lit(entity) { 1.0 } else { 0.33 };
             Dot { at, radius: self.radius(entity), paint: self.ink(entity).faded(opacity) }
         };
         self.by_importance().map(dot).collect()
@@ -111,8 +112,10 @@ impl MapLook<'_> {
         };
         let wanted = first.iter().filter_map(|&entity| Some((entity, self.map.place(entity)?)));
         let others = self.by_importance().filter(|(entity, at)| is_in_view(*at) && !first.contains(entity));
-        // In a crowd, fewer names leave the dots to be seen.
-        let most = if self.order.len() > 1000 { LABEL_CANDIDATES / 3 } else { LABEL_CANDIDATES };
-        Mark::Labels(wanted.chain(others).take(most).map(label).collect())
+        // The rare and the dimmed are named only where there is little else, so that they recede.
+        let earns_name =
+            |&(place, (entity, _)): &(usize, (u32, _))| place < FEW || self.is_lit(entity) && !self.is_rare(entity);
+        let others = others.take(LABEL_CANDIDATES).enumerate().filter(earns_name).map(|(_, other)| other);
+        Mark::Labels(wanted.chain(others).map(label).collect())
     }
 }

@@ -142,9 +142,10 @@ impl Scene<'_> {
                 self.shapes.extend(x.iter().map(|&x| across(x)).filter(|x| (left..=right).contains(x)).map(tick));
             }
             Mark::Labels(ref all) => {
+                let dots: Vec<_> = all.iter().map(|label| (frame.place(label.at), label.clearance)).collect();
                 for label in all.iter().filter(|label| frame.shows(frame.place(label.at), 0.0)) {
                     let width = labels::width(&label.text);
-                    if let Some(at) = self.room.take_beside(width, frame.place(label.at), label.clearance) {
+                    if let Some(at) = self.room.take_beside(width, frame.place(label.at), label.clearance, &dots) {
                         self.text(at, &label.text, label.paint, label.clearance > 0.0);
                     }
                 }

@@ -12,10 +12,13 @@ pub(super) type Tick = (f64, String);
 pub(super) fn ticks(scale: &Scale, range: [f64; 2], most: f64) -> Vec<Tick> {
     let range = [range[0].min(range[1]), range[0].max(range[1])];
     let least_step = (range[1] - range[0]) / most.max(1.5);
+    // One tick alone gives no scale.
+    let steps = [1.0, 0.5, 0.25].map(|share| round_step(share * least_step));
+    let step = steps.into_iter().find(|&step| multiples(range, step).count() >= 2).unwrap_or(steps[0]);
     let mut ticks = match scale {
-        Scale::Number | Scale::Time(Clock::Unitless) => numbers(range, round_step(least_step), 1.0, ""),
+        Scale::Number | Scale::Time(Clock::Unitless) => numbers(range, step, 1.0, ""),
         Scale::Integer => numbers(range, round_step(least_step).max(1.0), 1.0, ""),
-        Scale::Percent => numbers(range, round_step(least_step), 0.01, "%"),
+        Scale::Percent => numbers(range, step, 0.01, "%"),
         Scale::Time(Clock::Calendar) => calendar(range, least_step),
         Scale::Time(Clock::Elapsed) => {
             let units = [(DAY, " d"), (HOUR, " h"), (MINUTE, " min")];

@@ -4,7 +4,7 @@ use super::{Axis, Figure, Ink, Mark, Point, Scale};
 use crate::analysis::clusters::Clusters;
 use crate::train::Curves;
 
-const MOST_POINTS: usize = 400;
+const MOST_POINTS: usize = 150;
 
 /// The bound that training raises, as it was measured and smoothed.
 pub(crate) fn elbo(curves: &Curves) -> Figure {
@@ -13,11 +13,11 @@ pub(crate) fn elbo(curves: &Curves) -> Figure {
     let measured: Vec<Point> = curves.elbo.chunks(curves.elbo.len().div_ceil(MOST_POINTS).max(1)).map(mean).collect();
     // The window narrows towards the start, where the curve is steep.
     let around = |i: usize| {
-        let reach = (measured.len() / 25).min(i / 3);
+        let reach = (measured.len() / 12).min(i / 3);
         [measured[i][0], mean(&measured[i - reach..measured.len().min(i + reach + 1)])[1]]
     };
     let smooth: Vec<Point> = (0..measured.len()).map(around).collect();
-    let y = Axis { range: telling_range(&smooth, smooth.len() / 12, None), ..Axis::number("nats per event") };
+    let y = Axis { range: telling_range(&smooth, smooth.len() / 30, None), ..Axis::number("nats per event") };
     let mut figure = Figure::new("ELBO", epochs(curves), y);
     figure.add(Mark::Line { points: measured, paint: Ink::Accent.faded(0.25), width: 1.0, dashed: false });
     figure.add(Mark::line(smooth, Ink::Accent));

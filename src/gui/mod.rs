@@ -12,6 +12,8 @@ mod opening;
 mod plot;
 mod roster;
 mod session;
+#[cfg(test)]
+mod tests;
 mod theme;
 mod training;
 mod views;

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use eframe::egui::{
-    Align, Align2, Button, Color32, FontId, Frame, Id, Key, Label, Layout, Margin, ProgressBar, Rect, Response,
-    RichText, Role, Sense, Stroke, StrokeKind, TextEdit, TextWrapMode, Ui, WidgetInfo, WidgetText, pos2, vec2,
+    Align, Align2, Button, Color32, FocusDirection, FontId, Frame, Id, Key, Label, Layout, Margin, ProgressBar, Rect,
+    Response, RichText, Role, Sense, Stroke, StrokeKind, TextEdit, TextWrapMode, Ui, WidgetInfo, WidgetText, pos2,
+    vec2,
 };
 
 use super::theme::{self, GAP, RADIUS, ROW_HEIGHT};
@@ -75,8 +76,36 @@ pub(crate) fn banner(ui: &mut Ui, ink: Ink, contents: impl FnOnce(&mut Ui)) {
     });
 }
 
+/// A message that was written for the command line, with the window's controls in place of its flags.
+pub(crate) fn reworded(message: &str) -> String {
+    // Longer flags come before those that they start with.
+    const CONTROLS: [(&str, &str); 18] = [
+        ("--time-format", "Time format"),
+        ("--time-unit", "Time unit"),
+        ("--time-zone", "Time zone"),
+        ("--time", "Time"),
+        ("--modes", "Mode"),
+        ("--where", "Keep only some rows"),
+        ("--since", "From"),
+        ("--until", "Until"),
+        ("--date-order", "Date order"),
+        ("--resolution", "Clock step"),
+        ("--delimiter", "Separator"),
+        ("--encoding", "Encoding"),
+        ("--keep-case", "Keep labels apart"),
+        ("--header", "First row"),
+        ("--sheet", "Sheet"),
+        ("--holdout", "Hold out"),
+        ("--window", "Window"),
+        ("--max-parents", "Most parents"),
+    ];
+    let plain = ["--rank", "--epochs", "--restarts"].into_iter().chain(CONTROLS.map(|control| control.0));
+    let message = plain.fold(message.to_owned(), |text, flag| text.replace(&format!(" ({flag})"), ""));
+    CONTROLS.into_iter().fold(message, |text, (flag, control)| text.replace(flag, &format!("“{control}”")))
+}
+
 pub(crate) fn problem(ui: &mut Ui, message: impl ToString) {
-    banner(ui, Ink::Danger, |ui| _ = ui.add(Label::new(message.to_string()).selectable(true)));
+    banner(ui, Ink::Danger, |ui| _ = ui.add(Label::new(reworded(&message.to_string())).selectable(true)));
 }
 
 /// Says, in the middle of an empty view, why it is empty.
@@ -180,9 +209,7 @@ pub(crate) fn picked(row: &Response) -> bool {
         row.request_focus();
     }
     let by_arrow = row.gained_focus()
-        && row
-            .focused_via()
-            .is_some_and(|way| matches!(way, eframe::egui::FocusDirection::Up | eframe::egui::FocusDirection::Down));
+        && row.focused_via().is_some_and(|way| matches!(way, FocusDirection::Up | FocusDirection::Down));
     if by_arrow {
         row.scroll_to_me(None);
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use eframe::egui::{Button, Id, ScrollArea, Ui};
 
 use crate::analysis::timeline::Origin;
+use crate::events::EventLog;
 use crate::figure::{Ink, Mark};
 use crate::gui::action::Actions;
 use crate::gui::job::{Derived, Same};
@@ -66,9 +67,13 @@ impl EventCard {
                 let delay = log.times[in_log(event)] - log.times[in_log(parent)];
                 let before = if delay > 0.0 { log.clock.duration(delay) } else { "tied".into() };
                 let figures = [(before, 52.0), (text::percent(chance), 40.0)];
-                let row = Row { name: &name(parent), figures: &figures, ..Row::default() }
-                    .show(ui, Id::unique(("parent", parent)));
-                if row.on_hover_text(format!("{}. Click to go to it.", log.moment(in_log(parent)))).clicked() {
+                let row =
+                    Row { name: &difference(log, [event, parent].map(in_log)), figures: &figures, ..Row::default() }
+                        .show(ui, Id::unique(("parent", parent)));
+                if row
+                    .on_hover_text(format!("{}\n{}. Click to go to it.", name(parent), log.moment(in_log(parent))))
+                    .clicked()
+                {
                     actions.push(Edit::ShowEvent(Some(parent)));
                 }
                 marks.push(Mark::vertical_rule(time(parent), Ink::Warm, ""));
@@ -80,5 +85,17 @@ impl EventCard {
             }
         });
         marks
+    }
+}
+
+/// A parent's name without the entities that it shares with the event, so that what differs has room.
+fn difference(log: &EventLog, events: [usize; 2]) -> String {
+    let [ours, theirs] = events.map(|event| log.entities(event));
+    let differing = log.displayed_modes().filter(|&(index, _)| ours[index] != theirs[index]);
+    let labels: Vec<_> = differing.map(|(index, mode)| mode.labels[theirs[index] as usize].as_str()).collect();
+    match labels.len() {
+        0 => "The same entry".into(),
+        all if all == ours.len() => labels.join(" × "),
+        _ => format!("Same but {}", labels.join(" × ")),
     }
 }

@@ -34,6 +34,7 @@ pub(super) fn show(ui: &mut Ui, opening: &Opening, actions: &mut Actions) {
                     ui,
                     "A mode is a column of labels, such as a kind of event or a place. Two or three work best.",
                 );
+                ui.add_space(GAP);
                 ScrollArea::horizontal().auto_shrink(false).show(ui, |ui| table(ui, preview, &mut options));
             }
             None if opening.outcome.is_some() => {
@@ -51,8 +52,10 @@ pub(super) fn show(ui: &mut Ui, opening: &Opening, actions: &mut Actions) {
 fn buttons(ui: &mut Ui, opening: &Opening, actions: &mut Actions) {
     let obstacle =
         matches!(opening.outcome, Some(Err(_))).then_some("The file cannot be read yet: see the message on the left");
-    let refusal =
-        opening.data().and_then(|data| opening.settings.check(&data.log).err()).map(|error| error.to_string());
+    let refusal = opening
+        .data()
+        .and_then(|data| opening.settings.check(&data.log).err())
+        .map(|error| widgets::reworded(&error.to_string()));
     let right = |ui: &mut Ui| {
         if button_unless(ui, obstacle.or(refusal.as_deref()), primary(ui, "Train")).clicked() {
             actions.push(Action::Accept(Next::Train));
@@ -79,7 +82,7 @@ fn outcome(ui: &mut Ui, opening: &Opening, options: &mut ReadOptions) {
         Some(Err(failure)) => {
             let ink = if failure.question.is_some() { Ink::Warning } else { Ink::Danger };
             widgets::banner(ui, ink, |ui| {
-                let message = failure.error.to_string();
+                let message = widgets::reworded(&failure.error.to_string());
                 let message = message.strip_prefix(&format!("{}: ", opening.source.name())).unwrap_or(&message);
                 match &failure.question {
                     Some(question) => import_options::ask(ui, question, message, options),
@@ -88,7 +91,7 @@ fn outcome(ui: &mut Ui, opening: &Opening, options: &mut ReadOptions) {
             });
         }
         Some(Ok(data)) => {
-            let refusal = opening.settings.check(&data.log).err().map(|error| error.to_string());
+            let refusal = opening.settings.check(&data.log).err().map(|error| widgets::reworded(&error.to_string()));
             for warning in data.report.alarm().into_iter().chain(refusal) {
                 widgets::banner(ui, Ink::Warning, |ui| _ = ui.label(warning));
             }
@@ -122,7 +125,9 @@ pub(super) fn report(ui: &mut Ui, data: &Data) {
             widgets::note(ui, format!("{entities}, led by {}", busiest.collect::<Vec<_>>().join("; ")));
         }
     });
-    report.notes.iter().for_each(|note| _ = widgets::note(ui, note));
+    // The card has just shown what was guessed.
+    let notes = report.notes.iter().filter(|note| !note.starts_with("Guessed the"));
+    notes.for_each(|note| _ = widgets::note(ui, widgets::reworded(note)));
 }
 
 fn table(ui: &mut Ui, preview: &Preview, options: &mut ReadOptions) {
@@ -135,7 +140,7 @@ fn table(ui: &mut Ui, preview: &Preview, options: &mut ReadOptions) {
     let builder =
         TableBuilder::new(ui).striped(true).auto_shrink(false).cell_layout(Layout::left_to_right(Align::Center));
     let builder = (0..preview.columns.len()).fold(builder, |table, i| table.column(Column::exact(width(i)).clip(true)));
-    let table = builder.header(76.0, |mut header| {
+    let table = builder.header(64.0, |mut header| {
         for column in &preview.columns {
             header.col(|ui| {
                 ui.vertical(|ui| {

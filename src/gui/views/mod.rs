@@ -13,12 +13,13 @@ mod pairings;
 mod picker;
 mod profile;
 mod settings;
+mod standouts;
 mod start;
 mod status;
 mod timeline;
 mod training;
 
-use eframe::egui::{CentralPanel, Margin, Panel, ScrollArea, Ui};
+use eframe::egui::{Align, CentralPanel, Layout, Margin, Panel, ScrollArea, Ui, UiBuilder, vec2};
 
 use super::action::Actions;
 use super::app::App;
@@ -62,10 +63,10 @@ impl Views {
 
     pub(super) fn show(&mut self, ui: &mut Ui, app: &App, actions: &mut Actions) {
         let bar = theme::pane(ui, Ink::Panel).inner_margin(Margin::symmetric(4, 4));
-        Panel::top("menus").frame(bar).show(ui, |ui| {
-            widgets::split_row(ui, |ui| status::work(ui, app, actions), |_| {});
-            let mut row = ui.new_child(eframe::egui::UiBuilder::new().max_rect(ui.min_rect()));
-            commands::menu_bar(&mut row, app, actions);
+        Panel::top("menus").frame(bar).exact_size(32.0).show(ui, |ui| {
+            let right = UiBuilder::new().id_salt("work").layout(Layout::right_to_left(Align::Center));
+            status::work(&mut ui.new_child(right), app, actions);
+            commands::menu_bar(ui, app, actions);
         });
         status::failure(ui, app, actions);
         match (&app.opening, &app.session) {
@@ -113,10 +114,10 @@ impl Views {
 
     /// The members and the profile of what is selected: one above the other if there is room.
     fn selection(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
-        const PROFILE_HEIGHT: f32 = 430.0;
+        const PROFILE_HEIGHT: f32 = 480.0;
         ui.separator();
-        if ui.available_height() > PROFILE_HEIGHT + 220.0 && session.selected != Choice::All {
-            let table = eframe::egui::vec2(ui.available_width(), ui.available_height() - PROFILE_HEIGHT);
+        if ui.available_height() > PROFILE_HEIGHT + 170.0 && session.selected != Choice::All {
+            let table = vec2(ui.available_width(), ui.available_height() - PROFILE_HEIGHT);
             ui.allocate_ui(table, |ui| {
                 ui.label(widgets::title("Members"));
                 self.members.show(ui, session, actions);

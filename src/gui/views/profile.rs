@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use eframe::egui::{Id, RichText, ScrollArea, Ui};
 
-use crate::analysis::profile::{Profile, WEEKDAYS, lift};
+use crate::analysis::profile::{Partner, Profile, WEEKDAYS, lift};
 use crate::figure::{self, Ink, WeekOf};
 use crate::gui::action::Actions;
 use crate::gui::job::{Cached, Derived, Same};
@@ -48,7 +48,7 @@ impl ProfileView {
         }) {
             Some(Ok(profile)) => profile,
             Some(Err(error)) => return widgets::problem(ui, error),
-            None => return drop(ui.weak("Counting…")),
+            None => return widgets::placeholder(ui, "Counting…"),
         };
         let name = session.name(mode, &subject);
         ScrollArea::vertical().id_salt("profile").auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| {
@@ -63,33 +63,43 @@ impl ProfileView {
 
 fn partners(ui: &mut Ui, session: &Session, subject: &Choice, profile: &Profile, actions: &mut Actions) {
     for (index, mode) in session.log().displayed_modes().filter(|(index, _)| *index != session.mode) {
-        let mut partners = profile.partners.iter().filter(|partner| partner.mode == index).peekable();
-        if partners.peek().is_none() {
-            widgets::note(ui, format!("No {} is met clearly more than usual.", mode.name));
-            continue;
+        let heading = match profile.partners.iter().any(|partner| partner.mode == index) {
+            true => format!("Meets more than usual, in {} (times usual, events)", mode.name),
+            false => format!("No {} is met clearly more than usual.", mode.name),
+        };
+        if let Some(entity) = partner_list(ui, session, &heading, index, &profile.partners) {
+            actions.push(Edit::ShowEntry(
+                session.entry_of([(session.mode, subject.clone()), (index, Choice::one(entity))]),
+            ));
         }
-        ui.scope(|ui| {
-            ui.spacing_mut().item_spacing.y = 0.0;
-            widgets::note(ui, format!("Meets more than usual, in {}", mode.name));
-            ui.add_space(2.0);
-            for partner in partners {
-                let events = partner.events;
-                let figures = [(format!("{}×", lift(events)), 40.0), (text::counted(events.observed, "event"), 84.0)];
-                let dot = session.cluster_of(index, partner.entity).map(Ink::Cluster);
-                let row = Row { name: &mode.labels[partner.entity as usize], dot, figures: &figures, ..Row::default() };
-                let tooltip = format!(
-                    "{} where {} would be usual. Click for their timeline.",
-                    text::counted(events.observed, "event"),
-                    text::number(events.expected)
-                );
-                if row.show(ui, Id::unique(("partner", index, partner.entity))).on_hover_text(tooltip).clicked() {
-                    let entry =
-                        session.entry_of([(session.mode, subject.clone()), (index, Choice::one(partner.entity))]);
-                    actions.push(Edit::ShowEntry(entry));
-                }
-            }
-        });
     }
+}
+
+/// Lists the partners of one mode, and gives the one that was clicked.
+pub(super) fn partner_list(
+    ui: &mut Ui,
+    session: &Session,
+    heading: &str,
+    mode: usize,
+    partners: &[Partner],
+) -> Option<u32> {
+    let mut clicked = None;
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing.y = 0.0;
+        widgets::note(ui, heading);
+        ui.add_space(2.0);
+        for &Partner { entity, events, .. } in partners.iter().filter(|partner| partner.mode == mode) {
+            let (count, usual) = (text::counted(events.observed, "event"), text::number(events.expected));
+            let tooltip = format!("{count} where {usual} would be usual. Click for their timeline.");
+            let (name, dot) = (&session.log().modes[mode].labels[entity as usize], session.cluster_of(mode, entity));
+            let figures = [(format!("{}×", lift(events)), 34.0), (text::count(events.observed), 52.0)];
+            let row = Row { name, dot: dot.map(Ink::Cluster), figures: &figures, ..Row::default() };
+            if row.show(ui, Id::unique((heading, entity))).on_hover_text(tooltip).clicked() {
+                clicked = Some(entity);
+            }
+        }
+    });
+    clicked
 }
 
 fn week(ui: &mut Ui, name: &str, profile: &Profile, of: &mut WeekOf, actions: &mut Actions) {

@@ -8,6 +8,7 @@ use eframe::egui::{
 
 use super::event::EventCard;
 use super::picker::Picker;
+use super::standouts::Standouts;
 use crate::analysis::timeline::{Bin, Series, View, round_width, whole_period};
 use crate::error::Result;
 use crate::events::{Clock, Selection};
@@ -22,7 +23,7 @@ use crate::text::{self, DAY};
 use crate::train::Fit;
 
 const OVERVIEW_HEIGHT: f32 = 22.0;
-const POINTS_PER_COLUMN: f32 = 1.25;
+const POINTS_PER_COLUMN: f32 = 1.5;
 /// Unlike the background and the follow-ups, and unlike each other.
 const PIN_INKS: [Ink; MAX_PINS] = [Ink::Cluster(2), Ink::Cluster(3), Ink::Cluster(7), Ink::Cluster(6)];
 
@@ -72,13 +73,16 @@ pub(crate) struct TimelineView {
     last: Option<Drawn>,
     overview: Derived<Same<Series>, Figure>,
     card: EventCard,
+    standouts: Standouts,
 }
 
 impl TimelineView {
     /// `extra` marks, in recorded time and the clock's rates, are drawn over the entry's own.
     pub fn show(&mut self, ui: &mut Ui, session: &Session, mut extra: Vec<Mark>, actions: &mut Actions) {
         self.toolbar(ui, session, actions);
-        pins(ui, session, actions);
+        if !session.pins.is_empty() {
+            ui.horizontal_wrapped(|ui| pins(ui, session, actions));
+        }
         if let Some((project, event)) = session.project().zip(session.event) {
             let pane = Pane::new()
                 .inner_margin(Margin { left: 10, ..Margin::ZERO })
@@ -108,15 +112,15 @@ impl TimelineView {
         }
         figure.marks.extend(extra);
         figure::fit_height(&mut figure, range);
-        if is_current {
+        if is_current && session.event.is_none() {
             figure.y.label += &format!(" ({} in view)", text::counted(series.between(range).len(), "event"));
         }
 
         let height = (ui.available_height() - OVERVIEW_HEIGHT - ui.spacing().item_spacing.y).max(40.0);
-        let mut frame = plot::lay_out(&figure, ui.allocate_space(vec2(ui.available_width(), height)).1);
+        let frame = plot::lay_out(&figure, ui.allocate_space(vec2(ui.available_width(), height)).1);
         let (response, moved) = plot::navigate(ui, "Timeline", &frame, Vec2b::new(true, false), true);
         moved.into_iter().for_each(|[times, _]| actions.push(Edit::ShowTimes(Some(times))));
-        frame.bounds[0] = range;
+
         let shown = Shown { response, frame };
         self.frame = is_current.then_some(frame);
         let mut canvas = ui.new_child(Default::default());
@@ -133,6 +137,7 @@ impl TimelineView {
         if is_current {
             interact(ui, &shown, &series, &view, actions);
         }
+        self.standouts.show(ui, session, &frame, actions);
         self.overview(ui, session, &series, &frame, actions);
     }
 
@@ -210,7 +215,7 @@ impl TimelineView {
             let [first, last] = whole_period(&series.log);
             Ok(figure::overview(
                 &series,
-                &series.grid([first, last], round_width((last - first) / 500.0, series.log.clock)),
+                &series.grid([first, last], round_width((last - first) / 400.0, series.log.clock)),
             ))
         });
         let Some((_, Ok(figure))) = drawn else { return };
@@ -243,22 +248,17 @@ fn read_date(typed: &str) -> Result<f64, String> {
 }
 
 fn pins(ui: &mut Ui, session: &Session, actions: &mut Actions) {
-    if session.pins.is_empty() {
-        return;
-    }
-    ui.horizontal_wrapped(|ui| {
-        for (i, (pin, ink)) in session.pins.iter().zip(PIN_INKS).enumerate() {
-            let name = session.entry_name(pin);
-            let chip = (
-                RichText::new("●").small().color(theme::colour(ui, ink)),
-                RichText::new(text::shortened(&name, 44) + "  ×").small(),
-            );
-            let chip = ui.add(Button::new(chip).small()).accessible_name(format!("Unpin {name}"));
-            if chip.on_hover_text(format!("Unpin {name}")).clicked() {
-                actions.push(Edit::Unpin(i));
-            }
+    for (i, (pin, ink)) in session.pins.iter().zip(PIN_INKS).enumerate() {
+        let name = session.entry_name(pin);
+        let chip = (
+            RichText::new("●").small().color(theme::colour(ui, ink)),
+            RichText::new(text::shortened(&name, 44) + "  ×").small(),
+        );
+        let chip = ui.add(Button::new(chip)).accessible_name(format!("Unpin {name}"));
+        if chip.on_hover_text(format!("Unpin {name}")).clicked() {
+            actions.push(Edit::Unpin(i));
         }
-    });
+    }
 }
 
 /// The read-out under the pointer, and clicks.

@@ -37,8 +37,8 @@ fn summary(ui: &mut Ui, session: &Session) {
     widgets::line(ui, widgets::title(&report.file));
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 2.0;
-        let events = text::counted(log.event_count(), "event");
-        ui.weak(format!("{events}, {}", log.clock.period(log.start(), log.end())));
+        ui.weak(text::counted(log.event_count(), "event"));
+        ui.weak(log.clock.period(log.start(), log.end()));
         let modes = log
             .displayed_modes()
             .map(|(_, mode)| format!("{}\u{a0}{}", text::shortened(&mode.name, 24), text::count(mode.labels.len())));
@@ -128,10 +128,10 @@ fn charts(ui: &mut Ui, curves: &Curves, height: f32, actions: &mut Actions) {
 }
 
 fn verdict(ui: &mut Ui, fit: &Fit) {
-    ui.label(fit.verdict());
+    ui.label(fit.verdict().replace(" ± ", "\u{a0}±\u{a0}"));
     if !fit.notes.is_empty() {
         CollapsingHeader::new(text::counted(fit.notes.len(), "note")).show_unindented(ui, |ui| {
-            fit.notes.iter().for_each(|note| _ = widgets::note(ui, note));
+            fit.notes.iter().for_each(|note| _ = widgets::note(ui, widgets::reworded(note)));
         });
     }
 }

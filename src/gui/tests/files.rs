@@ -1,0 +1,118 @@
+//! Opening, saving and exporting.
+
+use super::*;
+use crate::gui::app::Dialog;
+use crate::gui::commands::Command;
+use crate::gui::session::Choice;
+
+impl Window {
+    fn open_text(&mut self, name: &str, text: impl AsRef<[u8]>) {
+        std::fs::write(self.path(name), text).unwrap();
+        self.act(Action::Open(self.path(name)));
+    }
+
+    fn type_path(&mut self, name: &str) {
+        self.enter("Path", &self.path(name).display().to_string());
+    }
+}
+
+fn log_of(events: usize, row: impl Fn(usize) -> String) -> String {
+    (0..events).fold("time,kind,place\n".to_owned(), |text, i| text + &row(i) + "\n")
+}
+
+#[test]
+fn a_name_survives_saving_and_opening_and_closing_asks_first() {
+    let mut window = Window::on_flights();
+    let mode = window.session().mode;
+    window.click(&window.session().name(mode, &Choice::Cluster(0)));
+    window.click("Rename");
+    window.enter("Cluster name", "=Hubs <b>");
+    assert_eq!(window.session().name(mode, &Choice::Cluster(0)), "=Hubs <b>");
+
+    window.press(Modifiers::COMMAND, Key::W);
+    window.click("Cancel");
+    assert!(window.session().has_unsaved_project());
+    window.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::S);
+    window.type_path("no such folder/named");
+    assert!(window.shows("Cannot write") && window.session().has_unsaved_project());
+    window.press(Modifiers::COMMAND, Key::W);
+    window.click("Save");
+    assert!(window.app().session.is_none());
+
+    window.click("flights.eventlens");
+    assert!(window.shows("=Hubs <b>") && !window.session().has_unsaved_project());
+}
+
+#[test]
+fn quitting_over_unsaved_work_asks_first() {
+    let mut window = Window::on_flights();
+    window.act(Edit::Rename(0, "Hubs".into()));
+    let viewport = window.harness.input_mut().viewports.entry(eframe::egui::ViewportId::ROOT).or_default();
+    viewport.events.push(eframe::egui::ViewportEvent::Close);
+    window.settle();
+    assert!(matches!(window.app().dialog, Some(Dialog::Unsaved { .. })) && !window.app().is_quitting);
+    window.click("Don't save");
+    assert!(window.app().is_quitting);
+}
+
+#[test]
+fn plots_the_report_and_the_command_line_leave_the_window() {
+    let mut window = Window::on_flights();
+    window.harness.get_by_label("Map of destination").click_secondary();
+    window.settle();
+    window.click("Save as SVG…");
+    window.type_path("map");
+    let svg = std::fs::read_to_string(window.path("map.svg")).unwrap();
+    assert!(svg.contains(">Map of destination<") && svg.matches("<circle").count() > 50);
+
+    window.press(Modifiers::COMMAND, Key::E);
+    window.type_path("report");
+    assert!(std::fs::read_to_string(window.path("report.html")).unwrap().contains("Atlanta"));
+
+    window.click("File");
+    window.harness.get_by_label_contains("Copy as command line").click_accesskit();
+    window.settle();
+    assert_eq!(window.copied, Some(fitted().command_line()));
+}
+
+#[test]
+fn the_import_screen_asks_which_way_dates_read_and_takes_the_users_columns() {
+    let mut window = Window::new();
+    let row = |i: usize| format!("{:02}/{:02}/2024 {:02}:30,k{},p{}", 2 + i % 11, 1 + i % 7, i % 24, i % 5, i % 3);
+    window.open_text("dates.csv", log_of(200, row));
+    assert!(window.shows("Which date is"));
+    window.harness.get_by_label_contains("(day first)").click();
+    window.settle();
+    assert!(window.shows("is read as 2 January 2024"));
+    window.click("Mode: place");
+    window.click("Train");
+    let project = window.session().project().unwrap();
+    assert_eq!(
+        (project.options.date_order, &project.options.modes[..]),
+        (Some(crate::DateOrder::Dmy), &["kind".to_owned()][..])
+    );
+}
+
+#[test]
+fn bad_input_gets_a_message_and_costs_nothing() {
+    let mut window = Window::on_flights();
+    let project = window.session().project().unwrap().clone();
+    window.act(Action::Open(window.path("missing.csv")));
+    assert!(window.shows("Cannot read"));
+    let cases = [
+        ("empty.csv", log_of(0, |_| String::new()).into_bytes(), "no events"),
+        ("few.csv", log_of(20, |i| format!("2024-01-01 10:{i:02},k{},p{}", i % 2, i % 3)).into(), "only 20 events"),
+        ("latin.csv", b"time,kind\n2024-01-01,caf\xe9\n2024-01-02,th\xe9\n".into(), "Which encoding"),
+    ];
+    for (name, text, message) in cases {
+        window.open_text(name, text);
+        assert!(window.shows(message), "{name}");
+        window.click("Cancel");
+    }
+    window.open_text("damaged.eventlens", "not a project");
+    window.click("Dismiss");
+    window.act(Edit::Settings(Settings { holdout: crate::Holdout::Count(1_000_000), ..quick() }));
+    window.act(Command::Train);
+    assert!(window.shows("Hold out less") && !window.shows("--"));
+    assert!(std::sync::Arc::ptr_eq(window.session().project().unwrap(), &project));
+}

@@ -1,0 +1,135 @@
+//! Measures the window on a log of one's own. It prints, and never judges.
+//!
+//!     EVENTLENS_LOG=big.csv cargo test --release frame_times -- --ignored --nocapture
+
+use eframe::egui::{Context, Event, MouseWheelUnit, PointerButton, RawInput, Rect, TouchPhase, vec2};
+
+use super::*;
+use crate::gui::opening::Next;
+use crate::gui::plot;
+use crate::gui::session::Choice;
+use crate::gui::training::{Order, Stage};
+use crate::math::stats::quantile;
+
+const FRAME: Duration = Duration::from_micros(16_667);
+
+/// The app without the test harness, whose accessibility tree would be timed too.
+struct Bench {
+    app: App,
+    began: Instant,
+    milliseconds: Vec<f64>,
+}
+
+impl Bench {
+    fn frame(&mut self, events: Vec<Event>) {
+        use eframe::App as _;
+        let (ctx, mut host, began) = (self.app.ctx.clone(), eframe::Frame::_new_kittest(), Instant::now());
+        let screen_rect = Some(Rect::from_min_size(Pos2::ZERO, vec2(1920.0, 1080.0)));
+        let input =
+            RawInput { events, screen_rect, time: Some(self.began.elapsed().as_secs_f64()), ..Default::default() };
+        let mut output = ctx.run_ui(input, |ui| {
+            self.app.logic(&ctx, &mut host);
+            self.app.ui(ui, &mut host);
+        });
+        output.textures_delta.clear();
+        std::hint::black_box(ctx.tessellate(output.shapes, output.pixels_per_point));
+        self.milliseconds.push(began.elapsed().as_secs_f64() * 1e3);
+        std::thread::sleep(FRAME.saturating_sub(began.elapsed()));
+    }
+
+    fn until(&mut self, is_done: impl Fn(&App) -> bool) -> f64 {
+        let began = Instant::now();
+        self.frame(Vec::new());
+        while !is_done(&self.app) {
+            self.frame(Vec::new());
+        }
+        began.elapsed().as_secs_f64() * 1e3
+    }
+
+    fn report(&mut self, what: &str) {
+        let all = std::mem::take(&mut self.milliseconds);
+        let [median, high, worst] = [0.5, 0.95, 1.0].map(|share| quantile(all.iter().copied(), share));
+        println!(
+            "{what}: median {median:.1} ms, 95th percentile {high:.1} ms, worst {worst:.1} ms ({} frames)",
+            all.len()
+        );
+    }
+
+    fn zoom_and_pan(&mut self, name: &str, at: Pos2) {
+        self.until(|app| live_threads(&app.ctx) == 0);
+        self.milliseconds.clear();
+        let modifiers = Modifiers::NONE;
+        for frame in 0..240 {
+            let delta = vec2(0.0, if frame < 125 { 7.0 } else { -7.0 });
+            self.frame(vec![
+                Event::PointerMoved(at),
+                Event::MouseWheel {
+                    unit: MouseWheelUnit::Point,
+                    delta,
+                    phase: TouchPhase::Move,
+                    source: eframe::egui::MouseWheelSource::Trackpad,
+                    modifiers,
+                },
+            ]);
+        }
+        self.report(&format!("Zooming the {name}"));
+        let button =
+            |pressed| vec![Event::PointerButton { pos: at, button: PointerButton::Primary, pressed, modifiers }];
+        self.frame(button(true));
+        (0..240).for_each(|frame| {
+            self.frame(vec![Event::PointerMoved(at + 100.0 * (frame as f32 / 10.0).sin() * vec2(1.0, 0.3))])
+        });
+        self.frame(button(false));
+        self.report(&format!("Panning the {name}"));
+    }
+}
+
+fn stage(app: &App) -> Option<Stage> {
+    Some(app.session.as_ref()?.run.as_ref()?.live.stage)
+}
+
+#[test]
+#[ignore = "measures speed on the log named by EVENTLENS_LOG"]
+fn frame_times() {
+    let log = std::env::var_os("EVENTLENS_LOG").map_or_else(flights, PathBuf::from);
+    let mut bench = Bench { app: App::new(&Context::default(), None), began: Instant::now(), milliseconds: Vec::new() };
+    bench.app.apply(Action::Open(log));
+    bench.until(|app| app.opening.as_ref().is_some_and(|opening| opening.outcome.is_some()));
+    let log = bench
+        .app
+        .opening
+        .as_ref()
+        .and_then(|opening| opening.data())
+        .expect("a log that reads with no options")
+        .log
+        .clone();
+    let (mode, largest) = log.displayed_modes().max_by_key(|(_, mode)| mode.labels.len()).unwrap();
+    println!("{} events, and {} entities on the map", log.event_count(), largest.labels.len());
+    bench.app.apply(Action::Accept(Next::Train));
+    bench.until(|app| app.opening.is_none());
+    bench.app.apply(Edit::ShowMode(mode).into());
+    bench.until(|app| stage(app) != Some(Stage::Preparing));
+    bench.milliseconds.clear();
+
+    let mut pauses = Vec::new();
+    for tenth in 1..=5 {
+        bench.until(|app| {
+            app.session.as_ref().unwrap().run.as_ref().is_none_or(|run| run.live.fraction >= 0.1 * f64::from(tenth))
+        });
+        bench.app.apply(Edit::Tell(Order::Pause).into());
+        pauses.push(bench.until(|app| stage(app) != Some(Stage::Stepping)));
+        bench.app.apply(Edit::Tell(Order::Go).into());
+        bench.until(|app| stage(app) != Some(Stage::Resting));
+    }
+    bench.report("Training");
+    println!("Pause: the worker rests after at most {:.0} ms (5 tries, to the next frame)", quantile(pauses, 1.0));
+    bench.app.apply(Edit::Tell(Order::Stop).into());
+    let stopped = bench.until(|app| stage(app) != Some(Stage::Stepping));
+    let finished = stopped + bench.until(|app| stage(app).is_none());
+    println!("Stop: the worker stops after {stopped:.0} ms, and the scored clusters show after {finished:.0} ms");
+
+    bench.until(|app| app.views.timeline.frame.is_some());
+    bench.zoom_and_pan("timeline", plot::area(&bench.app.views.timeline.frame.unwrap()).center());
+    bench.app.apply(Edit::Select(mode, Choice::Cluster(0)).into());
+    bench.zoom_and_pan("map", plot::area(&bench.app.views.map.frame.unwrap()).center());
+}
