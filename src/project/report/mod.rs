@@ -99,7 +99,7 @@ impl Project {
             });
             let apart: Vec<String> = profile.rhythm().into_iter().chain(partners).collect();
             Ok((
-                Some(Ink::Cluster(number as u8)),
+                Some(Ink::Cluster(number)),
                 vec![name, text::count(group.events), members.join(" · "), apart.join(" ")],
             ))
         };
