@@ -1,4 +1,30 @@
-//! Explore event logs.
+//! Explore event logs: tables in which each row is a time and a few labels.
+//!
+//! Eventlens fits a Hawkes process with a latent factor for each label, after Zhe and Du's
+//! *Stochastic Nonparametric Event-Tensor Decomposition*. The window and the command line both drive
+//! this library. Turn off the default `gui` feature to build it without the window.
+//!
+//! ```
+//! use eventlens::{Project, ReadOptions, Settings};
+//!
+//! let mut options = ReadOptions::default();
+//! options.modes = vec!["airline".into(), "destination".into()];
+//! let mut settings = Settings::default();
+//! settings.epochs = Some(3);
+//! let project = Project::fit("sample-data/flight-delays.csv", &options, &settings)?;
+//!
+//! let summary = project.summary();
+//! assert!(summary.heldout_per_event > summary.count_table_per_event);
+//! for airline in &summary.modes[0].entities {
+//!     println!("{} is in cluster {}, at {:?}", airline.name, airline.cluster, airline.factors);
+//! }
+//!
+//! let next_day = project.forecast(86_400.0, &["airline=JetBlue Airways"])?;
+//! println!("Expect {:.0} to {:.0} late departures", next_day.low, next_day.high);
+//! # Ok::<(), eventlens::Error>(())
+//! ```
+//!
+//! Work runs on the current [rayon](https://docs.rs/rayon) pool, and gives the same result at any size of it.
 
 mod analysis;
 mod cli;

@@ -23,11 +23,7 @@ impl Desk {
     fn write_log(&self, name: &str, reversed: bool, time: impl Fn(usize) -> String) {
         let mut rows: Vec<[String; 3]> = (0..600)
             .map(|i| {
-                [
-                    time(i / 2 * 100 + i * i % 7),
-                    format!("\"{}\"", KINDS[i * i % 11 % 5]),
-                    format!("Place {}", i % 13 % 4),
-                ]
+                [time(i / 2 * 100 + i * i % 7), format!("\"{}\"", KINDS[i % 11 % 5]), format!("Place {}", i % 13 % 4)]
             })
             .collect();
         let mut header = ["time", "kind", "place"].map(String::from);
