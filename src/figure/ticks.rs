@@ -85,7 +85,7 @@ fn calendar(range: [f64; 2], least_step: f64) -> Vec<Tick> {
         };
         Some((at, now.strftime(pattern).to_string()))
     };
-    times.into_iter().filter_map(name).collect()
+    times.into_iter().filter(|&at| at >= range[0]).filter_map(name).collect()
 }
 
 fn month_starts(range: [f64; 2], least_step: f64) -> Vec<f64> {

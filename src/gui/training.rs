@@ -107,6 +107,11 @@ impl Run {
         self.job.poll()
     }
 
+    /// Of the work after the last step, which takes long if it is to fit again.
+    pub fn finishing_fraction(&self) -> f32 {
+        self.job.fraction()
+    }
+
     pub fn seconds_left(&self) -> Option<f64> {
         let Live { fraction, worked, .. } = self.live;
         (fraction > 0.02).then(|| worked.as_secs_f64() * (1.0 - fraction) / fraction)
@@ -128,9 +133,10 @@ impl Worker {
             Start::From(fit) => Training::resume(&fit, progress)?,
         };
         let mut snapshot_due = Instant::now();
+        let mut has_more = true;
         while self.may_go_on()? {
             let began = Instant::now();
-            let has_more = training.advance(progress)?;
+            has_more = training.advance(progress)?;
             self.live.worked += began.elapsed();
             if !has_more {
                 break;
@@ -144,8 +150,12 @@ impl Worker {
         }
         self.publish(Stage::Finishing);
         self.snapshot(&training);
-        let project =
-            Project::new(training.finish(progress)?, self.data.report.clone(), self.data.options.clone(), progress)?;
+        let mut fit = training.finish(progress)?;
+        if has_more {
+            // Stop means now, and not after the other fits that the settings ask for.
+            fit.outcome.settings.restarts = 1;
+        }
+        let project = Project::new(fit, self.data.report.clone(), self.data.options.clone(), progress)?;
         Ok(Trained::new(project, &self.live.maps))
     }
 

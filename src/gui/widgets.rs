@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use eframe::egui::style::ScrollAnimation;
 use eframe::egui::{
-    Align, Align2, Button, Color32, FocusDirection, FontId, Frame, Id, Key, Label, Layout, Margin, ProgressBar, Rect,
-    Response, RichText, Role, Sense, Stroke, StrokeKind, TextEdit, TextWrapMode, Ui, WidgetInfo, WidgetText, pos2,
-    vec2,
+    Align, Align2, Button, Color32, FocusDirection, FontId, Frame, Id, Key, Label, Layout, Margin, Modifiers,
+    ProgressBar, Rect, Response, RichText, Role, Sense, Stroke, StrokeKind, TextEdit, TextWrapMode, Ui, WidgetInfo,
+    WidgetText, pos2, vec2,
 };
 
 use super::theme::{self, GAP, RADIUS, ROW_HEIGHT};
@@ -203,15 +204,18 @@ impl Row<'_> {
     }
 }
 
-/// Whether a row was chosen, by a click or by moving onto it with the arrow keys.
-pub(crate) fn picked(row: &Response) -> bool {
-    if row.clicked() {
-        row.request_focus();
-    }
-    let by_arrow = row.gained_focus()
-        && row.focused_via().is_some_and(|way| matches!(way, FocusDirection::Up | FocusDirection::Down));
-    if by_arrow {
-        row.scroll_to_me(None);
-    }
-    row.clicked() || by_arrow
+/// The place in a list that the user picks from the row at `place`: itself by a click, or a
+/// neighbour by an arrow key. `id_of` gives the id of the row at a place, if there is one.
+pub(crate) fn picked(ui: &Ui, row: &Response, place: usize, id_of: impl Fn(usize) -> Option<Id>) -> Option<usize> {
+    let pressed = |key| row.has_focus() && ui.input_mut(|input| input.consume_key(Modifiers::NONE, key));
+    let steps = [(row.clicked(), 0), (pressed(Key::ArrowUp), -1), (pressed(Key::ArrowDown), 1)];
+    let (_, step) = steps.into_iter().find(|step| step.0)?;
+    ui.memory_mut(|memory| memory.move_focus(FocusDirection::None));
+    let place = place.checked_add_signed(step)?;
+    let id = id_of(place)?;
+    ui.memory_mut(|memory| memory.request_focus(id));
+    // One row further, since a long list makes only the rows in view, and only those can have the focus.
+    let ahead = row.rect.translate(vec2(0.0, 2.0 * step as f32 * ROW_HEIGHT));
+    ui.scroll_to_rect_animation(ahead, None, ScrollAnimation::none());
+    Some(place)
 }

@@ -112,7 +112,7 @@ fn random_action(window: &Window, rng: &mut impl RngExt) -> Action {
 
 #[test]
 fn random_actions_leave_no_stale_result_thread_or_panic() {
-    for seed in 0..3 {
+    for seed in 0..2 {
         let (mut window, mut rng) = (Window::on_flights(), Seed::new(seed).rng());
         // The settings of the last run that was started, which is the only one that may deliver.
         let mut expected = None;

@@ -91,16 +91,18 @@ fn row(ui: &mut Ui, session: &Session, clusters: &Clusters, cluster: usize, acti
     let score = clusters.stability.as_ref().map(|stability| stability.clusters[cluster]);
     let mut figures: Vec<_> = score.map(|score| (Stability::word(score).to_owned(), 60.0)).into_iter().collect();
     figures.push((text::count(group.members.len()), 8.0 + 8.0 * text::count(clusters.of_entity.len()).len() as f32));
+    let row_id = |cluster: usize| Id::unique(("cluster", cluster));
+    let id_of = |cluster: usize| (cluster < clusters.k()).then(|| row_id(cluster));
     let is_selected = session.listed() == Choice::Cluster(cluster);
     let row = Row { name: &name, dot: Some(Ink::Cluster(cluster)), figures: &figures, is_selected, is_faint: false };
-    let row = row.show(ui, Id::unique(("cluster", cluster))).on_hover_ui(|ui| {
+    let row = row.show(ui, row_id(cluster)).on_hover_ui(|ui| {
         ui.label(format!("{}, {}", text::counted(group.members.len(), "member"), text::counted(group.events, "event")));
         if let Some(score) = score {
             ui.label(format!("Overlaps its match in a refit by {} on average", text::percent(score)));
         }
         ui.weak("Double-click to rename");
     });
-    if widgets::picked(&row) {
+    if let Some(cluster) = widgets::picked(ui, &row, cluster, id_of) {
         actions.push(Edit::Select(session.mode, Choice::Cluster(cluster)));
     }
     if session.steadying.is_none()

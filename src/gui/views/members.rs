@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use eframe::egui::{Align2, Button, FontId, Id, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
+use eframe::egui::{Align2, Button, FontId, Id, Response, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2};
 
 use super::clusters;
 use crate::figure::Ink;
@@ -127,12 +127,21 @@ impl MembersView {
                     scroll.vertical_scroll_offset((row as f32 * ROW_HEIGHT - ui.available_height() / 3.0).max(0.0));
             }
             scroll.min_scrolled_height(0.0).show_rows(ui, ROW_HEIGHT, table.rows.len(), |ui, rows| {
-                for &entity in &table.rows[rows] {
-                    if row(ui, session, entity, table.events, stays, actions) {
-                        self.revealed = Some(entity).filter(|&entity| {
-                            session.cluster_of(mode, entity).map(Choice::Cluster).as_ref() == Some(&listed)
-                        });
-                    }
+                for place in rows {
+                    let row = row(ui, session, table.rows[place], table.events, stays);
+                    let Some(place) = widgets::picked(ui, &row, place, |place| table.rows.get(place).map(row_id))
+                    else {
+                        continue;
+                    };
+                    let (entity, adds) = (table.rows[place], ui.input(|input| input.modifiers.shift));
+                    actions.push(if adds {
+                        Edit::Toggle(vec![entity])
+                    } else {
+                        Edit::Select(mode, Choice::one(entity))
+                    });
+                    // The list stays as it is if it is already of the entity's cluster.
+                    self.revealed = (session.cluster_of(mode, entity).map(Choice::Cluster).as_ref() == Some(&listed))
+                        .then_some(entity);
                 }
             });
         });
@@ -174,15 +183,11 @@ impl MembersView {
     }
 }
 
-/// Says whether the row was picked.
-fn row(
-    ui: &mut Ui,
-    session: &Session,
-    entity: u32,
-    total: usize,
-    stays: Option<&[f32]>,
-    actions: &mut Actions,
-) -> bool {
+fn row_id(entity: &u32) -> Id {
+    Id::unique(("member", entity))
+}
+
+fn row(ui: &mut Ui, session: &Session, entity: u32, total: usize, stays: Option<&[f32]>) -> Response {
     let (mode, index) = (session.shown_mode(), entity as usize);
     let events = mode.counts[index];
     let mut figures = vec![
@@ -199,12 +204,7 @@ fn row(
         is_selected: session.selected.single() == Some(entity),
         is_faint: session.clusters(session.mode).is_some_and(|clusters| events < clusters.rare_below),
     };
-    let is_picked = widgets::picked(&row.show(ui, Id::unique(("member", entity))));
-    if is_picked {
-        let adds = ui.input(|input| input.modifiers.shift);
-        actions.push(if adds { Edit::Toggle(vec![entity]) } else { Edit::Select(session.mode, Choice::one(entity)) });
-    }
-    is_picked
+    row.show(ui, row_id(&entity))
 }
 
 impl Table {

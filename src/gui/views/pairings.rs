@@ -3,6 +3,7 @@
 use eframe::egui::{ComboBox, Ui};
 
 use crate::analysis::profile::{Excess, lift, meetings};
+use crate::figure::{Cell, Ink, Mark};
 use crate::gui::action::Actions;
 use crate::gui::job::{Derived, Same};
 use crate::gui::session::{Choice, Edit, Session};
@@ -60,7 +61,13 @@ impl PairingsView {
             let all = 0..session.clusters(mode).map_or(0, |clusters| clusters.k());
             all.map(|cluster| session.name(mode, &Choice::Cluster(cluster))).collect::<Vec<_>>()
         });
-        let figure = figure::meetings(modes.map(|mode| log.modes[mode].name.as_str()), names.clone(), counts);
+        let mut figure = figure::meetings(modes.map(|mode| log.modes[mode].name.as_str()), names.clone(), counts);
+        if let Choice::Cluster(selected) = session.listed() {
+            let others = (0..counts.len()).filter(|&row| row != selected);
+            let veil = others
+                .flat_map(|row| (0..names[1].len()).map(move |column| Cell::at(column, row, Ink::Surface.faded(0.55))));
+            figure.add(Mark::Cells(veil.collect()));
+        }
         let shown = plot::show(ui, &figure, ui.available_height(), actions);
         let Some([column, row]) = shown.hovered_cell() else { return };
         let Some(&cell) = counts.get(row).and_then(|cells| cells.get(column)) else { return };

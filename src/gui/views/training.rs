@@ -97,7 +97,10 @@ fn running(ui: &mut Ui, run: &Run, actions: &mut Actions) {
         (.., Some(left)) => format!("About {} left", text::duration(left.ceil().max(1.0))),
         _ => "Training…".into(),
     };
-    widgets::still_progress(ui, run.live.fraction as f32, ui.available_width());
+    match run.live.stage {
+        Stage::Finishing => widgets::progress(ui, run.finishing_fraction(), ui.available_width()),
+        _ => widgets::still_progress(ui, run.live.fraction as f32, ui.available_width()),
+    }
     widgets::note(ui, status);
 }
 
