@@ -100,7 +100,7 @@ impl Project {
             let apart: Vec<String> = profile.rhythm().into_iter().chain(partners).collect();
             Ok((
                 Some(Ink::Cluster(number)),
-                vec![name, text::count(group.events), members.join(" · "), apart.join(" ")],
+                vec![name, text::count(group.events), members.join(" · "), apart.join("\n")],
             ))
         };
         let rows: Vec<_> = clusters.groups.iter().enumerate().map(row).collect::<Result<_>>()?;

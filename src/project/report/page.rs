@@ -16,7 +16,8 @@ body > svg { max-width: 100%; height: auto; margin: 8px 4px 8px 0; break-inside:
 dl { display: grid; grid-template-columns: max-content 1fr; gap: 4px 24px }
 dt, .aside { color: #5c6370 } dd { margin: 0 } .aside { font-size: 13px }
 table { border-collapse: collapse; width: 100%; font-size: 13px; margin: 8px 0 }
-th, td { text-align: left; vertical-align: top; padding: 8px 16px 8px 0; border-bottom: 1px solid #eceef2; overflow-wrap: break-word }
+th, td { text-align: left; vertical-align: top; padding: 8px 16px 8px 0; border-bottom: 1px solid #eceef2; overflow-wrap: break-word; white-space: pre-line }
+td:first-child { min-width: 11em } td:last-child:not(.number) { min-width: 20em }
 th { color: #5c6370; font-weight: 600 }
 .number { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }
 .swatch { display: inline-block; width: 10px; height: 10px; border-radius: 5px; margin-right: 8px }
