@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use statrs::distribution::{ContinuousCDF, Normal};
+
 pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len().max(1) as f64
 }
@@ -32,6 +34,11 @@ pub fn poisson_surprise(observed: f64, expected: f64) -> f64 {
     let expected = expected.max(1e-12);
     let log_ratio = if observed > 0.0 { observed * (observed / expected).ln() } else { 0.0 };
     (2.0 * (log_ratio - observed + expected)).max(0.0).sqrt().copysign(observed - expected)
+}
+
+/// The surprise that is exceeded with this `chance`.
+pub fn surprise_exceeded(chance: f64) -> f64 {
+    -Normal::standard().inverse_cdf(chance)
 }
 
 /// The peak of a function that has only one between `low` and `high`, by golden section.

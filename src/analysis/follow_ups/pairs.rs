@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::links::Links;
 use crate::events::Clock;
-use crate::math::stats::poisson_surprise;
+use crate::math::stats::{poisson_surprise, surprise_exceeded};
 use crate::text;
 use crate::train::Fit;
 
@@ -15,7 +15,8 @@ const MOST_PAIRS: usize = 2000;
 /// both in the E step and in the log itself.
 const LEAST_FOLLOW_UPS: f64 = 5.0;
 const LEAST_LIFT: f64 = 1.25;
-const LEAST_SURPRISE: f64 = 3.0;
+/// Of all the pairs tried, about this many would stand out by luck.
+const FALSE_ALARMS: f64 = 0.05;
 
 /// The directed pairs of one mode.
 #[derive(Debug, Clone, Serialize)]
@@ -96,6 +97,10 @@ impl ModePairs {
             .cloned()
             .flatten()
             .for_each(|event| occurrences[events.entities(event)[mode] as usize].push(event));
+        let threshold = surprise_exceeded(FALSE_ALARMS / sums.len().max(1) as f64);
+        let stands_out = |count: f64, by_chance: f64| {
+            count >= LEAST_FOLLOW_UPS.max(LEAST_LIFT * by_chance) && poisson_surprise(count, by_chance) >= threshold
+        };
         let notable = |(entities @ [from, to], (follow_ups, log_delays)): ([u32; 2], (f64, f64))| {
             let (by_chance, delay) = (crossing * share(from) * share(to) / different, (log_delays / follow_ups).exp());
             if !stands_out(follow_ups, by_chance) {
@@ -121,10 +126,6 @@ impl ModePairs {
         let repeat_share = repeats / (repeats + crossing).max(f64::MIN_POSITIVE);
         Self { mode: column.name.clone(), repeat_share, pairs, index: mode }
     }
-}
-
-fn stands_out(count: f64, by_chance: f64) -> bool {
-    count >= LEAST_FOLLOW_UPS.max(LEAST_LIFT * by_chance) && poisson_surprise(count, by_chance) >= LEAST_SURPRISE
 }
 
 /// Among the events up to `delay` after any of one entity's `occurrences`: those of `follower`, and

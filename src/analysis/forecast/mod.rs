@@ -20,6 +20,7 @@ const PATHS: usize = 3999;
 const MOST_STEPS: f64 = 31.0;
 /// The most windows of the past on which the band is calibrated, and then tested.
 const MOST_WINDOWS: usize = 200;
+const POOR_COVERAGE: f64 = 0.7;
 /// A horizon must be at least this part of the log, or it drowns in the rounding of times.
 const SHORTEST_HORIZON: f64 = 1e-9;
 
@@ -151,6 +152,11 @@ impl Forecast {
         })
     }
 
+    /// In recorded time.
+    pub(crate) fn span(&self) -> [f64; 2] {
+        [self.steps[0].span[0], self.steps[self.steps.len() - 1].span[1]]
+    }
+
     /// One to four round horizons that suit a log, shortest first.
     pub(crate) fn horizons(log: &EventLog) -> Vec<f64> {
         let span = log.end() - log.start();
@@ -195,11 +201,13 @@ fn reliability(widening: Option<f64>, backtest: Option<&Backtest>) -> String {
             )
         }
         Some(test) => {
+            let (coverage, advice) = (
+                text::percent(test.coverage),
+                if test.coverage < POOR_COVERAGE { ", so do not rely on it" } else { "" },
+            );
             format!(
-                "On held-out events the range held in {} of {} trials ({}).",
-                test.held,
-                test.windows,
-                text::percent(test.coverage)
+                "On held-out events the range held in {} of {} trials ({coverage}){advice}.",
+                test.held, test.windows
             )
         }
     };

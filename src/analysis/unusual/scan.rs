@@ -2,9 +2,7 @@
 
 use std::ops::Range;
 
-use statrs::distribution::{ContinuousCDF, Normal};
-
-use crate::math::stats::{poisson_surprise, quantile};
+use crate::math::stats::{poisson_surprise, quantile, surprise_exceeded};
 
 /// About this many runs of an ordinary log pass the threshold.
 const FALSE_ALARMS: f64 = 0.25;
@@ -44,7 +42,7 @@ impl Totals {
         let lengths = || lengths.iter().copied().filter(|length| windows / length >= LEAST_WINDOWS);
         // Runs that overlap are far from independent: count each as half a length apart.
         let tests: usize = lengths().map(|length| windows / length.div_ceil(2)).sum();
-        let threshold = -Normal::standard().inverse_cdf(FALSE_ALARMS / 2.0 / tests.max(1) as f64);
+        let threshold = surprise_exceeded(FALSE_ALARMS / 2.0 / tests.max(1) as f64);
         let mut candidates: Vec<Run> = lengths()
             .flat_map(|length| self.outliers(length, children(length).min(MOST_CHILDREN), threshold))
             .collect();
@@ -102,7 +100,7 @@ mod tests {
                 let (count, rate) = (f64::from(count), first + children * f64::from(count));
                 (first.ln() + (count - 1.0) * rate.ln() - rate - ln_gamma(count + 1.0)).exp()
             };
-            let exact = -Normal::standard().inverse_cdf((observed..5000).map(chance).sum());
+            let exact = surprise_exceeded((observed..5000).map(chance).sum());
             assert!((residual(observed.into(), expected, children) - exact).abs() < 0.15, "{exact}");
         }
     }
