@@ -162,6 +162,28 @@ fn the_timelines_of_a_modes_entities_add_up_to_the_whole() {
 }
 
 #[test]
+fn forecast_and_explain_print_what_the_library_finds() {
+    let desk = Desk::new();
+    desk.text("fit log.csv --epochs 3 -o saved.eventlens");
+    let project = eventlens::Project::open(desk.path("saved.eventlens")).unwrap();
+    let forecast = project.forecast(12.0 * 3600.0, &["kind=Fall"]).unwrap();
+    let printed = desk.json("forecast saved.eventlens --horizon 12h --entry kind=Fall");
+    assert_eq!(printed, serde_json::to_value(&forecast).unwrap());
+    let [low, expected, high] = ["low", "expected", "high"].map(|key| printed[key].as_f64().unwrap());
+    assert!(low < expected && expected < high);
+    assert!(desk.text("forecast saved.eventlens --horizon 12h --entry kind=Fall").starts_with(&forecast.summary));
+    desk.refuses("forecast saved.eventlens --horizon 9y", 1, "shorter horizon");
+    desk.refuses("forecast saved.eventlens --horizon soon", 2, "not a duration");
+
+    let found = project.findings(&[]).unwrap();
+    assert_eq!(desk.json("explain saved.eventlens"), serde_json::to_value(&found).unwrap());
+    desk.text("export saved.eventlens out");
+    for text in [desk.text("explain saved.eventlens"), desk.read("out/report.html")] {
+        assert!(text.contains(&found.follow_ups.summary) && text.contains(&found.checks.gaps.verdict.summary));
+    }
+}
+
+#[test]
 fn compare_scores_each_model_and_rank_as_fit_does() {
     let desk = Desk::new();
     let compared = desk.json("compare log.csv --rank 1,2 --epochs 1");

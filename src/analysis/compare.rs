@@ -25,6 +25,11 @@ pub(crate) struct Compared {
 }
 
 impl Compared {
+    /// `RFP-HP, rank 2`
+    pub fn name(&self) -> String {
+        format!("{}, rank {}", self.model.title(), self.rank)
+    }
+
     pub fn verdict(&self) -> String {
         self.verdict.clone()
     }

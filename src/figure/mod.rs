@@ -8,6 +8,7 @@ mod labels;
 mod map;
 mod palette;
 mod profile;
+pub(crate) mod questions;
 mod scene;
 mod svg;
 mod ticks;

@@ -68,6 +68,8 @@ pub(crate) enum Edit {
     Unpin(usize),
     /// Shows a range of recorded time on the timeline, or with `None` the whole period.
     ShowTimes(Option<[f64; 2]>),
+    /// Forecasts so far ahead on the timeline, or not at all.
+    Forecast(Option<f64>),
     /// Opens the card of one of the fit's events.
     ShowEvent(Option<u32>),
 }
@@ -93,6 +95,7 @@ pub(crate) struct Session {
     pub pins: Vec<Entry>,
     pub times: Option<[f64; 2]>,
     pub event: Option<u32>,
+    horizon: Option<f64>,
 }
 
 impl Session {
@@ -108,6 +111,7 @@ impl Session {
             pins: Vec::new(),
             times: None,
             event: None,
+            horizon: None,
             run: None,
             steadying: None,
             failure: None,
@@ -210,7 +214,18 @@ impl Session {
     }
 
     pub fn shown_times(&self) -> [f64; 2] {
-        self.times.unwrap_or_else(|| whole_period(self.log()))
+        self.times.unwrap_or_else(|| self.period())
+    }
+
+    /// How far ahead the timeline forecasts.
+    pub fn horizon(&self) -> Option<f64> {
+        self.horizon.filter(|_| self.project().is_some())
+    }
+
+    /// All that the timeline can show: the log, and a forecast after it.
+    fn period(&self) -> [f64; 2] {
+        let [first, last] = whole_period(self.log());
+        [first, last + self.horizon().unwrap_or(0.0)]
     }
 
     pub fn train(&mut self, ctx: &Context, start: Start) {
@@ -292,6 +307,12 @@ impl Session {
             }
             Edit::Unpin(pin) if pin < self.pins.len() => _ = self.pins.remove(pin),
             Edit::ShowTimes(times) => self.times = times.and_then(|times| self.within_period(times)),
+            Edit::Forecast(horizon) => {
+                self.horizon = horizon;
+                let end = self.period()[1];
+                let times = horizon.map(|horizon| [end - 4.0 * horizon, end]).or(self.times);
+                self.times = times.and_then(|times| self.within_period(times));
+            }
             Edit::ShowEvent(event) => self.show_event(event),
             // These named something that an earlier action of the same frame took away.
             Edit::ShowMode(_)
@@ -335,7 +356,7 @@ impl Session {
 
     /// Moves a range into the period, or gives `None` if it is as long.
     fn within_period(&self, [start, end]: [f64; 2]) -> Option<[f64; 2]> {
-        let [first, last] = whole_period(self.log());
+        let [first, last] = self.period();
         // Shorter than this, a pixel would be finer than a time can be written.
         let length = (end - start).max(first.abs().max(last.abs()) * 1e-10);
         let start = (start.midpoint(end) - length / 2.0).min(last - length).max(first);

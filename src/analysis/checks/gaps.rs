@@ -14,7 +14,7 @@ const MOST_GAPS: usize = 50_000;
 const KOLMOGOROV_95: f64 = 1.358;
 /// Enough events show any model to be wrong. Up to this distance it is not wrong by much.
 const CLOSE: f64 = 0.03;
-const POINTS: usize = 80;
+const POINTS: usize = 50;
 /// The plot ends at this quantile of the exponential, its 99th percentile.
 const LONGEST_GAP: f64 = 4.6;
 
@@ -68,7 +68,9 @@ impl GapCheck {
                 format!("Events are spaced more evenly than the model expects: {off} of the waits are too long."),
             ),
         };
-        let expected = (0..=POINTS).map(|point| LONGEST_GAP.min(count.ln()) * point as f64 / POINTS as f64);
+        // Even on a logarithmic scale, since what a model misses is mostly in the short waits.
+        let (shortest, longest) = ((limit / 2.0).min(0.1), LONGEST_GAP.min(count.ln()));
+        let expected = (0..=POINTS).map(|point| shortest * (longest / shortest).powf(point as f64 / POINTS as f64));
         let quantiles =
             expected.filter_map(|wait| Some([wait, *gaps.get((-(-wait).exp_m1() * count) as usize)?])).collect();
         Self { verdict, gaps: gaps.len(), distance, limit, quantiles }

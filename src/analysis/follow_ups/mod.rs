@@ -18,7 +18,7 @@ use crate::train::Fit;
 
 /// Said once wherever follow-ups are shown.
 pub(crate) const CAVEAT: &str =
-    "Following is not causing: a shared outside influence, such as the weather, looks just the same.";
+    "Events that only share an outside influence, such as the weather, look like follow-ups too.";
 
 /// Exponentials whose mean delays are closer than this factor cannot be told apart.
 const DISTINCT_DELAYS: f64 = 3.0;

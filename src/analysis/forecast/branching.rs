@@ -105,6 +105,16 @@ mod tests {
     use crate::math::stats::{mean, variance};
 
     #[test]
+    fn growth_is_the_ratio_of_late_generations() {
+        let children = [[0.2, 1.5], [0.4, 0.7]];
+        let broods = children
+            .map(|row| row.map(|all| [0.25, 0.75, 0.0].map(|part| Brood { children: all * part, mean_delay: 1.0 })));
+        let next = |last: [f64; 2]| [0, 1].map(|child| last[0] * children[0][child] + last[1] * children[1][child]);
+        let late = (0..60).fold([1.0, 0.0], |generation, _| next(generation));
+        assert!((growth(&broods) - next(late)[0] / late[0]).abs() < 1e-9);
+    }
+
+    #[test]
     fn totals_have_the_mean_and_variance_of_a_hawkes_process() {
         let (rate, children, delay, horizon) = (5.0, 0.5, 2.0, 48.0);
         let mut broods = Broods::default();

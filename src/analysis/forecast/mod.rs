@@ -131,9 +131,9 @@ impl Forecast {
         };
         let [low, high] = total.range(applied.total).map(|count| count as u64);
         let summary = format!(
-            "Expect about {} events within {}, with a 90% range of {} to {}.",
+            "Expect about {} events in the next {}, with a 90% range of {} to {}.",
             text::significant(total.mean, 2),
-            log.clock.duration(horizon),
+            Self::horizon_name(log.clock, horizon),
             text::count(low as usize),
             text::count(high as usize),
         );
@@ -150,6 +150,13 @@ impl Forecast {
             steps: steps.spans(origin).zip(bands).map(step).collect(),
             summary,
         })
+    }
+
+    /// As it reads after "next": `hour`, `7 days`.
+    pub(crate) fn horizon_name(clock: Clock, horizon: f64) -> String {
+        let named = [(1.0, "second"), (MINUTE, "minute"), (HOUR, "hour"), (DAY, "day"), (YEAR, "year")];
+        let name = named.into_iter().find(|unit| unit.0 == horizon && clock != Clock::Unitless);
+        name.map_or_else(|| clock.duration(horizon), |unit| unit.1.into())
     }
 
     /// In recorded time.
@@ -215,7 +222,7 @@ fn reliability(widening: Option<f64>, backtest: Option<&Backtest>) -> String {
         None => format!("{tested} The log is too short to calibrate it, so it may be too narrow."),
         Some(factor @ 1.05..) => {
             let factor = text::significant(factor, 2);
-            format!("{tested} It is {factor} times the model's own, because the log varies more than the model does.")
+            format!("{tested} It is widened {factor}× to match the log's past.")
         }
         Some(_) => tested,
     }

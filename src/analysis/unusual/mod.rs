@@ -134,12 +134,12 @@ impl UnusualTime {
         format!("{}, {} expected", text::counted(self.observed, "event"), text::significant(self.expected, 2))
     }
 
-    /// `Disabled vehicle +310, Northfield +52`
+    /// `Disabled vehicle (+310), Northfield (+52)`
     pub(crate) fn accounted_for(&self) -> String {
         let parts = self.contributors.iter().map(|part| {
             let difference = (part.observed as f64 - part.expected).round();
             let sign = if difference > 0.0 { "+" } else { "" };
-            format!("{} {sign}{}", text::shortened(&part.entity, 40), text::number(difference))
+            format!("{} ({sign}{})", text::shortened(&part.entity, 40), text::number(difference))
         });
         Some(parts.collect::<Vec<_>>().join(", "))
             .filter(|list| !list.is_empty())

@@ -3,6 +3,7 @@
 mod exploring;
 mod files;
 mod frame_times;
+mod questions;
 mod steadiness;
 
 use std::path::{Path, PathBuf};

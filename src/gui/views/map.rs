@@ -41,6 +41,8 @@ struct Flight {
 #[derive(Default)]
 pub(crate) struct MapView {
     pub wants_search: bool,
+    /// Whether to fly in on the selected entity, as if the search had found it.
+    pub wants_close_up: bool,
     /// Where the map was last drawn.
     pub frame: Option<Frame>,
     /// `None` shows every entity.
@@ -68,7 +70,7 @@ impl MapView {
         if std::mem::replace(&mut self.scene, (session.mode, session.run.is_some())) != self.scene {
             self.reset();
         }
-        let found = self.toolbar(ui, session, actions);
+        let found = self.toolbar(ui, session, actions) | std::mem::take(&mut self.wants_close_up);
         let Some(map) = session.map().filter(|map| !map.points.is_empty()) else {
             self.frame = None;
             return widgets::placeholder(

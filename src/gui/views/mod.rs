@@ -12,6 +12,7 @@ mod members;
 mod pairings;
 mod picker;
 mod profile;
+mod questions;
 mod settings;
 mod standouts;
 mod start;
@@ -33,11 +34,17 @@ enum Tab {
     #[default]
     Map,
     Pairings,
+    FollowUps,
+    Unusual,
+    Fit,
 }
 
-const TABS: [(Tab, &str, &str); 2] = [
+const TABS: [(Tab, &str, &str); 5] = [
     (Tab::Map, "Map", "Entities that lie close together behave alike"),
     (Tab::Pairings, "Pairings", "Which clusters of two modes meet more than usual"),
+    (Tab::FollowUps, "Follow-ups", "What tends to follow what, and how soon"),
+    (Tab::Unusual, "Unusual", "The days and hours with far more or fewer events than expected"),
+    (Tab::Fit, "Fit", "How well the model fits, and how others do"),
 ];
 
 #[derive(Default)]
@@ -45,6 +52,9 @@ pub(crate) struct Views {
     tab: Tab,
     pub(super) map: map::MapView,
     pairings: pairings::PairingsView,
+    follow_ups: questions::FollowUpsView,
+    unusual: questions::UnusualView,
+    fit: questions::FitView,
     pub(super) timeline: timeline::TimelineView,
     shows_profile: bool,
     members: members::MembersView,
@@ -95,19 +105,30 @@ impl Views {
         let bottom = Panel::bottom("timeline").frame(surface).resizable(true).default_size((height * 0.33).max(248.0));
         bottom.size_range(200.0..=(height * 0.7).max(200.0)).show(ui, |ui| {
             ui.set_min_size(ui.available_size());
-            self.timeline.show(ui, session, Vec::new(), actions);
+            self.timeline.show(ui, session, actions);
         });
         CentralPanel::no_frame().frame(surface).show(ui, |ui| {
+            let arrows = (self.tab == Tab::Map).then(|| self.follow_ups.arrows(ui, session)).flatten();
             ui.horizontal(|ui| {
                 for (tab, name, tooltip) in TABS {
                     if widgets::tab(ui, self.tab == tab, name).on_hover_text(tooltip).clicked() {
                         self.tab = tab;
                     }
                 }
+                if arrows.is_some() {
+                    widgets::split_row(ui, |ui| _ = widgets::note(ui, "Arrows point to what tends to follow"), |_| {});
+                }
             });
             match self.tab {
-                Tab::Map => self.map.show(ui, session, Vec::new(), actions),
+                Tab::Map => self.map.show(ui, session, arrows.unwrap_or_default(), actions),
                 Tab::Pairings => self.pairings.show(ui, session, actions),
+                Tab::FollowUps => {
+                    if self.follow_ups.show(ui, session, actions) {
+                        (self.tab, self.map.wants_close_up) = (Tab::Map, true);
+                    }
+                }
+                Tab::Unusual => self.unusual.show(ui, session, actions),
+                Tab::Fit => self.fit.show(ui, session, actions),
             }
         });
     }

@@ -8,6 +8,7 @@ use eframe::egui::{
 
 use super::event::EventCard;
 use super::picker::Picker;
+use super::questions::ForecastView;
 use super::standouts::Standouts;
 use crate::analysis::timeline::{Bin, Series, View, round_width, whole_period};
 use crate::error::Result;
@@ -74,15 +75,17 @@ pub(crate) struct TimelineView {
     overview: Derived<Same<Series>, Figure>,
     card: EventCard,
     standouts: Standouts,
+    forecast: ForecastView,
 }
 
 impl TimelineView {
-    /// `extra` marks, in recorded time and the clock's rates, are drawn over the entry's own.
-    pub fn show(&mut self, ui: &mut Ui, session: &Session, mut extra: Vec<Mark>, actions: &mut Actions) {
+    pub fn show(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
         self.toolbar(ui, session, actions);
         if !session.pins.is_empty() {
             ui.horizontal_wrapped(|ui| pins(ui, session, actions));
         }
+        let forecast = self.forecast.show(ui, session);
+        let mut extra: Vec<Mark> = Vec::new();
         if let Some((project, event)) = session.project().zip(session.event) {
             let pane = Pane::new()
                 .inner_margin(Margin { left: 10, ..Margin::ZERO })
@@ -111,6 +114,7 @@ impl TimelineView {
             }
         }
         figure.marks.extend(extra);
+        forecast.inspect(|forecast| figure::questions::add_forecast(&mut figure, forecast, clock));
         figure::fit_height(&mut figure, range);
         if is_current && session.event.is_none() {
             figure.y.label += &format!(" ({} in view)", text::counted(series.between(range).len(), "event"));
@@ -143,7 +147,8 @@ impl TimelineView {
 
     fn toolbar(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
         let log = session.log();
-        let width = ((ui.available_width() - 270.0) / log.modes.len() as f32 - 18.0).clamp(96.0, 260.0);
+        let width = ((ui.available_width() - 270.0 - ForecastView::MENU_WIDTH) / log.modes.len() as f32 - 18.0)
+            .clamp(96.0, 260.0);
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 4.0;
             for (i, (mode, _)) in log.displayed_modes().enumerate() {
@@ -173,6 +178,7 @@ impl TimelineView {
             if session.entry.iter().any(|choice| *choice != Choice::All) && ui.button("All events").clicked() {
                 actions.push(Edit::ShowEntry(session.entry_of([])));
             }
+            ForecastView::menu(ui, session, actions);
             if log.clock == Clock::Calendar {
                 ui.add_space((ui.available_size_before_wrap().x - 124.0).max(0.0));
                 self.date_input(ui, session, actions);
@@ -223,7 +229,7 @@ impl TimelineView {
         plot::paint(ui, figure, &frame);
         let ([start, end], accent) = (session.shown_times(), Stroke::new(1.0, theme::colour(ui, Ink::Accent)));
         if session.times.is_some() {
-            let [left, right] = [start, end].map(|time| frame.place([time, 0.0])[0]);
+            let [left, right] = [start, end].map(|time| frame.place([time, 0.0])[0].min(strip.right()));
             let part = strip.with_min_x(left - 1.5).with_max_x(right + 1.5);
             ui.painter().rect(part, 2.0, theme::colour(ui, Ink::Accent.faded(0.15)), accent, StrokeKind::Inside);
         }

@@ -1,6 +1,7 @@
 //! The report: one HTML page that needs no script, no network and no Eventlens.
 
 mod page;
+mod questions;
 
 use std::path::Path;
 
@@ -41,6 +42,8 @@ impl Project {
             }
             pictures.bic.iter().for_each(|bic| page.figure(bic, HALF));
         }
+
+        questions::write(&mut page, &self.fit, progress)?;
 
         page.heading("Training");
         gallery.training.iter().for_each(|(_, figure)| page.figure(figure, HALF));

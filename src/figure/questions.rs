@@ -1,0 +1,218 @@
+//! The plots of follow-ups, forecasts and checks.
+
+use super::{Axis, Cell, Figure, Ink, Mark, Point, Scale};
+use crate::analysis::checks::{CountCheck, GapCheck, Grade};
+use crate::analysis::compare::Compared;
+use crate::analysis::follow_ups::{FollowUps, Pair};
+use crate::analysis::forecast::Forecast;
+use crate::events::{Clock, EventLog};
+use crate::text::{self, DAY, HOUR, MINUTE, YEAR};
+
+const MOST_ARROWS: usize = 8;
+
+pub(crate) fn grade_ink(grade: Grade) -> Ink {
+    match grade {
+        Grade::Good => Ink::Good,
+        Grade::Fair => Ink::Warning,
+        Grade::Poor => Ink::Danger,
+        Grade::Unknown => Ink::Muted,
+    }
+}
+
+/// The follow-ups still to come after each delay. Each time scale is a step down.
+pub(crate) fn decay(follow_ups: &FollowUps, clock: Clock) -> Figure {
+    let points: Vec<Point> = follow_ups.decay.iter().map(|&[delay, later]| [delay.log10(), later]).collect();
+    let [first, last] = [points.first(), points.last()].map(|point| point.map_or(0.0, |point| point[0]));
+    let powers = (first.floor() as i32..=last.ceil() as i32).map(|power| 10f64.powi(power));
+    let round: Vec<f64> = match clock {
+        Clock::Unitless => powers.collect(),
+        _ => powers
+            .filter(|&delay| delay <= 10.0)
+            .chain([MINUTE, 10.0 * MINUTE, HOUR, 6.0 * HOUR, DAY, 7.0 * DAY, 30.0 * DAY, YEAR, 10.0 * YEAR])
+            .collect(),
+    };
+    let ticks = round.into_iter().map(|delay| (delay.log10(), clock.duration(delay))).collect();
+    let x = Axis::new("delay", Scale::Ticks(ticks)).over([first, last]);
+    let mut figure =
+        Figure::new("How follow-ups fade", x, Axis::new("events that follow later than this", Scale::Percent));
+    figure.add(Mark::Band { points: points.iter().map(|&[x, y]| [x, 0.0, y]).collect(), paint: Ink::Warm.faded(0.18) });
+    figure.add(Mark::line(points, Ink::Warm));
+    figure
+}
+
+/// Arrows for the first few of `pairs`, as wide as their follow-ups. `dot` gives an entity's place and radius.
+pub(crate) fn arrows<'a>(
+    pairs: impl Iterator<Item = &'a Pair>,
+    dot: impl Fn(u32) -> Option<(Point, f32)>,
+) -> Vec<Mark> {
+    let pairs: Vec<&Pair> = pairs.take(MOST_ARROWS).collect();
+    let most = pairs.iter().map(|pair| pair.follow_ups).fold(0.0, f64::max);
+    let arrow = |pair: &&Pair| {
+        let ((from, _), (to, radius)) = (dot(pair.entities[0])?, dot(pair.entities[1])?);
+        let width = 1.0 + 2.0 * (pair.follow_ups / most).sqrt() as f32;
+        Some(Mark::Arrow { from, to, paint: Ink::Text.faded(0.75), width, gap: radius + 1.0 })
+    };
+    pairs.iter().filter_map(arrow).collect()
+}
+
+/// On logarithmic axes. Waits beyond their ends are drawn at the edge.
+pub(crate) fn qq_plot(check: &GapCheck) -> Figure {
+    let [first, last] =
+        [check.quantiles.first(), check.quantiles.last()].map(|point| point.map_or(0.0, |point| point[0].log10()));
+    let (bottom, top) = (first - 1.0, last + 0.5);
+    let height = |wait: f64| wait.log10().clamp(bottom, top);
+    let ticks = Scale::Ticks((-4..=1).map(|power| (f64::from(power), text::number(10f64.powi(power)))).collect());
+    let x = Axis::new("expected wait", ticks.clone()).over([first - 0.05, last + 0.05]);
+    let y = Axis::new("observed wait", ticks).over([bottom - 0.05, top + 0.05]);
+    let mut figure = Figure::new("Waits between events, rescaled by the model", x, y);
+    let band = check.quantiles.iter().map(|&[wait, _]| (wait.log10(), check.band(wait).map(height)));
+    figure.add(Mark::Band {
+        points: band.map(|(x, [low, high])| [x, low, high]).collect(),
+        paint: Ink::Accent.faded(0.25),
+    });
+    figure.add(Mark::Line {
+        points: vec![[first; 2], [last; 2]],
+        paint: Ink::Accent.into(),
+        width: 1.0,
+        dashed: false,
+    });
+    figure.add(Mark::dots(
+        check.quantiles.iter().map(|&[expected, observed]| [expected.log10(), height(observed)]),
+        1.6,
+        Ink::Text,
+    ));
+    figure.key("95% band", Ink::Accent.faded(0.25));
+    figure
+}
+
+/// Two standard deviations either side of a Poisson mean, taken on the scale of roots.
+fn by_chance(expected: f64) -> [f64; 2] {
+    [-1.0, 1.0].map(|side| (expected.sqrt() + side).max(0.0).powi(2))
+}
+
+/// Where each cell's dot lies in [`counts_by_time`].
+pub(crate) fn places_by_time(check: &CountCheck) -> impl Iterator<Item = Point> {
+    check.cells.iter().enumerate().map(|(at, cell)| [at as f64, cell.observed as f64])
+}
+
+pub(crate) fn counts_by_time(check: &CountCheck) -> Figure {
+    let cells = || (0..).map(f64::from).zip(&check.cells);
+    let (first, every) = match check.cells.len() {
+        168 => (12, 24),
+        24 => (0, 6),
+        7 => (0, 1),
+        cells => (0, cells.div_ceil(2)),
+    };
+    // A day's name stands at its noon, cut so that all seven fit.
+    let name = |label: &str| match label.strip_suffix(" 12:00").filter(|_| every == 24) {
+        Some(day) => day.strip_prefix("Day ").unwrap_or(day).chars().take(2).collect(),
+        None => label.into(),
+    };
+    let ticks = cells().skip(first).step_by(every).map(|(at, cell)| (at, name(&cell.label))).collect();
+    let x = Axis::new(&check.by, Scale::Ticks(ticks)).over([0.0, check.cells.len() as f64 - 1.0]);
+    let mut figure = Figure::new(format!("Events by {}", check.by), x, Axis::number("events"));
+    let points =
+        cells().map(|(at, cell)| (at, by_chance(cell.expected))).map(|(at, [low, high])| [at, low, high]).collect();
+    figure.add(Mark::Band { points, paint: Ink::Accent.faded(0.25) });
+    figure.add(Mark::line(cells().map(|(at, cell)| [at, cell.expected]).collect(), Ink::Accent));
+    figure.add(Mark::dots(places_by_time(check), 1.6, Ink::Text));
+    figure.key("expected", Ink::Accent);
+    figure.key("observed", Ink::Text);
+    figure
+}
+
+/// Where each cell's dot lies in [`counts_by_entry`].
+pub(crate) fn places_by_entry(check: &CountCheck) -> impl Iterator<Item = Point> {
+    check.cells.iter().map(|cell| [cell.expected.sqrt(), (cell.observed as f64).sqrt()])
+}
+
+/// On the scale of roots, where chance scatters all counts alike.
+pub(crate) fn counts_by_entry(check: &CountCheck) -> Figure {
+    let places = || places_by_entry(check);
+    let (least, most) =
+        places().flatten().fold((f64::MAX, 1.0f64), |(least, most), root| (least.min(root), most.max(root)));
+    let range = [(least.min(most) - 1.0).max(0.0), most * 1.04 + 1.0];
+    let round = (0..10).flat_map(|power| [1, 2, 5].map(|digit| digit * 10usize.pow(power)));
+    let (mut ticks, mut last) = (Vec::new(), f64::MIN);
+    for (root, count) in
+        round.map(|count| ((count as f64).sqrt(), count)).filter(|(root, _)| (range[0]..range[1]).contains(root))
+    {
+        if root - last > (range[1] - range[0]) / 7.0 {
+            ticks.push((root, text::count(count)));
+            last = root;
+        }
+    }
+    let axis = |label: &str| Axis::new(label, Scale::Ticks(ticks.clone())).over(range);
+    let mut figure = Figure::new("Events of the busiest entries", axis("expected events"), axis("observed events"));
+    figure.add(Mark::Band {
+        points: range.map(|root| [root, root - 1.0, root + 1.0]).into(),
+        paint: Ink::Accent.faded(0.25),
+    });
+    figure.add(Mark::Line {
+        points: range.map(|root| [root; 2]).into(),
+        paint: Ink::Accent.into(),
+        width: 1.0,
+        dashed: false,
+    });
+    figure.add(Mark::dots(places(), 1.8, Ink::Text.faded(0.7)));
+    figure.key("95% by chance", Ink::Accent.faded(0.25));
+    figure
+}
+
+/// Each model's gain over the count table, with two standard errors either side.
+pub(crate) fn comparison(results: &[Compared]) -> Figure {
+    let names = results.iter().map(Compared::name).collect();
+    let x = Axis::number("gain over the count table, nats per event, ± 2 standard errors");
+    let mut figure = Figure::new("Models against the count table", x, Axis::new("", Scale::Categories(names)));
+    let gains = (0..)
+        .map(f64::from)
+        .zip(results)
+        .filter_map(|(row, result)| Some((row, result.gain?, 2.0 * result.gain_error?)));
+    // One model that loses by hundreds of nats must not flatten the differences that matter.
+    let best = gains.clone().map(|(_, gain, error)| gain + error).fold(0.0, f64::max);
+    let worst = gains.clone().map(|(_, gain, error)| gain - error).fold(0.0, f64::min).max(-(3.0 * best).max(1.0));
+    let margin = 0.05 * (best - worst).max(0.01);
+    figure.x.range = Some([worst - margin, best + margin]);
+    for (row, gain, error) in gains {
+        let ink = if gain > error { Ink::Accent } else { Ink::Muted };
+        figure.add(Mark::Cells(vec![Cell {
+            x: [gain.min(0.0), gain.max(0.0)],
+            y: [row - 0.3, row + 0.3],
+            paint: ink.faded(0.35),
+        }]));
+        figure.add(Mark::line(vec![[gain - error, row], [gain + error, row]], ink));
+        figure.add(Mark::dots([[gain, row]], 3.0, ink));
+    }
+    figure.add(Mark::vertical_rule(0.0, Ink::Text, ""));
+    figure
+}
+
+/// Adds a forecast, as rates, to a figure over recorded time.
+pub(crate) fn add_forecast(figure: &mut Figure, forecast: &Forecast, clock: Clock) {
+    let corners = forecast.steps.iter().flat_map(|step| {
+        let rate = |count: f64| count / (step.span[1] - step.span[0]) * clock.rate_unit();
+        step.span.map(|time| (time, [step.low as f64, step.expected, step.high as f64].map(rate)))
+    });
+    let points = corners.clone().map(|(time, [low, _, high])| [time, low, high]).collect();
+    figure.add(Mark::Band { points, paint: Ink::Good.faded(0.25) });
+    figure.add(Mark::line(corners.map(|(time, [_, expected, _])| [time, expected]).collect(), Ink::Good));
+    figure.key("forecast, 90% range", Ink::Good.faded(0.6));
+}
+
+/// A forecast of all events, after those that led up to it, counted in the same steps.
+pub(crate) fn forecast(log: &EventLog, forecast: &Forecast) -> Figure {
+    let [start, end] = forecast.span();
+    let step = (end - start) / forecast.steps.len() as f64;
+    let edges =
+        (0..=3 * forecast.steps.len()).rev().map(|back| start - back as f64 * step).filter(|&edge| edge >= log.start());
+    let edges: Vec<f64> = edges.collect();
+    let observed = edges.windows(2).flat_map(|span| {
+        let [first, last] = [span[0], span[1]].map(|edge| log.times.partition_point(|&time| time < edge));
+        [span[0], span[1]].map(|time| [time, (last - first) as f64 / step * log.clock.rate_unit()])
+    });
+    let mut figure = Figure::new("What comes next", Axis::time(log.clock), Axis::number(log.clock.rate_name()));
+    figure.add(Mark::Line { points: observed.collect(), paint: Ink::Text.faded(0.7), width: 1.0, dashed: false });
+    figure.key("observed", Ink::Text.faded(0.7));
+    add_forecast(&mut figure, forecast, log.clock);
+    figure
+}

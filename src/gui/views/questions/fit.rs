@@ -1,0 +1,101 @@
+//! The Fit tab.
+
+use eframe::egui::{Label, RichText, ScrollArea, Ui};
+
+use super::answer::Answer;
+use super::comparison::ComparisonView;
+use crate::analysis::checks::{Checks, CountCheck, Verdict};
+use crate::figure::{Figure, Ink, questions};
+use crate::gui::action::Actions;
+use crate::gui::job::Same;
+use crate::gui::plot::{self, Shown};
+use crate::gui::session::Session;
+use crate::gui::{theme, widgets};
+use crate::text;
+use crate::train::Fit;
+
+/// The room under the plots, for their verdicts and a warning or two.
+const TEXT_HEIGHT: f32 = 170.0;
+
+#[derive(Default)]
+pub(crate) struct FitView {
+    shows_comparison: bool,
+    checks: Answer<Same<Fit>, Checks>,
+    comparison: ComparisonView,
+}
+
+impl FitView {
+    pub fn show(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
+        ui.horizontal(|ui| {
+            ui.spacing_mut().item_spacing.x = 2.0;
+            ui.selectable_value(&mut self.shows_comparison, false, "Checks");
+            ui.selectable_value(&mut self.shows_comparison, true, "Other models");
+        });
+        if self.shows_comparison {
+            return self.comparison.show(ui, session, actions);
+        }
+        let Some(project) = session.project() else {
+            return widgets::placeholder(ui, "Once a model is trained, this shows how well it fits the log.");
+        };
+        let check = |Same(fit): Same<Fit>, progress: &_| Checks::new(&fit, progress);
+        let Some(checks) = self.checks.or_explain(ui, "Checking…", Same::of(&project.fit), check) else { return };
+        let height = (ui.available_height() - TEXT_HEIGHT).clamp(140.0, 360.0);
+        ScrollArea::vertical().id_salt("checks").auto_shrink(false).show(ui, |ui| {
+            plots(ui, &checks, height, actions);
+            if !checks.warnings.is_empty() {
+                widgets::banner(ui, Ink::Warning, |ui| {
+                    ui.spacing_mut().item_spacing.y = 3.0;
+                    checks.warnings.iter().for_each(|warning| _ = ui.label(RichText::new(warning).small()));
+                });
+            }
+            widgets::note(ui, checks.basis());
+        });
+    }
+}
+
+fn plots(ui: &mut Ui, checks: &Checks, height: f32, actions: &mut Actions) {
+    let mut panel = |ui: &mut Ui, name: &str, figure: Figure, verdict: &Verdict| {
+        let panel = ui.vertical(|ui| {
+            ui.spacing_mut().item_spacing.y = 4.0;
+            let grade =
+                widgets::title(verdict.grade.word()).color(theme::colour(ui, questions::grade_ink(verdict.grade)));
+            ui.horizontal(|ui| {
+                ui.label(widgets::title(name));
+                widgets::line(ui, grade);
+            });
+            let shown = plot::show(ui, &figure, height, actions);
+            ui.add(Label::new(RichText::new(&verdict.summary).small()).wrap());
+            shown
+        });
+        panel.inner
+    };
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing.x = 2.0 * theme::GAP;
+        ui.columns_const(|[waits, times, entries]| {
+            panel(waits, "Waits", questions::qq_plot(&checks.gaps), &checks.gaps.verdict).response.on_hover_text(
+                "A time-rescaling QQ plot. If the model is right, all dots stay in the band 19 times in 20.",
+            );
+            let shown = panel(times, "By time", questions::counts_by_time(&checks.by_time), &checks.by_time.verdict);
+            name_nearest(shown, &checks.by_time, questions::places_by_time(&checks.by_time));
+            let shown =
+                panel(entries, "By entry", questions::counts_by_entry(&checks.by_entry), &checks.by_entry.verdict);
+            name_nearest(shown, &checks.by_entry, questions::places_by_entry(&checks.by_entry));
+        });
+    });
+}
+
+/// Reads out the cell whose dot is nearest to the pointer.
+fn name_nearest(shown: Shown, check: &CountCheck, places: impl Iterator<Item = [f64; 2]>) {
+    let Some(pointer) = shown.response.hover_pos().filter(|_| shown.hovered().is_some()) else { return };
+    let distances = places.map(|at| pointer.distance(shown.frame.place(at).into()));
+    if let Some((_, cell)) = distances.zip(&check.cells).min_by(|a, b| a.0.total_cmp(&b.0)) {
+        shown.response.on_hover_ui_at_pointer(|ui| {
+            ui.label(widgets::title(text::shortened(&cell.label, 120)));
+            ui.label(format!(
+                "{}, {} expected",
+                text::counted(cell.observed, "event"),
+                text::significant(cell.expected, 2)
+            ));
+        });
+    }
+}

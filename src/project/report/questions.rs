@@ -1,0 +1,91 @@
+//! The report's sections on follow-ups, unusual times, the forecast and the fit.
+
+use super::page::{HALF, Page, WIDE};
+use crate::analysis::checks::Checks;
+use crate::analysis::findings::Findings;
+use crate::analysis::follow_ups::{CAVEAT, FollowUps};
+use crate::analysis::forecast::Forecast;
+use crate::analysis::unusual::UnusualTimes;
+use crate::error::Result;
+use crate::events::{Clock, Selection};
+use crate::figure::{Ink, questions};
+use crate::progress::Progress;
+use crate::text;
+use crate::train::Fit;
+
+const LISTED_PAIRS: usize = 10;
+/// The longest horizon that is offered can seldom be tested, so the report takes the one before it.
+const HORIZONS_FROM_THE_END: usize = 2;
+
+pub(super) fn write(page: &mut Page, fit: &Fit, progress: &Progress) -> Result<()> {
+    let all = Selection::all(fit.log.modes.len());
+    let found = Findings::new(fit, &all, &progress.part(0, 2))?;
+    follow_ups(page, &found.follow_ups, fit.log.clock);
+    unusual(page, &found.unusual);
+
+    page.heading("What comes next");
+    let horizons = Forecast::horizons(&fit.log);
+    let horizon = horizons[horizons.len().saturating_sub(HORIZONS_FROM_THE_END)];
+    match Forecast::new(fit, &all, horizon, &progress.part(1, 2)) {
+        Ok(forecast) => {
+            page.paragraph(&format!("{} {}", forecast.summary, forecast.reliability));
+            page.figure(&questions::forecast(&fit.log, &forecast), WIDE);
+        }
+        Err(error) if error.is_cancelled() => return Err(error),
+        Err(refusal) => page.alarm(&refusal.to_string()),
+    }
+    checks(page, &found.checks);
+    Ok(())
+}
+
+fn follow_ups(page: &mut Page, found: &FollowUps, clock: Clock) {
+    page.heading("What tends to follow what");
+    page.paragraph(&found.summary);
+    if !found.decay.is_empty() {
+        page.list(found.scales.iter().map(|scale| &scale.summary));
+        page.aside(CAVEAT);
+        page.figure(&questions::decay(found, clock), WIDE);
+    }
+    found.duplicates.iter().for_each(|duplicates| page.alarm(&duplicates.summary));
+    for mode in found.modes.iter().filter(|mode| !mode.pairs.is_empty()) {
+        page.subheading(&format!("Pairs of {}", mode.mode));
+        let rows = mode.pairs.iter().take(LISTED_PAIRS).map(|pair| {
+            let labels = [&pair.from, &pair.to].map(|label| text::shortened(label, 80));
+            (None, labels.into_iter().chain(pair.figures(clock)).collect())
+        });
+        page.table(&["First", "Then", "#Follow-ups", "#Lift", "#Delay"], rows);
+    }
+    if found.modes.iter().any(|mode| !mode.pairs.is_empty()) {
+        page.aside("The lift is how much more common than usual the second is, within the delay after the first.");
+    }
+}
+
+fn unusual(page: &mut Page, lists: &[UnusualTimes]) {
+    page.heading("What was unusual");
+    if lists.is_empty() {
+        page.paragraph(UnusualTimes::TOO_SHORT);
+    }
+    for list in lists {
+        page.subheading(&list.grain);
+        page.paragraph(&list.summary());
+        let rows = list.times.iter().map(|time| {
+            let (observed, expected) = (text::count(time.observed), text::significant(time.expected, 2));
+            let ink = if time.score > 0.0 { Ink::Warm } else { Ink::Accent };
+            (Some(ink), vec![time.when.clone(), observed, expected, time.accounted_for()])
+        });
+        if !list.times.is_empty() {
+            page.table(&["When", "#Events", "#Expected", "Accounted for by"], rows);
+        }
+    }
+}
+
+fn checks(page: &mut Page, checks: &Checks) {
+    page.heading("Does the model fit?");
+    let verdicts = [&checks.gaps.verdict, &checks.by_time.verdict, &checks.by_entry.verdict];
+    page.facts(&verdicts.map(|verdict| (verdict.grade.word(), verdict.summary.clone())));
+    checks.warnings.iter().for_each(|warning| page.alarm(warning));
+    page.figure(&questions::qq_plot(&checks.gaps), HALF);
+    page.figure(&questions::counts_by_entry(&checks.by_entry), HALF);
+    page.figure(&questions::counts_by_time(&checks.by_time), WIDE);
+    page.aside(checks.basis());
+}
