@@ -69,10 +69,6 @@ impl Series {
         self.model.as_ref().map(|(fit, _)| &**fit)
     }
 
-    pub fn event_count(&self) -> usize {
-        self.events.len()
-    }
-
     /// With a model, an event lies where the model put it within its step of the clock.
     pub fn time(&self, event: u32) -> f64 {
         match self.fit() {

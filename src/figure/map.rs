@@ -12,6 +12,8 @@ use crate::text;
 /// More names than this never fit, and trying them takes time.
 const LABEL_CANDIDATES: usize = 200;
 const FEW: usize = 40;
+/// More entities than this are drawn smaller.
+const CROWD: usize = 1000;
 /// Before there are clusters, entities with fewer events than this are faint.
 const RARE_BELOW: u32 = 5;
 
@@ -64,7 +66,7 @@ impl MapLook<'_> {
     /// A dot's area follows its events, down to a size that can still be seen.
     pub fn radius(&self, entity: u32) -> f32 {
         let share = self.mode.counts[entity as usize] as f32 / self.mode.counts[self.order[0] as usize] as f32;
-        let (least, most) = if self.order.len() > 1000 { (1.3, 11.0) } else { (2.6, 15.0) };
+        let (least, most) = if self.order.len() > CROWD { (1.1, 9.0) } else { (2.6, 15.0) };
         (least * least + share * most * most).sqrt()
     }
 
@@ -90,8 +92,11 @@ impl MapLook<'_> {
     }
 
     pub fn dots(&self) -> Arc<[Dot]> {
+        // In a crowd the rare would pile up into a solid mass.
+        let faint = if self.order.len() > CROWD { 0.17 } else { 0.35 };
         let dot = |(entity, at)| {
-            let opacity = if self.is_rare(entity) { 0.3 } else { 0.82 } * if self.is_lit(entity) { 1.0 } else { 0.33 };
+            let opacity =
+                if self.is_rare(entity) { faint } else { 0.82 } * if self.is_lit(entity) { 1.0 } else { 0.33 };
             Dot { at, radius: self.radius(entity), paint: self.ink(entity).faded(opacity) }
         };
         self.by_importance().map(dot).collect()

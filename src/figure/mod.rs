@@ -61,6 +61,8 @@ pub(crate) enum Scale {
     Number,
     /// Whole numbers.
     Integer,
+    /// Numbers that are written multiplied by a factor, as for another unit.
+    Multiplied(f64),
     /// Shares, where 1 is written 100%.
     Percent,
     /// A log's recorded times.

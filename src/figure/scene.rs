@@ -156,7 +156,7 @@ impl Scene<'_> {
             Mark::Ellipse { centre, axes: [a, b], paint } if finite([centre, a, b].as_flattened()) => {
                 let point = |(sin, cos)| frame.place([0, 1].map(|i| centre[i] + a[i] * cos + b[i] * sin));
                 let points: Vec<_> = (0..=48).map(around).map(point).collect();
-                let colour = palette.colour(paint.ink.faded(paint.opacity * 0.12));
+                let colour = palette.colour(paint.ink.faded(paint.opacity * 0.07));
                 self.shapes.push(Shape::Polygon { points: points[1..].to_vec(), colour });
                 self.shapes.push(Shape::line(points, 1.0, palette.colour(paint)));
             }

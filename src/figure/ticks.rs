@@ -12,18 +12,22 @@ pub(super) type Tick = (f64, String);
 pub(super) fn ticks(scale: &Scale, range: [f64; 2], most: f64) -> Vec<Tick> {
     let range = [range[0].min(range[1]), range[0].max(range[1])];
     let least_step = (range[1] - range[0]) / most.max(1.5);
-    // One tick alone gives no scale.
-    let steps = [1.0, 0.5, 0.25].map(|share| round_step(share * least_step));
-    let step = steps.into_iter().find(|&step| multiples(range, step).count() >= 2).unwrap_or(steps[0]);
+    let plain = |unit: f64, suffix: &str| {
+        // One tick alone gives no scale.
+        let steps = [1.0, 0.5, 0.25].map(|share| unit * round_step(share * least_step / unit));
+        let step = steps.into_iter().find(|&step| multiples(range, step).count() >= 2).unwrap_or(steps[0]);
+        numbers(range, step, unit, suffix)
+    };
     let mut ticks = match scale {
-        Scale::Number | Scale::Time(Clock::Unitless) => numbers(range, step, 1.0, ""),
+        Scale::Number | Scale::Time(Clock::Unitless) => plain(1.0, ""),
+        Scale::Multiplied(factor) => plain(1.0 / factor, ""),
         Scale::Integer => numbers(range, round_step(least_step).max(1.0), 1.0, ""),
-        Scale::Percent => numbers(range, step, 0.01, "%"),
+        Scale::Percent => plain(0.01, "%"),
         Scale::Time(Clock::Calendar) => calendar(range, least_step),
         Scale::Time(Clock::Elapsed) => {
             let units = [(DAY, " d"), (HOUR, " h"), (MINUTE, " min")];
             let (unit, name) = units.into_iter().find(|unit| least_step > unit.0 / 2.0).unwrap_or((1.0, " s"));
-            numbers(range, unit * round_step(least_step / unit), unit, name)
+            plain(unit, name)
         }
         Scale::Ticks(ticks) => ticks.clone(),
         Scale::Categories(names) => names.iter().enumerate().map(|(i, name)| (i as f64, name.clone())).collect(),

@@ -1,8 +1,9 @@
 //! Intensity and events over time.
 
-use super::{Axis, Figure, Ink, Mark, Point};
+use super::{Axis, Figure, Ink, Mark, Point, Scale};
 use crate::analysis::timeline::{Bin, Series, View, whole_period};
 use crate::events::Clock;
+use crate::text::{DAY, HOUR, MINUTE, YEAR};
 
 /// A series over the whole period, as exported.
 pub(crate) fn whole_timeline(name: &str, series: &Series) -> Figure {
@@ -47,7 +48,8 @@ pub(crate) fn compare_with(figure: &mut Figure, view: &View, clock: Clock, ink: 
     figure.add(Mark::line(points, ink));
 }
 
-/// Runs the y axis from zero to the highest line or band within a range of x.
+/// Runs the y axis from zero to the highest line or band within a range of x, and writes it in a
+/// unit that suits that height. The marks stay in the clock's own unit.
 pub(crate) fn fit_height(figure: &mut Figure, [start, end]: [f64; 2]) {
     fn highest<const N: usize>(points: &[[f64; N]], start: f64, end: f64) -> f64 {
         let in_view = points.windows(2).filter(|pair| pair[1][0] > start && pair[0][0] < end);
@@ -58,7 +60,18 @@ pub(crate) fn fit_height(figure: &mut Figure, [start, end]: [f64; 2]) {
         Mark::Band { points, .. } => highest(points, start, end),
         _ => 0.0,
     });
-    figure.y.range = Some([0.0, 1.1 * tops.fold(0.0, f64::max)]);
+    let top = tops.fold(0.0, f64::max);
+    figure.y.range = Some([0.0, 1.1 * top]);
+    if matches!(figure.x.scale, Scale::Time(clock) if clock != Clock::Unitless) {
+        let (unit, name) = match top {
+            36_000.0.. => (1.0, "second"),
+            1200.0.. => (MINUTE, "minute"),
+            0.0 | 0.2.. => (HOUR, "hour"),
+            0.004.. => (DAY, "day"),
+            _ => (YEAR, "year"),
+        };
+        (figure.y.scale, figure.y.label) = (Scale::Multiplied(unit / HOUR), format!("events per {name}"));
+    }
 }
 
 /// The observed rate over the whole period, as a strip without axes.

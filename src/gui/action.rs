@@ -85,9 +85,11 @@ impl App {
             | Action::OpenSample(_)
             | Action::Command(Command::Close | Command::Quit | Command::ChangeColumns) => {
                 let running = session.run.as_ref().map(|_| "A model is still training, and will be lost.");
-                running.or(session
-                    .has_unsaved_project()
-                    .then_some("The model and your cluster names have not been saved."))
+                running.or(session.has_unsaved_project().then_some(if session.has_cluster_names() {
+                    "The model and your cluster names have not been saved."
+                } else {
+                    "The model has not been saved."
+                }))
             }
             Action::Command(Command::Train | Command::TrainFurther) => (session.has_unsaved_project()
                 && session.has_cluster_names())

@@ -9,6 +9,9 @@ use super::roster::Data;
 use crate::import::{self, Preview, ReadError, ReadOptions, Source};
 use crate::train::Settings;
 
+/// The columns that fit on a small screen.
+const NARROW: usize = 5;
+
 /// What to do as soon as the file is read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Next {
@@ -23,6 +26,8 @@ pub(crate) struct Opening {
     pub next: Option<Next>,
     /// Stays while newer options are tried, so that the screen does not flicker.
     pub preview: Option<Preview>,
+    /// In a wide table the guessed columns come first, where they can be seen. Later choices move none.
+    pub column_order: Vec<usize>,
     /// `None` while the file is being read with `options`.
     pub outcome: Option<Result<Arc<Data>, ReadError>>,
     previewing: Option<Job<Preview>>,
@@ -31,8 +36,17 @@ pub(crate) struct Opening {
 
 impl Opening {
     pub fn new(ctx: &Context, source: Source, options: ReadOptions, settings: Settings, next: Option<Next>) -> Self {
-        let mut opening =
-            Self { source, options, settings, next, preview: None, outcome: None, previewing: None, reading: None };
+        let mut opening = Self {
+            source,
+            options,
+            settings,
+            next,
+            preview: None,
+            column_order: Vec::new(),
+            outcome: None,
+            previewing: None,
+            reading: None,
+        };
         opening.read(ctx);
         opening
     }
@@ -53,6 +67,15 @@ impl Opening {
         // If there is no preview, the reading fails too, and says why.
         if let Some(preview) = Job::finish(&mut self.previewing) {
             self.preview = preview.ok();
+            if let Some(Preview { columns, time, modes, .. }) =
+                self.preview.as_ref().filter(|new| new.columns.len() != self.column_order.len())
+            {
+                self.column_order = (0..columns.len()).collect();
+                if columns.len() > NARROW {
+                    self.column_order
+                        .sort_by_key(|&i| (!time.contains(&columns[i].name), !modes.contains(&columns[i].name)));
+                }
+            }
         }
         if let Some(outcome) = Job::finish(&mut self.reading) {
             let outcome = outcome.unwrap_or_else(|error| Err(error.into()));

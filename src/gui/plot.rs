@@ -26,10 +26,6 @@ impl Shown {
         area(&self.frame).contains(at).then(|| self.frame.value(at.into()))
     }
 
-    pub fn clicked(&self) -> Option<Point> {
-        self.hovered().filter(|_| self.response.clicked())
-    }
-
     /// The column and row under the pointer, in a heat map.
     pub fn hovered_cell(&self) -> Option<[usize; 2]> {
         self.hovered().map(|at| at.map(|value| value.round() as usize))
@@ -92,7 +88,7 @@ pub(crate) fn navigate(
         plot.set_plot_bounds(before);
         let wheel = plot.ctx().input(|input| input.smooth_scroll_delta.y);
         if let Some(pointer) = plot.response().hover_pos().filter(|_| wheel != 0.0) {
-            let factor = |zooms: bool| if zooms { (wheel / 150.0).exp() } else { 1.0 };
+            let factor = |zooms: bool| if zooms { (wheel / 300.0).exp() } else { 1.0 };
             plot.zoom_bounds(vec2(factor(zooms.x), factor(zooms.y)), frame.value(pointer.into()).into());
         }
     });

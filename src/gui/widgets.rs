@@ -101,7 +101,8 @@ pub(crate) fn reworded(message: &str) -> String {
         ("--max-parents", "Most parents"),
     ];
     let plain = ["--rank", "--epochs", "--restarts"].into_iter().chain(CONTROLS.map(|control| control.0));
-    let message = plain.fold(message.to_owned(), |text, flag| text.replace(&format!(" ({flag})"), ""));
+    let message = plain
+        .fold(message.replace("such as --encoding", "such as"), |text, flag| text.replace(&format!(" ({flag})"), ""));
     CONTROLS.into_iter().fold(message, |text, (flag, control)| text.replace(flag, &format!("“{control}”")))
 }
 

@@ -135,7 +135,7 @@ fn an_event_leads_to_its_parent() {
     window.harness.hover_at(middle);
     window.harness.event(Event::MouseWheel {
         unit: MouseWheelUnit::Point,
-        delta: vec2(0.0, 300.0),
+        delta: vec2(0.0, 600.0),
         phase: TouchPhase::Move,
         source: eframe::egui::MouseWheelSource::Trackpad,
         modifiers: Modifiers::NONE,

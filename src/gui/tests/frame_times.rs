@@ -60,7 +60,7 @@ impl Bench {
         self.milliseconds.clear();
         let modifiers = Modifiers::NONE;
         for frame in 0..240 {
-            let delta = vec2(0.0, if frame < 125 { 7.0 } else { -7.0 });
+            let delta = vec2(0.0, if frame < 125 { 14.0 } else { -14.0 });
             self.frame(vec![
                 Event::PointerMoved(at),
                 Event::MouseWheel {

@@ -10,7 +10,7 @@ use crate::gui::files::Purpose;
 use crate::gui::theme::GAP;
 use crate::gui::widgets::{self, primary, secondary};
 
-const HELP: [(&str, &str); 6] = [
+const HELP: [(&str, &str); 7] = [
     (
         "Words",
         "A mode is a column of labels, and an entity is one of its labels. An entry is one entity from each mode. \
@@ -39,6 +39,11 @@ const HELP: [(&str, &str); 6] = [
         "Timeline",
         "The blue and orange areas are what the model expects, and the line is what happened. Scroll to zoom until \
          single events appear as ticks, and click one to see what it may have followed. Pin an entry to compare it with others.",
+    ),
+    (
+        "Questions",
+        "Follow-ups lists what tends to follow what, and how soon. Unusual ranks the days and hours that the model \
+         did not expect. Fit checks the model against the events and against the other models.",
     ),
     (
         "Sharing",

@@ -24,6 +24,10 @@ pub(super) fn show(ui: &mut Ui, opening: &Opening, actions: &mut Actions) {
             outcome(ui, opening, &mut options);
             ui.add_space(GAP);
             import_options::all(ui, opening, &mut options);
+            if let Some(data) = opening.data() {
+                ui.add_space(GAP);
+                notes(ui, data);
+            }
         });
     });
     CentralPanel::no_frame().frame(theme::pane(ui, Ink::Surface).inner_margin(16)).show(ui, |ui| {
@@ -35,7 +39,9 @@ pub(super) fn show(ui: &mut Ui, opening: &Opening, actions: &mut Actions) {
                     "A mode is a column of labels, such as a kind of event or a place. Two or three work best.",
                 );
                 ui.add_space(GAP);
-                ScrollArea::horizontal().auto_shrink(false).show(ui, |ui| table(ui, preview, &mut options));
+                ScrollArea::horizontal()
+                    .auto_shrink(false)
+                    .show(ui, |ui| table(ui, preview, &opening.column_order, &mut options));
             }
             None if opening.outcome.is_some() => {
                 widgets::placeholder(ui, "The rows will show here once the file can be read.")
@@ -125,12 +131,15 @@ pub(super) fn report(ui: &mut Ui, data: &Data) {
             widgets::note(ui, format!("{entities}, led by {}", busiest.collect::<Vec<_>>().join("; ")));
         }
     });
-    // The card has just shown what was guessed.
-    let notes = report.notes.iter().filter(|note| !note.starts_with("Guessed the"));
+}
+
+/// What was skipped, merged and found. The report shows what was guessed.
+pub(super) fn notes(ui: &mut Ui, data: &Data) {
+    let notes = data.report.notes.iter().filter(|note| !note.starts_with("Guessed the"));
     notes.for_each(|note| _ = widgets::note(ui, widgets::reworded(note)));
 }
 
-fn table(ui: &mut Ui, preview: &Preview, options: &mut ReadOptions) {
+fn table(ui: &mut Ui, preview: &Preview, order: &[usize], options: &mut ReadOptions) {
     let chosen = |given: &Vec<String>, guessed: &Vec<String>| if given.is_empty() { guessed } else { given }.clone();
     let roles = [chosen(&options.time, &preview.time), chosen(&options.modes, &preview.modes)];
     let width = |column: usize| {
@@ -139,9 +148,9 @@ fn table(ui: &mut Ui, preview: &Preview, options: &mut ReadOptions) {
     };
     let builder =
         TableBuilder::new(ui).striped(true).auto_shrink(false).cell_layout(Layout::left_to_right(Align::Center));
-    let builder = (0..preview.columns.len()).fold(builder, |table, i| table.column(Column::exact(width(i)).clip(true)));
+    let builder = order.iter().fold(builder, |table, &i| table.column(Column::exact(width(i)).clip(true)));
     let table = builder.header(64.0, |mut header| {
-        for column in &preview.columns {
+        for column in order.iter().map(|&i| &preview.columns[i]) {
             header.col(|ui| {
                 ui.vertical(|ui| {
                     ui.spacing_mut().item_spacing = vec2(3.0, 3.0);
@@ -162,7 +171,8 @@ fn table(ui: &mut Ui, preview: &Preview, options: &mut ReadOptions) {
     });
     table.body(|body| {
         body.rows(ROW_HEIGHT, preview.rows.len(), |mut row| {
-            for (cell, column) in preview.rows[row.index()].iter().zip(&preview.columns) {
+            let cells = &preview.rows[row.index()];
+            for (cell, column) in order.iter().map(|&i| (&cells[i], &preview.columns[i])) {
                 let is_taken = roles.iter().any(|names| names.contains(&column.name));
                 let cell = RichText::new(text::shortened(cell, 120));
                 row.col(|ui| _ = widgets::line(ui, if is_taken { cell } else { cell.weak() }));

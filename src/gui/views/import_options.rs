@@ -70,10 +70,18 @@ pub(super) fn all(ui: &mut Ui, opening: &Opening, options: &mut ReadOptions) {
             });
         });
     });
-    CollapsingHeader::new(widgets::title("How to read the file")).show(ui, |ui| {
-        Grid::new("reading").min_col_width(96.0).show(ui, |ui| reading(ui, preview, options));
-        ui.checkbox(&mut options.keep_case, "Keep labels apart that differ only in case");
-    });
+    // It opens once a question has been answered, so that the answer can be changed.
+    let is_answered = options.encoding.is_some()
+        || options.delimiter.is_some()
+        || options.time_format.is_some()
+        || options.date_order.is_some();
+    CollapsingHeader::new(widgets::title("How to read the file")).id_salt(is_answered).default_open(is_answered).show(
+        ui,
+        |ui| {
+            Grid::new("reading").min_col_width(96.0).show(ui, |ui| reading(ui, preview, options));
+            ui.checkbox(&mut options.keep_case, "Keep labels apart that differ only in case");
+        },
+    );
 }
 
 fn reading(ui: &mut Ui, preview: Option<&Preview>, options: &mut ReadOptions) {

@@ -32,6 +32,9 @@ struct Content {
     neighbours: Vec<u32>,
 }
 
+/// The dots and their names, as the camera sees them.
+type Picture = (Arc<Mesh>, Vec<Shape>);
+
 struct Flight {
     from: Bounds,
     to: Bounds,
@@ -56,7 +59,7 @@ pub(crate) struct MapView {
     lasso: Option<Vec<Point>>,
     search: Search,
     content: Cached<Subject, Arc<Content>>,
-    picture: Cached<(Subject, Frame, Palette), (Arc<Mesh>, Vec<Shape>)>,
+    picture: Cached<(Subject, Frame, Palette), Picture>,
     hovered: Cached<(Same<Map>, Frame, Pos2), Option<u32>>,
 }
 
@@ -272,7 +275,8 @@ fn entity_at(look: &MapLook, frame: &Frame, pointer: Pos2) -> Option<u32> {
     // Measured from part of the way to the rim, so that a large dot wins over the specks beneath it.
     let touched = near.filter_map(|(entity, &at)| {
         let (distance, radius) = (pointer.distance(frame.place(at).into()), look.radius(entity));
-        (distance <= radius + REACH).then_some((distance - 0.5 * radius, entity))
+        (distance <= radius + REACH)
+            .then_some((distance - 0.5 * radius + if look.is_rare(entity) { REACH / 2.0 } else { 0.0 }, entity))
     });
     touched.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, entity)| entity)
 }

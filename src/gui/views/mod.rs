@@ -164,9 +164,12 @@ impl Views {
 /// The choice of the mode that the map and the clusters show.
 fn mode_switch(ui: &mut Ui, session: &Session, actions: &mut Actions) {
     ui.spacing_mut().item_spacing.x = 2.0;
-    let room = (ui.available_width() / 8.5) as usize / session.log().modes.len();
+    let width = |most: usize| {
+        session.log().modes.iter().map(|mode| 18.0 + 7.5 * mode.name.chars().take(most).count() as f32).sum::<f32>()
+    };
+    let most = (3..=24).rev().find(|&most| width(most) <= ui.available_width()).unwrap_or(3);
     for (index, mode) in session.log().displayed_modes() {
-        let name = crate::text::shortened(&mode.name, room.saturating_sub(2).clamp(3, 24));
+        let name = crate::text::shortened(&mode.name, most);
         let tooltip = format!("{}: {}", mode.name, crate::text::counted(mode.labels.len(), "entity"));
         if ui.selectable_label(index == session.mode, name).on_hover_text(tooltip).clicked() {
             actions.push(Edit::ShowMode(index));

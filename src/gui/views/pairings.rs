@@ -11,11 +11,13 @@ use crate::gui::{plot, widgets};
 use crate::project::Project;
 use crate::{figure, text};
 
+type Counts = Vec<Vec<Excess>>;
+
 #[derive(Default)]
 pub(super) struct PairingsView {
     /// The mode of the columns. The rows are the shown mode's.
     other: usize,
-    counts: Derived<(Same<Project>, [usize; 2]), Vec<Vec<Excess>>>,
+    counts: Derived<(Same<Project>, [usize; 2]), Counts>,
 }
 
 impl PairingsView {

@@ -15,12 +15,15 @@ use crate::gui::widgets::{self, Row};
 use crate::project::Project;
 use crate::text;
 
+/// A choice in a mode, and the project whose clusters it may name.
+type Subject = (Option<Same<Project>>, usize, Choice);
+
 #[derive(Default)]
 pub(super) struct ProfileView {
     /// Whether to profile a selected entity alone, and not its cluster.
     is_of_entity: bool,
     week_of: WeekOf,
-    members: Cached<(Option<Same<Project>>, usize, Choice), Arc<[u32]>>,
+    members: Cached<Subject, Arc<[u32]>>,
     profile: Derived<(usize, Arc<[u32]>), Profile>,
 }
 

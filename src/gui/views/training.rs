@@ -46,7 +46,10 @@ fn summary(ui: &mut Ui, session: &Session) {
         let link = ui.link(RichText::new("How it was read").small());
         Popup::from_toggle_button_response(&link).close_behavior(PopupCloseBehavior::CloseOnClickOutside).show(|ui| {
             ui.set_width(360.0);
-            ScrollArea::vertical().max_height(480.0).show(ui, |ui| import::report(ui, &session.data));
+            ScrollArea::vertical().max_height(480.0).show(ui, |ui| {
+                import::report(ui, &session.data);
+                import::notes(ui, &session.data);
+            });
         });
     });
     report.alarm().into_iter().for_each(|alarm| widgets::banner(ui, Ink::Warning, |ui| _ = ui.small(alarm)));
