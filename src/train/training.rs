@@ -1,6 +1,7 @@
 //! A fit in progress: a plain stepper that the command line, the tests and the window all drive.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +16,8 @@ use crate::model::{Effort, Factors, Intensity, count_table};
 use crate::progress::Progress;
 
 const STEPS_PER_ADVANCE: usize = 10;
+/// Slow steps are taken fewer at a time, so that a pause comes at once. The steps stay the same.
+const ADVANCE_TIME: Duration = Duration::from_millis(10);
 const POINTS_PER_EPOCH: usize = 10;
 const LAST_PASS_EPOCHS: usize = 3;
 
@@ -89,7 +92,8 @@ impl Training {
     pub fn advance(&mut self, progress: &Progress) -> Result<bool> {
         // Inside the pool, handing half a step to another thread needs no waking of this one.
         rayon::scope(|_| {
-            for _ in 0..STEPS_PER_ADVANCE {
+            let started = Instant::now();
+            for _ in (0..STEPS_PER_ADVANCE).take_while(|&step| step == 0 || started.elapsed() < ADVANCE_TIME) {
                 progress.report(self.fraction())?;
                 match &mut self.last_pass {
                     Some(pass) if !pass.is_over() => _ = pass.step(),

@@ -118,10 +118,12 @@ impl Run {
         let mut log_norms = [0.0; LANES];
         for (transition, rows) in triggering.modes.iter().zip(rows) {
             let (own, rest) = fields.split_at_mut(1 + transition.rank);
-            let field = |field: usize| rows.map(|row| transition.rows[row as usize * transition.width() + field]);
-            own[0] = rows.map(f64::from);
-            own[1..].iter_mut().enumerate().for_each(|(dimension, block)| *block = field(dimension));
-            log_norms.iter_mut().zip(field(transition.rank + LOG_NORM)).for_each(|(sum, log_norm)| *sum += log_norm);
+            for (lane, &row) in rows.iter().enumerate() {
+                let numbers = transition.row(row as usize);
+                own[0][lane] = row.into();
+                own[1..].iter_mut().zip(numbers).for_each(|(block, &position)| block[lane] = position);
+                log_norms[lane] += numbers[transition.rank + LOG_NORM];
+            }
             fields = rest;
         }
         head[LOG_NORMS] = log_norms;
