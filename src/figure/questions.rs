@@ -55,33 +55,19 @@ pub(crate) fn arrows<'a>(
     pairs.iter().filter_map(arrow).collect()
 }
 
-/// On logarithmic axes. Waits beyond their ends are drawn at the edge.
+/// On the uniform scale, where the Kolmogorov–Smirnov band is equally wide all along.
 pub(crate) fn qq_plot(check: &GapCheck) -> Figure {
-    let [first, last] =
-        [check.quantiles.first(), check.quantiles.last()].map(|point| point.map_or(0.0, |point| point[0].log10()));
-    let (bottom, top) = (first - 1.0, last + 0.5);
-    let height = |wait: f64| wait.log10().clamp(bottom, top);
-    let ticks = Scale::Ticks((-4..=1).map(|power| (f64::from(power), text::number(10f64.powi(power)))).collect());
-    let x = Axis::new("expected wait", ticks.clone()).over([first - 0.05, last + 0.05]);
-    let y = Axis::new("observed wait", ticks).over([bottom - 0.05, top + 0.05]);
-    let mut figure = Figure::new("Waits between events, rescaled by the model", x, y);
-    let band = check.quantiles.iter().map(|&[wait, _]| (wait.log10(), check.band(wait).map(height)));
-    figure.add(Mark::Band {
-        points: band.map(|(x, [low, high])| [x, low, high]).collect(),
-        paint: Ink::Accent.faded(0.25),
-    });
-    figure.add(Mark::Line {
-        points: vec![[first; 2], [last; 2]],
-        paint: Ink::Accent.into(),
-        width: 1.0,
-        dashed: false,
-    });
-    figure.add(Mark::dots(
-        check.quantiles.iter().map(|&[expected, observed]| [expected.log10(), height(observed)]),
-        1.6,
-        Ink::Text,
-    ));
-    figure.key("95% band", Ink::Accent.faded(0.25));
+    let axis = |label: &str| Axis::new(label, Scale::Percent).over([0.0, 1.0]);
+    let mut figure = Figure::new(
+        "Waits between events, rescaled by the model",
+        axis("expected quantile"),
+        axis("observed quantile"),
+    );
+    let points = [0.0, 1.0].map(|at| [at, at - check.limit, at + check.limit]).into();
+    figure.add(Mark::Band { points, paint: Ink::Accent.faded(0.35) });
+    figure.add(Mark::Line { points: vec![[0.0; 2], [1.0; 2]], paint: Ink::Accent.into(), width: 0.75, dashed: false });
+    figure.add(Mark::Line { points: check.quantiles.clone(), paint: Ink::Text.into(), width: 1.25, dashed: false });
+    figure.key("95% band", Ink::Accent.faded(0.35));
     figure
 }
 

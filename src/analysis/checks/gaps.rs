@@ -14,9 +14,7 @@ const MOST_GAPS: usize = 50_000;
 const KOLMOGOROV_95: f64 = 1.358;
 /// Enough events show any model to be wrong. Up to this distance it is not wrong by much.
 const CLOSE: f64 = 0.03;
-const POINTS: usize = 50;
-/// The plot ends at this quantile of the exponential, its 99th percentile.
-const LONGEST_GAP: f64 = 4.6;
+const POINTS: usize = 100;
 
 /// The waits between events, against those that the model expects.
 #[derive(Debug, Clone, Serialize)]
@@ -30,7 +28,7 @@ pub struct GapCheck {
     pub distance: f64,
     /// The distance that a true model exceeds one time in twenty.
     pub limit: f64,
-    /// The QQ plot: quantiles of the exponential distribution, each with that of the rescaled waits.
+    /// The QQ plot: uniform quantiles, each with that of `1 − exp(−wait)`. Its band is `± limit`.
     pub quantiles: Vec<[f64; 2]>,
 }
 
@@ -68,16 +66,11 @@ impl GapCheck {
                 format!("Events are spaced more evenly than the model expects: {off} of the waits are too long."),
             ),
         };
-        // Even on a logarithmic scale, since what a model misses is mostly in the short waits.
-        let (shortest, longest) = ((limit / 2.0).min(0.1), LONGEST_GAP.min(count.ln()));
-        let expected = (0..=POINTS).map(|point| shortest * (longest / shortest).powf(point as f64 / POINTS as f64));
-        let quantiles =
-            expected.filter_map(|wait| Some([wait, *gaps.get((-(-wait).exp_m1() * count) as usize)?])).collect();
+        let point = |point: usize| {
+            let rank = point * (gaps.len() - 1) / POINTS;
+            [(rank as f64 + 0.5) / count, -(-gaps[rank]).exp_m1()]
+        };
+        let quantiles = (0..=POINTS).map(point).collect();
         Self { verdict, gaps: gaps.len(), distance, limit, quantiles }
-    }
-
-    /// The simultaneous 95% band at a quantile of the exponential. Its upper end may be infinite.
-    pub(crate) fn band(&self, wait: f64) -> [f64; 2] {
-        [self.limit, -self.limit].map(|shift| -((-wait).exp() + shift).clamp(0.0, 1.0).ln())
     }
 }

@@ -94,7 +94,8 @@ impl Forecast {
     /// `horizon` is in the log's own unit: seconds, where time has one.
     pub(crate) fn new(fit: &Fit, selection: &Selection, horizon: f64, progress: &Progress) -> Result<Self> {
         let (log, events, seed) = (&fit.log, &fit.events, Seed::new(fit.settings.seed).of("forecast"));
-        let (steps, scale) = (steps(log, horizon)?, events.scale);
+        let selected = (0..events.len()).filter(|&event| selection.contains(events.entities(event))).count();
+        let (steps, scale) = (steps(log, horizon, selected)?, events.scale);
         // An event recorded at the last time may have come at any moment of that step of the clock.
         let origin = scale.to_model(log.end() + log.resolution);
         let now = Simulator::new(&fit.intensity, events, origin, selection, steps, progress)?;
@@ -172,7 +173,7 @@ impl Forecast {
             Clock::Unitless => [0.001, 0.01, 0.1].map(|part| part * magnitude).to_vec(),
             _ => vec![1.0, 10.0, MINUTE, 10.0 * MINUTE, HOUR, 6.0 * HOUR, DAY, WEEK, 30.0 * DAY, YEAR, 5.0 * YEAR],
         };
-        round.retain(|&horizon| horizon <= span / 5.0 && steps(log, horizon).is_ok());
+        round.retain(|&horizon| horizon <= span / 5.0 && horizon >= log.resolution);
         if round.is_empty() {
             round.push(log.resolution.max(span / 10.0));
         }
@@ -228,8 +229,9 @@ fn reliability(widening: Option<f64>, backtest: Option<&Backtest>) -> String {
     }
 }
 
-/// Cuts a horizon into round steps, or says why it cannot be forecast.
-fn steps(log: &EventLog, horizon: f64) -> Result<Steps> {
+/// Cuts a horizon into round steps, or says why it cannot be forecast. A step is long enough to
+/// hold one of the `selected` events on average, since a shorter one's range says nothing.
+fn steps(log: &EventLog, horizon: f64, selected: usize) -> Result<Steps> {
     let (span, words) = (log.end() + log.resolution - log.start(), |length: f64| log.clock.duration(length));
     let shortest = log.resolution.max(span * SHORTEST_HORIZON);
     if horizon.is_nan() || horizon <= 0.0 || horizon < shortest * 0.9 {
@@ -244,12 +246,11 @@ fn steps(log: &EventLog, horizon: f64) -> Result<Steps> {
             words(span)
         )));
     }
-    let finest = (horizon / MOST_STEPS).max(log.resolution);
+    let finest = (horizon / MOST_STEPS).max(log.resolution).max(span / selected as f64);
     let round = [1.0, 5.0, MINUTE, 5.0 * MINUTE, 15.0 * MINUTE, HOUR, 3.0 * HOUR, 6.0 * HOUR, DAY, WEEK];
     let divides = |step: &f64| *step >= finest && (horizon / step).fract() == 0.0 && log.clock != Clock::Unitless;
     let count =
-        round.into_iter().find(divides).map_or((horizon / log.resolution).clamp(1.0, 20.0), |step| horizon / step)
-            as usize;
+        round.into_iter().find(divides).map_or((horizon / finest).clamp(1.0, 20.0), |step| horizon / step) as usize;
     Ok(Steps { count, length: horizon / count as f64 / log.clock.rate_unit() })
 }
 

@@ -41,7 +41,8 @@ impl<'a> Grid<'a> {
         }
         let whole_steps =
             |width: f64| if log.resolution > 0.0 { (width / log.resolution).ceil() * log.resolution } else { width };
-        let mut widths = vec![whole_steps(span / 50.0), whole_steps(span / 1000.0)];
+        let first_digit = |width: f64| width - width % 10f64.powf(width.log10().floor());
+        let mut widths = [50.0, 1000.0].map(|windows| whole_steps(first_digit(span / windows))).to_vec();
         widths.dedup();
         let stretches = widths.into_iter().filter(|&width| suits(width)).map(|width| {
             let name = format!("Stretches of {}", log.clock.duration(width));
@@ -86,8 +87,8 @@ impl<'a> Grid<'a> {
     /// `Sat 23 January 2016`, `Sat 23 January 2016, 14:00 for 3 h`
     pub fn describe(&self, windows: &Range<usize>) -> String {
         let (clock, start) = (self.fit.log.clock, self.edge(windows.start));
-        let weekday = clock.civil(start).map_or_else(String::new, |civil| civil.strftime("%a ").to_string());
-        let moment = format!("{weekday}{}", clock.moment(start, self.width));
+        let lead = clock.civil(start).map_or_else(|| "From ".into(), |civil| civil.strftime("%a ").to_string());
+        let moment = format!("{lead}{}", clock.moment(start, self.width));
         match windows.len() as f64 * self.width {
             length if length == DAY && clock == Clock::Calendar && self.width == DAY => moment,
             length if self.width == HOUR && length < 3.0 * DAY => format!("{moment} for {} h", windows.len()),

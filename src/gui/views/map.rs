@@ -44,8 +44,8 @@ struct Flight {
 #[derive(Default)]
 pub(crate) struct MapView {
     pub wants_search: bool,
-    /// Whether to fly in on the selected entity, as if the search had found it.
-    pub wants_close_up: bool,
+    /// Asks to fly in on the selected entity, until it stands well apart from this one.
+    pub close_up_with: Option<u32>,
     /// Where the map was last drawn.
     pub frame: Option<Frame>,
     /// `None` shows every entity.
@@ -73,7 +73,7 @@ impl MapView {
         if std::mem::replace(&mut self.scene, (session.mode, session.run.is_some())) != self.scene {
             self.reset();
         }
-        let found = self.toolbar(ui, session, actions) | std::mem::take(&mut self.wants_close_up);
+        let found = self.toolbar(ui, session, actions) || self.close_up_with.is_some();
         let Some(map) = session.map().filter(|map| !map.points.is_empty()) else {
             self.frame = None;
             return widgets::placeholder(
@@ -169,7 +169,7 @@ impl MapView {
         content: &Content,
         whole: &Frame,
     ) {
-        let now = ui.input(|input| input.time);
+        let (now, partner) = (ui.input(|input| input.time), self.close_up_with.take());
         let is_new = std::mem::replace(&mut self.followed, selected) != selected;
         let current = Frame { bounds: self.camera.unwrap_or(whole.bounds), ..*whole };
         if let Some(at) = selected.and_then(|entity| look.map.place(entity))
@@ -177,7 +177,8 @@ impl MapView {
         {
             // Close enough to read the neighbours' names, with room around them.
             let length = |frame: &Frame, axis: usize| frame.bounds[axis][1] - frame.bounds[axis][0];
-            let near = content.neighbours.iter().filter_map(|&other| look.map.place(other));
+            let company = if partner.is_some() { partner.as_slice() } else { &content.neighbours };
+            let near = company.iter().filter_map(|&other| look.map.place(other));
             let spread =
                 near.flat_map(|other| [0, 1].map(|i| (other[i] - at[i]).abs() / length(whole, i))).fold(0.0, f64::max);
             let zoom = if was_found { (4.0 * spread).clamp(0.04, 1.0) } else { length(&current, 0) / length(whole, 0) };

@@ -123,8 +123,8 @@ impl Views {
                 Tab::Map => self.map.show(ui, session, arrows.unwrap_or_default(), actions),
                 Tab::Pairings => self.pairings.show(ui, session, actions),
                 Tab::FollowUps => {
-                    if self.follow_ups.show(ui, session, actions) {
-                        (self.tab, self.map.wants_close_up) = (Tab::Map, true);
+                    if let Some(partner) = self.follow_ups.show(ui, session, actions) {
+                        (self.tab, self.map.close_up_with) = (Tab::Map, Some(partner));
                     }
                 }
                 Tab::Unusual => self.unusual.show(ui, session, actions),

@@ -71,7 +71,7 @@ fn unusual(page: &mut Page, lists: &[UnusualTimes]) {
         let rows = list.times.iter().map(|time| {
             let (observed, expected) = (text::count(time.observed), text::significant(time.expected, 2));
             let ink = if time.score > 0.0 { Ink::Warm } else { Ink::Accent };
-            (Some(ink), vec![time.when.clone(), observed, expected, time.accounted_for()])
+            (Some(ink), vec![time.when.replace(' ', "\u{a0}"), observed, expected, time.accounted_for()])
         });
         if !list.times.is_empty() {
             page.table(&["When", "#Events", "#Expected", "Accounted for by"], rows);

@@ -73,7 +73,7 @@ fn plots(ui: &mut Ui, checks: &Checks, height: f32, actions: &mut Actions) {
         ui.spacing_mut().item_spacing.x = 2.0 * theme::GAP;
         ui.columns_const(|[waits, times, entries]| {
             panel(waits, "Waits", questions::qq_plot(&checks.gaps), &checks.gaps.verdict).response.on_hover_text(
-                "A time-rescaling QQ plot. If the model is right, all dots stay in the band 19 times in 20.",
+                "A time-rescaling QQ plot. If the model is right, the line stays in the band 19 times in 20.",
             );
             let shown = panel(times, "By time", questions::counts_by_time(&checks.by_time), &checks.by_time.verdict);
             name_nearest(shown, &checks.by_time, questions::places_by_time(&checks.by_time));

@@ -40,18 +40,16 @@ fn find(Same(fit): Same<Fit>, progress: &Progress) -> Result<FollowUps> {
 }
 
 impl FollowUpsView {
-    /// Says whether the user asked to see a pair on the map.
-    pub fn show(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) -> bool {
+    /// Selects the first of a pair that the user wants to see on the map, and gives the second.
+    pub fn show(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) -> Option<u32> {
         let Some(project) = session.project() else {
             widgets::placeholder(ui, "Once a model is trained, this shows what tends to follow what.");
-            return false;
+            return None;
         };
-        let Some(found) = self.answer.or_explain(ui, "Tracing the follow-ups…", Same::of(&project.fit), find) else {
-            return false;
-        };
+        let found = self.answer.or_explain(ui, "Tracing the follow-ups…", Same::of(&project.fit), find)?;
         if found.decay.is_empty() {
             in_words(ui, &found);
-            return false;
+            return None;
         }
         ui.columns_const(|[left, right]| {
             left.vertical(|ui| in_words(ui, &found));
@@ -68,12 +66,13 @@ impl FollowUpsView {
             }
         };
         widgets::split_row(ui, choices, |ui| mode_switch(ui, session, actions));
-        let picked = self.pairs(ui, session, &found);
-        picked.inspect(|&entity| actions.push(Edit::Select(session.mode, Choice::one(entity)))).is_some()
+        let [from, to] = self.pairs(ui, session, &found)?;
+        actions.push(Edit::Select(session.mode, Choice::one(from)));
+        Some(to)
     }
 
-    /// Gives the first entity of a pair that was clicked.
-    fn pairs(&self, ui: &mut Ui, session: &Session, found: &FollowUps) -> Option<u32> {
+    /// Gives a pair that was clicked.
+    fn pairs(&self, ui: &mut Ui, session: &Session, found: &FollowUps) -> Option<[u32; 2]> {
         let mode = found.modes.iter().find(|mode| mode.index == session.mode)?;
         let mut pairs: Vec<&Pair> = mode.pairs.iter().collect();
         if self.only_selected && session.selected != Choice::All {
@@ -115,7 +114,7 @@ impl FollowUpsView {
                         .on_hover_text("Click to see it on the map")
                         .clicked()
                     {
-                        picked = Some(pair.entities[0]);
+                        picked = Some(pair.entities);
                     }
                 }
             },
