@@ -61,7 +61,7 @@ impl Plan {
 
     pub fn schedule(&self) -> Schedule {
         let (rule, epochs) = match self.settings.model {
-            Model::Extended => (Rule::Adam { rate: 0.025, floor: FAINT_PULL * self.training.len() as f64 }, 25),
+            Model::Extended => (Rule::Adam { rate: 0.03, floor: FAINT_PULL * self.training.len() as f64 }, 25),
             _ => (Rule::AdaDelta, 100),
         };
         Schedule { rule, epochs: self.settings.epochs.unwrap_or(epochs) }

@@ -166,6 +166,8 @@ fn follow_ups_of(planted: &Planted) -> (f64, f64) {
 #[test]
 fn a_daily_cycle_is_not_mistaken_for_follow_ups() {
     assert!(follow_ups_of(&Planted { events: 20_000, ..Planted::default() }).0 < 0.05);
+    let busy = Planted { sizes: vec![20, 12], events: 80_000, per_hour: 20.0, ..Planted::default() };
+    assert!(follow_ups_of(&busy).0 < 0.05);
 }
 
 #[test]

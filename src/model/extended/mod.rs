@@ -1,6 +1,7 @@
 //! The extended model in training. `docs/model.md` gives its intensity and its bound.
 
 mod cast;
+mod census;
 mod shard;
 mod start;
 mod state;
@@ -13,6 +14,7 @@ use faer::{MatMut, MatRef};
 use rayon::prelude::*;
 
 use self::cast::Cast;
+use self::census::Census;
 use self::shard::Shard;
 use self::state::{Blocks, State};
 use super::background::Background;
@@ -48,6 +50,7 @@ pub(crate) struct Extended {
     state: State,
     batches: Stratified,
     runs: Vec<Range<usize>>,
+    census: Census,
     casts: Vec<Cast>,
     shards: Vec<Shard>,
 }
@@ -78,6 +81,7 @@ impl Extended {
         Self {
             batches: Stratified::new(events.len(), BATCH, run_length, seed),
             runs: Vec::new(),
+            census: Census::new(&events, &state.timetable),
             casts: tally.entities.iter().enumerate().map(cast).collect(),
             shards: (0..SHARDS).map(|_| Shard::default()).collect(),
             events,
@@ -105,6 +109,7 @@ impl Extended {
                 gradient[blocks.week.start + cell] += slope;
             }
         }
+        let by_level: f64 = gradient[blocks.trend.clone()].iter().sum();
         let (dimensions, features) = (self.events.modes() * blocks.rank, self.rhythm.features.as_ref());
         let by_weights =
             MatMut::from_column_major_slice_mut(&mut gradient[blocks.hours.clone()], dimensions, features.ncols());
@@ -115,12 +120,16 @@ impl Extended {
         );
 
         let explained = sums.triggers.explained;
-        let by_log_mass: [f64; SCALES] = std::array::from_fn(|scale| explained[scale] - sums.children[scale]);
-        for scale in 0..SCALES {
-            gradient[blocks.mass_logits.start + scale] +=
-                by_log_mass[scale] - triggering.masses[scale] * by_log_mass.iter().sum::<f64>();
-            gradient[blocks.log_decays.start + scale] +=
-                sums.triggers.delays[scale] / triggering.decays[scale] - explained[scale] + sums.cut_off[scale];
+        let (within_window, by_unprovoked) = (state.within_window(), by_level / state.unprovoked());
+        let by_log_mass: [f64; SCALES] = std::array::from_fn(|scale| {
+            explained[scale] - sums.children[scale] - by_unprovoked * triggering.masses[scale] * within_window[scale]
+        });
+        for (scale, (mass, decay)) in triggering.masses.into_iter().zip(triggering.decays).enumerate() {
+            gradient[blocks.mass_logits.start + scale] += by_log_mass[scale] - mass * by_log_mass.iter().sum::<f64>();
+            let past_window = mass * (1.0 - within_window[scale]) * triggering.window.length / decay;
+            gradient[blocks.log_decays.start + scale] += sums.triggers.delays[scale] / decay - explained[scale]
+                + sums.cut_off[scale]
+                + by_unprovoked * past_window;
         }
         for (mode, (cast, transition)) in self.casts.iter().zip(&triggering.modes).enumerate() {
             gradient[blocks.log_widths.start + mode] -=
@@ -170,7 +179,7 @@ impl Objective for Extended {
             shard.evaluate(&batch, &runs[part(runs.len())], part(BATCH));
         });
         let (first, others) = shards.split_at_mut(1);
-        others.iter().for_each(|other| first[0].add(other));
+        others.iter_mut().for_each(|other| first[0].add(other));
 
         let mut gp_slopes = std::mem::take(&mut shards[0].gp_slopes);
         rayon::join(
@@ -184,7 +193,9 @@ impl Objective for Extended {
 
         let entity_priors: f64 = casts.iter().map(|cast| cast.write_gradient(parameters, gradient)).sum();
         gradient.touch(blocks.shared());
-        self.shards[0].value - divergence + entity_priors + self.shared_gradient(parameters, &mut gradient.values)
+        let control = self.census.control(&mut shards[0], &state.timetable, step);
+        let shared_priors = self.shared_gradient(parameters, &mut gradient.values);
+        self.shards[0].value + control - divergence + entity_priors + shared_priors
     }
 
     fn factors(&self, parameters: &[f64]) -> Vec<Factors> {

@@ -34,6 +34,9 @@ pub(super) struct Shard {
     pub gp_slopes: GpGradient,
     pub by_period: Vec<f64>,
     pub by_cell: Vec<f64>,
+    /// The batch's weighted events in each period and in each cell.
+    pub in_period: Vec<f64>,
+    pub in_cell: Vec<f64>,
     pub by_exposure: Vec<f64>,
     pub by_hours: Vec<f64>,
     /// The triggered part of the integral at each scale, and minus its slope by log τ.
@@ -56,8 +59,8 @@ impl Shard {
         (self.value, self.children, self.cut_off) = Default::default();
         self.triggers.reset(triggering);
         batch.gp.iter().for_each(|gp| self.gp_slopes.reset(gp));
-        let sums = [&mut self.by_period, &mut self.by_cell, &mut self.by_exposure, &mut self.by_hours];
-        for (sum, like) in sums.into_iter().zip([&timetable.period_levels, &timetable.cell_levels, exposure, hours]) {
+        let (periods, cells) = (&timetable.period_levels, &timetable.cell_levels);
+        for (sum, like) in self.lists().into_iter().zip([periods, cells, periods, cells, exposure, hours]) {
             sum.clear();
             sum.resize(like.len(), 0.0);
         }
@@ -65,15 +68,23 @@ impl Shard {
         self.background_integral(batch, sampled);
     }
 
+    fn lists(&mut self) -> [&mut Vec<f64>; 6] {
+        [
+            &mut self.by_period,
+            &mut self.by_cell,
+            &mut self.in_period,
+            &mut self.in_cell,
+            &mut self.by_exposure,
+            &mut self.by_hours,
+        ]
+    }
+
     /// Adds another shard's sums, but for the entities' rows.
-    pub fn add(&mut self, other: &Self) {
+    pub fn add(&mut self, other: &mut Self) {
         self.value += other.value;
         self.triggers.add_shared(&other.triggers);
         self.gp_slopes.add(&other.gp_slopes);
-        add_scaled(&mut self.by_period, 1.0, &other.by_period);
-        add_scaled(&mut self.by_cell, 1.0, &other.by_cell);
-        add_scaled(&mut self.by_exposure, 1.0, &other.by_exposure);
-        add_scaled(&mut self.by_hours, 1.0, &other.by_hours);
+        self.lists().into_iter().zip(other.lists()).for_each(|(sum, part)| add_scaled(sum, 1.0, part));
         add_scaled(&mut self.children, 1.0, &other.children);
         add_scaled(&mut self.cut_off, 1.0, &other.cut_off);
     }
@@ -109,6 +120,8 @@ impl Shard {
                 self.points.set_slopes(point, slope, 0.0);
                 self.by_period[period] += slope;
                 self.by_cell[cell] += slope;
+                self.in_period[period] += weight;
+                self.in_cell[cell] += weight;
                 self.by_log_rate.push(slope);
                 self.slots.push(slot);
 

@@ -25,8 +25,8 @@ const PRECEDING_EVENTS: usize = 3;
 pub(super) fn from_counts(model: &Extended, progress: &Progress) -> Result<Vec<f64>> {
     let Extended { events, tally, blocks, .. } = model;
     let (mut parameters, rank) = (blank(model), blocks.rank);
-    parameters[blocks.trend.clone()].fill(0.8f64.ln());
-    parameters[blocks.mass_logits.clone()].fill((0.1f64 / 0.7).ln());
+    // Follow-ups start small, since they grow readily where they exist and shrink slowly where not.
+    parameters[blocks.mass_logits.clone()].fill((0.04f64 / 0.88).ln());
     let window = model.state.triggering.window.length;
     parameters[blocks.log_decays.clone()].copy_from_slice(&[4.0, 80.0, 1600.0].map(|part| (window / part).ln()));
     let Some(gp) = &model.gp else { return Ok(parameters) };

@@ -5,6 +5,7 @@ use std::ops::Range;
 use faer::{MatMut, MatRef};
 
 use crate::events::{Tensor, Window};
+use crate::math::lanes::dot;
 use crate::math::linear::multiply;
 use crate::model::objective::Layout;
 use crate::model::rhythm::Rhythm;
@@ -20,7 +21,7 @@ pub(super) struct Blocks {
     pub rank: usize,
     /// For each mode and entity: its factor's means, their log deviations, and its activity `b`.
     pub entities: Vec<Range<usize>>,
-    /// Each period's log level, less the log of its observed rate.
+    /// Each period's log level, less the log of the unprovoked part of its observed rate.
     pub trend: Range<usize>,
     pub week: Range<usize>,
     /// `W`, dimensions × features.
@@ -85,12 +86,25 @@ impl State {
         }
     }
 
+    /// The part of each scale's follow-ups that come before the window ends.
+    pub fn within_window(&self) -> [f64; SCALES] {
+        self.triggering.decays.map(|decay| 1.0 - (-(self.triggering.window.length / decay).min(600.0)).exp())
+    }
+
+    /// Roughly the share of the events that the triggering leaves to the background. The trend is
+    /// measured from it, so that follow-ups can shrink without waiting for every period to rise.
+    pub fn unprovoked(&self) -> f64 {
+        1.0 - dot(&self.triggering.masses, &self.within_window())
+    }
+
+    /// Call this after [`State::read_triggering`].
     pub fn read_time(&mut self, blocks: &Blocks, rhythm: &Rhythm, parameters: &[f64]) {
+        let unprovoked = self.unprovoked();
         let Timetable { period_levels, cell_levels, .. } = &mut self.timetable;
         for ((level, rate), log) in
             period_levels.iter_mut().zip(&self.observed_rates).zip(&parameters[blocks.trend.clone()])
         {
-            *level = rate * log.exp();
+            *level = unprovoked * rate * log.exp();
         }
         cell_levels.iter_mut().zip(&parameters[blocks.week.clone()]).for_each(|(level, log)| *level = log.exp());
         self.timetable.exposure(&self.cover, &mut self.exposure);
