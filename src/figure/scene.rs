@@ -171,21 +171,28 @@ impl Scene<'_> {
 
     /// Keeps a few dots in each small square, so that the work of drawing is bound by the page.
     fn dots(&mut self, dots: &[Dot]) {
-        const MARGIN: f32 = 24.0;
-        let (side, most) = if dots.len() > 20_000 { (3.0, 1) } else { (2.0, 3) };
-        let [columns, rows] = self.frame.size().map(|length| ((length + 2.0 * MARGIN) / side) as usize + 2);
+        const MARGIN: f64 = 16.0;
+        let (side, most) = if dots.len() > 20_000 { (5.0, 1) } else { (2.0, 3) };
+        let (bounds, size) = (self.frame.bounds, self.frame.size().map(f64::from));
+        let [columns, rows] = size.map(|length| ((length + 2.0 * MARGIN) / side) as usize + 2);
+        // The squares are fixed to the data, so that panning does not change which dots are kept.
+        let per_unit = [0, 1].map(|i| size[i] / side / (bounds[i][1] - bounds[i][0]));
+        let first = [0, 1].map(|i| (bounds[i][0] * per_unit[i] - MARGIN / side).floor());
         let mut drawn = vec![0u8; columns * rows];
         let mut discs = Vec::new();
         for dot in dots {
-            let at = self.frame.place(dot.at);
-            if !self.frame.shows(at, dot.radius.min(MARGIN)) {
+            let (column, row) = (dot.at[0] * per_unit[0] - first[0], dot.at[1] * per_unit[1] - first[1]);
+            if !((0.0..columns as f64).contains(&column) && (0.0..rows as f64).contains(&row)) {
                 continue;
             }
-            let [column, row] = [0, 1].map(|i| ((at[i] - self.frame.area[i] + MARGIN) / side) as usize);
-            let here = &mut drawn[row * columns + column];
+            let here = &mut drawn[row as u32 as usize * columns + column as u32 as usize];
             if *here < most {
                 *here += 1;
-                discs.push(Disc { at, radius: dot.radius, colour: self.palette.colour(dot.paint) });
+                discs.push(Disc {
+                    at: self.frame.place(dot.at),
+                    radius: dot.radius,
+                    colour: self.palette.colour(dot.paint),
+                });
             }
         }
         discs.reverse();

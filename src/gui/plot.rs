@@ -6,6 +6,7 @@ use eframe::egui::{
     self, Align2, Button, Color32, ColorImage, FontId, Id, Mesh, Painter, Popup, Pos2, Rect, Response, Role, Sense,
     Stroke, TextureHandle, TextureOptions, Ui, UiBuilder, Vec2, Vec2b, WidgetInfo, pos2, vec2,
 };
+use eframe::epaint::Vertex;
 use egui_plot::{Plot, PlotBounds};
 
 use super::action::{Action, Actions};
@@ -188,11 +189,17 @@ pub(crate) fn disc_mesh(ctx: &egui::Context, discs: &[Disc]) -> Mesh {
         texture
     });
     let mut mesh = Mesh::with_texture(texture.id());
-    mesh.reserve_vertices(4 * discs.len());
-    mesh.reserve_triangles(2 * discs.len());
-    for disc in discs {
-        let square = Rect::from_center_size(disc.at.into(), Vec2::splat(disc.radius * SIDE as f32 / RADIUS));
-        mesh.add_rect_with_uv(square, rect([0.0, 0.0, 1.0, 1.0]), colour32(disc.colour));
-    }
+    let corners = |disc: &Disc| {
+        let (side, color) = (disc.radius * SIDE as f32 / RADIUS, colour32(disc.colour));
+        let corner = |uv: Pos2| Vertex {
+            pos: pos2(disc.at[0] + (uv.x - 0.5) * side, disc.at[1] + (uv.y - 0.5) * side),
+            uv,
+            color,
+        };
+        [pos2(0.0, 0.0), pos2(1.0, 0.0), pos2(0.0, 1.0), pos2(1.0, 1.0)].map(corner)
+    };
+    mesh.vertices = discs.iter().map(corners).collect::<Vec<_>>().into_flattened();
+    let triangles = (0..discs.len() as u32).map(|disc| [0, 1, 2, 2, 1, 3].map(|corner| 4 * disc + corner));
+    mesh.indices = triangles.collect::<Vec<_>>().into_flattened();
     mesh
 }

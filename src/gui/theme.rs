@@ -68,6 +68,7 @@ fn restyle(style: &mut Style, palette: Palette) {
     spacing.button_padding = vec2(GAP, 3.0);
     spacing.interact_size = vec2(24.0, ROW_HEIGHT);
     spacing.menu_margin = Margin::same(8);
+    spacing.icon_width = 12.0;
     spacing.tooltip_width = 340.0;
     spacing.combo_height = 420.0;
 

@@ -93,6 +93,7 @@ fn members_are_sorted_filtered_copied_and_walked_with_the_keyboard() {
     let names: Vec<_> = copied.lines().skip(1).map(|line| line.split('\t').next().unwrap().to_lowercase()).collect();
     assert!(copied.starts_with("destination\tevents\t") && names.len() > 2);
     assert!(names.is_sorted() && names.iter().all(|name| name.contains("san")));
+    window.click("Events");
 
     let mode = window.session().mode;
     window.click(&window.session().name(mode, &Choice::Cluster(0)));

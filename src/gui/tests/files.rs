@@ -102,6 +102,7 @@ fn bad_input_gets_a_message_and_costs_nothing() {
     let cases = [
         ("empty.csv", log_of(0, |_| String::new()).into_bytes(), "no events"),
         ("few.csv", log_of(20, |i| format!("2024-01-01 10:{i:02},k{},p{}", i % 2, i % 3)).into(), "only 20 events"),
+        ("tied.csv", log_of(60, |i| format!("2024-01-01 10:00,k{},p{}", i % 2, i % 3)).into(), "same time"),
         ("latin.csv", b"time,kind\n2024-01-01,caf\xe9\n2024-01-02,th\xe9\n".into(), "Which encoding"),
     ];
     for (name, text, message) in cases {
@@ -115,4 +116,34 @@ fn bad_input_gets_a_message_and_costs_nothing() {
     window.act(Command::Train);
     assert!(window.shows("Hold out less") && !window.shows("--"));
     assert!(std::sync::Arc::ptr_eq(window.session().project().unwrap(), &project));
+}
+
+#[test]
+fn a_dropped_file_opens_and_a_mode_with_one_entity_can_be_explored() {
+    #[derive(Debug)]
+    struct Dropped(PathBuf);
+
+    impl eframe::egui::DroppedFile for Dropped {
+        fn path(&self) -> &Path {
+            &self.0
+        }
+
+        fn bytes(&self) -> Result<Vec<u8>, String> {
+            std::fs::read(&self.0).map_err(|error| error.to_string())
+        }
+    }
+
+    let mut window = Window::new();
+    let path = window.path("dropped.csv");
+    std::fs::write(&path, log_of(200, |i| format!("2024-01-{:02} {:02}:30,k{},here", 1 + i % 28, i % 24, i % 5)))
+        .unwrap();
+    window.harness.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(path)));
+    window.settle();
+    window.click("Mode: place");
+    window.click("Open without training");
+    window.train_quickly();
+    window.click("place");
+    assert!(window.shows("too few entities to cluster"));
+    window.click_at(window.dot(0), Modifiers::NONE);
+    assert_eq!(window.session().selected, Choice::one(0));
 }

@@ -1,4 +1,5 @@
-//! Measures the window on a log of one's own. It prints, and never judges.
+//! Measures the window on a log of one's own. It prints, and never judges. Frames are timed by
+//! the wall clock, so run it on an idle machine.
 //!
 //!     EVENTLENS_LOG=big.csv cargo test --release frame_times -- --ignored --nocapture
 

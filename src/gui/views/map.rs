@@ -20,6 +20,8 @@ const FLIGHT_SECONDS: f64 = 0.45;
 const REACH: f32 = 6.0;
 /// The ellipses and rings of a larger selection would hide the map.
 const MOST_MARKED: usize = 12;
+/// While a model trains, only this many of the busiest entities are drawn, since they all move.
+const MOST_MOVING: usize = 20_000;
 
 /// All that the dots depend on.
 type Subject = (Same<Map>, Option<Same<Project>>, Choice);
@@ -86,6 +88,7 @@ impl MapView {
             );
         };
         let (mode, order) = (session.shown_mode(), &session.data.rosters[session.mode].order);
+        let order = if session.run.is_some() { &order[..order.len().min(MOST_MOVING)] } else { order };
         let plain = MapLook { map, mode, order, clusters: session.clusters(session.mode), lit: None };
         let subject = (Same::of(map), session.project().map(Same::of), session.selected.clone());
         let content = self.content.get(subject.clone(), || Arc::new(Content::new(session, &plain))).clone();
@@ -254,7 +257,7 @@ impl Content {
         let neighbours =
             session.selected.single().map(|entity| look.map.neighbours(entity, placed, NEIGHBOURS)).unwrap_or_default();
         let lit = (session.selected != Choice::All).then(|| {
-            let mut lit = vec![false; look.order.len()];
+            let mut lit = vec![false; look.mode.labels.len()];
             session
                 .members(session.mode, &session.listed())
                 .iter()

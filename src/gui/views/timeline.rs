@@ -142,12 +142,17 @@ impl TimelineView {
             interact(ui, &shown, &series, &view, actions);
         }
         self.standouts.show(ui, session, &frame, actions);
-        self.overview(ui, session, &series, &frame, actions);
+        ui.horizontal(|ui| {
+            if clock == Clock::Calendar {
+                self.date_input(ui, session, actions);
+            }
+            self.overview(ui, session, &series, actions);
+        });
     }
 
     fn toolbar(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
         let log = session.log();
-        let width = ((ui.available_width() - 270.0 - ForecastView::MENU_WIDTH) / log.modes.len() as f32 - 18.0)
+        let width = ((ui.available_width() - 136.0 - ForecastView::MENU_WIDTH) / log.modes.len() as f32 - 18.0)
             .clamp(96.0, 260.0);
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 4.0;
@@ -179,19 +184,12 @@ impl TimelineView {
                 actions.push(Edit::ShowEntry(session.entry_of([])));
             }
             ForecastView::menu(ui, session, actions);
-            if log.clock == Clock::Calendar {
-                ui.add_space((ui.available_size_before_wrap().x - 124.0).max(0.0));
-                self.date_input(ui, session, actions);
-            }
         });
-        if let Some(complaint) = &self.date_complaint {
-            ui.label(RichText::new(complaint).small().color(theme::colour(ui, Ink::Danger)));
-        }
     }
 
     fn date_input(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
         let (log, input) = (session.log(), widgets::text_input(ui, "Go to date", &mut self.date, "Go to date…", 120.0));
-        if input.changed() {
+        if input.changed() || input.clicked_elsewhere() {
             self.date_complaint = None;
         }
         if widgets::entered(&input) && !self.date.trim().is_empty() {
@@ -208,14 +206,19 @@ impl TimelineView {
                 Err(complaint) => self.date_complaint = Some(complaint),
             }
         }
-        input.on_hover_text("Such as 2024-03-02 or 2 March 2024");
+        match &self.date_complaint {
+            Some(complaint) => {
+                input.show_tooltip_ui(|ui| _ = ui.colored_label(theme::colour(ui, Ink::Danger), complaint))
+            }
+            None => _ = input.on_hover_text("Such as 2024-03-02 or 2 March 2024"),
+        }
     }
 
     /// The whole period, with the part in view framed. A click or a drag moves that part.
-    fn overview(&mut self, ui: &mut Ui, session: &Session, series: &Arc<Series>, above: &Frame, actions: &mut Actions) {
-        let (row, response) =
+    fn overview(&mut self, ui: &mut Ui, session: &Session, series: &Arc<Series>, actions: &mut Actions) {
+        let (strip, response) =
             ui.allocate_exact_size(vec2(ui.available_width(), OVERVIEW_HEIGHT), Sense::CLICK | Sense::DRAG);
-        let strip = row.with_min_x(above.area[0]);
+
         ui.painter().rect_filled(strip, 3.0, theme::colour(ui, Ink::Muted.faded(0.07)));
         let drawn = self.overview.latest(ui.ctx(), Same::of(series), |Same(series), _| {
             let [first, last] = whole_period(&series.log);
