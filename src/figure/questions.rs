@@ -1,6 +1,6 @@
 //! The plots of follow-ups, forecasts and checks.
 
-use super::{Axis, Cell, Figure, Ink, Mark, Point, Scale};
+use super::{Axis, Cell, Figure, Ink, Label, Mark, Point, Scale};
 use crate::analysis::checks::{CountCheck, GapCheck, Grade};
 use crate::analysis::compare::Compared;
 use crate::analysis::follow_ups::{FollowUps, Pair};
@@ -168,6 +168,15 @@ pub(crate) fn comparison(results: &[Compared]) -> Figure {
         }]));
         figure.add(Mark::line(vec![[gain - error, row], [gain + error, row]], ink));
         figure.add(Mark::dots([[gain, row]], 3.0, ink));
+        if gain < worst {
+            let text = format!("{}, off the scale", text::nats(gain));
+            figure.add(Mark::Labels(vec![Label {
+                at: [worst / 2.0, row],
+                text,
+                paint: Ink::Text.into(),
+                clearance: 0.0,
+            }]));
+        }
     }
     figure.add(Mark::vertical_rule(0.0, Ink::Text, ""));
     figure

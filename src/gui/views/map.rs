@@ -184,7 +184,10 @@ impl MapView {
             let near = company.iter().filter_map(|&other| look.map.place(other));
             let spread =
                 near.flat_map(|other| [0, 1].map(|i| (other[i] - at[i]).abs() / length(whole, i))).fold(0.0, f64::max);
-            let zoom = if was_found { (4.0 * spread).clamp(0.04, 1.0) } else { length(&current, 0) / length(whole, 0) };
+            // A partner stays nearer the middle, clear of the card in the corner.
+            let room = if partner.is_some() { 7.0 } else { 4.0 };
+            let zoom =
+                if was_found { (room * spread).clamp(0.04, 1.0) } else { length(&current, 0) / length(whole, 0) };
             let to = [0, 1].map(|i| [-0.5, 0.5].map(|side| at[i] + side * zoom * length(whole, i)));
             self.flight = Some(Flight { from: current.bounds, to, began: now });
         }

@@ -51,7 +51,7 @@ impl ComparisonView {
                     let score = result.heldout_per_event.map_or_else(|| "–".into(), text::nats);
                     ui.weak(score).on_hover_text("The held-out log-likelihood, in nats per event. Higher is better");
                     ui.weak(text::duration(result.seconds)).on_hover_text("The time that it took");
-                    ui.add(Label::new(RichText::new(result.verdict())).truncate());
+                    ui.add(Label::new(RichText::new(result.verdict()).small()).truncate());
                     ui.end_row();
                 }
             });
