@@ -30,7 +30,7 @@ pub(crate) fn held_out(curves: &Curves) -> Figure {
     let mut figure = Figure::new("Held-out score", epochs(curves), Axis { range, ..Axis::number("nats per event") });
     figure.marks.extend(curves.count_table.map(|score| Mark::horizontal_rule(score, Ink::Muted, "count table")));
     figure.add(Mark::line(curves.held_out.clone(), Ink::Good));
-    figure.add(Mark::dots(curves.held_out.iter().copied().max_by(|a, b| a[1].total_cmp(&b[1])), 3.0, Ink::Good));
+    figure.add(Mark::dots(curves.kept, 3.0, Ink::Good));
     figure
 }
 

@@ -171,6 +171,14 @@ fn a_daily_cycle_is_not_mistaken_for_follow_ups() {
 }
 
 #[test]
+fn a_long_silence_is_not_mistaken_for_follow_ups() {
+    let mut events = rows(&Planted { events: 3000, ..Planted::default() }.log());
+    events[0].0 -= 36_400.0 * DAY;
+    let fit = trained(&log_of(Clock::Calendar, events), &Settings::default());
+    assert!(fit.follow_ups.iter().map(|scale| scale.share).sum::<f64>() < 0.15, "{:?}", fit.follow_ups);
+}
+
+#[test]
 fn planted_follow_ups_are_found_with_their_delay() {
     let planted = Planted { events: 20_000, follow_ups: 0.3, delay: 20.0 / 60.0, ..Planted::default() };
     let (share, decay) = follow_ups_of(&planted);

@@ -27,6 +27,8 @@ pub(crate) struct Curves {
     pub elbo: Vec<[f64; 2]>,
     /// Estimates, from a fixed sample where there are many events or entries.
     pub held_out: Vec<[f64; 2]>,
+    /// The one of those whose model is kept.
+    pub kept: Option<[f64; 2]>,
     /// The count table's score, estimated the same way.
     pub count_table: Option<f64>,
 }
@@ -142,6 +144,7 @@ impl Training {
         if self.plan.held_out.is_none() || score.is_some_and(|score| settled || score > self.best.0) {
             self.best.0 = score.unwrap_or(f64::NEG_INFINITY);
             self.best.1.clone_from(&self.trainer.parameters);
+            self.curves.kept = self.curves.held_out.last().copied();
         }
         Ok(())
     }

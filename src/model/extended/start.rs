@@ -59,9 +59,9 @@ pub(super) fn from_narrower(model: &Extended, narrower: &Extended, trained: &[f6
         parameters[new.start..][..old.len()].copy_from_slice(&trained[old.clone()]);
     }
     parameters[new.trend.end..].copy_from_slice(&trained[old.trend.end..]);
-    for (period, place) in new.trend.clone().enumerate() {
-        let middle = (2 * period + 1) * model.events.len() / (2 * new.trend.len());
-        parameters[place] = trained[old.trend.start + narrower.state.timetable.period(model.events.times()[middle])];
+    let edges = [&[model.events.start()], &model.state.timetable.breaks[..], &[model.events.end()]].concat();
+    for (place, edges) in new.trend.clone().zip(edges.windows(2)) {
+        parameters[place] = trained[old.trend.start + narrower.state.timetable.period(edges[0].midpoint(edges[1]))];
     }
     parameters
 }

@@ -15,6 +15,8 @@ use crate::model::{SCALES, Triggering};
 
 const MAX_PERIODS: usize = 24;
 const MIN_PERIOD_EVENTS: usize = 1000;
+/// As a share of the log's span.
+const LONG_SILENCE: f64 = 0.25;
 
 #[derive(Debug, Clone)]
 pub(super) struct Blocks {
@@ -69,12 +71,9 @@ pub(super) struct State {
 
 impl State {
     pub fn new(events: &Tensor, rank: usize, window: Window, rhythm: &Rhythm) -> Self {
-        let periods = (events.len() / MIN_PERIOD_EVENTS).clamp(1, MAX_PERIODS);
-        let mut breaks: Vec<f64> = (1..periods).map(|period| events.times()[period * events.len() / periods]).collect();
-        breaks.retain(|&time| events.start() < time && time < events.end());
-        breaks.dedup();
+        let breaks = period_breaks(events, window);
         let edges = [&[events.start()], &breaks[..], &[events.end()]].concat();
-        let rate = |edges: &[f64]| events.between(edges[0], edges[1]).len() as f64 / (edges[1] - edges[0]);
+        let rate = |edges: &[f64]| (events.between(edges[0], edges[1]).len() as f64).max(0.1) / (edges[1] - edges[0]);
         let timetable = Timetable::new(breaks, rhythm.cycle, Slots::ByCell(rhythm.slots.clone()));
         Self {
             cover: timetable.cover(events.start(), events.end()),
@@ -129,4 +128,18 @@ impl State {
         let masses = odds.map(|part| part / (1.0 + odds.iter().sum::<f64>()));
         self.triggering.set_scales(masses, scales(blocks.log_decays.start).map(f64::exp));
     }
+}
+
+/// Periods of equal event count. A very long silence is a period of its own: spread over a level, it
+/// would make the events around it look like one great burst.
+fn period_breaks(events: &Tensor, window: Window) -> Vec<f64> {
+    let (periods, times) = ((events.len() / MIN_PERIOD_EVENTS).clamp(1, MAX_PERIODS), events.times());
+    let mut breaks: Vec<f64> = (1..periods).map(|period| times[period * times.len() / periods]).collect();
+    let longest_usual = (LONG_SILENCE * events.span()).max(2.0 * window.length);
+    let silences = times.windows(2).filter(|pair| pair[1] - pair[0] > longest_usual);
+    breaks.extend(silences.flat_map(|pair| [pair[0] + window.length, pair[1]]));
+    breaks.retain(|&time| events.start() < time && time < events.end());
+    breaks.sort_by(f64::total_cmp);
+    breaks.dedup();
+    breaks
 }
