@@ -1,7 +1,5 @@
 //! Summaries of samples, and scalar helpers.
 
-use std::collections::BTreeMap;
-
 use statrs::distribution::{ContinuousCDF, Normal};
 
 pub fn mean(values: &[f64]) -> f64 {
@@ -56,32 +54,9 @@ pub fn peak(mut low: f64, mut high: f64, function: impl Fn(f64) -> f64) -> f64 {
     inner
 }
 
-/// The adjusted Rand index of two groupings of the same things: 1 if alike, near 0 by chance.
-pub fn adjusted_rand_index(groups: impl Iterator<Item = (usize, usize)>) -> f64 {
-    let (mut both, mut first, mut second) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
-    for (a, b) in groups {
-        *both.entry((a, b)).or_insert(0.0) += 1.0;
-        *first.entry(a).or_insert(0.0) += 1.0;
-        *second.entry(b).or_insert(0.0) += 1.0;
-    }
-    let pairs = |n: &f64| n * (n - 1.0) / 2.0;
-    let (in_first, in_second): (f64, f64) = (first.values().map(pairs).sum(), second.values().map(pairs).sum());
-    let chance = in_first * in_second / pairs(&first.values().sum()).max(1.0);
-    let room = (in_first + in_second) / 2.0 - chance;
-    if room == 0.0 { 1.0 } else { (both.values().map(pairs).sum::<f64>() - chance) / room }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_rand_index_matches_a_worked_example() {
-        let index = |a: [usize; 6], b: [usize; 6]| adjusted_rand_index(a.into_iter().zip(b));
-        assert_eq!(index([0, 0, 1, 1, 2, 2], [5, 5, 3, 3, 4, 4]), 1.0);
-        // 2 pairs agree, against 6 × 3 / 15 by chance and at most (6 + 3) / 2.
-        assert!((index([0, 0, 0, 1, 1, 1], [0, 0, 1, 1, 2, 2]) - 0.8 / 3.3).abs() < 1e-12);
-    }
 
     #[test]
     fn golden_section_finds_inner_and_edge_peaks() {

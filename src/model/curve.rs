@@ -101,7 +101,8 @@ impl Curve {
         self.follow_ups.as_ref().map_or([0.0; SCALES], |part| part.reach.of(&part.parents, event))
     }
 
-    /// The rate just before `time`.
+    /// The rate just before `time`, which tests integrate numerically to check [`Curve::cumulative`].
+    #[cfg(test)]
     pub fn rate(&self, time: f64) -> Split {
         let follow_ups = self.follow_ups.as_ref().map_or(0.0, |part| {
             let terms = part.active(time).flat_map(|event| {

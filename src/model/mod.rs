@@ -27,7 +27,7 @@ mod triggering;
 #[cfg(test)]
 pub(crate) mod testing;
 
-pub(crate) use causes::{Causes, explain, sample_runs};
+pub(crate) use causes::{explain, sample_runs};
 pub(crate) use combinations::Cover;
 pub(crate) use cp::Cp;
 pub(crate) use curve::{Curve, Split};

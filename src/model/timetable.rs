@@ -185,6 +185,7 @@ impl StepRate {
         &self.periods[self.breaks.partition_point(|&start| start <= time)]
     }
 
+    #[cfg(test)]
     pub fn at(&self, time: f64) -> f64 {
         self.period(time).rates[self.cycle.cell(time)]
     }

@@ -273,10 +273,9 @@ fn backward<S: Simd>(simd: S, triggering: &Triggering, run: &mut Run, slope: f64
         slopes[TIME] = (total * slope).to_array();
         add_to(simd, &mut slopes[LOG_NORMS], total * -slope);
     }
-    let delays = sums(delays);
-    for scale in 0..SCALES {
+    for (scale, delay) in sums(delays).into_iter().enumerate() {
         to.explained[scale] += slope * run.rates[scale];
-        to.delays[scale] += slope * delays[scale];
+        to.delays[scale] += slope * delay;
     }
 
     for (mode, transition) in triggering.modes.iter().enumerate() {

@@ -9,11 +9,11 @@ use crate::progress::Progress;
 /// [`Triggering::offspring`] summed over the entries of a selection, for any parent.
 pub(crate) enum Reach {
     /// Over all combinations the sum is a product of one sum for each mode; `None` is a sum of 1.
-    ByMode { masses: [f64; SCALES], modes: Vec<Option<Vec<[f64; SCALES]>>> },
+    Product { masses: [f64; SCALES], modes: Vec<Option<Vec<[f64; SCALES]>>> },
     /// Over a list of entries, the kernel's sum for each parent entry.
-    ByEntry { masses: [f64; SCALES], sums: Vec<f64> },
+    Kernel { masses: [f64; SCALES], sums: Vec<f64> },
     /// The same where the scales differ in more than their mass.
-    ByEntryAndScale(Vec<[f64; SCALES]>),
+    Table(Vec<[f64; SCALES]>),
 }
 
 impl Reach {
@@ -32,7 +32,7 @@ impl Reach {
                 let members = selection.members(mode, transition.entities());
                 (!sums_to_one).then(|| mode_sums(transition, &members, effort, progress)).transpose()
             });
-            return Ok(Self::ByMode { masses: triggering.masses, modes: sums.collect::<Result<_>>()? });
+            return Ok(Self::Product { masses: triggering.masses, modes: sums.collect::<Result<_>>()? });
         };
         let rows = entries.iter().map(|&entry| parents.entries.get(entry));
         let children: Vec<&[u32]> = rows.filter(|entities| selection.contains(entities)).collect();
@@ -64,7 +64,7 @@ impl Reach {
         let found = kernel_sums(&sources, triggering.modes[0].sharpness, entries.len(), target, effort, progress)?;
         let mut sums = vec![0.0; parents.entries.len()];
         entries.iter().zip(found).for_each(|(&entry, sum)| sums[entry as usize] = sum);
-        Ok(Self::ByEntry { masses: triggering.masses, sums })
+        Ok(Self::Kernel { masses: triggering.masses, sums })
     }
 
     fn by_entry_and_scale(
@@ -77,17 +77,17 @@ impl Reach {
         let entries = parents.distinct_entries();
         let found = super::pairs::offspring_sums(triggering, parents, &entries, children, progress)?;
         entries.iter().zip(found).for_each(|(&entry, sum)| sums[entry as usize] = sum);
-        Ok(Self::ByEntryAndScale(sums))
+        Ok(Self::Table(sums))
     }
 
     #[inline]
     pub fn of(&self, parents: &Tensor, event: usize) -> [f64; SCALES] {
         match self {
-            Self::ByMode { masses, modes } => (modes.iter().enumerate())
+            Self::Product { masses, modes } => (modes.iter().enumerate())
                 .filter_map(|(mode, sums)| Some(sums.as_ref()?[parents.entities(event)[mode] as usize]))
                 .fold(*masses, times),
-            Self::ByEntry { masses, sums } => masses.map(|mass| mass * sums[parents.entry()[event] as usize]),
-            Self::ByEntryAndScale(sums) => sums[parents.entry()[event] as usize],
+            Self::Kernel { masses, sums } => masses.map(|mass| mass * sums[parents.entry()[event] as usize]),
+            Self::Table(sums) => sums[parents.entry()[event] as usize],
         }
     }
 }
