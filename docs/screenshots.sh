@@ -36,7 +36,7 @@ press ctrl+f; enter "san francisco"
 shoot search
 
 click 1240 319 # What sets it apart, which lies 22 pixels lower for each cluster after the fourth
-shoot profile 344x760+1096+32
+shoot profile 344x820+1096+32
 
 press Escape
 click 340 880; enter "8 March 2013" # Go to date
@@ -44,5 +44,5 @@ click 390 686 # What happened here?
 shoot day 820x560+274+340
 
 press Escape
-point 680 800; xdotool click --repeat 10 --delay 100 4 sleep 1; click 680 800
+point 760 800; xdotool click --repeat 10 --delay 100 4 sleep 1; click 760 800
 shoot event 820x286+274+614

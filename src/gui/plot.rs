@@ -112,9 +112,10 @@ pub(crate) fn save_menu(ui: &mut Ui, shown: &Shown, figure: impl Fn() -> Figure,
     };
     shown.response.context_menu(&mut choices);
     let (outer, menu) = (rect(shown.frame.outer), shown.response.id.with("save"));
+    // Made even while it is empty, since it shifts the ids of the widgets after it.
+    let corner = Rect::from_min_size(outer.right_top() - vec2(44.0, 0.0), vec2(44.0, 18.0));
+    let mut corner = ui.new_child(UiBuilder::new().id_salt(menu).max_rect(corner));
     if ui.rect_contains_pointer(outer) && !shown.response.dragged() || Popup::is_id_open(ui.ctx(), menu) {
-        let corner = Rect::from_min_size(outer.right_top() - vec2(44.0, 0.0), vec2(44.0, 18.0));
-        let mut corner = ui.new_child(UiBuilder::new().id_salt(menu).max_rect(corner));
         let button = corner.add(Button::new(egui::RichText::new("Save").small()).small());
         Popup::menu(&button.on_hover_text("Save this plot as a picture")).id(menu).show(choices);
     }

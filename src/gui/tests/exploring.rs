@@ -158,7 +158,9 @@ fn an_event_leads_to_its_parent() {
     assert_eq!(window.session().event, Some(origin.parents[0].0));
 
     window.click("What happened here?");
-    assert!(window.shows("the log's mean rate"));
+    window.harness.hover_at(Pos2::ZERO);
+    window.settle();
+    assert!(window.shows("the log's mean rate"), "it stays when the pointer leaves the plot");
 }
 
 #[test]

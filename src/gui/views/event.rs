@@ -58,12 +58,13 @@ impl EventCard {
             ui.label(format!("{} chance that it was background", text::percent(origin.background))).on_hover_text(
                 "That it came of itself, and not as the follow-up of an earlier event, according to the model",
             );
-            let parents: Vec<_> = origin.parents.iter().take(PARENTS_SHOWN).collect();
+            let likely = origin.parents.iter().take_while(|parent| parent.1 >= 0.001).count();
+            let (parents, rest) = origin.parents.split_at(likely.clamp(1, PARENTS_SHOWN).min(origin.parents.len()));
             if !parents.is_empty() {
                 widgets::note(ui, "Otherwise it most likely followed");
             }
             ui.spacing_mut().item_spacing.y = 0.0;
-            for &&(parent, chance) in &parents {
+            for &(parent, chance) in parents {
                 let delay = log.times[in_log(event)] - log.times[in_log(parent)];
                 let before = if delay > 0.0 { log.clock.duration(delay) } else { "tied".into() };
                 let figures = [(before, 52.0), (text::percent(chance), 40.0)];
@@ -78,9 +79,9 @@ impl EventCard {
                 }
                 marks.push(Mark::vertical_rule(time(parent), Ink::Warm, ""));
             }
-            let others: f64 = origin.parents.iter().skip(PARENTS_SHOWN).map(|parent| parent.1).sum();
+            let others: f64 = rest.iter().map(|parent| parent.1).sum();
             if others >= 0.005 {
-                let count = text::counted(origin.parents.len() - PARENTS_SHOWN, "other event");
+                let count = text::counted(rest.len(), "other event");
                 widgets::note(ui, format!("or one of {count}: {} together", text::percent(others)));
             }
         });
