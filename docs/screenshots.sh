@@ -41,7 +41,7 @@ shoot profile 344x820+1096+32
 press Escape
 click 340 880; enter "8 March 2013" # Go to date
 click 390 686 # What happened here?
-shoot day 820x560+274+340
+shoot day 820x286+274+614
 
 press Escape
 point 760 800; xdotool click --repeat 10 --delay 100 4 sleep 1; click 760 800

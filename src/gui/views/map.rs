@@ -19,7 +19,7 @@ const FLIGHT_SECONDS: f64 = 0.45;
 /// How far outside a dot the pointer may be, in points.
 const REACH: f32 = 6.0;
 /// The ellipses and rings of a larger selection would hide the map.
-const MOST_MARKED: usize = 12;
+const MOST_MARKED: usize = 5;
 /// While a model trains, only this many of the busiest entities are drawn, since they all move.
 const MOST_MOVING: usize = 20_000;
 
