@@ -79,7 +79,9 @@ fn plots_the_report_and_the_command_line_leave_the_window() {
 fn the_import_screen_asks_which_way_dates_read_and_takes_the_users_columns() {
     let mut window = Window::new();
     let row = |i: usize| format!("{:02}/{:02}/2024 {:02}:30,k{},p{}", 2 + i % 11, 1 + i % 7, i % 24, i % 5, i % 3);
-    window.open_text("dates.csv", log_of(200, row));
+    window.open_text("dates.csv", log_of(200, row).replace(',', "~"));
+    window.click("How to read the file");
+    window.enter("Separator, typed", "~");
     assert!(window.shows("Which date is"));
     window.harness.get_by_label_contains("(day first)").click();
     window.settle();

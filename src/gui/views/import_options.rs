@@ -178,7 +178,15 @@ fn encoding(ui: &mut Ui, name: &str, options: &mut ReadOptions) {
 
 fn delimiter(ui: &mut Ui, name: &str, options: &mut ReadOptions) {
     let delimiters = [(',', "Comma"), (';', "Semicolon"), ('\t', "Tab"), ('|', "Pipe"), (' ', "Space")];
-    choice(ui, name, &mut options.delimiter, &delimiters);
+    ui.vertical(|ui| {
+        let other = options.delimiter.filter(|given| delimiters.iter().all(|usual| usual.0 != *given));
+        let shown = other.map(String::from).unwrap_or_default();
+        let all: Vec<_> = delimiters.into_iter().chain(other.map(|other| (other, "Another"))).collect();
+        choice(ui, name, &mut options.delimiter, &all);
+        if let Some(typed) = widgets::committed_input(ui, &format!("{name}, typed"), &shown, "or type another", WIDTH) {
+            options.delimiter = typed.chars().next();
+        }
+    });
 }
 
 fn time_format(ui: &mut Ui, name: &str, options: &mut ReadOptions) {
