@@ -78,7 +78,8 @@ impl Clusters {
             tries.reduce(|best, next| Ok(std::cmp::min_by(best?, next?, |a, b| a.scatter.total_cmp(&b.scatter))))
         };
         let largest = MAX_CLUSTERS.min(placing.len() / 2);
-        let fits: Vec<KMeans> = (1..=largest).into_par_iter().filter_map(best_of).collect::<Result<_>>()?;
+        let fits: Vec<KMeans> =
+            (1..largest + 1).into_par_iter().with_max_len(1).filter_map(best_of).collect::<Result<_>>()?;
         let floor = variance_floor(&map, &placing);
         let bic: Vec<(usize, f64)> = (1..).zip(fits.iter().map(|fit| bic(fit, map.rank, floor))).collect();
         let (best_k, best) = bic[1..].iter().copied().min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or(bic[0]);

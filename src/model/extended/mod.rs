@@ -10,7 +10,6 @@ mod tests;
 
 use std::ops::Range;
 
-use faer::{MatMut, MatRef};
 use rayon::prelude::*;
 
 use self::cast::Cast;
@@ -21,15 +20,13 @@ use super::background::Background;
 use super::batches::Stratified;
 use super::correction::correct;
 use super::gp::{Form, SparseGp};
-use super::objective::{Layout, standard_normal_prior};
-use super::rhythm::{Rhythm, smoothness_prior};
+use super::objective::Layout;
+use super::rhythm::Rhythm;
 use super::{Effort, Factors, Gradient, Intensity, Objective, SCALES};
 use crate::error::Result;
 use crate::events::{Tally, Tensor, Window};
 use crate::math::lanes::add_scaled;
-use crate::math::linear::multiply_add;
 use crate::math::random::Seed;
-use crate::math::stats::sigmoid;
 use crate::progress::Progress;
 
 const STEPS_PER_EPOCH: usize = 100;
@@ -53,6 +50,8 @@ pub(crate) struct Extended {
     census: Census,
     casts: Vec<Cast>,
     shards: Vec<Shard>,
+    /// The shards added up.
+    sums: Shard,
 }
 
 impl Extended {
@@ -81,6 +80,7 @@ impl Extended {
         Self {
             batches: Stratified::new(events.len(), BATCH, run_length, seed),
             runs: Vec::new(),
+            sums: Shard::default(),
             census: Census::new(&events, &state.timetable),
             casts: tally.entities.iter().enumerate().map(cast).collect(),
             shards: (0..SHARDS).map(|_| Shard::default()).collect(),
@@ -93,54 +93,6 @@ impl Extended {
             gp,
             state,
         }
-    }
-
-    /// Takes the shards' slopes, summed into the first, to the parameters that all entities share.
-    /// Gives the log density of their priors.
-    fn shared_gradient(&self, parameters: &[f64], gradient: &mut [f64]) -> f64 {
-        let (blocks, state, sums) = (&self.blocks, &self.state, &self.shards[0]);
-        let (timetable, triggering) = (&state.timetable, &state.triggering);
-        add_scaled(&mut gradient[blocks.trend.clone()], 1.0, &sums.by_period);
-        add_scaled(&mut gradient[blocks.week.clone()], 1.0, &sums.by_cell);
-        for (period, cells) in state.cover.iter().enumerate() {
-            for (cell, (time, &slot)) in cells.iter().zip(&self.rhythm.slots).enumerate() {
-                let slope = sums.by_exposure[slot] * time * timetable.level(period, cell);
-                gradient[blocks.trend.start + period] += slope;
-                gradient[blocks.week.start + cell] += slope;
-            }
-        }
-        let by_level: f64 = gradient[blocks.trend.clone()].iter().sum();
-        let (dimensions, features) = (self.events.modes() * blocks.rank, self.rhythm.features.as_ref());
-        let by_weights =
-            MatMut::from_column_major_slice_mut(&mut gradient[blocks.hours.clone()], dimensions, features.ncols());
-        multiply_add(
-            by_weights,
-            MatRef::from_column_major_slice(&sums.by_hours, dimensions, features.nrows()),
-            features,
-        );
-
-        let explained = sums.triggers.explained;
-        let (within_window, by_unprovoked) = (state.within_window(), by_level / state.unprovoked());
-        let by_log_mass: [f64; SCALES] = std::array::from_fn(|scale| {
-            explained[scale] - sums.children[scale] - by_unprovoked * triggering.masses[scale] * within_window[scale]
-        });
-        for (scale, (mass, decay)) in triggering.masses.into_iter().zip(triggering.decays).enumerate() {
-            gradient[blocks.mass_logits.start + scale] += by_log_mass[scale] - mass * by_log_mass.iter().sum::<f64>();
-            let past_window = mass * (1.0 - within_window[scale]) * triggering.window.length / decay;
-            gradient[blocks.log_decays.start + scale] += sums.triggers.delays[scale] / decay - explained[scale]
-                + sums.cut_off[scale]
-                + by_unprovoked * past_window;
-        }
-        for (mode, (cast, transition)) in self.casts.iter().zip(&triggering.modes).enumerate() {
-            gradient[blocks.log_widths.start + mode] -=
-                2.0 * (sums.triggers.log_sharpness[mode] + cast.by_log_sharpness());
-            for (scale, &logit) in transition.repeat_logits.iter().enumerate() {
-                gradient[blocks.repeat_logits.start + mode * SCALES + scale] +=
-                    cast.by_repeat_logits[scale] - sigmoid(logit) * explained[scale];
-            }
-        }
-        standard_normal_prior(&parameters[blocks.hours.clone()], &mut gradient[blocks.hours.clone()])
-            + smoothness_prior(&parameters[blocks.week.clone()], &mut gradient[blocks.week.clone()])
     }
 }
 
@@ -158,44 +110,56 @@ impl Objective for Extended {
     }
 
     fn evaluate(&mut self, parameters: &[f64], step: usize, gradient: &mut Gradient) -> f64 {
-        let Self { events, state, gp, casts, shards, runs, blocks, rhythm, .. } = self;
+        let Self { events, state, gp, casts, shards, runs, blocks, rhythm, census, sums, .. } = self;
         let weight = self.batches.batch(step, runs);
         state.read_triggering(blocks, parameters);
-        let State { triggering, .. } = state;
-        let window = triggering.window;
-        let (divergence, ()) = rayon::join(
-            || gp.as_mut().map_or(Some(0.0), |gp| gp.update(parameters)),
+        // What the modes do alone runs beside what they share, on the way in and on the way out.
+        let (window, mut transitions) = (state.triggering.window, std::mem::take(&mut state.triggering.modes));
+        let ((), divergence) = rayon::join(
             || {
-                let modes = casts.par_iter_mut().zip(&mut triggering.modes);
+                let modes = casts.par_iter_mut().zip(&mut transitions);
                 modes.for_each(|(cast, transition)| cast.draw(transition, parameters, events, window, runs, step));
             },
+            || {
+                state.read_time(blocks, rhythm, parameters);
+                gp.as_mut().map_or(Some(0.0), |gp| gp.update(parameters))
+            },
         );
+        state.triggering.modes = transitions;
         let Some(divergence) = divergence else { return f64::NAN };
-        state.read_time(blocks, rhythm, parameters);
 
         let batch = shard::Batch { events, state, casts, gp: gp.as_ref().map(|sparse| &sparse.gp), weight };
         shards.par_iter_mut().enumerate().for_each(|(index, shard)| {
             let part = |total: usize| index * total / SHARDS..(index + 1) * total / SHARDS;
             shard.evaluate(&batch, &runs[part(runs.len())], part(BATCH));
         });
-        let (first, others) = shards.split_at_mut(1);
-        others.iter_mut().for_each(|other| first[0].add(other));
 
-        let mut gp_slopes = std::mem::take(&mut shards[0].gp_slopes);
-        rayon::join(
-            || gp.iter_mut().for_each(|gp| gp.backpropagate(parameters, &mut gp_slopes, gradient.touch(gp.block()))),
+        let ((), shared_terms) = rayon::join(
             || {
                 let modes = casts.par_iter_mut().zip(&state.triggering.modes);
                 modes.for_each(|(cast, transition)| cast.backpropagate(transition, shards));
             },
+            || {
+                sums.reset(state, gp.as_ref().map(|sparse| &sparse.gp));
+                shards.iter().for_each(|shard| sums.add(shard));
+                gp.iter_mut()
+                    .for_each(|gp| gp.backpropagate(parameters, &mut sums.gp_slopes, gradient.touch(gp.block())));
+                gradient.touch(blocks.shared());
+                census.control(sums, &state.timetable, step)
+                    + state.shared_gradient(blocks, rhythm, sums, parameters, &mut gradient.values)
+            },
         );
-        shards[0].gp_slopes = gp_slopes;
-
-        let entity_priors: f64 = casts.iter().map(|cast| cast.write_gradient(parameters, gradient)).sum();
-        gradient.touch(blocks.shared());
-        let control = self.census.control(&mut shards[0], &state.timetable, step);
-        let shared_priors = self.shared_gradient(parameters, &mut gradient.values);
-        self.shards[0].value + control - divergence + entity_priors + shared_priors
+        let mut entity_priors = 0.0;
+        for (mode, cast) in casts.iter().enumerate() {
+            entity_priors += cast.write_gradient(parameters, gradient);
+            gradient.values[blocks.log_widths.start + mode] -= 2.0 * cast.by_log_sharpness();
+            add_scaled(
+                &mut gradient.values[blocks.repeat_logits.start + mode * SCALES..][..SCALES],
+                1.0,
+                &cast.by_repeat_logits,
+            );
+        }
+        sums.value + shared_terms + entity_priors - divergence
     }
 
     fn factors(&self, parameters: &[f64]) -> Vec<Factors> {

@@ -55,17 +55,23 @@ pub(super) struct Shard {
 
 impl Shard {
     pub fn evaluate(&mut self, batch: &Batch, runs: &[Range<usize>], sampled: Range<usize>) {
-        let State { timetable, exposure, hours, triggering, .. } = batch.state;
+        self.reset(batch.state, batch.gp);
+        self.triggers.reset(&batch.state.triggering);
+        self.event_terms(batch, runs);
+        self.background_integral(batch, sampled);
+    }
+
+    /// Zeroes all sums but the entities' rows.
+    pub fn reset(&mut self, state: &State, gp: Option<&Gp>) {
+        let State { timetable, exposure, hours, .. } = state;
         (self.value, self.children, self.cut_off) = Default::default();
-        self.triggers.reset(triggering);
-        batch.gp.iter().for_each(|gp| self.gp_slopes.reset(gp));
+        self.triggers.reset_shared();
+        gp.iter().for_each(|gp| self.gp_slopes.reset(gp));
         let (periods, cells) = (&timetable.period_levels, &timetable.cell_levels);
         for (sum, like) in self.lists().into_iter().zip([periods, cells, periods, cells, exposure, hours]) {
             sum.clear();
             sum.resize(like.len(), 0.0);
         }
-        self.event_terms(batch, runs);
-        self.background_integral(batch, sampled);
     }
 
     fn lists(&mut self) -> [&mut Vec<f64>; 6] {
@@ -80,11 +86,13 @@ impl Shard {
     }
 
     /// Adds another shard's sums, but for the entities' rows.
-    pub fn add(&mut self, other: &mut Self) {
+    pub fn add(&mut self, other: &Self) {
         self.value += other.value;
         self.triggers.add_shared(&other.triggers);
         self.gp_slopes.add(&other.gp_slopes);
-        self.lists().into_iter().zip(other.lists()).for_each(|(sum, part)| add_scaled(sum, 1.0, part));
+        let parts =
+            [&other.by_period, &other.by_cell, &other.in_period, &other.in_cell, &other.by_exposure, &other.by_hours];
+        self.lists().into_iter().zip(parts).for_each(|(sum, part)| add_scaled(sum, 1.0, part));
         add_scaled(&mut self.children, 1.0, &other.children);
         add_scaled(&mut self.cut_off, 1.0, &other.cut_off);
     }

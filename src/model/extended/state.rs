@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use faer::{MatMut, MatRef};
 
+use super::shard::Shard;
 use crate::events::{Tensor, Window};
-use crate::math::lanes::dot;
-use crate::math::linear::multiply;
-use crate::model::objective::Layout;
-use crate::model::rhythm::Rhythm;
+use crate::math::lanes::{add_scaled, dot};
+use crate::math::linear::{multiply, multiply_add};
+use crate::math::stats::sigmoid;
+use crate::model::objective::{Layout, standard_normal_prior};
+use crate::model::rhythm::{Rhythm, smoothness_prior};
 use crate::model::timetable::{Slots, Timetable};
 use crate::model::triggering::Transition;
 use crate::model::{SCALES, Triggering};
@@ -86,13 +88,13 @@ impl State {
     }
 
     /// The part of each scale's follow-ups that come before the window ends.
-    pub fn within_window(&self) -> [f64; SCALES] {
+    fn within_window(&self) -> [f64; SCALES] {
         self.triggering.decays.map(|decay| 1.0 - (-(self.triggering.window.length / decay).min(600.0)).exp())
     }
 
     /// Roughly the share of the events that the triggering leaves to the background. The trend is
     /// measured from it, so that follow-ups can shrink without waiting for every period to rise.
-    pub fn unprovoked(&self) -> f64 {
+    fn unprovoked(&self) -> f64 {
         1.0 - dot(&self.triggering.masses, &self.within_window())
     }
 
@@ -127,6 +129,58 @@ impl State {
         let odds = scales(blocks.mass_logits.start).map(f64::exp);
         let masses = odds.map(|part| part / (1.0 + odds.iter().sum::<f64>()));
         self.triggering.set_scales(masses, scales(blocks.log_decays.start).map(f64::exp));
+    }
+
+    /// Takes a batch's slopes to the parameters that all entities share.
+    /// Gives the log density of their priors.
+    pub fn shared_gradient(
+        &self,
+        blocks: &Blocks,
+        rhythm: &Rhythm,
+        sums: &Shard,
+        parameters: &[f64],
+        gradient: &mut [f64],
+    ) -> f64 {
+        let (timetable, triggering) = (&self.timetable, &self.triggering);
+        add_scaled(&mut gradient[blocks.trend.clone()], 1.0, &sums.by_period);
+        add_scaled(&mut gradient[blocks.week.clone()], 1.0, &sums.by_cell);
+        for (period, cells) in self.cover.iter().enumerate() {
+            for (cell, (time, &slot)) in cells.iter().zip(&rhythm.slots).enumerate() {
+                let slope = sums.by_exposure[slot] * time * timetable.level(period, cell);
+                gradient[blocks.trend.start + period] += slope;
+                gradient[blocks.week.start + cell] += slope;
+            }
+        }
+        let by_level: f64 = gradient[blocks.trend.clone()].iter().sum();
+        let (dimensions, features) = (blocks.entities.len() * blocks.rank, rhythm.features.as_ref());
+        let by_weights =
+            MatMut::from_column_major_slice_mut(&mut gradient[blocks.hours.clone()], dimensions, features.ncols());
+        multiply_add(
+            by_weights,
+            MatRef::from_column_major_slice(&sums.by_hours, dimensions, features.nrows()),
+            features,
+        );
+
+        let explained = sums.triggers.explained;
+        let (within_window, by_unprovoked) = (self.within_window(), by_level / self.unprovoked());
+        let by_log_mass: [f64; SCALES] = std::array::from_fn(|scale| {
+            explained[scale] - sums.children[scale] - by_unprovoked * triggering.masses[scale] * within_window[scale]
+        });
+        for (scale, (mass, decay)) in triggering.masses.into_iter().zip(triggering.decays).enumerate() {
+            gradient[blocks.mass_logits.start + scale] += by_log_mass[scale] - mass * by_log_mass.iter().sum::<f64>();
+            let past_window = mass * (1.0 - within_window[scale]) * triggering.window.length / decay;
+            gradient[blocks.log_decays.start + scale] += sums.triggers.delays[scale] / decay - explained[scale]
+                + sums.cut_off[scale]
+                + by_unprovoked * past_window;
+        }
+        for (mode, transition) in triggering.modes.iter().enumerate() {
+            gradient[blocks.log_widths.start + mode] -= 2.0 * sums.triggers.log_sharpness[mode];
+            for (scale, &logit) in transition.repeat_logits.iter().enumerate() {
+                gradient[blocks.repeat_logits.start + mode * SCALES + scale] -= sigmoid(logit) * explained[scale];
+            }
+        }
+        standard_normal_prior(&parameters[blocks.hours.clone()], &mut gradient[blocks.hours.clone()])
+            + smoothness_prior(&parameters[blocks.week.clone()], &mut gradient[blocks.week.clone()])
     }
 }
 

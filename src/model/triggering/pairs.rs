@@ -37,8 +37,13 @@ pub(crate) struct TriggerGradient {
 }
 
 impl TriggerGradient {
-    pub fn reset(&mut self, triggering: &Triggering) {
+    /// Zeroes all but the rows.
+    pub fn reset_shared(&mut self) {
         (self.explained, self.delays, self.log_sharpness) = Default::default();
+    }
+
+    pub fn reset(&mut self, triggering: &Triggering) {
+        self.reset_shared();
         self.rows.resize(triggering.modes.len(), Vec::new());
         for (rows, mode) in self.rows.iter_mut().zip(&triggering.modes) {
             rows.clear();
