@@ -11,8 +11,13 @@ const MIN_GRID_POINTS: usize = 20;
 /// The coarsest step that the sorted `times` keep to; 0 if they are all equal.
 pub(super) fn detect(times: &[f64], clock: Clock) -> f64 {
     let exact = whole_months(times, clock).unwrap_or_else(|| common_divisor(times));
-    let grids = GRIDS.into_iter().filter(|&step| clock != Clock::Unitless && step > exact);
-    grids.into_iter().find(|&step| mostly_on_grid(times, step)).unwrap_or(exact)
+    if clock == Clock::Unitless {
+        return exact;
+    }
+    // Every grid divides a day, so one pass over the events serves them all.
+    let mut by_second = vec![0; DAY as usize];
+    times.iter().for_each(|&time| by_second[(time as i64).rem_euclid(DAY as i64) as usize] += 1);
+    GRIDS.into_iter().find(|&step| step > exact && mostly_on_grid(times, &by_second, step)).unwrap_or(exact)
 }
 
 fn distinct(times: &[f64]) -> impl Iterator<Item = f64> + Clone {
@@ -23,11 +28,13 @@ fn gcd(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { gcd(b, a % b) }
 }
 
-fn mostly_on_grid(times: &[f64], step: f64) -> bool {
+fn mostly_on_grid(times: &[f64], by_second: &[u32], step: f64) -> bool {
     let seconds = step as usize;
     let phase = |time: f64| (time as i64).rem_euclid(seconds as i64) as usize;
     let mut counts = vec![0; seconds];
-    times.iter().for_each(|&time| counts[phase(time)] += 1);
+    for turn in by_second.chunks(seconds) {
+        counts.iter_mut().zip(turn).for_each(|(count, &events)| *count += events as usize);
+    }
     let within = |first: usize| (0..GRID_SLACK_SECONDS).map(|late| counts[(first + late) % seconds]).sum::<usize>();
     let first = (0..seconds).max_by_key(|&first| within(first)).unwrap_or(0);
     if 3 * within(first) < 2 * times.len() {
@@ -65,7 +72,8 @@ fn common_divisor(times: &[f64]) -> f64 {
     for scale in scales {
         let whole = |gap: f64| (gap * scale - (gap * scale).round()).abs() <= 2.0 * noise * scale;
         if gaps.clone().all(whole) {
-            return gaps.fold(0, |divisor, gap| gcd((gap * scale).round() as u64, divisor)) as f64 / scale;
+            let next = |divisor, gap: f64| if divisor == 1 { 1 } else { gcd((gap * scale).round() as u64, divisor) };
+            return gaps.fold(0, next) as f64 / scale;
         }
     }
     gaps.filter(|&gap| gap > noise).reduce(f64::min).unwrap_or(0.0)
