@@ -44,18 +44,18 @@ fn main() {
     }
     println!("| Work | Measured |\n|---|---|");
     let (log, name) = (&arguments.log, arguments.log.file_name().unwrap_or_default().display());
-    let [one, two] = [1, 2].map(|threads| median_seconds(5, || on_threads(threads, || fit(log, |_, _| {}))));
+    // In turns, since a shared machine's speed drifts.
+    let turn = |_| [1, 2].map(|threads| median_seconds(1, || on_threads(threads, || fit(log, |_, _| {}))));
+    let turns: Vec<[f64; 2]> = (0..9).map(turn).collect();
+    let [one, two] = [0, 1].map(|side| median(turns.iter().map(|turn| turn[side])));
     println!("| `{name}`, file to clusters, two threads | {two:.2} s |");
-    println!("| The same on one thread | {one:.2} s ({:.2}×) |", one / two);
+    println!("| The same on one thread | {one:.2} s ({:.2}×) |", median(turns.iter().map(|[one, two]| one / two)));
     if let Some(python) = &arguments.python {
         let tick = tick_seconds(python, log);
         println!("| tick's fit of it | {tick:.1} s ({:.1}×) |", tick / two);
     }
     println!("| One epoch of RFP-HP, one thread | {:.3} s |", epoch_seconds(arguments.paper.as_deref(), log));
-    println!(
-        "| The flights sample, file to clusters | {:.2} s |",
-        median_seconds(5, || fit(SAMPLE.as_ref(), |_, _| {}))
-    );
+    first_map_row();
     reading_row(log, 9);
     if arguments.events > 0 {
         large_rows(arguments.events, arguments.frames);
@@ -78,9 +78,23 @@ fn median_seconds<T>(runs: usize, work: impl Fn() -> T) -> f64 {
         std::hint::black_box(work());
         started.elapsed().as_secs_f64()
     };
-    let mut seconds: Vec<f64> = (0..runs).map(time).collect();
-    seconds.sort_by(f64::total_cmp);
-    seconds[runs / 2]
+    median((0..runs).map(time))
+}
+
+fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<f64> = values.collect();
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// A whole short fit, which is more than the window needs before it draws the moving map.
+fn first_map_row() {
+    let sample = |epochs| fit(SAMPLE.as_ref(), |_, settings| settings.epochs = epochs);
+    let [early, settled] = [Some(5), None].map(|epochs| sample(epochs).heldout_per_event.unwrap());
+    let [short, whole] = [Some(5), None].map(|epochs| median_seconds(3, || sample(epochs)));
+    println!(
+        "| The flights sample, 5 epochs | {short:.2} s for a score of {early:.3}; all 25 take {whole:.2} s for {settled:.3} |"
+    );
 }
 
 fn output_of(command: &mut Command) -> String {
