@@ -26,6 +26,9 @@
 //!
 //! Work runs on the current [rayon](https://docs.rs/rayon) pool, and gives the same result at any size of it.
 
+// What only the window uses is still checked for use in the default build.
+#![cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
+
 mod analysis;
 mod cli;
 mod error;

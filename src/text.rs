@@ -5,6 +5,14 @@ pub const HOUR: f64 = 3600.0;
 pub const DAY: f64 = 86_400.0;
 pub const WEEK: f64 = 7.0 * DAY;
 pub const YEAR: f64 = 365.2425 * DAY;
+/// A Monday's midnight in seconds since 1970, which began on a Thursday.
+pub const MONDAY: f64 = 4.0 * DAY;
+pub const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
+
+/// An option's value as the command line spells it.
+pub fn spelling(value: impl clap::ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+}
 
 /// `188,682`
 pub fn count(n: usize) -> String {

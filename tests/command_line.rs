@@ -210,6 +210,7 @@ fn bad_input_exits_with_1_and_a_wrong_call_with_2() {
     desk.refuses("fit absent.csv", 1, "absent.csv");
     desk.refuses("fit log.csv --modes kind,colour", 1, "colour");
     desk.refuses("fit frozen.csv --time time", 1, "same time");
+    desk.refuses("fit log.csv --resolution 1e300", 1, "--resolution");
     desk.refuses("fit log.csv -o log.csv", 1, "the log itself");
     desk.refuses("fit log.csv -o no/such/folder.eventlens", 1, "Cannot write");
     desk.refuses("show log.csv", 1, "not an Eventlens project");

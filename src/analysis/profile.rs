@@ -15,8 +15,6 @@ const LEAST_EVENTS: usize = 10;
 const LEAST_LIFT: f64 = 1.15;
 const LEAST_SURPRISE: f64 = 3.0;
 
-pub(crate) const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
-
 /// A count, beside what it would be if the entities were like the whole log.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Excess {
@@ -86,8 +84,7 @@ impl Profile {
             }
             let entities = log.entities(event);
             let ours = usize::from(is_member[entities[mode] as usize]);
-            // 1 January 1970 was a Thursday.
-            hours[(((time / HOUR).floor() as i64).rem_euclid(168) as usize + 72) % 168][ours] += 1;
+            hours[(((time - text::MONDAY) / HOUR).floor() as i64).rem_euclid(168) as usize][ours] += 1;
             stretches[(((time - start) / stretch) as usize).min(TREND_BINS - 1)][ours] += 1;
             if ours == 1 {
                 met.iter_mut().zip(entities).for_each(|(met, &entity)| met[entity as usize] += 1);

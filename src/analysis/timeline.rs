@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::events::{Clock, EventLog, Selection};
 use crate::model::{Curve, Split, explain};
 use crate::progress::Progress;
-use crate::text::{DAY, HOUR, MINUTE, WEEK};
+use crate::text::{HOUR, MINUTE, MONDAY, WEEK};
 use crate::train::Fit;
 
 /// The events of a selection and, once there is a model, their intensity. Times are recorded times.
@@ -109,7 +109,6 @@ impl Series {
     /// Bins of a width over the part of a range that the log covers. They lie on a fixed grid, so
     /// that panning does not change them.
     pub fn grid(&self, range: [f64; 2], width: f64) -> Vec<Bin> {
-        const MONDAY: f64 = 4.0 * DAY;
         let [first, last] = whole_period(&self.log);
         let origin = if self.log.clock == Clock::Calendar { MONDAY } else { 0.0 };
         let [from, to] = range.map(|time| (time.clamp(first, last) - origin) / width);

@@ -13,6 +13,11 @@ impl Selection {
         Self { modes: vec![None; modes] }
     }
 
+    /// The one entry with these entities.
+    pub fn only(entities: &[u32]) -> Self {
+        entities.iter().enumerate().fold(Self::all(entities.len()), |all, (mode, &entity)| all.with(mode, &[entity]))
+    }
+
     /// Keeps only these entities of a mode.
     pub fn with(mut self, mode: usize, entities: &[u32]) -> Self {
         let mut chosen = vec![false; entities.iter().max().map_or(0, |&last| last as usize + 1)];

@@ -1,8 +1,9 @@
 //! What sets some entities apart, and how the clusters of two modes meet.
 
 use super::{Axis, Cell, Figure, Ink, Label, Mark, Scale};
-use crate::analysis::profile::{Excess, Profile, WEEKDAYS, lift};
+use crate::analysis::profile::{Excess, Profile, lift};
 use crate::events::Clock;
+use crate::text::WEEKDAYS;
 
 /// What an hour-of-week heat map shows.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

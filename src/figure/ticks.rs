@@ -4,7 +4,7 @@ use jiff::civil::DateTime;
 
 use super::Scale;
 use crate::events::{Clock, civil_seconds};
-use crate::text::{self, DAY, HOUR, MINUTE, WEEK, YEAR};
+use crate::text::{self, DAY, HOUR, MINUTE, MONDAY, WEEK, YEAR};
 
 pub(super) type Tick = (f64, String);
 
@@ -60,7 +60,6 @@ fn numbers(range: [f64; 2], step: f64, unit: f64, suffix: &str) -> Vec<Tick> {
 
 fn calendar(range: [f64; 2], least_step: f64) -> Vec<Tick> {
     const SIXTIETHS: [f64; 6] = [1.0, 2.0, 5.0, 10.0, 15.0, 30.0];
-    const MONDAY: f64 = 4.0 * DAY;
     let steps = (SIXTIETHS.into_iter().chain(SIXTIETHS.map(|minutes| minutes * MINUTE)))
         .chain([1.0, 2.0, 3.0, 6.0, 12.0, 24.0, 48.0, 168.0, 336.0].map(|hours| hours * HOUR));
     let step = if least_step < 0.5 { Some(round_step(least_step)) } else { { steps }.find(|&step| step >= least_step) };

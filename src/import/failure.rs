@@ -38,10 +38,7 @@ impl ReadError {
     }
 
     pub(super) fn in_file(self, source: &Source) -> Self {
-        if self.error.is_cancelled() {
-            return self;
-        }
-        Self { error: Error::new(format!("{}: {}", source.name(), self.error)), ..self }
+        Self { error: self.error.in_file(&source.name()), ..self }
     }
 }
 

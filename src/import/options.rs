@@ -136,10 +136,6 @@ fn delimiter_name(delimiter: char) -> String {
     named.map_or(delimiter.to_string(), |&(name, _)| name.into())
 }
 
-fn value_name(value: impl ValueEnum) -> Option<String> {
-    value.to_possible_value().map(|value| value.get_name().into())
-}
-
 impl ReadOptions {
     /// The command-line arguments that give these options, not yet quoted for a shell.
     pub(crate) fn to_args(&self) -> Vec<String> {
@@ -150,8 +146,8 @@ impl ReadOptions {
             ("--since", self.since.clone()),
             ("--until", self.until.clone()),
             ("--time-format", self.time_format.clone()),
-            ("--date-order", self.date_order.and_then(value_name)),
-            ("--time-unit", self.time_unit.and_then(value_name)),
+            ("--date-order", self.date_order.map(text::spelling)),
+            ("--time-unit", self.time_unit.map(text::spelling)),
             ("--time-zone", self.time_zone.clone()),
             ("--resolution", self.resolution.map(|seconds| seconds.to_string())),
             ("--delimiter", self.delimiter.map(delimiter_name)),

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use super::timetable::Cycle;
 use crate::events::{Clock, TimeScale};
-use crate::text::{DAY, HOUR, WEEK};
+use crate::text::{DAY, HOUR, MONDAY, WEEK};
 
 /// The deviation of a step between neighbouring cells' log levels.
 const STEP_DEVIATION: f64 = 0.3;
@@ -27,8 +27,7 @@ impl Rhythm {
         // Elapsed time has a weekly cycle too, but no telling which days are the weekend.
         let has_weekend = has_days && scale.clock == Clock::Calendar;
         let (hours, days) = (if has_hours { 24 } else { 1 }, if has_days { 7 } else { 1 });
-        // Weeks start on Monday, and 1970 began on a Thursday.
-        let phase = (scale.origin + 3.0 * DAY).rem_euclid(WEEK) / HOUR;
+        let phase = (scale.origin - MONDAY).rem_euclid(WEEK) / HOUR;
         let cycle = match hours * days {
             1 => Cycle::NONE,
             cells => Cycle { cells, cell_length: 24.0 / hours as f64, phase },

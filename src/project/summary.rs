@@ -1,11 +1,11 @@
 //! A project's results, for programs and for people.
 
-use std::cmp::Reverse;
 use std::fmt::Write;
 
 use serde::Serialize;
 
 use super::Project;
+use crate::analysis::map::busiest_first;
 use crate::analysis::stability::Stability;
 use crate::text;
 use crate::train::Model;
@@ -110,10 +110,8 @@ impl Project {
     }
 
     /// The entities on a mode's map, busiest first.
-    pub(super) fn busiest_first(&self, mode: usize) -> Vec<usize> {
-        let mut entities: Vec<usize> = (0..self.maps[mode].entities).collect();
-        entities.sort_by_key(|&entity| Reverse(self.fit.log.modes[mode].counts[entity]));
-        entities
+    pub(super) fn busiest_first(&self, mode: usize) -> impl Iterator<Item = usize> {
+        busiest_first(&self.fit.log.modes[mode].counts[..self.maps[mode].entities]).into_iter().map(|id| id as usize)
     }
 
     fn mode_summary(&self, index: usize) -> ModeSummary {
@@ -130,7 +128,7 @@ impl Project {
             name: mode.name.clone(),
             k: clusters.map_or(1, |clusters| clusters.k()),
             clear_groups: clusters.is_some_and(|clusters| !clusters.no_clear_groups),
-            entities: self.busiest_first(index).into_iter().map(entity).collect(),
+            entities: self.busiest_first(index).map(entity).collect(),
         }
     }
 

@@ -32,21 +32,11 @@ pub enum Model {
     CptPtf,
 }
 
-/// An option's value as the command line spells it.
-fn spelling(value: &impl ValueEnum) -> String {
-    value.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
-}
-
 impl Model {
     pub(crate) const ALL: [Self; 5] = [Self::Extended, Self::RfpHp, Self::GpPtf, Self::CpPtf, Self::CptPtf];
 
-    /// `rfp-hp`
-    pub(crate) fn flag(self) -> String {
-        spelling(&self)
-    }
-
     pub(crate) fn title(self) -> String {
-        if self == Self::Extended { "Extended".into() } else { self.flag().to_uppercase() }
+        if self == Self::Extended { "Extended".into() } else { text::spelling(self).to_uppercase() }
     }
 
     pub(crate) fn description(self) -> String {
@@ -160,6 +150,9 @@ impl Settings {
                 "All events have the same time, {}, so there are no rates to fit. Choose another time column.",
                 log.moment(0)
             )
+        } else if log.resolution > 2.0 * (log.end() - log.start()) {
+            let span = log.clock.duration(log.end() - log.start());
+            format!("The clock's step (--resolution) is far longer than the log, which spans {span}. Give a finer one.")
         } else if self.boundary(events) < MIN_TRAINING_EVENTS {
             format!(
                 "Holding out {} of {} leaves fewer than {MIN_TRAINING_EVENTS} to train on. Hold out less (--holdout).",
@@ -186,14 +179,14 @@ impl Settings {
     pub(crate) fn to_args(&self) -> Vec<String> {
         let values = |settings: &Self| {
             [
-                ("--model", Some(spelling(&settings.model))),
+                ("--model", Some(text::spelling(settings.model))),
                 ("--rank", Some(settings.rank.to_string())),
                 ("--seed", Some(settings.seed.to_string())),
                 ("--epochs", settings.epochs.map(|epochs| epochs.to_string())),
                 ("--holdout", Some(settings.holdout.to_string())),
                 ("--window", settings.window.map(|window| window.to_string())),
                 ("--max-parents", settings.max_parents.map(|parents| parents.to_string())),
-                ("--protocol", Some(spelling(&settings.protocol))),
+                ("--protocol", Some(text::spelling(settings.protocol))),
                 ("--restarts", Some(settings.restarts.to_string())),
             ]
         };

@@ -35,7 +35,7 @@ fn score_by_quadrature(fit: &Fit) -> f64 {
     let held_out = fit.events.slice(fit.events_train..fit.events.len());
     let parents = if standard { &fit.events } else { &held_out };
     let curve = |entities: &[u32]| {
-        let selection = entities.iter().enumerate().fold(Selection::all(2), |all, (mode, &id)| all.with(mode, &[id]));
+        let selection = Selection::only(entities);
         Curve::new(intensity, parents, &selection, &Cover::All, Effort::Exact, &Progress::default()).unwrap()
     };
     let logs =

@@ -13,7 +13,6 @@ use crate::model::{Cover, Curve, Effort, Intensity, SCALES};
 use crate::progress::Progress;
 use crate::text::{self, DAY, HOUR, WEEK};
 
-const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 /// Of a longer period, whole turns of the cycle are sampled.
 const MOST_WINDOWS: usize = 40_000;
 const STRETCHES: usize = 20;
@@ -71,8 +70,9 @@ impl Trial<'_> {
         let shows = |cell: f64, cycle: f64| {
             scale.clock != Clock::Unitless && scale.resolution * HOUR <= cell && (end - start) * HOUR >= cycle
         };
-        let day =
-            |day: usize| if scale.clock == Clock::Calendar { WEEKDAYS[day].into() } else { format!("Day {}", day + 1) };
+        let day = |day: usize| {
+            if scale.clock == Clock::Calendar { text::WEEKDAYS[day].into() } else { format!("Day {}", day + 1) }
+        };
         let (by, width, labels): (_, _, Vec<String>) = if shows(HOUR, WEEK) {
             ("hour of week", 1.0, (0..168).map(|hour| format!("{} {:02}:00", day(hour / 24), hour % 24)).collect())
         } else if shows(HOUR, DAY) {
@@ -85,8 +85,7 @@ impl Trial<'_> {
                 |cell: usize| scale.clock.moment(scale.to_recorded(start + cell as f64 * width), width * scale.unit());
             return self.in_cycle("stretch of time", start, width, (0..STRETCHES).map(label).collect());
         };
-        // 1970 began on a Thursday.
-        let monday = if scale.clock == Clock::Calendar { -3.0 * DAY } else { 0.0 };
+        let monday = if scale.clock == Clock::Calendar { text::MONDAY } else { 0.0 };
         let into_cycle = (scale.to_recorded(start) - monday).rem_euclid(labels.len() as f64 * width * HOUR) / HOUR;
         self.in_cycle(by, start - into_cycle, width, labels)
     }
@@ -126,8 +125,7 @@ impl Trial<'_> {
         let parents = self.parents();
         let cell = |&entry: &u32| {
             let entities = events.entries.get(entry);
-            let only = |selection: Selection, (mode, &entity): (usize, &u32)| selection.with(mode, &[entity]);
-            let selection = entities.iter().enumerate().fold(Selection::all(entities.len()), only);
+            let selection = Selection::only(entities);
             let profile = self.intensity.profile(&events.entries, &selection, &Cover::All, Effort::Exact, progress)?;
             let background = self.intensity.timetable.rate(&profile);
             let follow_ups = self.intensity.triggering.iter().flat_map(|triggering| {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use eframe::egui::{Id, RichText, ScrollArea, Ui};
 
-use crate::analysis::profile::{Partner, Profile, WEEKDAYS, lift};
+use crate::analysis::profile::{Partner, Profile, lift};
 use crate::figure::{self, Ink, WeekOf};
 use crate::gui::action::Actions;
 use crate::gui::job::{Cached, Derived, Same};
@@ -14,6 +14,7 @@ use crate::gui::theme::GAP;
 use crate::gui::widgets::{self, Row};
 use crate::project::Project;
 use crate::text;
+use crate::text::WEEKDAYS;
 
 /// A choice in a mode, and the project whose clusters it may name.
 type Subject = (Option<Same<Project>>, usize, Choice);
