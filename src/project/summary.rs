@@ -5,6 +5,7 @@ use std::fmt::Write;
 use serde::Serialize;
 
 use super::Project;
+use crate::analysis::follow_ups::{DISTINCT_DELAYS, LEAST_SHARE};
 use crate::analysis::map::busiest_first;
 use crate::analysis::stability::Stability;
 use crate::text;
@@ -169,12 +170,14 @@ impl Project {
             ]);
         }
         facts.push(("Verdict", fit.verdict()));
-        let scales = fit.follow_ups.iter().filter(|scale| scale.share >= 0.001);
-        let scales: Vec<String> = scales
-            .map(|scale| {
-                format!("{} after about {}", text::percent(scale.share), fit.events.scale.duration(scale.decay))
-            })
-            .collect();
+        let alike = fit.follow_ups.chunk_by(|slow, fast| slow.decay < DISTINCT_DELAYS * fast.decay);
+        let in_words = alike.filter_map(|scales| {
+            let share: f64 = scales.iter().map(|scale| scale.share).sum();
+            let delay = scales.iter().map(|scale| scale.share * scale.decay).sum::<f64>() / share;
+            (share >= LEAST_SHARE)
+                .then(|| format!("{} after about {}", text::percent(share), fit.events.scale.duration(delay)))
+        });
+        let scales: Vec<String> = in_words.collect();
         if !fit.follow_ups.is_empty() {
             facts.push(("Follow-ups", if scales.is_empty() { "next to none".into() } else { scales.join(", ") }));
         }

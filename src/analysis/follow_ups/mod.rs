@@ -21,9 +21,9 @@ pub(crate) const CAVEAT: &str =
     "Events that only share an outside influence, such as the weather, look like follow-ups too.";
 
 /// Exponentials whose mean delays are closer than this factor cannot be told apart.
-const DISTINCT_DELAYS: f64 = 3.0;
+pub(crate) const DISTINCT_DELAYS: f64 = 3.0;
 /// A time scale with less of the events than this is empty.
-pub(super) const LEAST_SHARE: f64 = 0.005;
+pub(crate) const LEAST_SHARE: f64 = 0.005;
 const CURVE_POINTS: usize = 60;
 
 /// How events follow one another.
