@@ -10,13 +10,14 @@ use crate::error::{Error, Result};
 pub(crate) struct Progress {
     fraction: Arc<AtomicU32>,
     cancelled: Arc<AtomicBool>,
+    interrupted: Option<Arc<AtomicBool>>,
     /// Where this piece starts within the whole, and how much of the whole it is.
     span: (f64, f64),
 }
 
 impl Default for Progress {
     fn default() -> Self {
-        Self { fraction: Arc::default(), cancelled: Arc::default(), span: (0.0, 1.0) }
+        Self { fraction: Arc::default(), cancelled: Arc::default(), interrupted: None, span: (0.0, 1.0) }
     }
 }
 
@@ -27,6 +28,11 @@ impl Progress {
         Self { span: (self.span.0 + index as f64 * size, size), ..self.clone() }
     }
 
+    /// A handle that also counts as cancelled for as long as `flag` is set, for work that can be tried again.
+    pub fn interrupted_by(&self, flag: Arc<AtomicBool>) -> Self {
+        Self { interrupted: Some(flag), ..self.clone() }
+    }
+
     /// Records the share of the work that is done, and fails if the work was cancelled.
     pub fn report(&self, fraction: f64) -> Result<()> {
         self.fraction.store(((self.span.0 + self.span.1 * fraction.clamp(0.0, 1.0)) as f32).to_bits(), Relaxed);
@@ -35,7 +41,8 @@ impl Progress {
 
     /// Fails if the work was cancelled.
     pub fn check(&self) -> Result<()> {
-        if self.cancelled.load(Relaxed) { Err(Error::cancelled()) } else { Ok(()) }
+        let is_interrupted = self.interrupted.as_ref().is_some_and(|flag| flag.load(Relaxed));
+        if is_interrupted || self.cancelled.load(Relaxed) { Err(Error::cancelled()) } else { Ok(()) }
     }
 
     pub fn fraction(&self) -> f32 {

@@ -1,5 +1,6 @@
 //! Training on a worker thread, and what the window sees of it.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -77,6 +78,8 @@ pub(crate) struct Run {
     pub live: Live,
     job: Job<Trained>,
     orders: Sender<Order>,
+    /// Set by Pause and Stop, which do not wait for an epoch's held-out score.
+    interrupt: Arc<AtomicBool>,
     shared: Arc<Mutex<Live>>,
 }
 
@@ -85,12 +88,21 @@ impl Run {
         let (orders, inbox) = channel();
         let live = Live { maps, ..Live::default() };
         let shared = Arc::new(Mutex::new(live.clone()));
-        let worker = Worker { ctx: ctx.clone(), data, inbox, live: live.clone(), shared: shared.clone() };
+        let interrupt = Arc::new(AtomicBool::new(false));
+        let worker = Worker {
+            ctx: ctx.clone(),
+            data,
+            inbox,
+            interrupt: interrupt.clone(),
+            live: live.clone(),
+            shared: shared.clone(),
+        };
         Self {
             order: Order::Go,
             live,
             job: Job::spawn(ctx, move |progress| worker.train(start, progress)),
             orders,
+            interrupt,
             shared,
         }
     }
@@ -98,6 +110,7 @@ impl Run {
     pub fn tell(&mut self, order: Order) {
         if self.order != Order::Stop {
             self.order = order;
+            self.interrupt.store(order != Order::Go, Relaxed);
             _ = self.orders.send(order);
         }
     }
@@ -122,6 +135,7 @@ struct Worker {
     ctx: Context,
     data: Arc<Data>,
     inbox: Receiver<Order>,
+    interrupt: Arc<AtomicBool>,
     live: Live,
     shared: Arc<Mutex<Live>>,
 }
@@ -134,10 +148,16 @@ impl Worker {
         };
         let mut snapshot_due = Instant::now();
         let mut has_more = true;
+        let stepping = progress.interrupted_by(self.interrupt.clone());
         while self.may_go_on()? {
             let began = Instant::now();
-            has_more = training.advance(progress)?;
+            let advanced = training.advance(&stepping);
             self.live.worked += began.elapsed();
+            if advanced.as_ref().is_err_and(Error::is_cancelled) {
+                progress.check()?;
+                continue;
+            }
+            has_more = advanced?;
             if !has_more {
                 break;
             }

@@ -1,4 +1,6 @@
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
 use super::optimiser::Rule;
 use super::trainer::{Schedule, Trainer};
@@ -230,6 +232,28 @@ fn a_stopped_fit_is_whole_and_can_go_on() {
         let elbo = resumed.curves.elbo_by_epoch();
         assert_eq!(elbo.len(), stopped.curves.elbo_by_epoch().len() + 12);
         assert!(elbo.last() > elbo.first(), "{model:?}");
+    }
+}
+
+#[test]
+fn interruptions_change_nothing() {
+    let flag = Arc::new(AtomicBool::new(false));
+    let progress = Progress::default().interrupted_by(flag.clone());
+    for model in Model::ALL {
+        let mut training = Training::new(small_log(), &brief(model), &progress).unwrap();
+        std::thread::scope(|scope| {
+            let worker = scope.spawn(|| while training.advance(&progress).unwrap_or(true) {});
+            // The calm spells grow, so that a score comes through on any machine.
+            for calm in (1..).take_while(|_| !worker.is_finished()) {
+                for (interrupts, micros) in [(true, 200), (false, 50 * calm)] {
+                    flag.store(interrupts, Relaxed);
+                    std::thread::sleep(Duration::from_micros(micros));
+                }
+            }
+        });
+        let (interrupted, calm) = (training.finish(&progress).unwrap(), trained(&small_log(), &brief(model)));
+        assert_eq!(interrupted.parameters, calm.parameters, "{model:?}");
+        assert_eq!(interrupted.curves.held_out, calm.curves.held_out, "{model:?}");
     }
 }
 

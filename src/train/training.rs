@@ -49,6 +49,8 @@ pub(crate) struct Training {
     last_pass: Option<Trainer>,
     /// The best epoch's score and parameters. With nothing held out, the latest usable epoch's.
     best: (f64, Vec<f64>),
+    /// Whether an epoch has ended and is yet to be scored.
+    score_is_due: bool,
     bounds: Vec<f64>,
     curves: Curves,
 }
@@ -87,10 +89,10 @@ impl Training {
             curves.count_table = held_out.monitor(table, progress)?;
         }
         let best = (f64::NEG_INFINITY, trainer.parameters.clone());
-        Ok(Self { plan, table, trainer, last_pass: None, best, bounds: Vec::new(), curves })
+        Ok(Self { plan, table, trainer, last_pass: None, best, score_is_due: false, bounds: Vec::new(), curves })
     }
 
-    /// Takes a few steps, and says whether there are more.
+    /// Takes a few steps, and says whether there are more. A call that was cancelled can be made again.
     pub fn advance(&mut self, progress: &Progress) -> Result<bool> {
         // Inside the pool, handing half a step to another thread needs no waking of this one.
         rayon::scope(|_| {
@@ -99,6 +101,7 @@ impl Training {
                 progress.report(self.fraction())?;
                 match &mut self.last_pass {
                     Some(pass) if !pass.is_over() => _ = pass.step(),
+                    None if self.score_is_due => self.after_step(progress)?,
                     None if !self.trainer.is_over() => self.step(progress)?,
                     _ => return Ok(false),
                 }
@@ -121,8 +124,14 @@ impl Training {
             self.curves.elbo.push([self.trainer.epoch(), mean(&self.bounds) / self.plan.training.len() as f64]);
             self.bounds.clear();
         }
-        if ends_epoch && !self.trainer.has_diverged() {
+        self.score_is_due = ends_epoch && !self.trainer.has_diverged();
+        self.after_step(progress)
+    }
+
+    fn after_step(&mut self, progress: &Progress) -> Result<()> {
+        if self.score_is_due {
             self.close_epoch(progress)?;
+            self.score_is_due = false;
         }
         if self.trainer.is_over() {
             self.last_pass = self.start_last_pass();
@@ -172,6 +181,9 @@ impl Training {
 
     /// Scores the best model so far, and keeps it. Called early, this is "stop".
     pub fn finish(mut self, progress: &Progress) -> Result<Fit> {
+        if self.score_is_due {
+            self.after_step(progress)?;
+        }
         let mut notes = self.plan.cautions();
         if self.trainer.has_diverged() {
             notes.push(

@@ -13,6 +13,8 @@ use crate::gui::training::{Order, Stage};
 use crate::math::stats::quantile;
 
 const FRAME: Duration = Duration::from_micros(16_667);
+/// Enough for some to fall on an epoch's held-out score and in the last pass.
+const PAUSES: u32 = 100;
 
 /// The app without the test harness, whose accessibility tree would be timed too.
 struct Bench {
@@ -113,9 +115,14 @@ fn frame_times() {
     bench.milliseconds.clear();
 
     let mut pauses = Vec::new();
-    for tenth in 1..=5 {
+    for turn in 1..=PAUSES {
         bench.until(|app| {
-            app.session.as_ref().unwrap().run.as_ref().is_none_or(|run| run.live.fraction >= 0.1 * f64::from(tenth))
+            app.session
+                .as_ref()
+                .unwrap()
+                .run
+                .as_ref()
+                .is_none_or(|run| run.live.fraction >= 0.95 * f64::from(turn) / f64::from(PAUSES))
         });
         bench.app.apply(Edit::Tell(Order::Pause).into());
         pauses.push(bench.until(|app| stage(app) != Some(Stage::Stepping)));
@@ -123,7 +130,8 @@ fn frame_times() {
         bench.until(|app| stage(app) != Some(Stage::Resting));
     }
     bench.report("Training");
-    println!("Pause: the worker rests after at most {:.0} ms (5 tries, to the next frame)", quantile(pauses, 1.0));
+    let [median, high, worst] = [0.5, 0.95, 1.0].map(|share| quantile(pauses.iter().copied(), share));
+    println!("Pause, until the worker rests: median {median:.0} ms, 95th percentile {high:.0} ms, worst {worst:.0} ms");
     bench.app.apply(Edit::Tell(Order::Stop).into());
     let stopped = bench.until(|app| stage(app) != Some(Stage::Stepping));
     let finished = stopped + bench.until(|app| stage(app).is_none());
