@@ -51,24 +51,24 @@ pub(crate) enum Palette {
     Dark,
 }
 
-/// On light and on dark. The first seven follow Okabe and Ito, and the rest Paul Tol's schemes,
-/// both made for colour-blind readers. Past eight or so, lightness and the names must help.
+/// On light and on dark. The first six follow Okabe and Ito. The rest lie as far from them and from
+/// each other as a search could put them, under simulated colour blindness too.
 const CLUSTERS: [[u32; 2]; 15] = [
-    [0x0072b2, 0x3d9be0],
+    [0x0072b2, 0x338fdc],
     [0xe69f00, 0xf0ad1f],
     [0x009e73, 0x1fb88a],
     [0xcc79a7, 0xdd8fba],
     [0xd55e00, 0xee6f2a],
     [0x56b4e9, 0x9bd6f7],
-    [0xbfb21f, 0xf0e442],
-    [0x332288, 0x8577e6],
-    [0x882255, 0xbf4a7d],
-    [0x44aa99, 0x8fe0cf],
-    [0x666633, 0x9c9c3c],
-    [0xaa4499, 0xc968d4],
-    [0xee8877, 0xffb8a8],
-    [0x225555, 0x3f8a8a],
-    [0x8a8f98, 0xb4b9c2],
+    [0x480099, 0x7551cf],
+    [0xb4bd7e, 0xd8f363],
+    [0x6c003f, 0x905163],
+    [0x486c63, 0x009087],
+    [0x904800, 0xa2755a],
+    [0x90c6bd, 0x6cfcea],
+    [0x364863, 0x486c90],
+    [0x3f3600, 0xead8ab],
+    [0x6c3f36, 0xab481b],
 ];
 
 impl Palette {
@@ -102,5 +102,45 @@ impl Palette {
         let (from, to) = (if self == Palette::Light { [238, 240, 244] } else { [37, 41, 48] }, self.rgb(ink));
         let level = if level.is_nan() { 0.0 } else { level.clamp(0.0, 1.0) };
         std::array::from_fn(|i| (from[i] as f32 * (1.0 - level) + f32::from(to[i]) * level).round() as u8)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    type Matrix = [[f64; 3]; 3];
+
+    /// What is left of linear RGB without green, red or blue cones (Machado, Oliveira and Fernandes, 2009).
+    const DICHROMATS: [Matrix; 3] = [
+        [[0.367, 0.861, -0.228], [0.280, 0.673, 0.047], [-0.012, 0.043, 0.969]],
+        [[0.152, 1.053, -0.205], [0.115, 0.786, 0.099], [-0.004, -0.048, 1.052]],
+        [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]],
+    ];
+    /// In Oklab, where 0.02 is just noticeable.
+    const CLEARLY_DIFFERENT: f64 = 0.05;
+
+    fn times(matrix: Matrix, vector: [f64; 3]) -> [f64; 3] {
+        matrix.map(|row| row.iter().zip(vector).map(|(a, b)| a * b).sum())
+    }
+
+    fn oklab_as_seen(rgb: [u8; 3], eyes: Matrix) -> [f64; 3] {
+        let linear = rgb.map(|part| (f64::from(part) / 255.0).powf(2.2));
+        let seen = times(eyes, linear).map(|part| part.clamp(0.0, 1.0));
+        let cones = times([[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.6300]], seen);
+        times([[0.2105, 0.7936, -0.0041], [1.9780, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]], cones.map(f64::cbrt))
+    }
+
+    #[test]
+    fn colour_blind_readers_can_tell_the_clusters_apart() {
+        for palette in [Palette::Light, Palette::Dark] {
+            for (kind, eyes) in DICHROMATS.into_iter().enumerate() {
+                let seen = |cluster| oklab_as_seen(palette.rgb(Ink::Cluster(cluster)), eyes);
+                for (a, b) in (0..CLUSTERS.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
+                    let distance = crate::math::linear::squared_distance(&seen(a), &seen(b)).sqrt();
+                    assert!(distance > CLEARLY_DIFFERENT, "{palette:?}, eyes {kind}: {a} and {b} are {distance} apart");
+                }
+            }
+        }
     }
 }
