@@ -4,12 +4,13 @@ mod format;
 mod number;
 mod reader;
 mod vote;
+mod words;
 mod written;
 
 pub use format::{Notation, TimeFormat, guess_notation};
 pub use number::Scale;
 pub use reader::{NoTime, TimeReader};
-pub use written::is_calendar_word;
+pub use words::is_calendar_word;
 
 /// What a cell looks like, taken alone.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

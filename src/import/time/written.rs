@@ -5,41 +5,8 @@
 
 use jiff::civil::Date;
 
+use super::words::{ACCENTED, Word};
 use crate::text::{DAY, HOUR, MINUTE};
-
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
-const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
-const FILLERS: [&str; 7] = ["t", "at", "of", "st", "nd", "rd", "th"];
-/// The zones of e-mail dates and of central Europe, in hours east of Greenwich.
-const ZONES: [(&str, i32); 14] = [
-    ("z", 0),
-    ("ut", 0),
-    ("utc", 0),
-    ("gmt", 0),
-    ("est", -5),
-    ("edt", -4),
-    ("cst", -6),
-    ("cdt", -5),
-    ("mst", -7),
-    ("mdt", -6),
-    ("pst", -8),
-    ("pdt", -7),
-    ("cet", 1),
-    ("cest", 2),
-];
 
 /// Digits such as 20240302 are a date only in these years.
 const PACKED_YEARS: std::ops::Range<u64> = 1800..2100;
@@ -143,7 +110,7 @@ impl<'a> Parser<'a> {
         while let Some(&byte) = self.rest.first() {
             match byte {
                 b'0'..=b'9' => self.number()?,
-                b'a'..=b'z' | b'A'..=b'Z' => self.word()?,
+                b'a'..=b'z' | b'A'..=b'Z' | ACCENTED => self.word()?,
                 b'+' | b'-' if self.seconds.is_some() => self.numeric_offset()?,
                 // A zone's name after its offset adds nothing.
                 b'[' | b'(' if self.offset.is_some() => break,
@@ -248,27 +215,23 @@ impl<'a> Parser<'a> {
     }
 
     fn word(&mut self) -> Option<()> {
-        let word = self.take(u8::is_ascii_alphabetic);
-        let is = |name: &str| word.eq_ignore_ascii_case(name.as_bytes());
-        let abbreviates = |name: &&str| word.len() >= 3 && name.get(..word.len()).is_some_and(is);
-        if FILLERS.into_iter().any(is) {
-            Some(())
-        } else if let Some((_, hours)) = ZONES.into_iter().find(|(name, _)| is(name)) {
-            self.seconds.map(|_| self.offset = self.offset.or(Some(hours * 3600)))
-        } else if ["am", "pm", "a", "p"].into_iter().any(is) {
-            if let [b'.', b'm' | b'M', rest @ ..] | [b'.', b' ', b'm' | b'M', rest @ ..] = self.rest {
-                self.rest = rest;
-            }
-            let seconds = self.seconds?;
-            let afternoon = if word[0].eq_ignore_ascii_case(&b'p') { 12.0 * HOUR } else { 0.0 };
-            // "16:57 PM" is redundant, but "16:57 AM" contradicts itself.
-            (seconds < 13.0 * HOUR || (afternoon > 0.0 && seconds < DAY))
-                .then(|| self.seconds = Some(seconds % (12.0 * HOUR) + afternoon))
-        } else if let Some(month) = MONTHS.iter().position(abbreviates) {
-            self.named_month.replace(month as u8 + 1).is_none().then_some(())
-        } else {
-            WEEKDAYS.iter().any(abbreviates).then_some(())
+        match Word::take(&mut self.rest)? {
+            Word::Filler | Word::Weekday => Some(()),
+            Word::Month(month) => self.named_month.replace(month).is_none().then_some(()),
+            Word::Zone(hours) => self.seconds.map(|_| self.offset = self.offset.or(Some(hours * 3600))),
+            Word::Morning => self.half_day(0.0),
+            Word::Afternoon => self.half_day(12.0 * HOUR),
         }
+    }
+
+    fn half_day(&mut self, start: f64) -> Option<()> {
+        if let [b'.', b'm' | b'M', rest @ ..] | [b'.', b' ', b'm' | b'M', rest @ ..] = self.rest {
+            self.rest = rest;
+        }
+        let seconds = self.seconds?;
+        // "16:57 PM" is redundant, but "16:57 AM" contradicts itself.
+        (seconds < 13.0 * HOUR || (start > 0.0 && seconds < DAY))
+            .then(|| self.seconds = Some(seconds % (12.0 * HOUR) + start))
     }
 
     fn date(&self) -> Option<WrittenDate> {
@@ -296,10 +259,4 @@ impl<'a> Parser<'a> {
             kind,
         })
     }
-}
-
-/// Whether a label is the name of a month or of a day of the week.
-pub fn is_calendar_word(label: &str) -> bool {
-    let is = |name: &str| label.eq_ignore_ascii_case(name);
-    MONTHS.iter().chain(&WEEKDAYS).any(|name| is(name) || is(&name[..3]))
 }
