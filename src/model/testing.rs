@@ -87,6 +87,12 @@ impl Planted {
     }
 }
 
+/// Gives every event `factor` times as many follow-ups.
+pub fn multiply_follow_ups(intensity: &mut Intensity, factor: f64) {
+    let triggering = intensity.triggering.as_mut().expect("a model with follow-ups");
+    triggering.set_scales(triggering.masses.map(|mass| factor * mass), triggering.decays);
+}
+
 /// A new log drawn from a fitted model, over the period of its `events`. Entities are labelled by
 /// their numbers in the model.
 pub fn log_from(intensity: &Intensity, events: &Tensor, seed: u64) -> Arc<EventLog> {

@@ -9,7 +9,7 @@ use crate::analysis::checks::Grade;
 use crate::analysis::forecast::Forecast;
 use crate::events::{Clock, EventLog};
 use crate::math::random::{Seed, exponential};
-use crate::model::testing::{MONDAY, Planted, log_from, log_of};
+use crate::model::testing::{MONDAY, Planted, log_from, log_of, multiply_follow_ups};
 use crate::text::{DAY, HOUR, YEAR};
 use crate::train::{Holdout, Model, Settings, fit};
 
@@ -190,6 +190,14 @@ fn absurd_horizons_are_refused() {
         let error = Forecast::new(&ORDINARY, &everything(&ORDINARY), horizon, &Progress::default()).unwrap_err();
         assert!(error.to_string().contains(words), "{error}");
     }
+}
+
+#[test]
+fn a_process_that_would_run_away_is_not_forecast() {
+    let mut fit = train(Planted { follow_ups: 0.3, ..Planted::default() }.log(), Model::Extended);
+    multiply_follow_ups(&mut fit.outcome.intensity, 10.0);
+    let error = Forecast::new(&fit, &everything(&fit), DAY, &Progress::default()).unwrap_err();
+    assert!(error.to_string().contains("would run away"), "{error}");
 }
 
 #[test]

@@ -38,6 +38,27 @@ fn a_paused_run_rests_and_a_stopped_one_keeps_its_model_and_can_go_on() {
 }
 
 #[test]
+fn refits_and_comparisons_that_would_take_hours_can_be_cancelled() {
+    let mut window = Window::new();
+    window.click("Simulation");
+    window.act(Edit::Settings(Settings { epochs: Some(100_000), ..Settings::default() }));
+    window.harness.get_by_label("Train").click();
+    window.wait_until(|window| window.shows("ELBO"));
+    window.click("Stop");
+    let project = window.session().project().unwrap().clone();
+    window.click("Fit");
+    window.click("Other models");
+    for start in ["Would I get these clusters again?", "Compare models"] {
+        window.harness.get_by_label(start).click();
+        window.wait_until(|window| window.shows("Cancel"));
+        assert_eq!(live_threads(&window.app().ctx), 1);
+        // This returns only once every worker has ended.
+        window.click("Cancel");
+        assert!(window.shows(start) && Arc::ptr_eq(window.session().project().unwrap(), &project));
+    }
+}
+
+#[test]
 fn an_idle_window_asks_for_no_frames() {
     let mut window = Window::on_flights();
     window.act(Edit::Select(window.session().mode, Choice::one(0)));
