@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 /// The entries of a log, numbered in order of first appearance, so that the entries of any first
@@ -26,27 +27,47 @@ fn row(entities: &[u32], modes: usize, entry: u32) -> &[u32] {
     &entities[entry as usize * modes..][..modes]
 }
 
+/// Whether each hash shares its bucket with another. In a sparse log most rows are alone of their kind,
+/// and ruling them out with two bits a bucket is far cheaper than a table that holds them all.
+fn may_repeat(hashes: &[u32]) -> Vec<bool> {
+    const BUCKETS_PER_HASH: usize = 8;
+    let words = hashes.len() * BUCKETS_PER_HASH / 32 + 1;
+    let place = |hash: u32| (((u64::from(hash) * words as u64) >> 32) as usize, 1 << (hash % 32));
+    let mut hits = vec![[0u32; 2]; words];
+    for (word, bit) in hashes.iter().copied().map(place) {
+        let [once, twice] = &mut hits[word];
+        *twice |= *once & bit;
+        *once |= bit;
+    }
+    hashes.par_iter().copied().map(place).map(|(word, bit)| hits[word][1] & bit != 0).collect()
+}
+
 impl Entries {
     /// Numbers the distinct rows of `rows` (events × modes), and gives each event's number.
-    pub fn number(modes: usize, rows: &[u32]) -> (Self, Vec<u32>) {
-        let mut entities = Vec::new();
-        // Half of each entry's hash is kept beside it, so that growing the table reads nothing else.
+    pub fn number(modes: usize, mut rows: Vec<u32>) -> (Self, Vec<u32>) {
+        // Each event's hash, until its number takes that place.
+        let mut numbers: Vec<u32> = rows.par_chunks_exact(modes).map(|row| hash(row) as u32).collect();
+        let may_repeat = may_repeat(&numbers);
+        // An entry's hash is kept beside it, so that growing the table reads nothing else.
         let mut seen = HashTable::<(u32, u32)>::new();
-        let spread = |half: u32| u64::from(half).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        let numbers = (rows.chunks_exact(modes))
-            .map(|wanted| {
-                let (next, half) = (seen.len() as u32, hash(wanted) as u32);
-                let same =
-                    |&(entry, other): &(u32, u32)| other == half && row(&entities, modes, entry).iter().eq(wanted);
-                let entry = seen.entry(spread(half), same, |&(_, half)| spread(half)).or_insert((next, half)).get().0;
-                if entry == next {
-                    entities.extend_from_slice(wanted);
-                }
-                entry
-            })
-            .collect();
-        entities.shrink_to_fit();
-        (Self { modes, entities, index: OnceLock::new() }, numbers)
+        let spread = |hash: u32| u64::from(hash).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let mut next = 0;
+        for ((number, may_repeat), event) in numbers.iter_mut().zip(may_repeat).zip(0..) {
+            let hash = std::mem::replace(number, next);
+            if may_repeat {
+                let wanted = row(&rows, modes, event);
+                let same = |&(entry, other): &(u32, u32)| other == hash && row(&rows, modes, entry).iter().eq(wanted);
+                *number = seen.entry(spread(hash), same, |&(_, hash)| spread(hash)).or_insert((next, hash)).get().0;
+            }
+            if *number == next {
+                // The entries gather at the front, over rows that have been read.
+                rows.copy_within(event as usize * modes..(event as usize + 1) * modes, next as usize * modes);
+                next += 1;
+            }
+        }
+        rows.truncate(next as usize * modes);
+        rows.shrink_to_fit();
+        (Self { modes, entities: rows, index: OnceLock::new() }, numbers)
     }
 
     pub fn modes(&self) -> usize {
@@ -73,5 +94,31 @@ impl Entries {
             index
         });
         index.find(hash(entities), |&entry| self.get(entry) == entities).copied()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+
+    use rand::RngExt;
+
+    use super::*;
+    use crate::math::random::Seed;
+
+    #[test]
+    fn rows_are_numbered_as_a_plain_map_numbers_them() {
+        for (case, (modes, size)) in [(1, 1), (1, 50), (2, 40), (3, 30), (3, 1000), (8, 3)].into_iter().enumerate() {
+            let mut rng = Seed::new(1).at(case).rng();
+            let rows: Vec<u32> = (0..5000 * modes).map(|_| rng.random_range(0..size)).collect();
+            let (entries, numbers) = Entries::number(modes, rows.clone());
+            let mut expected = HashMap::new();
+            for (row, number) in rows.chunks(modes).zip(numbers) {
+                let next = expected.len() as u32;
+                assert_eq!(number, *expected.entry(row).or_insert(next));
+                assert_eq!((entries.get(number), entries.find(row)), (row, Some(number)));
+            }
+            assert_eq!(entries.len(), expected.len());
+        }
     }
 }

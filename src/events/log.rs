@@ -94,7 +94,7 @@ impl EventLog {
             .collect();
         drop(order);
         let ((entries, entry), resolution) = rayon::join(
-            || Entries::number(width, &rows),
+            || Entries::number(width, rows),
             || resolution.unwrap_or_else(|| resolution::detect(&times, clock)),
         );
         Ok(Self { clock, resolution, times, lines, entry, entries: Arc::new(entries), modes, display_order })

@@ -13,7 +13,7 @@ use super::limits::{self, MAX_ENTITIES, MAX_LABEL_BYTES};
 use crate::events::LabelColumn;
 use crate::text;
 
-const WAITING_BYTES: usize = 32 << 10;
+const WAITING_BYTES: usize = 16 << 10;
 
 /// Without outer spaces, and the invisible padding that exports leave.
 pub fn trimmed(text: &str) -> &str {
@@ -72,6 +72,22 @@ struct Slot {
     id: u32,
 }
 
+/// What a look-up needs of a cell.
+#[derive(Clone, Copy)]
+struct Probe {
+    edges: [u64; 2],
+    hash: u64,
+}
+
+impl Probe {
+    #[inline]
+    fn new(cell: &[u8], hasher: &RandomState) -> Self {
+        let edges @ [first, last] = edges(cell);
+        let is_whole = cell.len() <= size_of_val(&edges);
+        Self { edges, hash: if is_whole { hasher.hash_one((first, last)) } else { hasher.hash_one(cell) } }
+    }
+}
+
 /// A cell's first and last bytes: all of them, if it has no more than 16.
 #[inline]
 fn edges(cell: &[u8]) -> [u64; 2] {
@@ -95,21 +111,26 @@ impl Spellings {
 
     #[inline]
     pub fn find(&self, cell: &[u8]) -> Option<u32> {
-        let edges = edges(cell);
+        self.find_by(Probe::new(cell, &self.hasher), cell)
+    }
+
+    #[inline]
+    fn find_by(&self, Probe { edges, hash }: Probe, cell: &[u8]) -> Option<u32> {
         let same = |slot: &Slot| {
             (slot.edges, slot.length as usize) == (edges, cell.len())
                 && (cell.len() <= size_of_val(&edges) || self.cells.of(slot) == cell)
         };
-        self.slots.find(self.hasher.hash_one(cell), same).map(|slot| slot.id)
+        self.slots.find(hash, same).map(|slot| slot.id)
     }
 
     /// Adds a cell that [`Self::find`] did not find.
     #[cold]
     pub fn add(&mut self, cell: &[u8]) -> u32 {
         let Self { slots, hasher, cells } = self;
-        let slot = Slot { edges: edges(cell), length: cell.len() as u32, id: slots.len() as u32 };
+        let Probe { edges, hash } = Probe::new(cell, hasher);
+        let slot = Slot { edges, length: cell.len() as u32, id: slots.len() as u32 };
         cells.push(cell);
-        slots.insert_unique(hasher.hash_one(cell), slot, |slot| hasher.hash_one(cells.of(slot)));
+        slots.insert_unique(hash, slot, |slot| Probe::new(cells.of(slot), hasher).hash);
         slot.id
     }
 
@@ -142,8 +163,10 @@ impl Labels {
     }
 
     fn look_up(&mut self) -> Result<()> {
-        for cell in self.waiting.iter() {
-            self.ids.push(match self.spellings.find(cell) {
+        // Apart from the look-ups, which a branch on each cell's length would keep from overlapping.
+        let probes: Vec<_> = self.waiting.iter().map(|cell| Probe::new(cell, &self.spellings.hasher)).collect();
+        for (cell, probe) in self.waiting.iter().zip(probes) {
+            self.ids.push(match self.spellings.find_by(probe, cell) {
                 Some(id) => id,
                 None if self.spellings.is_full() => return Err(limits::too_many_labels(&self.name)),
                 None => self.spellings.add(cell),
