@@ -109,7 +109,7 @@ pub(super) fn hover_card(map: &Response, session: &Session, look: &MapLook, enti
     });
 }
 
-/// In a lower corner of the map, away from the entity.
+/// In the lower corner of the map that hides less of the entity and its neighbours.
 pub(super) fn selected_card(
     ui: &mut Ui,
     frame: &Frame,
@@ -123,8 +123,12 @@ pub(super) fn selected_card(
     let height = ui.data(|data| data.get_temp(id)).unwrap_or(80.0 + ROW_HEIGHT * neighbours.len() as f32);
     let size = vec2((area.width() * 0.24).clamp(208.0, 288.0), height);
     let left = Rect::from_min_size(area.left_bottom() - vec2(0.0, height), size);
-    let covers = look.map.place(entity).is_some_and(|at| frame.place(at)[0] < left.right() + 64.0);
-    let place = if covers { left.translate(vec2(area.width() - size.x, 0.0)) } else { left };
+    let hidden_by = |card: &Rect| {
+        let hides =
+            |entity| look.map.place(entity).is_some_and(|at| card.expand(12.0).contains(frame.place(at).into()));
+        (hides(entity), neighbours.iter().filter(|&&other| hides(other)).count())
+    };
+    let place = std::cmp::min_by_key(left, left.translate(vec2(area.width() - size.x, 0.0)), hidden_by);
     let mut ui = ui.new_child(UiBuilder::new().id_salt("selected card").max_rect(place));
     // Keeps clicks on the card from the map beneath it.
     ui.interact(place, id, Sense::CLICK | Sense::DRAG);
