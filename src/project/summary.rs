@@ -175,7 +175,7 @@ impl Project {
             let share: f64 = scales.iter().map(|scale| scale.share).sum();
             let delay = scales.iter().map(|scale| scale.share * scale.decay).sum::<f64>() / share;
             (share >= LEAST_SHARE)
-                .then(|| format!("{} after about {}", text::percent(share), fit.events.scale.duration(delay)))
+                .then(|| format!("{} after {} on average", text::percent(share), fit.events.scale.duration(delay)))
         });
         let scales: Vec<String> = in_words.collect();
         if !fit.follow_ups.is_empty() {
