@@ -73,10 +73,9 @@ impl EventLog {
         if times.iter().any(|time| time.is_nan() || time.abs() > 1e20) {
             return Err(Error::new("A time is missing or beyond ±1e20. Remove such rows, or use a larger unit."));
         }
-        if clock != Clock::Unitless {
-            // The same instants written in hours and in seconds must give the same numbers.
-            times.par_iter_mut().for_each(|time| *time = (*time * 1e6).round() / 1e6);
-        }
+        // The same instants written in hours and in seconds must give the same numbers, and −0 is 0.
+        let tidy = |time: f64| if clock == Clock::Unitless { time } else { (time * 1e6).round() / 1e6 } + 0.0;
+        times.par_iter_mut().for_each(|time| *time = tidy(*time));
 
         let mut columns: Vec<_> = columns.into_iter().enumerate().collect();
         columns.sort_by_cached_key(|(_, column)| column.name.to_lowercase());
@@ -84,15 +83,16 @@ impl EventLog {
         display_order.sort_by_key(|&mode| columns[mode].0);
         let columns: Vec<_> = columns.into_iter().map(|(_, column)| column).collect();
 
-        let order = time_order(&times, &columns, resolution == Some(0.0));
-        let times: Vec<f64> = order.par_iter().map(|&event| times[event as usize]).collect();
-        let lines = order.par_iter().map(|&event| lines[event as usize]).collect();
+        let mut order = time_order(&times, &columns, resolution == Some(0.0));
+        times.par_sort_unstable_by(f64::total_cmp);
         let width = columns.len();
         let mut rows = vec![0; order.len() * width];
         let modes = (columns.into_iter().enumerate())
             .map(|(mode, column)| number_entities(column, &order, rows[mode..].iter_mut().step_by(width)))
             .collect();
-        drop(order);
+        // In place, since fresh memory is slow to come by at this size.
+        order.par_iter_mut().for_each(|event| *event = lines[*event as usize]);
+        let lines = order;
         let ((entries, entry), resolution) = rayon::join(
             || Entries::number(width, rows),
             || resolution.unwrap_or_else(|| resolution::detect(&times, clock)),
@@ -137,18 +137,22 @@ impl EventLog {
 
 /// The events by time. Ties go by their labels, or stay as in the file if `keep_ties`.
 fn time_order(times: &[f64], columns: &[LabelColumn], keep_ties: bool) -> Vec<u32> {
-    let ranks: Vec<Vec<u32>> = columns.iter().map(|column| alphabetical_ranks(&column.labels)).collect();
-    let labels = |event: u32| {
-        (columns.iter().zip(&ranks)).map(move |(column, ranks)| ranks[column.ids[event as usize] as usize])
+    let mut order: Vec<u32> = if times.is_sorted() {
+        (0..times.len() as u32).collect()
+    } else {
+        let mut keyed: Vec<(f64, u32)> = times.iter().copied().zip(0..).collect();
+        keyed.par_sort_by(|a, b| a.0.total_cmp(&b.0));
+        keyed.iter().map(|&(_, event)| event).collect()
     };
-    let mut keyed: Vec<(f64, u32)> = times.iter().map(|time| time + 0.0).zip(0..).collect();
-    // Ties are put in order apart, so that a file in time order costs only one pass here.
-    keyed.par_sort_by(|a, b| a.0.total_cmp(&b.0));
     if !keep_ties {
-        let ties = keyed.par_chunk_by_mut(|a, b| a.0 == b.0);
-        ties.for_each(|ties| ties.sort_by(|a, b| labels(a.1).cmp(labels(b.1))));
+        let ranks: Vec<Vec<u32>> = columns.par_iter().map(|column| alphabetical_ranks(&column.labels)).collect();
+        let labels = |event: u32| {
+            (columns.iter().zip(&ranks)).map(move |(column, ranks)| ranks[column.ids[event as usize] as usize])
+        };
+        let ties = order.par_chunk_by_mut(|&a, &b| times[a as usize] == times[b as usize]);
+        ties.for_each(|ties| ties.sort_by(|&a, &b| labels(a).cmp(labels(b))));
     }
-    keyed.iter().map(|&(_, event)| event).collect()
+    order
 }
 
 fn alphabetical_ranks(labels: &[String]) -> Vec<u32> {
