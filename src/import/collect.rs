@@ -146,7 +146,7 @@ impl<'a> Collector<'a> {
         self.skips.table_goes_on();
         self.times.push(time);
         self.lines.push(row.line);
-        self.modes.iter_mut().try_for_each(|mode| mode.push(row.cell(mode.column)))
+        Labels::push_row(&mut self.modes, row)
     }
 
     /// Why a row's cells cannot be trusted.

@@ -5,15 +5,21 @@ use std::hash::BuildHasher;
 use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashMapExt};
 use hashbrown::HashTable;
+use rayon::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Result;
 use super::failure::quoted;
 use super::limits::{self, MAX_ENTITIES, MAX_LABEL_BYTES};
+use super::table::Row;
 use crate::events::LabelColumn;
 use crate::text;
 
-const WAITING_BYTES: usize = 16 << 10;
+/// With more labels than this, a mode's table is too large for the nearest caches.
+const MANY_LABELS: usize = 8192;
+/// The bytes of one mode that wait to be looked up, with few labels and with many.
+const SHORT_RUN: usize = 16 << 10;
+const LONG_RUN: usize = 384 << 10;
 
 /// Without outer spaces, and the invisible padding that exports leave.
 pub fn trimmed(text: &str) -> &str {
@@ -155,11 +161,21 @@ impl Labels {
         Self { column, name, spellings: Spellings::default(), ids: Vec::new(), waiting: Cells::default() }
     }
 
-    /// Adds an event's label.
+    /// Adds an event's label to each of the `modes`.
     #[inline]
-    pub fn push(&mut self, cell: &[u8]) -> Result<()> {
-        self.waiting.push(cell);
-        if self.waiting.bytes.len() < WAITING_BYTES { Ok(()) } else { self.look_up() }
+    pub fn push_row(modes: &mut [Self], row: &Row) -> Result<()> {
+        let (mut bytes, mut labels) = (0, 0);
+        for Self { column, waiting, spellings, .. } in modes.iter_mut() {
+            waiting.push(row.cell(*column));
+            (bytes, labels) = (bytes.max(waiting.bytes.len()), labels.max(spellings.len()));
+        }
+        if labels < MANY_LABELS && bytes >= SHORT_RUN {
+            modes.iter_mut().try_for_each(Self::look_up)
+        } else if bytes >= LONG_RUN {
+            modes.par_iter_mut().map(Self::look_up).reduce(|| Ok(()), Result::and)
+        } else {
+            Ok(())
+        }
     }
 
     fn look_up(&mut self) -> Result<()> {

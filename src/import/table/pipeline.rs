@@ -8,7 +8,7 @@ use crate::import::Result;
 
 /// Large enough that handing it over costs little, and small enough to stay in the cache.
 const BATCH_BYTES: usize = 256 << 10;
-const BATCHES_AHEAD: usize = 4;
+const BATCHES_AHEAD: usize = 16;
 
 #[derive(Default)]
 struct Batch {

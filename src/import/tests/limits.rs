@@ -32,10 +32,17 @@ fn an_archive_that_unpacks_without_end_is_refused() {
 #[test]
 fn too_many_modes_or_entities_are_refused() {
     refusal("t,a,b,c,d,e,f,g,h,i\n1,1,1,1,1,1,1,1,1,1\n", "--modes a,b,c,d,e,f,g,h,i", &["limit is 8"]);
-    let mut labels = labels::Labels::new(0, "user".into());
-    (0..=MAX_ENTITIES).for_each(|number| labels.push(number.to_string().as_bytes()).unwrap());
-    let failure = labels.merge(false, &mut Vec::new()).unwrap_err();
-    assert!(failure.error.to_string().contains("\"user\" is past the limit of 2,000,000"));
+    let users = lines("time,user", MAX_ENTITIES + 1, |row| format!("{row},u{row}"));
+    refusal(users, "--time time --modes user", &["\"user\" is past the limit of 2,000,000"]);
+}
+
+#[test]
+fn every_event_keeps_its_labels_when_there_are_many() {
+    let labels = |row: usize| format!("user {} × kind {}", row * row % 50_021, row % 7);
+    let file = lines("time,user,kind", 150_000, |row| format!("{row},{}", labels(row).replace(" × ", ",")));
+    let log = import(file, "--time time --modes user,kind").log;
+    assert_eq!(log.event_count(), 150_000);
+    (0..150_000).for_each(|event| assert_eq!(log.entry_name(log.entities(event)), labels(event)));
 }
 
 #[test]
