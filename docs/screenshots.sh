@@ -44,5 +44,5 @@ click 390 686 # What happened here?
 shoot day 820x286+274+614
 
 press Escape
-point 760 800; xdotool click --repeat 10 --delay 100 4 sleep 1; click 760 800
+point 760 800; xdotool click --repeat 13 --delay 100 4 sleep 1; click 760 800
 shoot event 820x286+274+614
