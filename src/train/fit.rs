@@ -13,6 +13,8 @@ use crate::text;
 
 /// The follow-up shares of a larger log come from a sample of this size.
 const SHARE_EVENTS: usize = 500_000;
+/// In nats per event. Less shows as 0.000, however sure a large log makes it.
+const LEAST_GAIN: f64 = 0.0005;
 
 /// Reads as its [`Outcome`].
 #[derive(Debug)]
@@ -100,7 +102,8 @@ impl Evaluation {
         let (gain, error) = self.score.gain_over(&self.count_table);
         let size = format!("{} ± {} nats per event", text::nats(gain.abs()), text::nats(error));
         match gain {
-            _ if gain <= 0.0 => format!("Does not beat the count table: it is worse by {size}."),
+            _ if gain.abs() < LEAST_GAIN => "Does not beat the count table: the two score the same.".into(),
+            _ if gain < 0.0 => format!("Does not beat the count table: it is worse by {size}."),
             _ if gain <= 2.0 * error || error == 0.0 => {
                 format!("Does not clearly beat the count table: it gains {size}.")
             }
@@ -135,4 +138,25 @@ pub(super) fn follow_up_scales(
     let mut scales: Vec<_> = triggering.used_scales().map(scale).collect();
     scales.sort_by(|a, b| b.decay.total_cmp(&a.decay));
     Ok(scales)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_sure_and_visible_gain_beats_the_table() {
+        let score = |gains: [f64; 2]| {
+            serde_json::from_value(serde_json::json!({ "segments": gains.map(|gain| (1000, 1000.0 * gain)) })).unwrap()
+        };
+        for (gains, words) in [
+            ([0.10, 0.12], "Beats the count table by 0.110 ± "),
+            ([0.30, -0.10], "Does not clearly beat"),
+            ([-0.10, -0.12], "it is worse by 0.110 ± "),
+            ([0.00010, 0.00011], "the two score the same"),
+        ] {
+            let verdict = Evaluation { score: score(gains), count_table: score([0.0; 2]), unscored: 0 }.verdict();
+            assert!(verdict.contains(words), "{verdict}");
+        }
+    }
 }
