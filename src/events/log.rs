@@ -83,8 +83,14 @@ impl EventLog {
         display_order.sort_by_key(|&mode| columns[mode].0);
         let columns: Vec<_> = columns.into_iter().map(|(_, column)| column).collect();
 
-        let mut order = time_order(&times, &columns, resolution == Some(0.0));
-        times.par_sort_unstable_by(f64::total_cmp);
+        let is_in_order = times.is_sorted();
+        let mut order = if is_in_order { (0..times.len() as u32).collect() } else { time_order(&times) };
+        if resolution != Some(0.0) {
+            order_ties(&mut order, &times, &columns);
+        }
+        if !is_in_order {
+            times = order.par_iter().map(|&event| times[event as usize]).collect();
+        }
         let width = columns.len();
         let mut rows = vec![0; order.len() * width];
         let modes = (columns.into_iter().enumerate())
@@ -135,24 +141,21 @@ impl EventLog {
     }
 }
 
-/// The events by time. Ties go by their labels, or stay as in the file if `keep_ties`.
-fn time_order(times: &[f64], columns: &[LabelColumn], keep_ties: bool) -> Vec<u32> {
-    let mut order: Vec<u32> = if times.is_sorted() {
-        (0..times.len() as u32).collect()
-    } else {
-        let mut keyed: Vec<(f64, u32)> = times.iter().copied().zip(0..).collect();
-        keyed.par_sort_by(|a, b| a.0.total_cmp(&b.0));
-        keyed.iter().map(|&(_, event)| event).collect()
+/// The events by time. Ties stay as in the file.
+fn time_order(times: &[f64]) -> Vec<u32> {
+    let mut keyed: Vec<(f64, u32)> = times.iter().copied().zip(0..).collect();
+    keyed.par_sort_by(|a, b| a.0.total_cmp(&b.0));
+    keyed.iter().map(|&(_, event)| event).collect()
+}
+
+/// Puts each run of events with one time in the order of their labels.
+fn order_ties(order: &mut [u32], times: &[f64], columns: &[LabelColumn]) {
+    let ranks: Vec<Vec<u32>> = columns.par_iter().map(|column| alphabetical_ranks(&column.labels)).collect();
+    let labels = |event: u32| {
+        (columns.iter().zip(&ranks)).map(move |(column, ranks)| ranks[column.ids[event as usize] as usize])
     };
-    if !keep_ties {
-        let ranks: Vec<Vec<u32>> = columns.par_iter().map(|column| alphabetical_ranks(&column.labels)).collect();
-        let labels = |event: u32| {
-            (columns.iter().zip(&ranks)).map(move |(column, ranks)| ranks[column.ids[event as usize] as usize])
-        };
-        let ties = order.par_chunk_by_mut(|&a, &b| times[a as usize] == times[b as usize]);
-        ties.for_each(|ties| ties.sort_by(|&a, &b| labels(a).cmp(labels(b))));
-    }
-    order
+    let ties = order.par_chunk_by_mut(|&a, &b| times[a as usize] == times[b as usize]);
+    ties.for_each(|ties| ties.sort_by(|&a, &b| labels(a).cmp(labels(b))));
 }
 
 fn alphabetical_ranks(labels: &[String]) -> Vec<u32> {
