@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{Clock, Entries, resolution};
+use super::{Clock, Context, Entries, resolution};
 use crate::error::{Error, Result};
 
 /// The most columns of labels that a log may have.
@@ -59,6 +59,8 @@ pub struct EventLog {
     pub(crate) modes: Vec<Mode>,
     /// The modes in the order in which the user knows them.
     pub(crate) display_order: Vec<usize>,
+    #[serde(skip)]
+    pub(crate) context: Context,
 }
 
 impl EventLog {
@@ -103,7 +105,8 @@ impl EventLog {
             || Entries::number(width, rows),
             || resolution.unwrap_or_else(|| resolution::detect(&times, clock)),
         );
-        Ok(Self { clock, resolution, times, lines, entry, entries: Arc::new(entries), modes, display_order })
+        let entries = Arc::new(entries);
+        Ok(Self { clock, resolution, times, lines, entry, entries, modes, display_order, context: Context::default() })
     }
 
     /// The number of events, which is never 0.

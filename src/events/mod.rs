@@ -1,6 +1,7 @@
 //! The event tensor: entities, entries, times and the clock's resolution.
 
 mod clock;
+mod context;
 mod entries;
 mod log;
 mod resolution;
@@ -9,6 +10,7 @@ mod tensor;
 mod window;
 
 pub(crate) use clock::{Clock, civil_seconds};
+pub(crate) use context::{Context, Holiday, OutsideSeries};
 pub(crate) use entries::Entries;
 pub use log::EventLog;
 pub(crate) use log::{LabelColumn, MAX_MODES, Mode, Recorded};
