@@ -1,44 +1,185 @@
-//! What can go wrong, in words that say what to do about it.
+//! What can go wrong, and what to do about it.
 
+use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::Path;
+use std::sync::Arc;
+
+use crate::message::{self, Face, Phrase, Remedy};
 
 /// A result whose error is an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A failure. Its `Display` text is written for the user: the cause, then the remedy.
-#[derive(Debug, Clone, thiserror::Error)]
-#[error("{message}")]
-pub struct Error {
-    message: String,
-    cancelled: bool,
+/// An error of the system or of another library.
+type Underlying = dyn std::error::Error + Send + Sync;
+
+/// Why something failed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The work was cancelled.
+    Cancelled,
+    /// A file cannot be opened or read.
+    CannotRead,
+    /// A file, a folder or the output cannot be written.
+    CannotWrite,
+    /// A file is of a kind that is not read, or a project is of a newer version.
+    Unsupported,
+    /// A file is damaged, cut short, or does not hold together.
+    Damaged,
+    /// A file's bytes do not fit its encoding.
+    Encoding,
+    /// A file can be read in two ways. The remedy names the setting that decides.
+    Ambiguous,
+    /// No column of times was found, or its times cannot be read.
+    NoTimes,
+    /// No column of labels was found.
+    NoModes,
+    /// A column, a sheet, a mode or a label was named that is not there.
+    NotFound,
+    /// A setting or an argument has a value that cannot be used.
+    InvalidSetting,
+    /// There are no events, or too few for what was asked.
+    TooFewEvents,
+    /// The input is past a stated limit.
+    LimitExceeded,
+    /// The model cannot give the answer: it diverged, would run away, or lacks what is asked of it.
+    Model,
+    /// The system lacks something, such as threads or a display.
+    System,
+    /// A fault of Eventlens itself.
+    Internal,
 }
 
+/// A failure. `Display` gives the file, the cause and the remedy, which names the library's fields.
+///
+/// ```
+/// use eventlens::{ErrorKind, ReadOptions};
+///
+/// let error = eventlens::read_log("missing.csv", &ReadOptions::default()).unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::CannotRead);
+/// ```
+#[derive(Debug, Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Debug, Clone)]
+struct Details {
+    kind: ErrorKind,
+    file: Option<String>,
+    cause: Phrase,
+    remedy: Option<Remedy>,
+    source: Option<Arc<Underlying>>,
+    doubt: Option<Doubt>,
+}
+
+/// A cell that reads in several ways, so that the window can ask which is meant.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Doubt {
+    pub cell: String,
+    /// Each value of the remedy's first setting, and what the cell then means.
+    pub readings: Vec<(&'static str, String)>,
+}
+
+// The underlying error is only ever read.
+impl UnwindSafe for Error {}
+impl RefUnwindSafe for Error {}
+
 impl Error {
+    /// `cause` is one or more whole sentences.
+    pub(crate) fn of(kind: ErrorKind, cause: impl Into<Phrase>) -> Self {
+        Self(Box::new(Details { kind, file: None, cause: cause.into(), remedy: None, source: None, doubt: None }))
+    }
+
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), cancelled: false }
+        Self::of(ErrorKind::Internal, message.into())
     }
 
     pub(crate) fn cancelled() -> Self {
-        Self { message: "Cancelled.".into(), cancelled: true }
+        Self::of(ErrorKind::Cancelled, "Cancelled.")
     }
 
-    pub(crate) fn cannot_read(path: &Path, cause: impl std::fmt::Display) -> Self {
-        Self::new(format!("Cannot read {}: {cause}. Check the name, and that you may read the file.", path.display()))
+    pub(crate) fn cannot_read(path: &Path, cause: impl Into<Box<Underlying>>) -> Self {
+        let cause = cause.into();
+        Self::of(ErrorKind::CannotRead, format!("Cannot read {}: {cause}.", path.display()))
+            .with_remedy("Check the name, and that you may read the file.")
+            .with_source(cause)
     }
 
-    pub(crate) fn cannot_write(path: &Path, cause: impl std::fmt::Display) -> Self {
-        Self::new(format!(
-            "Cannot write {}: {cause}. Choose a folder that exists, has room and that you may write to.",
-            path.display()
-        ))
+    pub(crate) fn cannot_write(path: &Path, cause: impl Into<Box<Underlying>>) -> Self {
+        let cause = cause.into();
+        Self::of(ErrorKind::CannotWrite, format!("Cannot write {}: {cause}.", path.display()))
+            .with_remedy("Choose a folder that exists, has room and that you may write to.")
+            .with_source(cause)
     }
 
-    /// The same error, naming the file that it is about.
-    pub(crate) fn in_file(self, file: &str) -> Self {
-        Self { message: format!("{file}: {}", self.message), ..self }
+    pub(crate) fn with_remedy(mut self, remedy: impl Into<Phrase>) -> Self {
+        self.0.remedy = Some(Remedy(remedy.into()));
+        self
+    }
+
+    pub(crate) fn with_source(mut self, source: impl Into<Box<Underlying>>) -> Self {
+        self.0.source = Some(source.into().into());
+        self
+    }
+
+    pub(crate) fn with_doubt(mut self, doubt: Doubt) -> Self {
+        self.0.doubt = Some(doubt);
+        self
+    }
+
+    /// Names the file that the error is about, unless it names one already.
+    pub(crate) fn in_file(mut self, file: &str) -> Self {
+        self.0.file.get_or_insert_with(|| file.into());
+        self
+    }
+
+    /// Why it failed.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The name of the log, or of the part of it, that was being read or fitted.
+    pub fn file(&self) -> Option<&str> {
+        self.0.file.as_deref()
+    }
+
+    /// What went wrong, without the file and the remedy.
+    pub fn problem(&self) -> String {
+        self.0.cause.worded(Face::Library)
+    }
+
+    /// What the user can do about it.
+    pub fn remedy(&self) -> Option<&Remedy> {
+        self.0.remedy.as_ref()
+    }
+
+    pub(crate) fn doubt(&self) -> Option<&Doubt> {
+        self.0.doubt.as_ref()
     }
 
     pub(crate) fn is_cancelled(&self) -> bool {
-        self.cancelled
+        self.kind() == ErrorKind::Cancelled
+    }
+
+    /// The file, the cause and the remedy.
+    pub(crate) fn worded(&self, face: Face) -> String {
+        let message = self.worded_without_file(face);
+        self.file().map_or_else(|| message.clone(), |file| format!("{file}: {message}"))
+    }
+
+    pub(crate) fn worded_without_file(&self, face: Face) -> String {
+        message::worded(&self.0.cause, self.remedy(), face)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.worded(Face::Library))
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.source.as_deref().map(|source| source as _)
     }
 }

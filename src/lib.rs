@@ -38,7 +38,9 @@ mod figure;
 mod gui;
 mod import;
 mod math;
+mod message;
 mod model;
+mod note;
 mod progress;
 mod project;
 #[cfg(feature = "gui")]
@@ -53,9 +55,11 @@ pub use analysis::forecast::{Backtest, Forecast, ForecastStep};
 pub use analysis::unusual::{Contributor, UnusualTime, UnusualTimes};
 #[doc(hidden)]
 pub use cli::main;
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use events::EventLog;
 pub use import::{DateOrder, ReadOptions, TimeUnit, read_log};
+pub use message::{Remedy, Setting};
 pub use model::Protocol;
+pub use note::{Note, NoteKind};
 pub use project::{EntitySummary, FollowUpSummary, ModeSummary, Project, Summary};
 pub use train::{Holdout, Model, Settings};

@@ -12,13 +12,14 @@ use clap::Parser;
 
 use self::arguments::{Arguments, Command};
 use crate::error::Result;
+use crate::message::Face;
 
 /// Runs the `eventlens` program on this process's arguments.
 pub fn main() -> ExitCode {
     match run(Arguments::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            output::note(&format!("error: {error}"));
+            output::note(&format!("error: {}", error.worded(Face::CommandLine)));
             ExitCode::FAILURE
         }
     }

@@ -48,7 +48,7 @@ impl Project {
         let Self { fit, report, options: reading, restarts, maps, clusters } = self.clone();
         let contents =
             Contents { log: fit.log.clone(), report, reading, model: &fit.outcome, restarts, maps, clusters };
-        let pack = || -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+        let pack = || -> Result<Vec<u8>, Box<dyn std::error::Error + Send + Sync>> {
             let mut packed = BufWriter::with_capacity(1 << 16, DeflateEncoder::new(Vec::new(), Compression::fast()));
             rmp_serde::encode::write_named(&mut packed, &contents)?;
             Ok(packed.into_inner().map_err(std::io::IntoInnerError::into_error)?.finish()?)
