@@ -112,6 +112,19 @@ impl Error {
             .with_source(cause)
     }
 
+    /// A failure to write to a stream, which has no name.
+    pub(crate) fn output(cause: std::io::Error) -> Self {
+        Self::of(ErrorKind::CannotWrite, format!("Cannot write the output: {cause}.")).with_source(cause)
+    }
+
+    /// Names the file whose stream could not be written. Any other error stays as it is.
+    pub(crate) fn in_writing(self, path: &Path) -> Self {
+        match &self.0.source {
+            Some(cause) if self.kind() == ErrorKind::CannotWrite => Self::cannot_write(path, cause.clone()),
+            _ => self,
+        }
+    }
+
     pub(crate) fn with_remedy(mut self, remedy: impl Into<Phrase>) -> Self {
         self.0.remedy = Some(Remedy(remedy.into()));
         self

@@ -24,6 +24,15 @@
 //! # Ok::<(), eventlens::Error>(())
 //! ```
 //!
+//! | To | Use |
+//! |---|---|
+//! | Fit a file, or a log in memory | [`Project::fit`], [`Project::fit_log`] |
+//! | Read once and fit or compare many times | [`Dataset`] |
+//! | Ask about some entities: their timeline, events, findings or forecast | [`Project::query`] |
+//! | Watch or cancel long work from another thread | [`Progress`] |
+//! | Keep or share the results | [`Project::save`], [`Project::export_to`], [`Project::write_report`] |
+//! | Tell one failure from another | [`Error::kind`] |
+//!
 //! Work runs on the current [rayon](https://docs.rs/rayon) pool, and gives the same result at any size of it.
 
 // What only the window uses is still checked for use in the default build.
@@ -49,6 +58,7 @@ mod text;
 mod train;
 
 pub use analysis::checks::{Checks, CountCell, CountCheck, GapCheck, Grade, Verdict};
+pub use analysis::compare::{Compared, Comparison};
 pub use analysis::findings::Findings;
 pub use analysis::follow_ups::{DelayScale, Duplicates, FollowUps, ModePairs, Pair};
 pub use analysis::forecast::{Backtest, Forecast, ForecastStep};
@@ -56,10 +66,16 @@ pub use analysis::unusual::{Contributor, UnusualTime, UnusualTimes};
 #[doc(hidden)]
 pub use cli::main;
 pub use error::{Error, ErrorKind, Result};
-pub use events::EventLog;
+
+pub use events::{EventLog, Time};
 pub use import::{DateOrder, ReadOptions, TimeUnit, read_log};
 pub use message::{Remedy, Setting};
 pub use model::Protocol;
 pub use note::{Note, NoteKind};
-pub use project::{EntitySummary, FollowUpSummary, ModeSummary, Project, Summary};
+
+pub use progress::Progress;
+pub use project::{
+    Dataset, EntitySummary, Event, Events, FollowUpSummary, Format, ModeSummary, Project, Query, Summary, Timeline,
+    TimelinePoint,
+};
 pub use train::{Holdout, Model, Settings};

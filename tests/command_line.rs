@@ -225,11 +225,14 @@ fn bad_input_exits_with_1_and_a_wrong_call_with_2() {
 #[test]
 fn a_closed_pipe_is_no_error() {
     let desk = Desk::new();
-    let mut child =
-        desk.command("fit log.csv --epochs 1 --json").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    drop(child.stdout.take());
-    let output = child.wait_with_output().unwrap();
-    assert!(output.status.success() && output.stderr.is_empty());
+    for line in
+        ["fit log.csv --epochs 1 --json -o saved.eventlens", "events saved.eventlens", "events saved.eventlens --json"]
+    {
+        let mut child = desk.command(line).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        drop(child.stdout.take());
+        let output = child.wait_with_output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{line}");
+    }
 }
 
 #[test]
@@ -262,4 +265,58 @@ fn a_save_that_runs_out_of_room_leaves_the_old_file_whole() {
         .unwrap();
     assert!(!output.status.success());
     assert_eq!(desk.text("show saved.eventlens"), before);
+}
+
+#[test]
+fn every_event_has_a_row_that_joins_back_to_its_line() {
+    let desk = Desk::new();
+    // The paper's models never learn a label that first appears among the held-out events.
+    std::fs::write(desk.path("late.csv"), desk.read("log.csv") + "2024-03-21 12:00,Flood,007\n").unwrap();
+    desk.text("fit late.csv --model rfp-hp --epochs 2 -o saved.eventlens");
+    let printed = desk.text("events saved.eventlens");
+    let rows = desk.json("events saved.eventlens")["events"].as_array().unwrap().clone();
+    let source = ["time", "kind", "place"].map(|name| column(&desk.read("late.csv"), name));
+    let mut lines: Vec<usize> = rows.iter().map(|row| row["line"].as_u64().unwrap() as usize).collect();
+    for (row, line) in rows.iter().zip(&lines) {
+        let [time, kind, place] = [0, 1, 2].map(|cell| source[cell][line - 2].as_str());
+        assert_eq!(row["time"], time.replace(' ', "T") + ":00");
+        assert!(row["kind"] == kind && row["place"] == place, "{row}");
+        assert_eq!(row["surprise"].is_null(), kind == "Flood");
+        assert!(row["parent_chance"].as_f64() <= row["followup_chance"].as_f64());
+        if let Some(parent) = row["parent_line"].as_u64() {
+            assert!(source[0][parent as usize - 2].as_str() <= time);
+        }
+    }
+    assert_eq!(column(&printed, "line"), lines.iter().map(usize::to_string).collect::<Vec<_>>());
+    lines.sort_unstable();
+    assert!(lines.into_iter().eq(2..=602));
+
+    let fit = desk.json("show saved.eventlens");
+    assert_eq!(sum(&printed, "held_out"), 601.0 - fit["events_train"].as_f64().unwrap());
+    let followups: f64 = rows.iter().filter_map(|row| row["followup_chance"].as_f64()).sum();
+    assert!((followups / 600.0 - fit["followup_share"].as_f64().unwrap()).abs() < 1e-5);
+    desk.text("export saved.eventlens out");
+    assert_eq!(desk.read("out/events.csv"), printed);
+
+    let in_part = |row: &&Value| row["kind"] == "Fall" && row["time"].as_str().unwrap().starts_with("2024-03-02");
+    let part = desk.json("events saved.eventlens --entry kind=Fall --from 2024-03-02 --to 2024-03-03");
+    assert!(rows.iter().any(|row| in_part(&row)));
+    assert!(part["events"].as_array().unwrap().iter().eq(rows.iter().filter(in_part)));
+    assert_eq!(desk.json("events saved.eventlens --entry kind=Flood")["events"][0]["place"], "007");
+    assert_eq!(desk.json("events saved.eventlens --from 2030-01-01")["events"], Value::Array(Vec::new()));
+}
+
+#[test]
+fn a_mode_may_be_called_line_and_time_past_the_end_is_not_observed() {
+    let desk = Desk::new();
+    std::fs::write(desk.path("lines.csv"), desk.read("log.csv").replacen("place", "line", 1)).unwrap();
+    desk.text("fit lines.csv --modes kind,line --epochs 1 -o saved.eventlens");
+    let first = &desk.json("events saved.eventlens")["events"][0];
+    assert!(first["line"].is_u64() && first["line_label"].is_string());
+
+    let call = "timeline saved.eventlens --from 2024-03-20 --to 2024-03-24 --points 4";
+    let points = &desk.json(call)["points"];
+    assert!(points[0]["events"].as_u64() > Some(0) && points[3]["intensity"].as_f64() > Some(0.0));
+    assert!(points[3]["events"].is_null() && points[3]["observed_rate"].is_null());
+    assert_eq!(column(&desk.text(call), "events")[3], "");
 }

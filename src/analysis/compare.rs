@@ -12,34 +12,44 @@ use crate::train::{self, Model, Settings};
 
 /// One model at one rank. The scores are missing where its rates overflow.
 #[derive(Debug, Clone, Serialize)]
-pub(crate) struct Compared {
+#[non_exhaustive]
+pub struct Compared {
+    /// The model that was fitted.
     pub model: Model,
+    /// The dimensions of its factors.
     pub rank: usize,
+    /// The log-likelihood of the scored events, with rates per hour.
     pub heldout_loglik: Option<f64>,
+    /// The same for each event. Higher is better.
     pub heldout_per_event: Option<f64>,
     /// Over the count table, in nats per event.
     pub gain: Option<f64>,
+    /// The gain's standard error.
     pub gain_error: Option<f64>,
+    /// How long the fit took.
     pub seconds: f64,
-    verdict: String,
+    /// The gain in words.
+    pub verdict: String,
 }
 
 impl Compared {
     /// `RFP-HP, rank 2`
-    pub fn name(&self) -> String {
+    pub(crate) fn name(&self) -> String {
         format!("{}, rank {}", self.model.title(), self.rank)
-    }
-
-    pub fn verdict(&self) -> String {
-        self.verdict.clone()
     }
 }
 
+/// Several models on one split. As JSON, this is what `eventlens compare --json` prints.
 #[derive(Debug, Clone, Default, Serialize)]
-pub(crate) struct Comparison {
+#[non_exhaustive]
+pub struct Comparison {
+    /// By model, and then by rank.
     pub results: Vec<Compared>,
+    /// The held-out events that were scored.
     pub events_scored: usize,
+    /// The score of a plain table of counts, which a model should beat.
     pub count_table_per_event: Option<f64>,
+    /// What to know before believing the rest.
     pub notes: Vec<String>,
 }
 

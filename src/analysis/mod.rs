@@ -3,6 +3,7 @@
 pub(crate) mod checks;
 pub(crate) mod clusters;
 pub(crate) mod compare;
+pub(crate) mod events;
 pub(crate) mod findings;
 pub(crate) mod follow_ups;
 pub(crate) mod forecast;

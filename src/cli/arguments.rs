@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use super::questions::{ExplainCall, ForecastCall};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::text::parse_duration;
 use crate::{Holdout, Model, Protocol, ReadOptions, Settings};
 
@@ -33,6 +33,8 @@ pub(super) enum Command {
     Export(Export),
     /// Print an entry's intensity over time as CSV
     Timeline(Timeline),
+    /// Print each event as CSV, with its chance of being a follow-up, its likeliest parent and its surprise
+    Events(Stretch),
     /// Say what follows what, what was unusual, and whether the model fits
     Explain(ExplainCall),
     /// Give the events to expect after the end of the log, with a 90% range
@@ -127,8 +129,14 @@ impl Fitting {
     }
 
     pub fn start_threads(&self) -> Result<()> {
-        (rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build_global())
-            .map_err(|cause| Error::new(format!("Cannot start the threads: {cause}. Ask for fewer with --threads.")))
+        (rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build_global()).map_err(
+            |cause| {
+                Error::of(
+                    ErrorKind::System,
+                    format!("Cannot start the threads: {cause}. Ask for fewer with --threads."),
+                )
+            },
+        )
     }
 }
 
@@ -142,18 +150,24 @@ pub(super) struct Export {
 }
 
 #[derive(Debug, Args)]
-pub(super) struct Timeline {
+pub(super) struct Stretch {
     #[command(flatten)]
     pub saved: Saved,
-    /// The entities to follow; a mode left out is summed over
+    /// The entities to keep; a mode left out keeps all of its own
     #[arg(long, value_name = "MODE=LABEL", num_args = 1..)]
     pub entry: Vec<String>,
     /// The start, such as 2024-03-02 or 2024-03-02T16:00 [default: the first event]
     #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
     pub from: Option<String>,
-    /// The end [default: the last event]
+    /// The end, which is left out [default: just after the last event]
     #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
     pub to: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Timeline {
+    #[command(flatten)]
+    pub stretch: Stretch,
     /// The number of equal spans; each row holds mean rates over its span
     #[arg(long, value_name = "N", default_value_t = 500, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     pub points: u32,

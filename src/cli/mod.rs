@@ -33,6 +33,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Some(Command::Show(call)) => commands::show(&call),
         Some(Command::Export(call)) => commands::export(&call),
         Some(Command::Timeline(call)) => commands::timeline(&call),
+        Some(Command::Events(call)) => commands::events(&call),
         Some(Command::Explain(call)) => questions::explain(&call),
         Some(Command::Forecast(call)) => questions::forecast(&call),
         Some(Command::Simulate(call)) => simulate::run(&call),
@@ -45,5 +46,8 @@ use crate::gui::run as window;
 
 #[cfg(not(feature = "gui"))]
 fn window(_: Option<std::path::PathBuf>) -> Result<()> {
-    Err(crate::Error::new("This build has no window. Use a command (see --help), or build with the `gui` feature."))
+    Err(crate::Error::of(
+        crate::ErrorKind::System,
+        "This build has no window. Use a command (see --help), or build with the `gui` feature.",
+    ))
 }

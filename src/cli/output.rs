@@ -1,31 +1,50 @@
 //! Results go to standard output, and all else to standard error.
 
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, StdoutLock, Write};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use crate::error::{Error, Result};
-use crate::progress::Progress;
+use crate::{Error, Format, Progress, Result};
 
-/// A reader that has seen enough and closed the pipe is no error.
-pub(super) fn print(bytes: &[u8]) -> Result<()> {
-    let mut out = std::io::stdout().lock();
-    match out.write_all(bytes).and_then(|()| out.flush()) {
-        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
-            Err(Error::new(format!("Cannot write the output: {cause}.")))
-        }
-        _ => Ok(()),
+/// Standard output, which remembers whether its reader has gone.
+pub(super) struct Output {
+    stdout: StdoutLock<'static>,
+    is_closed: bool,
+}
+
+impl Output {
+    fn noting<T>(&mut self, result: io::Result<T>) -> io::Result<T> {
+        result.inspect_err(|cause| self.is_closed |= cause.kind() == ErrorKind::BrokenPipe)
     }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.stdout.write(bytes);
+        self.noting(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let flushed = self.stdout.flush();
+        self.noting(flushed)
+    }
+}
+
+/// Prints a table as it is made. A reader that has seen enough and closed the pipe is no error.
+pub(super) fn stream(json: bool, write: impl FnOnce(Format, &mut Output) -> Result<()>) -> Result<()> {
+    let mut out = Output { stdout: io::stdout().lock(), is_closed: false };
+    let written = write(if json { Format::Json } else { Format::Csv }, &mut out);
+    if out.is_closed { Ok(()) } else { written }
 }
 
 /// Prints a result as one JSON object, or as text.
 pub(super) fn answer<T: Serialize>(json: bool, value: impl FnOnce() -> T, text: impl FnOnce() -> String) -> Result<()> {
     let body =
-        if json { serde_json::to_string(&value()).map_err(|cause| Error::new(cause.to_string()))? } else { text() };
-    print(format!("{}\n", body.trim_end()).as_bytes())
+        if json { serde_json::to_string(&value()).map_err(|cause| Error::output(cause.into()))? } else { text() };
+    stream(json, |_, out| writeln!(out, "{}", body.trim_end()).and_then(|()| out.flush()).map_err(Error::output))
 }
 
 pub(super) fn note(text: &str) {
@@ -37,7 +56,8 @@ pub(super) fn note(text: &str) {
 pub(super) fn with_bar<T>(caption: &'static str, work: impl FnOnce(&Progress) -> T) -> T {
     let style =
         ProgressStyle::with_template("{msg} {bar:30} {percent}%").unwrap_or_else(|_| ProgressStyle::default_bar());
-    let (bar, progress) = (ProgressBar::new(1000).with_style(style).with_message(caption), Progress::default());
+    let bar = ProgressBar::new(1000).with_style(style).with_message(caption);
+    let progress = Progress::new();
     std::thread::scope(|scope| {
         let (_working, finished) = channel::<()>();
         let watched = progress.clone();

@@ -10,7 +10,7 @@ use crate::analysis::follow_ups::CAVEAT;
 use crate::error::Result;
 use crate::events::Clock;
 use crate::text::{self, parse_duration};
-use crate::{Checks, Findings, FollowUps, Forecast, Project, UnusualTimes};
+use crate::{Checks, FollowUps, Forecast, Project, UnusualTimes};
 
 /// The readable report keeps to this many rows of a list.
 const ROWS: usize = 8;
@@ -39,15 +39,15 @@ pub(super) struct ExplainCall {
 
 pub(super) fn forecast(call: &ForecastCall) -> Result<()> {
     let project = Project::open(&call.saved.project)?;
-    let selection = project.selection(&call.entry)?;
-    let forecast = with_bar("Simulating", |progress| Forecast::new(&project.fit, &selection, call.horizon, progress))?;
+    let query = project.query().matching(&call.entry)?;
+    let forecast = with_bar("Simulating", |progress| query.progress(progress).forecast(call.horizon))?;
     answer(call.saved.json, || &forecast, || forecast_text(&forecast, project.fit.log.clock))
 }
 
 pub(super) fn explain(call: &ExplainCall) -> Result<()> {
     let project = Project::open(&call.saved.project)?;
-    let selection = project.selection(&call.entry)?;
-    let found = with_bar("Explaining", |progress| Findings::new(&project.fit, &selection, progress))?;
+    let query = project.query().matching(&call.entry)?;
+    let found = with_bar("Explaining", |progress| query.progress(progress).findings())?;
     let sections = || {
         let follow_ups = follow_ups_text(&found.follow_ups, project.fit.log.clock);
         [follow_ups, unusual_text(&found.unusual, &call.entry), checks_text(&found.checks)].join("\n")
@@ -59,8 +59,8 @@ fn forecast_text(forecast: &Forecast, clock: Clock) -> String {
     let mut out = format!("{}\n{}\n\n", forecast.summary, forecast.reliability);
     _ = writeln!(out, "{:<30} {:>9}  90% range", "From", "Expected");
     for step in &forecast.steps {
-        let (from, expected) =
-            (clock.moment(step.span[0], step.span[1] - step.span[0]), text::significant(step.expected, 2));
+        let from = clock.moment(step.span[0], step.span[1] - step.span[0]);
+        let expected = text::significant(step.expected, 2);
         _ = writeln!(
             out,
             "{from:<30} {expected:>9}  {} to {}",
@@ -87,8 +87,8 @@ fn follow_ups_text(follow_ups: &FollowUps, clock: Clock) -> String {
             text::shortened(&mode.mode, LONGEST_LABEL)
         );
         for pair in mode.pairs.iter().take(ROWS) {
-            let ([count, lift, delay], [from, to]) =
-                (pair.figures(clock), [&pair.from, &pair.to].map(|label| text::shortened(label, LONGEST_LABEL)));
+            let [count, lift, delay] = pair.figures(clock);
+            let [from, to] = [&pair.from, &pair.to].map(|label| text::shortened(label, LONGEST_LABEL));
             _ = writeln!(out, "  {count:>10} {lift:>6} {delay:>8}  {from} → {to}");
         }
     }

@@ -1,30 +1,29 @@
 //! The `simulate` command. Entities and clusters are numbered from 1.
 
+use std::io::{self, Write};
+
 use serde_json::{Value, json};
 
 use super::arguments::Simulate;
 use super::output::answer;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::Simulation;
-use crate::project::{Table, check_writable, write_atomically};
+use crate::project::{Cell, RowWriter, check_writable, write_atomically, write_atomically_with};
 use crate::text;
 
 pub(super) fn run(call: &Simulate) -> Result<()> {
     call.truth.iter().try_for_each(|truth| check_writable(truth))?;
     let simulation = Simulation::new(call.seed);
-    let mut log = Table::new(["time"].into_iter().chain(Simulation::MODES));
-    for (time, entities) in simulation.events().take(call.events as usize) {
-        log.row([format!("{time:.9}")].into_iter().chain(entities.iter().map(|entity| (entity + 1).to_string())));
+    let events = call.events as usize;
+    write_atomically_with(&call.output, |out| write_log(&simulation, events, out).map_err(Error::output))?;
+    match &call.truth {
+        Some(path) if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) => {
+            write_atomically(path, truth_json(&simulation).to_string().as_bytes())?;
+        }
+        Some(path) => write_atomically_with(path, |out| write_truth(&simulation, out).map_err(Error::output))?,
+        None => {}
     }
-    write_atomically(&call.output, &log.into_bytes())?;
-    if let Some(path) = &call.truth {
-        let as_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
-        write_atomically(
-            path,
-            &if as_json { truth_json(&simulation).to_string().into() } else { truth_csv(&simulation) },
-        )?;
-    }
-    let (events, file) = (call.events as usize, call.output.display().to_string());
+    let file = call.output.display().to_string();
     answer(
         call.json,
         || json!({ "events": events, "file": file }),
@@ -32,15 +31,25 @@ pub(super) fn run(call: &Simulate) -> Result<()> {
     )
 }
 
-fn truth_csv(simulation: &Simulation) -> Vec<u8> {
-    let mut table = Table::new(["mode", "entity", "cluster", "factor_1", "factor_2"]);
+fn write_log(simulation: &Simulation, events: usize, out: impl Write) -> io::Result<()> {
+    let mut table = RowWriter::csv(out, &[&["time"][..], &Simulation::MODES].concat())?;
+    for (time, entities) in simulation.events().take(events) {
+        let time = format!("{time:.9}");
+        let numbers = entities.iter().map(|&entity| Cell::Count(entity as usize + 1));
+        table.row([Cell::Text(&time)].into_iter().chain(numbers))?;
+    }
+    table.finish()
+}
+
+fn write_truth(simulation: &Simulation, out: impl Write) -> io::Result<()> {
+    let mut table = RowWriter::csv(out, &["mode", "entity", "cluster", "factor_1", "factor_2"])?;
     for (mode, factors) in Simulation::MODES.iter().zip(&simulation.factors) {
         for (entity, factor) in factors.iter().enumerate() {
-            let numbers = [entity + 1, Simulation::cluster(entity) + 1].map(|number| number.to_string());
-            table.row([mode.to_string()].into_iter().chain(numbers).chain(factor.map(|x| x.to_string())));
+            let named = [Cell::Text(mode), Cell::Count(entity + 1), Cell::Count(Simulation::cluster(entity) + 1)];
+            table.row(named.into_iter().chain(factor.map(Cell::Number)))?;
         }
     }
-    table.into_bytes()
+    table.finish()
 }
 
 /// In the shape of `fit`'s `modes`.

@@ -26,3 +26,11 @@ pub(crate) struct OutsideSeries {
     /// `None` in a hole.
     pub values: Vec<Option<f64>>,
 }
+
+impl Context {
+    /// How much of a span was observed.
+    pub fn observed_length(&self, [from, to]: [f64; 2]) -> f64 {
+        let missing: f64 = self.unobserved.iter().map(|span| (span[1].min(to) - span[0].max(from)).max(0.0)).sum();
+        (to - from - missing).max(0.0)
+    }
+}

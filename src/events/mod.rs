@@ -7,6 +7,7 @@ mod log;
 mod resolution;
 mod selection;
 mod tensor;
+mod time;
 mod window;
 
 pub(crate) use clock::{Clock, civil_seconds};
@@ -16,4 +17,5 @@ pub use log::EventLog;
 pub(crate) use log::{LabelColumn, MAX_MODES, Mode, Recorded};
 pub(crate) use selection::Selection;
 pub(crate) use tensor::{Tally, Tensor, TimeScale};
+pub use time::Time;
 pub(crate) use window::Window;

@@ -24,14 +24,16 @@ pub(crate) struct Frame {
 impl Frame {
     #[inline]
     pub fn place(&self, [x, y]: Point) -> [f32; 2] {
-        let ([left, top, right, bottom], [across, up]) = (self.area, self.bounds);
+        let [left, top, right, bottom] = self.area;
+        let [across, up] = self.bounds;
         // Far enough to be off any page, and near enough for a renderer's arithmetic.
         let share = |value: f64, [low, high]: [f64; 2]| ((value - low) / (high - low)).clamp(-1e3, 1e3) as f32;
         [left + share(x, across) * (right - left), bottom - share(y, up) * (bottom - top)]
     }
 
     pub fn value(&self, [x, y]: [f32; 2]) -> Point {
-        let ([left, top, right, bottom], [across, up]) = (self.area, self.bounds);
+        let [left, top, right, bottom] = self.area;
+        let [across, up] = self.bounds;
         let value = |share: f32, [low, high]: [f64; 2]| low + f64::from(share) * (high - low);
         [value((x - left) / (right - left), across), value((bottom - y) / (bottom - top), up)]
     }
@@ -74,7 +76,8 @@ impl Figure {
             (None, Scale::Categories(names)) if index == 0 => [-0.5, names.len() as f64 - 0.5],
             (None, Scale::Categories(names)) => [names.len() as f64 - 0.5, -0.5],
             (None, scale) => {
-                let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
+                let mut low = f64::INFINITY;
+                let mut high = f64::NEG_INFINITY;
                 for mark in &self.marks {
                     mark.reach(|point| {
                         if point[index].is_finite() {
@@ -148,7 +151,8 @@ impl Figure {
 
     /// The grid, the axes and the legend, which go under the marks.
     pub fn axes(&self, frame: &Frame, palette: Palette) -> Vec<Shape> {
-        let ([left, top, right, bottom], outer) = (frame.area, frame.outer);
+        let [left, top, right, bottom] = frame.area;
+        let outer = frame.outer;
         let text = |at, anchor, text| Shape::Text { at, anchor, text, colour: palette.colour(Ink::Muted), halo: None };
         let grid = |points: [[f32; 2]; 2]| Shape::line(points.into(), 1.0, palette.colour(Ink::Grid));
         let is_categories = |axis: &Axis| matches!(axis.scale, Scale::Categories(_));

@@ -66,7 +66,8 @@ impl Room {
         if radius == 0.0 {
             return self.take(width, [[x, y]]);
         }
-        let (across, up) = (radius + 3.0 + width / 2.0, radius + 1.0 + LINE_HEIGHT / 2.0);
+        let across = radius + 3.0 + width / 2.0;
+        let up = radius + 1.0 + LINE_HEIGHT / 2.0;
         let dot = [x - radius, y - radius, x + radius, y + radius];
         // A name whose dot lies under another name could not be told from its neighbours'.
         if self.taken.iter().any(|&taken| overlap(taken, [x, y, x, y])) {

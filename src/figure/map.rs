@@ -19,7 +19,8 @@ const RARE_BELOW: u32 = 5;
 
 /// A whole map with its legend, as exported.
 pub(crate) fn map(mode: &Mode, factors: &Arc<Factors>, clusters: Option<&Clusters>) -> Figure {
-    let (map, order) = (Map::new(factors.clone(), &mode.counts, None), busiest_first(&mode.counts));
+    let map = Map::new(factors.clone(), &mode.counts, None);
+    let order = busiest_first(&mode.counts);
     let look = MapLook { map: &map, mode, order: &order, clusters, lit: None };
     Figure { marks: vec![Mark::Dots(look.dots()), look.labels(&[], |_| true)], legend: look.legend(), ..look.blank() }
 }

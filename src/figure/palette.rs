@@ -99,7 +99,8 @@ impl Palette {
     }
 
     fn tint(self, ink: Ink, level: f32) -> [u8; 3] {
-        let (from, to) = (if self == Palette::Light { [238, 240, 244] } else { [37, 41, 48] }, self.rgb(ink));
+        let from = if self == Palette::Light { [238, 240, 244] } else { [37, 41, 48] };
+        let to = self.rgb(ink);
         let level = if level.is_nan() { 0.0 } else { level.clamp(0.0, 1.0) };
         std::array::from_fn(|i| (from[i] as f32 * (1.0 - level) + f32::from(to[i]) * level).round() as u8)
     }

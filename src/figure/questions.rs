@@ -48,7 +48,8 @@ pub(crate) fn arrows<'a>(
     let pairs: Vec<&Pair> = pairs.take(MOST_ARROWS).collect();
     let most = pairs.iter().map(|pair| pair.follow_ups).fold(0.0, f64::max);
     let arrow = |pair: &&Pair| {
-        let ((from, _), (to, radius)) = (dot(pair.entities[0])?, dot(pair.entities[1])?);
+        let (from, _) = dot(pair.entities[0])?;
+        let (to, radius) = dot(pair.entities[1])?;
         let width = 1.0 + 2.0 * (pair.follow_ups / most).sqrt() as f32;
         Some(Mark::Arrow { from, to, paint: Ink::Text.faded(0.75), width, gap: radius + 1.0 })
     };
@@ -119,7 +120,8 @@ pub(crate) fn counts_by_entry(check: &CountCheck) -> Figure {
         places().flatten().fold((f64::MAX, 1.0f64), |(least, most), root| (least.min(root), most.max(root)));
     let range = [(least.min(most) - 1.0).max(0.0), most * 1.04 + 1.0];
     let round = (0..10).flat_map(|power| [1, 2, 5].map(|digit| digit * 10usize.pow(power)));
-    let (mut ticks, mut last) = (Vec::new(), f64::MIN);
+    let mut ticks = Vec::new();
+    let mut last = f64::MIN;
     for (root, count) in
         round.map(|count| ((count as f64).sqrt(), count)).filter(|(root, _)| (range[0]..range[1]).contains(root))
     {

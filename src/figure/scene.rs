@@ -90,7 +90,8 @@ fn around(step: usize) -> (f64, f64) {
 
 impl Scene<'_> {
     fn draw(&mut self, mark: &Mark) {
-        let (frame, palette) = (self.frame, self.palette);
+        let frame = self.frame;
+        let palette = self.palette;
         let [left, top, right, bottom] = frame.area;
         let across = |x: f64| frame.place([x, 0.0])[0];
         match *mark {
@@ -114,13 +115,15 @@ impl Scene<'_> {
                 for cell in cells.iter().filter(|cell| finite(&cell.x) && finite(&cell.y)) {
                     let [a, b] = [0, 1].map(|end| frame.place([cell.x[end], cell.y[end]]));
                     let gap = |i: usize| if (a[i] - b[i]).abs() > 5.0 { 0.5 } else { 0.0 };
-                    let (low, high) = (|i: usize| a[i].min(b[i]) + gap(i), |i: usize| a[i].max(b[i]) - gap(i));
+                    let low = |i: usize| a[i].min(b[i]) + gap(i);
+                    let high = |i: usize| a[i].max(b[i]) - gap(i);
                     let rect = [low(0), low(1), high(0), high(1)];
                     self.shapes.push(Shape::Rect { rect, colour: palette.colour(cell.paint) });
                 }
             }
             Mark::Span { x, paint, ref label } if finite(&x) => {
-                let (from, to) = (across(x[0]).max(left), across(x[1]).max(across(x[0]) + 1.0).min(right));
+                let from = across(x[0]).max(left);
+                let to = across(x[1]).max(across(x[0]) + 1.0).min(right);
                 if from < to {
                     self.shapes.push(Shape::Rect { rect: [from, top, to, bottom], colour: palette.colour(paint) });
                     let half = labels::width(label) / 2.0 + 5.0;
@@ -128,7 +131,8 @@ impl Scene<'_> {
                 }
             }
             Mark::Rule { axis, at, paint, ref label } if at.is_finite() => {
-                let ([x, y], half) = (frame.place([at, at]), labels::width(label) / 2.0 + 4.0);
+                let [x, y] = frame.place([at, at]);
+                let half = labels::width(label) / 2.0 + 4.0;
                 let (points, places) = match axis {
                     0 => (vec![[x, top], [x, bottom]], [[x + half, top + 8.0], [x - half, top + 8.0]]),
                     _ => (vec![[left, y], [right, y]], [[right - half, y - 8.0], [right - half, y + 9.0]]),
@@ -173,7 +177,8 @@ impl Scene<'_> {
     fn dots(&mut self, dots: &[Dot]) {
         const MARGIN: f64 = 16.0;
         let (side, most) = if dots.len() > 20_000 { (5.0, 1) } else { (2.0, 3) };
-        let (bounds, size) = (self.frame.bounds, self.frame.size().map(f64::from));
+        let bounds = self.frame.bounds;
+        let size = self.frame.size().map(f64::from);
         let [columns, rows] = size.map(|length| ((length + 2.0 * MARGIN) / side) as usize + 2);
         // The squares are fixed to the data, so that panning does not change which dots are kept.
         let per_unit = [0, 1].map(|i| size[i] / side / (bounds[i][1] - bounds[i][0]));
@@ -181,7 +186,8 @@ impl Scene<'_> {
         let mut drawn = vec![0u8; columns * rows];
         let mut discs = Vec::new();
         for dot in dots {
-            let (column, row) = (dot.at[0] * per_unit[0] - first[0], dot.at[1] * per_unit[1] - first[1]);
+            let column = dot.at[0] * per_unit[0] - first[0];
+            let row = dot.at[1] * per_unit[1] - first[1];
             if !((0.0..columns as f64).contains(&column) && (0.0..rows as f64).contains(&row)) {
                 continue;
             }
@@ -203,14 +209,16 @@ impl Scene<'_> {
         let [from, to] = ends.map(|end| self.frame.place(end));
         let bend =
             [from[0].midpoint(to[0]) - 0.15 * (to[1] - from[1]), from[1].midpoint(to[1]) + 0.15 * (to[0] - from[0])];
-        let (length, head) = ((to[0] - from[0]).hypot(to[1] - from[1]), 5.0 + 1.5 * width);
+        let length = (to[0] - from[0]).hypot(to[1] - from[1]);
+        let head = 5.0 + 1.5 * width;
         if length < gap + head {
             return;
         }
         let along =
             |t: f32| [0, 1].map(|i| (1.0 - t).powi(2) * from[i] + 2.0 * t * (1.0 - t) * bend[i] + t * t * to[i]);
         let neck = 1.0 - (gap + head) / length;
-        let (base, tip) = (along(neck), along(1.0 - gap / length));
+        let base = along(neck);
+        let tip = along(1.0 - gap / length);
         let wing = |side: f32| [base[0] + side * (tip[1] - base[1]), base[1] - side * (tip[0] - base[0])];
         self.shapes.push(Shape::line((0..=16).map(|i| along(neck * i as f32 / 16.0)).collect(), width, colour));
         self.shapes.push(Shape::Polygon { points: vec![tip, wing(-0.45), wing(0.45)], colour });
@@ -226,7 +234,8 @@ impl Scene<'_> {
     }
 
     fn text(&mut self, at: [f32; 2], text: &str, paint: Paint, halo: bool) {
-        let (colour, halo) = (self.palette.colour(paint), halo.then(|| self.palette.colour(Ink::Surface.faded(0.8))));
+        let colour = self.palette.colour(paint);
+        let halo = halo.then(|| self.palette.colour(Ink::Surface.faded(0.8)));
         self.texts.push(Shape::Text { at, anchor: Anchor::Middle, text: text.into(), colour, halo });
     }
 }

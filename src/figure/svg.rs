@@ -31,15 +31,19 @@ impl Figure {
     /// A whole `<svg>` element, on white, of a width and height in points. It has no ids, so that
     /// a page can hold many.
     pub fn svg(&self, size: [u32; 2]) -> String {
-        let (palette, [width, height]) = (Palette::Light, size.map(|length| length as f32));
+        let palette = Palette::Light;
+        let [width, height] = size.map(|length| length as f32);
         let title_height = if self.title.is_empty() { 0.0 } else { 2.0 * TITLE_SIZE };
         let frame = self.frame([MARGIN, MARGIN + title_height, width - MARGIN, height - MARGIN]);
-        let ([left, top, ..], [inner_width, inner_height]) = (frame.area, frame.size());
+        let [left, top, ..] = frame.area;
+        let [inner_width, inner_height] = frame.size();
         let all = |shapes: Vec<Shape>| shapes.iter().map(element).collect::<String>();
-        let (axes, marks) = (all(self.axes(&frame, palette)), all(self.shapes(&frame, palette)));
+        let axes = all(self.axes(&frame, palette));
+        let marks = all(self.shapes(&frame, palette));
         let title = escape(&labels::fitted(&self.title, (width - 2.0 * MARGIN) * 0.95 * Shape::TEXT_SIZE / TITLE_SIZE));
         let [surface, ink] = [Ink::Surface, Ink::Text].map(|ink| painted("fill", palette.colour(ink)));
-        let (text_size, baseline) = (Shape::TEXT_SIZE, MARGIN + TITLE_SIZE * 0.8);
+        let text_size = Shape::TEXT_SIZE;
+        let baseline = MARGIN + TITLE_SIZE * 0.8;
         // The inner `<svg>` clips the marks.
         format!(
             r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" role="img" aria-label="{title}" font-family="Inter, Helvetica, Arial, sans-serif" font-size="{text_size}" stroke-linejoin="round">
@@ -96,22 +100,28 @@ fn element(shape: &Shape) -> String {
     let polygon = |points: String, colour| format!("<polygon points=\"{points}\" {}/>\n", painted("fill", colour));
     match *shape {
         Shape::Line { ref points, width, colour, dashed } => {
-            let (points, stroke) = (listed(points.iter().copied()), painted("stroke", colour));
+            let points = listed(points.iter().copied());
+            let stroke = painted("stroke", colour);
             let dashes = if dashed { r#" stroke-dasharray="4 3""# } else { "" };
             format!("<polyline points=\"{points}\" fill=\"none\" {stroke} stroke-width=\"{width}\"{dashes}/>\n")
         }
         Shape::Band { ref points, colour } => {
-            let (there, back) = (points.iter().map(|p| [p[0], p[1]]), points.iter().rev().map(|p| [p[0], p[2]]));
+            let there = points.iter().map(|p| [p[0], p[1]]);
+            let back = points.iter().rev().map(|p| [p[0], p[2]]);
             polygon(listed(there.chain(back)), colour)
         }
         Shape::Polygon { ref points, colour } => polygon(listed(points.iter().copied()), colour),
         Shape::Rect { rect: [x, y, right, bottom], colour } => {
-            let (width, height, fill) = (right - x, bottom - y, painted("fill", colour));
+            let width = right - x;
+            let height = bottom - y;
+            let fill = painted("fill", colour);
             format!("<rect x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width:.1}\" height=\"{height:.1}\" {fill}/>\n")
         }
         Shape::Discs(ref discs) => (discs.iter())
             .map(|disc| {
-                let ([x, y], radius, fill) = (disc.at, disc.radius, painted("fill", disc.colour));
+                let [x, y] = disc.at;
+                let radius = disc.radius;
+                let fill = painted("fill", disc.colour);
                 format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"{radius:.1}\" {fill}/>\n")
             })
             .collect(),
@@ -123,7 +133,9 @@ fn element(shape: &Shape) -> String {
             };
             let halo =
                 halo.map(|halo| format!(r#" {} stroke-width="3" paint-order="stroke""#, painted("stroke", halo)));
-            let (y, fill, halo) = (y + 0.36 * Shape::TEXT_SIZE, painted("fill", colour), halo.unwrap_or_default());
+            let y = y + 0.36 * Shape::TEXT_SIZE;
+            let fill = painted("fill", colour);
+            let halo = halo.unwrap_or_default();
             format!("<text x=\"{x:.1}\" y=\"{y:.1}\" text-anchor=\"{anchor}\" {fill}{halo}>{}</text>\n", escape(text))
         }
     }

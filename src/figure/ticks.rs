@@ -97,7 +97,8 @@ fn month_starts(range: [f64; 2], least_step: f64) -> Vec<f64> {
     let step = step.unwrap_or_else(|| 12.0 * round_step(least / 12.0).max(1.0));
     let months = range.map(|time| (1970.0 + time / YEAR) * 12.0);
     let start = |month: f64| {
-        let (year, month) = ((month / 12.0).floor() as i16, month.rem_euclid(12.0) as i8 + 1);
+        let year = (month / 12.0).floor() as i16;
+        let month = month.rem_euclid(12.0) as i8 + 1;
         DateTime::new(year, month, 1, 0, 0, 0, 0).ok().map(civil_seconds)
     };
     multiples([months[0] - 1.0, months[1] + 1.0], step).filter_map(start).collect()

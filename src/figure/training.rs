@@ -43,7 +43,8 @@ fn epochs(curves: &Curves) -> Axis {
 /// The range of a curve without its first steep points, which would flatten the rest.
 fn telling_range(points: &[Point], skipped: usize, also: Option<f64>) -> Option<[f64; 2]> {
     let values = || points[skipped..].iter().map(|point| point[1]).chain(also).filter(|value| value.is_finite());
-    let (low, high) = (values().reduce(f64::min)?, values().reduce(f64::max)?);
+    let low = values().reduce(f64::min)?;
+    let high = values().reduce(f64::max)?;
     let margin = (0.15 * (high - low)).max(1e-3);
     Some([low - margin, high + margin])
 }

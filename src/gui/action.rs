@@ -186,7 +186,8 @@ impl App {
         let (Some(session), ctx) = (&mut self.session, &self.ctx) else { return };
         match (command, session.project().cloned()) {
             (Command::ChangeColumns, _) => {
-                let (options, settings) = (session.data.options.clone(), session.settings.clone());
+                let options = session.data.options.clone();
+                let settings = session.settings.clone();
                 self.opening = session.source.clone().map(|source| Opening::new(ctx, source, options, settings, None));
             }
             (Command::Train, _) => match session.settings.check(session.log()) {
@@ -223,7 +224,9 @@ impl App {
 
     fn write(&mut self, path: PathBuf, purpose: Purpose) {
         let project = self.session.as_ref().and_then(|session| session.last_project()).cloned();
-        let (what, from, to) = (purpose.clone(), project.clone(), path.clone());
+        let what = purpose.clone();
+        let from = project.clone();
+        let to = path.clone();
         let job = Job::spawn(&self.ctx, move |progress| what.write(from.as_deref(), &to, progress));
         self.writings.push(Writing { purpose, path, project, job });
     }

@@ -123,7 +123,8 @@ impl App {
                     Some(Opening::new(&self.ctx, Source::Path(path), Default::default(), Default::default(), None));
             }
             Some(Ok(Loaded::Project(path, data, trained))) => {
-                let (settings, saved) = (trained.project.fit.settings.clone(), (path.clone(), trained.project.clone()));
+                let settings = trained.project.fit.settings.clone();
+                let saved = (path.clone(), trained.project.clone());
                 let mut session = Session::new(data, None, settings, Some(trained));
                 session.saved = Some(saved);
                 self.replace_session(Some(session));
@@ -139,7 +140,8 @@ impl App {
         let Some(Opening { outcome: Some(Ok(data)), next: Some(next), source, settings, .. }) = &self.opening else {
             return;
         };
-        let (next, session) = (*next, Session::new(data.clone(), Some(source.clone()), settings.clone(), None));
+        let next = *next;
+        let session = Session::new(data.clone(), Some(source.clone()), settings.clone(), None);
         if let Source::Path(path) = source {
             self.remember(path.clone());
         }

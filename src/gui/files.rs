@@ -79,7 +79,7 @@ impl Purpose {
             (Self::Project(_), Some(project)) => project.save(path),
             (Self::Tables, Some(project)) => project.export(path, progress),
             (Self::Report, Some(project)) => project.write_report(path, progress),
-            _ => Err(crate::Error::new("There is no model to write. Train one first.")),
+            _ => Err(crate::Error::of(crate::ErrorKind::Model, "There is no model to write. Train one first.")),
         }
     }
 }

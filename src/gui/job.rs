@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, channel};
 
 use eframe::egui::{Context, Id};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::progress::Progress;
 
 /// Work on a thread of its own. Dropping it cancels the work, so a stale result reaches no one.
@@ -31,21 +31,30 @@ impl<T: Send + 'static> Job<T> {
     pub fn spawn(ctx: &Context, work: impl FnOnce(&Progress) -> Result<T> + Send + 'static) -> Self {
         let (sender, result) = channel();
         let job = Self { progress: Progress::default(), result };
-        let (ctx, token, progress, failed) = (ctx.clone(), thread_token(ctx), job.progress.clone(), sender.clone());
+        let failed = sender.clone();
+        let progress = job.progress.clone();
+        let token = thread_token(ctx);
+        let ctx = ctx.clone();
         let run = move || {
             let outcome = catch_unwind(AssertUnwindSafe(|| work(&progress))).unwrap_or_else(|panic| {
                 let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-                Err(Error::new(format!(
-                    "Eventlens ran into a fault of its own ({}). Your data is as it was. Please report this.",
-                    cause.unwrap_or("no details")
-                )))
+                Err(Error::of(
+                    ErrorKind::Internal,
+                    format!(
+                        "Eventlens ran into a fault of its own ({}). Your data is as it was. Please report this.",
+                        cause.unwrap_or("no details")
+                    ),
+                ))
             });
             _ = sender.send(outcome);
             drop(token);
             ctx.request_repaint();
         };
         if let Err(cause) = std::thread::Builder::new().name("job".into()).spawn(run) {
-            _ = failed.send(Err(Error::new(format!("Cannot start the work: {cause}. Close other programs."))));
+            _ = failed.send(Err(Error::of(
+                ErrorKind::System,
+                format!("Cannot start the work: {cause}. Close other programs."),
+            )));
         }
         job
     }

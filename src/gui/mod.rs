@@ -23,7 +23,7 @@ use std::path::PathBuf;
 
 use eframe::egui::{IconData, ViewportBuilder};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 const ICON: &str = include_str!("../../assets/icon.svg");
 
@@ -50,8 +50,11 @@ pub(crate) fn run(file: Option<PathBuf>) -> Result<()> {
         // The windowing library starts its messages with a place in its own source.
         let cause = error.to_string();
         let cause = cause.rsplit(": ").next().unwrap_or_default().trim_end_matches('.');
-        Error::new(format!(
-            "The window cannot open ({cause}). It needs {need}, or use the command line: see eventlens --help."
-        ))
+        Error::of(
+            ErrorKind::System,
+            format!(
+                "The window cannot open ({cause}). It needs {need}, or use the command line: see eventlens --help."
+            ),
+        )
     })
 }

@@ -94,8 +94,8 @@ pub(crate) fn navigate(
         }
     });
     shown.response.widget_info(|| WidgetInfo::labeled(Role::Image, true, name));
-    let (after, [low, high]) =
-        (*shown.transform.bounds(), [shown.transform.bounds().min(), shown.transform.bounds().max()]);
+    let after = *shown.transform.bounds();
+    let [low, high] = [shown.transform.bounds().min(), shown.transform.bounds().max()];
     (shown.response, (after != before && after.is_valid()).then_some([[low[0], high[0]], [low[1], high[1]]]))
 }
 
@@ -111,7 +111,8 @@ pub(crate) fn save_menu(ui: &mut Ui, shown: &Shown, figure: impl Fn() -> Figure,
         }
     };
     shown.response.context_menu(&mut choices);
-    let (outer, menu) = (rect(shown.frame.outer), shown.response.id.with("save"));
+    let outer = rect(shown.frame.outer);
+    let menu = shown.response.id.with("save");
     // Made even while it is empty, since it shifts the ids of the widgets after it.
     let corner = Rect::from_min_size(outer.right_top() - vec2(44.0, 0.0), vec2(44.0, 18.0));
     let mut corner = ui.new_child(UiBuilder::new().id_salt(menu).max_rect(corner));
@@ -191,7 +192,8 @@ pub(crate) fn disc_mesh(ctx: &egui::Context, discs: &[Disc]) -> Mesh {
     });
     let mut mesh = Mesh::with_texture(texture.id());
     let corners = |disc: &Disc| {
-        let (side, color) = (disc.radius * SIDE as f32 / RADIUS, colour32(disc.colour));
+        let side = disc.radius * SIDE as f32 / RADIUS;
+        let color = colour32(disc.colour);
         let corner = |uv: Pos2| Vertex {
             pos: pos2(disc.at[0] + (uv.x - 0.5) * side, disc.at[1] + (uv.y - 0.5) * side),
             uv,

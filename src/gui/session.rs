@@ -295,7 +295,8 @@ impl Session {
             Edit::Steady => {
                 let Some(project) = self.project().cloned() else { return };
                 let maps = self.maps().to_vec();
-                let steady = move |progress: &_| Ok(Trained::new(project.steadied(STEADYING_FITS, progress)?, &maps));
+                let steady =
+                    move |progress: &_| Ok(Trained::new(project.with_restarts(STEADYING_FITS, progress)?, &maps));
                 (self.steadying, self.failure) = (Some(Job::spawn(ctx, steady)), None);
             }
             Edit::CancelSteadying => self.steadying = None,

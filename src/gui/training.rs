@@ -175,7 +175,12 @@ impl Worker {
             // Stop means now, and not after the other fits that the settings ask for.
             fit.outcome.settings.restarts = 1;
         }
-        let project = Project::new(fit, self.data.report.clone(), self.data.options.clone(), progress)?;
+        let dataset = crate::Dataset {
+            log: fit.log.clone(),
+            report: self.data.report.clone(),
+            options: self.data.options.clone(),
+        };
+        let project = Project::new(fit, &dataset, progress)?;
         Ok(Trained::new(project, &self.live.maps))
     }
 

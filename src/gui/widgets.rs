@@ -69,7 +69,8 @@ pub(crate) fn tab(ui: &mut Ui, is_chosen: bool, name: &str) -> Response {
 
 /// A message in a tinted box.
 pub(crate) fn banner(ui: &mut Ui, ink: Ink, contents: impl FnOnce(&mut Ui)) {
-    let (fill, edge) = (theme::colour(ui, ink.faded(0.09)), Stroke::new(1.0, theme::colour(ui, ink.faded(0.45))));
+    let fill = theme::colour(ui, ink.faded(0.09));
+    let edge = Stroke::new(1.0, theme::colour(ui, ink.faded(0.45)));
     Frame::new().fill(fill).stroke(edge).corner_radius(RADIUS).inner_margin(Margin::symmetric(10, 8)).show(ui, |ui| {
         ui.set_width(ui.available_width());
         ui.style_mut().wrap_mode = Some(TextWrapMode::Wrap);
@@ -199,7 +200,8 @@ impl Row<'_> {
         }
         let name = WidgetText::from(text::shortened(self.name, 200));
         let galley = name.into_galley(ui, Some(TextWrapMode::Truncate), room.width(), FontId::proportional(13.0));
-        let (is_cut, at) = (galley.elided, pos2(room.left(), room.center().y - galley.size().y / 2.0));
+        let is_cut = galley.elided;
+        let at = pos2(room.left(), room.center().y - galley.size().y / 2.0);
         painter.galley(at, galley, theme::colour(ui, if self.is_faint { Ink::Muted } else { Ink::Text }));
         if is_cut { response.on_hover_text(text::shortened(self.name, 400)) } else { response }
     }

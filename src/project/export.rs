@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Project, write_atomically};
+use super::{Format, Project, write_atomically, write_atomically_with};
 use crate::analysis::timeline::Series;
 use crate::error::{Error, Result};
 use crate::events::Selection;
@@ -28,12 +28,14 @@ pub(super) struct ModeFigures {
 
 impl Gallery {
     pub fn new(project: &Project, progress: &Progress) -> Result<Self> {
-        let (log, curves) = (&project.fit.log, &project.fit.curves);
+        let log = &project.fit.log;
+        let curves = &project.fit.curves;
         let series = Series::new(&project.fit, &Selection::all(log.modes.len()), progress)?;
         let mut training = vec![("elbo", figure::elbo(curves))];
         training.extend((!curves.held_out.is_empty()).then(|| ("held-out", figure::held_out(curves))));
         let modes = log.displayed_modes().map(|(index, mode)| {
-            let (map, clusters) = (&project.maps[index], project.clusters[index].as_ref());
+            let map = &project.maps[index];
+            let clusters = project.clusters[index].as_ref();
             let has_map = map.rank > 0 && map.entities > 1;
             ModeFigures { map: has_map.then(|| figure::map(mode, map, clusters)), bic: clusters.map(figure::bic) }
         });
@@ -45,18 +47,30 @@ impl Project {
     /// Writes tidy CSV tables, the figures as SVG and PNG, and `report.html` into a folder, which is
     /// made if need be.
     pub fn export_to(&self, folder: impl AsRef<Path>) -> Result<()> {
-        self.export(folder.as_ref(), &Progress::default())
+        self.export(folder, &Progress::new())
     }
 
-    pub(crate) fn export(&self, folder: &Path, progress: &Progress) -> Result<()> {
+    /// The same as [`Project::export_to`], for another thread to watch and cancel.
+    pub fn export(&self, folder: impl AsRef<Path>, progress: &Progress) -> Result<()> {
+        let folder = folder.as_ref();
         std::fs::create_dir_all(folder).map_err(|cause| Error::cannot_write(folder, cause))?;
+        progress.track(|progress| {
+            self.export_tables(folder, &progress.part(0, 2))?;
+            self.export_figures(folder, &progress.part(1, 2))
+        })
+    }
+
+    fn export_tables(&self, folder: &Path, progress: &Progress) -> Result<()> {
+        write_atomically_with(&folder.join("factors.csv"), |out| self.write_factors(out).map_err(Error::output))?;
+        write_atomically_with(&folder.join("entries.csv"), |out| self.write_entries(out, progress))?;
+        write_atomically_with(&folder.join("training.csv"), |out| self.write_curves(out).map_err(Error::output))?;
+        let events = self.query().progress(progress).events(..);
+        write_atomically_with(&folder.join("events.csv"), |out| events.write(Format::Csv, out))
+    }
+
+    fn export_figures(&self, folder: &Path, progress: &Progress) -> Result<()> {
         let write =
             |name: &str, bytes: &[u8]| progress.check().and_then(|()| write_atomically(&folder.join(name), bytes));
-        write("factors.csv", &self.factor_table().into_bytes())?;
-        write("entries.csv", &self.entry_table(progress)?.into_bytes())?;
-        write("training.csv", &self.curve_table().into_bytes())?;
-        progress.report(0.25)?;
-
         let gallery = Gallery::new(self, progress)?;
         let draw = |name: &str, figure: &Figure, size| {
             write(&format!("{name}.svg"), figure.svg(size).as_bytes())?;

@@ -110,18 +110,25 @@ pub(crate) fn check_writable(path: &Path) -> Result<()> {
 
 /// Replaces a file in one step, so that a kill or a full disk leaves the old one whole.
 pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || {
-        let existing = path.metadata().ok();
-        // A pipe or a device must be written to, never replaced.
-        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-            return std::fs::write(path, bytes);
-        }
-        let target = path.canonicalize().unwrap_or_else(|_| path.into());
-        let mut draft = draft_beside(&target)?;
-        draft.write_all(bytes)?;
+    write_atomically_with(path, |out| out.write_all(bytes).map_err(Error::output))
+}
+
+/// The same for a file that is written as it is made.
+pub(crate) fn write_atomically_with(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let failed = |cause| Error::cannot_write(path, cause);
+    let write = |out: &mut dyn Write| write(out).map_err(|error| error.in_writing(path));
+    let existing = path.metadata().ok();
+    // A pipe or a device must be written to, never replaced.
+    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+        return write(&mut File::create(path).map_err(failed)?);
+    }
+    let target = path.canonicalize().unwrap_or_else(|_| path.into());
+    let mut draft = draft_beside(&target).map_err(failed)?;
+    write(draft.as_file_mut())?;
+    let finish = || {
         existing.map_or(Ok(()), |existing| draft.as_file().set_permissions(existing.permissions()))?;
         draft.as_file().sync_all()?;
         draft.persist(target).map(drop).map_err(|failure| failure.error)
     };
-    write().map_err(|cause| Error::cannot_write(path, cause))
+    finish().map_err(failed)
 }

@@ -1,28 +1,40 @@
-//! A log with its fitted model and clusters: what the user keeps and shares.
+//! The library's public face: a log with its fitted model and clusters, the questions that it answers, and its exports.
 
+mod clustering;
+mod dataset;
+mod events;
 mod export;
 mod file;
-mod questions;
+mod query;
 mod report;
+mod rows;
 mod summary;
 mod tables;
+mod timeline;
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-pub(crate) use file::{check_writable, is_project, write_atomically};
+pub use dataset::Dataset;
+pub use events::{Event, Events};
+pub(crate) use file::{check_writable, is_project, write_atomically, write_atomically_with};
+pub use query::Query;
+pub use rows::Format;
+pub(crate) use rows::{Cell, RowWriter, safe_cell};
 pub use summary::{EntitySummary, FollowUpSummary, ModeSummary, Summary};
-pub(crate) use tables::{Table, safe_cell};
+pub use timeline::{Timeline, TimelinePoint};
 
 use crate::analysis::clusters::Clusters;
-use crate::analysis::stability::average_aligned;
-use crate::error::{Error, Result};
-use crate::events::Selection;
-use crate::import::{self, Import, ReadOptions, Report, Source};
-use crate::math::random::Seed;
+use crate::analysis::map::busiest_first;
+use crate::analysis::timeline::whole_period;
+use crate::error::{Error, ErrorKind, Result};
+use crate::events::{EventLog, Time};
+use crate::import::{ReadOptions, Report};
 use crate::model::Factors;
 use crate::progress::Progress;
-use crate::train::{self, Fit, Settings};
+use crate::text;
+use crate::train::{Fit, Settings, Training};
 
 /// An event log, the model fitted to it, and the clusters of its entities.
 #[derive(Debug, Clone)]
@@ -39,61 +51,69 @@ pub struct Project {
 
 impl Project {
     /// Reads an event log, fits a model to it and clusters each mode.
+    ///
+    /// A [`Dataset`] does the same in two steps, each of which can be watched and cancelled.
     pub fn fit(path: impl AsRef<Path>, options: &ReadOptions, settings: &Settings) -> Result<Self> {
-        let progress = Progress::default();
-        Self::train(import::read(&Source::Path(path.as_ref().into()), options, &progress)?, settings, &progress)
+        let progress = Progress::new();
+        Dataset::read(path, options, &progress)?.fit(settings, &progress)
     }
 
-    pub(crate) fn train(import: Import, settings: &Settings, progress: &Progress) -> Result<Self> {
-        let Import { log, report, options } = import;
-        let fit = train::fit(Arc::new(log), settings, &progress.part(0, settings.restarts));
-        Self::new(fit.map_err(|error| error.in_file(&report.file))?, report, options, progress)
+    /// Fits a model to a log that is in memory, and clusters each mode.
+    pub fn fit_log(log: EventLog, settings: &Settings) -> Result<Self> {
+        Dataset::from(log).fit(settings, &Progress::new())
     }
 
-    /// Clusters a fit, after refitting it as often as its settings ask.
-    pub(crate) fn new(fit: Fit, report: Report, options: ReadOptions, progress: &Progress) -> Result<Self> {
+    /// Clusters a fit of a dataset, after refitting it as often as its settings ask.
+    pub(crate) fn new(fit: Fit, dataset: &Dataset, progress: &Progress) -> Result<Self> {
         let restarts = fit.settings.restarts;
-        let bare = Self { fit: Arc::new(fit), report, options, restarts, maps: Vec::new(), clusters: Vec::new() };
-        bare.steadied(restarts, progress)
+        let unclustered = Self {
+            fit: Arc::new(fit),
+            report: dataset.report.clone(),
+            options: dataset.options.clone(),
+            restarts,
+            maps: Vec::new(),
+            clusters: Vec::new(),
+        };
+        unclustered.with_restarts(restarts, progress)
     }
 
-    /// The project with the mean maps of `restarts` fits, and clusters marked by how well they come
-    /// back in each. A cluster keeps the user's name if its busiest member had one.
-    pub(crate) fn steadied(&self, restarts: usize, progress: &Progress) -> Result<Self> {
-        let (log, settings) = (&self.fit.log, &self.fit.settings);
-        let mut fits = vec![self.fit.intensity.factors.clone()];
-        for restart in 1..restarts {
-            let seed = rand::RngExt::random(&mut Seed::new(settings.seed).of("restart").at(restart).rng());
-            let refit =
-                train::fit(log.clone(), &Settings { seed, ..settings.clone() }, &progress.part(restart, restarts))?;
-            fits.push(refit.outcome.intensity.factors);
-        }
-        let mut project = Self { restarts, maps: Vec::new(), clusters: Vec::new(), ..self.clone() };
-        for (index, mode) in log.modes.iter().enumerate() {
-            let cluster = |map: &Factors| Clusters::new(Arc::new(map.clone()), &mode.counts, progress);
-            let same_entities = |map: &&Factors| map.entities == fits[0][index].entities;
-            let maps: Vec<&Factors> = fits.iter().map(|fit| &fit[index]).filter(same_entities).collect();
-            let map = if let [only] = maps[..] { only.clone() } else { average_aligned(&maps, &mode.counts) };
-            let mut clusters = cluster(&map)?;
-            if let Some(clusters) = clusters.as_mut().filter(|_| maps.len() > 1) {
-                let refits = maps.iter().filter_map(|map| cluster(map).transpose());
-                clusters.compare_with(refits.map(|refit| Ok(refit?.of_entity.into())).collect::<Result<_>>()?);
-            }
-            if let Some((clusters, Some(before))) = clusters.as_mut().zip(self.clusters.get(index)) {
-                for (name, busiest) in
-                    before.groups.iter().rev().filter_map(|old| Some((old.name.clone()?, old.members[0])))
-                {
-                    clusters.rename(clusters.of_entity[busiest as usize].into(), name);
-                }
-            }
-            project.maps.push(Arc::new(map));
-            project.clusters.push(clusters);
-        }
-        Ok(project)
+    /// Goes on training this model with its own settings, and clusters it afresh.
+    pub fn train_further(&self, progress: &Progress) -> Result<Self> {
+        progress.track(|progress| {
+            let first = progress.part(0, self.fit.settings.restarts);
+            Self::new(Training::resume(&self.fit, &first)?.complete(&first)?, &self.dataset(), progress)
+        })
     }
 
-    /// The call of `eventlens fit` that makes this project again.
-    pub(crate) fn command_line(&self) -> String {
+    /// The events, to fit again with other settings.
+    pub fn dataset(&self) -> Dataset {
+        Dataset { log: self.fit.log.clone(), report: self.report.clone(), options: self.options.clone() }
+    }
+
+    /// The settings that the model was fitted with.
+    pub fn settings(&self) -> &Settings {
+        &self.fit.settings
+    }
+
+    /// The names of the modes, in the order in which they were chosen.
+    pub fn modes(&self) -> Vec<&str> {
+        self.fit.log.displayed_modes().map(|(_, mode)| mode.name.as_str()).collect()
+    }
+
+    /// From the first event to the end of the last one's step of the clock.
+    pub fn period(&self) -> Range<Time> {
+        let [start, end] = whole_period(&self.fit.log).map(|time| Time::new(self.fit.log.clock, time));
+        start..end
+    }
+
+    /// Reads a time of this log, such as `2024-03-02` or `2024-03-02T16:00`, or a number where it has no dates.
+    pub fn time(&self, written: &str) -> Result<Time> {
+        let clock = self.fit.log.clock;
+        Ok(Time::new(clock, clock.parse(written).map_err(|complaint| Error::of(ErrorKind::InvalidSetting, complaint))?))
+    }
+
+    /// The call of `eventlens fit` that makes this project again from its file.
+    pub fn command_line(&self) -> String {
         let settings = Settings { restarts: self.restarts, ..self.fit.settings.clone() };
         let head = ["eventlens".to_owned(), "fit".to_owned(), self.report.file.clone()];
         let words = head.into_iter().chain(self.options.to_args()).chain(settings.to_args());
@@ -101,35 +121,30 @@ impl Project {
         quoted.collect::<Vec<_>>().join(" ")
     }
 
-    /// The entries named by `MODE=LABEL` terms. Terms for one mode add up, and a mode left out is summed over.
-    pub(crate) fn selection(&self, terms: &[impl AsRef<str>]) -> Result<Selection> {
-        let modes = &self.fit.log.modes;
-        let mut chosen = vec![Vec::new(); modes.len()];
-        for term in terms.iter().map(AsRef::as_ref) {
-            let splits = term.match_indices('=').map(|(at, _)| (&term[..at], &term[at + 1..]));
-            let named = |name: &str| position(modes.iter().map(|mode| &mode.name), name);
-            let Some((mode, label)) = splits.into_iter().find_map(|(name, label)| Some((named(name)?, label))) else {
-                let names: Vec<&str> = self.fit.log.displayed_modes().map(|(_, mode)| mode.name.as_str()).collect();
-                return Err(Error::new(format!(
-                    "\"{term}\" names no mode. Write MODE=LABEL, with one of: {}.",
-                    names.join(", ")
-                )));
-            };
-            let name = &modes[mode].name;
-            let entity = position(modes[mode].labels.iter(), label).ok_or_else(|| {
-                Error::new(format!(
-                    "\"{name}\" has no label \"{label}\". `eventlens show PROJECT --json` lists them all."
-                ))
-            })?;
-            if entity >= self.maps[mode].entities {
-                return Err(Error::new(format!(
-                    "\"{label}\" first appears among the held-out events, so this model does not know it. Fit with --holdout 0."
-                )));
-            }
-            chosen[mode].push(entity as u32);
-        }
-        let named = chosen.iter().enumerate().filter(|(_, entities)| !entities.is_empty());
-        Ok(named.fold(Selection::all(modes.len()), |selection, (mode, entities)| selection.with(mode, entities)))
+    fn mode_index(&self, name: &str) -> Result<usize> {
+        position(self.fit.log.modes.iter().map(|mode| &mode.name), name).ok_or_else(|| {
+            Error::of(ErrorKind::NotFound, format!("There is no mode \"{name}\"."))
+                .with_remedy(format!("Choose one of: {}.", self.modes().join(", ")))
+        })
+    }
+
+    fn entity_index(&self, mode: usize, label: &str) -> Result<u32> {
+        let mode = &self.fit.log.modes[mode];
+        let entity = position(mode.labels.iter(), label).ok_or_else(|| {
+            let busiest = busiest_first(&mode.counts).into_iter().take(3);
+            let examples: Vec<_> =
+                busiest.map(|entity| format!("\"{}\"", text::shortened(&mode.labels[entity as usize], 40))).collect();
+            Error::of(ErrorKind::NotFound, format!("\"{}\" has no label \"{label}\".", mode.name))
+                .with_remedy(format!("Its busiest are {}. The project's summary lists them all.", examples.join(", ")))
+        })?;
+        Ok(entity as u32)
+    }
+}
+
+/// What `eventlens fit` and `eventlens show` print.
+impl std::fmt::Display for Project {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.text())
     }
 }
 

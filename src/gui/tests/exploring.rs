@@ -22,7 +22,8 @@ fn a_sample_trains_as_in_the_library_and_a_cluster_shows_its_members_and_timelin
     assert_eq!(json(window.session().project().unwrap()), json(fitted()));
     assert!(window.shows("ELBO") && window.shows("count table"));
 
-    let (mode, cluster) = (window.session().mode, Choice::Cluster(1));
+    let mode = window.session().mode;
+    let cluster = Choice::Cluster(1);
     window.click(&window.session().name(mode, &cluster));
     let session = window.session();
     assert_eq!(session.selected, cluster);
@@ -112,8 +113,8 @@ fn members_are_sorted_filtered_copied_and_walked_with_the_keyboard() {
 fn another_k_keeps_a_pinned_cluster_as_it_was() {
     let mut window = Window::on_flights();
     let mode = window.session().mode;
-    let (k, members) =
-        (window.session().clusters(mode).unwrap().k(), window.session().members(mode, &Choice::Cluster(0)).to_vec());
+    let k = window.session().clusters(mode).unwrap().k();
+    let members = window.session().members(mode, &Choice::Cluster(0)).to_vec();
     window.act(Edit::ShowEntry(window.session().entry_of([(mode, Choice::Cluster(0))])));
     window.click("Pin");
     let chart = window.harness.get_by_label("BIC by number of clusters").rect();
@@ -145,7 +146,8 @@ fn an_event_leads_to_its_parent() {
     let zoomed = window.session().shown_times();
     assert!(zoomed[1] - zoomed[0] < DAY && zoomed[0] > start && zoomed[1] < end);
     window.click_at(middle, Modifiers::NONE);
-    let (event, fit) = (window.session().event.unwrap(), window.session().project().unwrap().fit.clone());
+    let event = window.session().event.unwrap();
+    let fit = window.session().project().unwrap().fit.clone();
     let line = fit.log.lines[fit.events.source()[event as usize] as usize] as usize;
     assert!(window.shows(&format!("Line {} of the file", text::count(line))));
     let row = std::fs::read_to_string(flights()).unwrap().lines().nth(line - 1).unwrap().to_owned();

@@ -26,7 +26,9 @@ struct Bench {
 impl Bench {
     fn frame(&mut self, events: Vec<Event>) {
         use eframe::App as _;
-        let (ctx, mut host, began) = (self.app.ctx.clone(), eframe::Frame::_new_kittest(), Instant::now());
+        let ctx = self.app.ctx.clone();
+        let mut host = eframe::Frame::_new_kittest();
+        let began = Instant::now();
         let screen_rect = Some(Rect::from_min_size(Pos2::ZERO, vec2(1920.0, 1080.0)));
         let input =
             RawInput { events, screen_rect, time: Some(self.began.elapsed().as_secs_f64()), ..Default::default() };

@@ -117,7 +117,8 @@ impl Window {
     }
 
     fn click_at(&mut self, at: impl Into<Pos2>, modifiers: Modifiers) {
-        let (pos, button) = (at.into(), eframe::egui::PointerButton::Primary);
+        let pos = at.into();
+        let button = eframe::egui::PointerButton::Primary;
         self.harness.hover_at(pos);
         for pressed in [true, false] {
             self.harness

@@ -29,7 +29,8 @@ fn planted_log() -> String {
 #[test]
 fn each_question_is_answered_and_leads_on_to_the_other_views() {
     let mut window = Window::new();
-    let (csv, saved) = (window.path("log.csv"), window.path("log.eventlens"));
+    let csv = window.path("log.csv");
+    let saved = window.path("log.eventlens");
     std::fs::write(&csv, planted_log()).unwrap();
     let project =
         Project::fit(&csv, &Default::default(), &Settings { epochs: Some(4), ..Settings::default() }).unwrap();

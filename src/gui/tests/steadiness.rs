@@ -134,7 +134,8 @@ fn random_action(window: &Window, rng: &mut impl RngExt) -> Action {
 #[test]
 fn random_actions_leave_no_stale_result_thread_or_panic() {
     for seed in 0..2 {
-        let (mut window, mut rng) = (Window::on_flights(), Seed::new(seed).rng());
+        let mut window = Window::on_flights();
+        let mut rng = Seed::new(seed).rng();
         // The settings of the last run that was started, which is the only one that may deliver.
         let mut expected = None;
         for _ in 0..200 {

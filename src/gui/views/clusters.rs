@@ -15,7 +15,8 @@ use crate::text;
 const NAME_INPUT: &str = "Cluster name";
 
 pub(super) fn show(ui: &mut Ui, session: &Session, actions: &mut Actions) {
-    let (clusters, is_free) = (session.clusters(session.mode), session.steadying.is_none());
+    let clusters = session.clusters(session.mode);
+    let is_free = session.steadying.is_none();
     let k = |ui: &mut Ui| {
         ui.add_enabled_ui(is_free, |ui| clusters.into_iter().for_each(|clusters| k_menu(ui, clusters, actions)));
     };
@@ -70,7 +71,8 @@ pub(super) fn start_renaming(ui: &Ui, mode: usize, cluster: usize) {
 }
 
 fn row(ui: &mut Ui, session: &Session, clusters: &Clusters, cluster: usize, actions: &mut Actions) {
-    let (group, name) = (&clusters.groups[cluster], clusters.name(cluster, session.shown_mode()));
+    let group = &clusters.groups[cluster];
+    let name = clusters.name(cluster, session.shown_mode());
     let renaming = ui.data(|data| data.get_temp::<(usize, usize, bool)>(renaming_id()));
     if let Some((mode, _, is_new)) = renaming.filter(|&(mode, which, _)| (mode, which) == (session.mode, cluster)) {
         let id = widgets::input_id(NAME_INPUT);

@@ -87,7 +87,8 @@ impl MapView {
                 },
             );
         };
-        let (mode, order) = (session.shown_mode(), &session.data.rosters[session.mode].order);
+        let mode = session.shown_mode();
+        let order = &session.data.rosters[session.mode].order;
         let order = if session.run.is_some() { &order[..order.len().min(MOST_MOVING)] } else { order };
         let plain = MapLook { map, mode, order, clusters: session.clusters(session.mode), lit: None };
         let subject = (Same::of(map), session.project().map(Same::of), session.selected.clone());
@@ -102,7 +103,8 @@ impl MapView {
             (figure.x.range, figure.y.range) = (Some(across), Some(up));
         }
         let shown = self.navigate(ui, &figure.title, plot::lay_out(&figure, room), &whole);
-        let (frame, palette) = (shown.frame, theme::palette(ui));
+        let frame = shown.frame;
+        let palette = theme::palette(ui);
 
         let named: Vec<u32> = session.selected.single().into_iter().chain(content.neighbours.iter().copied()).collect();
         let labels = || look.labels(&named, |at| frame.shows(frame.place(at), 0.0));
@@ -172,7 +174,8 @@ impl MapView {
         content: &Content,
         whole: &Frame,
     ) {
-        let (now, partner) = (ui.input(|input| input.time), self.close_up_with.take());
+        let now = ui.input(|input| input.time);
+        let partner = self.close_up_with.take();
         let is_new = std::mem::replace(&mut self.followed, selected) != selected;
         let current = Frame { bounds: self.camera.unwrap_or(whole.bounds), ..*whole };
         if let Some(at) = selected.and_then(|entity| look.map.place(entity))
@@ -281,7 +284,8 @@ fn entity_at(look: &MapLook, frame: &Frame, pointer: Pos2) -> Option<u32> {
         (0..).zip(&look.map.points).filter(|(_, at)| (0..2).all(|i| (corners[0][i]..=corners[1][i]).contains(&at[i])));
     // Measured from part of the way to the rim, so that a large dot wins over the specks beneath it.
     let touched = near.filter_map(|(entity, &at)| {
-        let (distance, radius) = (pointer.distance(frame.place(at).into()), look.radius(entity));
+        let distance = pointer.distance(frame.place(at).into());
+        let radius = look.radius(entity);
         (distance <= radius + REACH)
             .then_some((distance - 0.5 * radius + if look.is_rare(entity) { REACH / 2.0 } else { 0.0 }, entity))
     });

@@ -61,7 +61,8 @@ impl Search {
                 let elsewhere = (index != session.mode).then(|| (text::shortened(&mode.name, 10), 72.0));
                 let figures: Vec<_> =
                     elsewhere.into_iter().chain([(text::count(mode.counts[entity as usize] as usize), 56.0)]).collect();
-                let (name, dot) = (&mode.labels[entity as usize], session.cluster_of(index, entity).map(Ink::Cluster));
+                let name = &mode.labels[entity as usize];
+                let dot = session.cluster_of(index, entity).map(Ink::Cluster);
                 let row = Row { name, dot, figures: &figures, is_selected: i == self.cursor, is_faint: false };
                 if row.show(ui, Id::unique(("match", i))).clicked() {
                     taken = Some((index, entity));
@@ -119,7 +120,8 @@ pub(super) fn selected_card(
     neighbours: &[u32],
     actions: &mut Actions,
 ) {
-    let (area, id) = (plot::area(frame), ui.scope_id().with("selected card"));
+    let area = plot::area(frame);
+    let id = ui.scope_id().with("selected card");
     let height = ui.data(|data| data.get_temp(id)).unwrap_or(80.0 + ROW_HEIGHT * neighbours.len() as f32);
     let size = vec2((area.width() * 0.24).clamp(208.0, 288.0), height);
     let left = Rect::from_min_size(area.left_bottom() - vec2(0.0, height), size);

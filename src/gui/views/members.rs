@@ -61,12 +61,14 @@ fn stays(project: &Project, mode: usize) -> Option<&[f32]> {
 impl MembersView {
     pub fn show(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
         let Some(project) = session.project() else { return };
-        let (mode, listed) = (session.mode, session.listed());
+        let mode = session.mode;
+        let listed = session.listed();
         let members = self.members.get((Same::of(project), mode, listed.clone()), || {
             self.query.clear();
             Arc::new(session.members(mode, &listed).to_vec())
         });
-        let (members, stays) = (Same::of(members), stays(project, mode));
+        let members = Same::of(members);
+        let stays = stays(project, mode);
         let mut copies = false;
         let buttons = |ui: &mut Ui| {
             copies = ui.button("Copy").on_hover_text("Copy these rows, to paste into a spreadsheet").clicked();
@@ -133,7 +135,8 @@ impl MembersView {
                     else {
                         continue;
                     };
-                    let (entity, adds) = (table.rows[place], ui.input(|input| input.modifiers.shift));
+                    let entity = table.rows[place];
+                    let adds = ui.input(|input| input.modifiers.shift);
                     actions.push(if adds {
                         Edit::Toggle(vec![entity])
                     } else {
@@ -188,7 +191,8 @@ fn row_id(entity: &u32) -> Id {
 }
 
 fn row(ui: &mut Ui, session: &Session, entity: u32, total: usize, stays: Option<&[f32]>) -> Response {
-    let (mode, index) = (session.shown_mode(), entity as usize);
+    let mode = session.shown_mode();
+    let index = entity as usize;
     let events = mode.counts[index];
     let mut figures = vec![
         (text::count(events as usize), EVENTS_WIDTH),
@@ -209,8 +213,9 @@ fn row(ui: &mut Ui, session: &Session, entity: u32, total: usize, stays: Option<
 
 impl Table {
     fn new(data: &Data, request: &Request) -> Self {
-        let (roster, counts, members) =
-            (&data.rosters[request.mode], &data.log.modes[request.mode].counts, &request.members.0);
+        let roster = &data.rosters[request.mode];
+        let counts = &data.log.modes[request.mode].counts;
+        let members = &request.members.0;
         let mut rows: Vec<u32> =
             members.iter().copied().filter(|&entity| roster.matches(entity, &request.query)).collect();
         rows.sort_by_key(|&entity| std::cmp::Reverse(counts[entity as usize]));
@@ -230,11 +235,13 @@ impl Table {
 
     fn tab_separated(&self, session: &Session) -> String {
         let cell = |text: &str| safe_cell(&text.replace(['\t', '\n', '\r'], " ")).into_owned();
-        let (mode, k) = (session.shown_mode(), session.clusters(session.mode).map_or(0, |clusters| clusters.k()));
+        let mode = session.shown_mode();
+        let k = session.clusters(session.mode).map_or(0, |clusters| clusters.k());
         let names: Vec<_> =
             (0..k).map(|cluster| cell(&session.name(session.mode, &Choice::Cluster(cluster)))).collect();
         let lines = self.rows.iter().map(|&entity| {
-            let (name, events) = (cell(&mode.labels[entity as usize]), mode.counts[entity as usize]);
+            let name = cell(&mode.labels[entity as usize]);
+            let events = mode.counts[entity as usize];
             let cluster = session.cluster_of(session.mode, entity).map_or("", |cluster| &names[cluster]);
             format!("{name}\t{events}\t{:.6}\t{cluster}\n", f64::from(events) / self.events as f64)
         });

@@ -88,7 +88,8 @@ impl Views {
     }
 
     fn workspace(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
-        let (side, surface) = (theme::pane(ui, Ink::Panel), theme::pane(ui, Ink::Surface));
+        let side = theme::pane(ui, Ink::Panel);
+        let surface = theme::pane(ui, Ink::Surface);
         let [width, height] = ui.available_size().into();
         let left = Panel::left("training").frame(side).default_size((width * 0.19).clamp(248.0, 304.0));
         left.size_range(232.0..=(width * 0.3).max(232.0)).show(ui, |ui| {

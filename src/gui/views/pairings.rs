@@ -75,7 +75,8 @@ impl PairingsView {
         let Some(&cell) = counts.get(row).and_then(|cells| cells.get(column)) else { return };
         let response = shown.response.on_hover_ui_at_pointer(|ui| {
             ui.label(widgets::title(format!("{}\n× {}", names[0][row], names[1][column])));
-            let (events, usual) = (text::counted(cell.observed, "event"), text::number(cell.expected));
+            let events = text::counted(cell.observed, "event");
+            let usual = text::number(cell.expected);
             ui.label(format!("{events}, {}× the {usual} that would be usual", lift(cell)));
             ui.weak("Click for their timeline");
         });

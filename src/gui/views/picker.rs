@@ -19,7 +19,8 @@ pub(super) struct Picker {
 
 impl Picker {
     pub fn show(&mut self, ui: &mut Ui, session: &Session, mode: usize, width: f32) -> Option<Choice> {
-        let (current, mode_name) = (&session.entry[mode], &session.log().modes[mode].name);
+        let current = &session.entry[mode];
+        let mode_name = &session.log().modes[mode].name;
         let name = session.name(mode, current);
         let label = Button::new(text::shortened(&name, 80)).right_text(RichText::new("▼").size(7.0).weak()).truncate();
         let button = ui.scope(|ui| {
@@ -94,7 +95,8 @@ fn row(ui: &mut Ui, session: &Session, mode: usize, choice: &Choice, place: usiz
         (Choice::Entities(_), _) => (None, "selected".into()),
         (Choice::All, _) => (None, "all".into()),
     };
-    let (name, is_selected) = (&session.name(mode, choice), *choice == session.entry[mode]);
+    let name = &session.name(mode, choice);
+    let is_selected = *choice == session.entry[mode];
     let row = Row { name, dot: dot.map(Ink::Cluster), figures: &[(figure, 64.0)], is_selected, is_faint: false };
     let row = row.show(ui, Id::unique(("choice", place)));
     if row.gained_focus() {

@@ -26,7 +26,8 @@ impl Standouts {
         let popup = Popup::from_toggle_button_response(&button).close_behavior(PopupCloseBehavior::CloseOnClickOutside);
         popup.show(|ui| {
             ui.set_width(340.0);
-            let (log, clock) = (session.log().clone(), session.log().clock);
+            let log = session.log().clone();
+            let clock = session.log().clock;
             ui.label(widgets::title(clock.period(range[0], range[1])));
             let (all, partners) =
                 match self.counted.get(ui.ctx(), range, move |range, progress| standouts(&log, range, progress)) {

@@ -58,7 +58,8 @@ pub(super) fn drop_zone(ui: &Ui) {
         return;
     }
     let painter = ui.ctx().layer_painter(LayerId::new(Order::Foreground, Id::unique("drop zone")));
-    let (whole, accent) = (ui.ctx().content_rect(), theme::colour(ui, Ink::Accent));
+    let whole = ui.ctx().content_rect();
+    let accent = theme::colour(ui, Ink::Accent);
     painter.rect_filled(whole, 0.0, theme::colour(ui, Ink::Surface.faded(0.88)));
     painter.rect_stroke(whole.shrink(16.0), 12.0, Stroke::new(2.0, accent), StrokeKind::Inside);
     painter.text(whole.center(), Align2::CENTER_CENTER, "Drop to open", theme::bold(22.0), accent);

@@ -43,7 +43,8 @@ impl Trace {
     fn get(&mut self, ctx: &Context, session: &Session, entry: &Entry, columns: usize) -> Option<Result<Drawn>> {
         let selection =
             self.selection.get((session.project().map(Same::of), entry.clone()), || session.selection(entry));
-        let (fit, log) = (session.project().map(|project| Same::of(&project.fit)), session.log().clone());
+        let fit = session.project().map(|project| Same::of(&project.fit));
+        let log = session.log().clone();
         let series = self.series.get(ctx, (fit, selection.clone()), move |(fit, selection), progress| {
             Ok(Arc::new(match fit {
                 Some(Same(fit)) => Series::new(&fit, &selection, progress)?,
@@ -104,7 +105,8 @@ impl TimelineView {
         let is_current = current.is_some();
         self.last = current.or(self.last.take());
         let Some((series, view)) = self.last.clone() else { return widgets::placeholder(ui, "Working…") };
-        let (range, clock) = (session.shown_times(), session.log().clock);
+        let range = session.shown_times();
+        let clock = session.log().clock;
         let mut figure = figure::timeline(&session.entry_name(&session.entry), &series, &view, range);
         let mut keys = Vec::new();
         for ((trace, pin), ink) in self.pinned.iter_mut().zip(&session.pins).zip(PIN_INKS) {
@@ -188,7 +190,8 @@ impl TimelineView {
     }
 
     fn date_input(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
-        let (log, input) = (session.log(), widgets::text_input(ui, "Go to date", &mut self.date, "Go to date…", 120.0));
+        let log = session.log();
+        let input = widgets::text_input(ui, "Go to date", &mut self.date, "Go to date…", 120.0);
         if input.changed() || input.clicked_elsewhere() {
             self.date_complaint = None;
         }
@@ -230,7 +233,8 @@ impl TimelineView {
         let Some((_, Ok(figure))) = drawn else { return };
         let frame = plot::lay_out(figure, strip);
         plot::paint(ui, figure, &frame);
-        let ([start, end], accent) = (session.shown_times(), Stroke::new(1.0, theme::colour(ui, Ink::Accent)));
+        let [start, end] = session.shown_times();
+        let accent = Stroke::new(1.0, theme::colour(ui, Ink::Accent));
         if session.times.is_some() {
             let [left, right] = [start, end].map(|time| frame.place([time, 0.0])[0].min(strip.right()));
             let part = strip.with_min_x(left - 1.5).with_max_x(right + 1.5);
@@ -241,8 +245,8 @@ impl TimelineView {
         if response.double_clicked() {
             actions.push(Edit::ShowTimes(None));
         } else if let Some(pointer) = response.interact_pointer_pos() {
-            let (middle, half) =
-                (frame.value(pointer.into())[0], (end - start) / if session.times.is_some() { 2.0 } else { 20.0 });
+            let middle = frame.value(pointer.into())[0];
+            let half = (end - start) / if session.times.is_some() { 2.0 } else { 20.0 };
             actions.push(Edit::ShowTimes(Some([middle - half, middle + half])));
         }
     }
@@ -273,7 +277,8 @@ fn pins(ui: &mut Ui, session: &Session, actions: &mut Actions) {
 /// The read-out under the pointer, and clicks.
 fn interact(ui: &Ui, shown: &Shown, series: &Series, view: &View, actions: &mut Actions) {
     let Some([time, _]) = shown.hovered().filter(|_| !shown.response.dragged()) else { return };
-    let (area, clock) = (plot::area(&shown.frame), series.log.clock);
+    let area = plot::area(&shown.frame);
+    let clock = series.log.clock;
     let across = |time: f64| shown.frame.place([time, 0.0])[0];
     ui.painter().vline(across(time), area.y_range(), Stroke::new(1.0, theme::colour(ui, Ink::Muted.faded(0.4))));
     let event = series

@@ -32,7 +32,8 @@ pub(super) fn show(ui: &mut Ui, session: &Session, actions: &mut Actions) {
 }
 
 fn summary(ui: &mut Ui, session: &Session) {
-    let (log, report) = (session.log(), &session.data.report);
+    let log = session.log();
+    let report = &session.data.report;
     ui.add_space(GAP / 4.0);
     widgets::line(ui, widgets::title(&report.file));
     ui.scope(|ui| {

@@ -20,8 +20,10 @@ const LISTED_MEMBERS: usize = 60;
 const LISTED_PARTNERS: usize = 3;
 
 impl Project {
-    pub(crate) fn write_report(&self, path: &Path, progress: &Progress) -> Result<()> {
-        write_atomically(path, self.report_html(&Gallery::new(self, progress)?, progress)?.as_bytes())
+    /// Writes the report alone: one HTML page that needs no script, no network and no Eventlens.
+    pub fn write_report(&self, path: impl AsRef<Path>, progress: &Progress) -> Result<()> {
+        let html = progress.track(|progress| self.report_html(&Gallery::new(self, progress)?, progress))?;
+        write_atomically(path.as_ref(), html.as_bytes())
     }
 
     pub(super) fn report_html(&self, gallery: &Gallery, progress: &Progress) -> Result<String> {
@@ -51,7 +53,8 @@ impl Project {
         page.facts(&self.settings_facts());
         page.code(&self.command_line());
         page.subheading("How the file was read");
-        let (report, events) = (&self.report, text::counted(self.fit.log.event_count(), "event"));
+        let report = &self.report;
+        let events = text::counted(self.fit.log.event_count(), "event");
         let [read, filtered, skipped] =
             [report.rows_read, report.rows_filtered, report.rows_skipped()].map(text::count);
         page.paragraph(&format!("{read} rows = {events} + {filtered} filtered out + {skipped} skipped."));
@@ -65,7 +68,8 @@ impl Project {
     }
 
     fn settings_facts(&self) -> Vec<(&'static str, String)> {
-        let (fit, scale) = (&self.fit, self.fit.events.scale);
+        let fit = &self.fit;
+        let scale = self.fit.events.scale;
         let held_out = text::counted(fit.log.event_count() - fit.events_train, "event");
         let mut facts = vec![
             ("Seed", fit.settings.seed.to_string()),
@@ -74,14 +78,16 @@ impl Project {
             ("Clock's step", scale.duration(scale.resolution)),
         ];
         facts.extend(fit.intensity.triggering.iter().map(|triggering| {
-            let (length, parents) = (scale.duration(triggering.window.length), triggering.window.max_parents);
+            let length = scale.duration(triggering.window.length);
+            let parents = triggering.window.max_parents;
             ("Window", format!("{length}, or {} if that is sooner", text::counted(parents, "event")))
         }));
         facts
     }
 
     fn cluster_table(&self, page: &mut Page, index: usize, clusters: &Clusters, progress: &Progress) -> Result<()> {
-        let (log, mode) = (&self.fit.log, &self.fit.log.modes[index]);
+        let log = &self.fit.log;
+        let mode = &self.fit.log.modes[index];
         let row = |(number, group): (usize, &crate::analysis::clusters::Cluster)| {
             let mark =
                 clusters.stability.as_ref().map(|marks| format!(" ({})", Stability::word(marks.clusters[number])));
@@ -97,7 +103,8 @@ impl Project {
             );
             let profile = Profile::new(log, index, &group.members, progress)?;
             let partners = profile.partners.iter().take(LISTED_PARTNERS).map(|partner| {
-                let (label, events) = (&log.modes[partner.mode].labels[partner.entity as usize], partner.events);
+                let label = &log.modes[partner.mode].labels[partner.entity as usize];
+                let events = partner.events;
                 format!("{}× usual with {label} ({}).", lift(events), text::counted(events.observed, "event"))
             });
             let apart: Vec<String> = profile.rhythm().into_iter().chain(partners).collect();

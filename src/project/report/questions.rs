@@ -69,7 +69,8 @@ fn unusual(page: &mut Page, lists: &[UnusualTimes]) {
         page.subheading(&list.grain);
         page.paragraph(&list.summary());
         let rows = list.times.iter().map(|time| {
-            let (observed, expected) = (text::count(time.observed), text::significant(time.expected, 2));
+            let observed = text::count(time.observed);
+            let expected = text::significant(time.expected, 2);
             let ink = if time.score > 0.0 { Ink::Warm } else { Ink::Accent };
             (Some(ink), vec![time.when.replace(' ', "\u{a0}"), observed, expected, time.accounted_for()])
         });

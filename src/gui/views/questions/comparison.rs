@@ -51,7 +51,7 @@ impl ComparisonView {
                     let score = result.heldout_per_event.map_or_else(|| "–".into(), text::nats);
                     ui.weak(score).on_hover_text("The held-out log-likelihood, in nats per event. Higher is better");
                     ui.weak(text::duration(result.seconds)).on_hover_text("The time that it took");
-                    ui.add(Label::new(RichText::new(result.verdict()).small()).truncate());
+                    ui.add(Label::new(RichText::new(&result.verdict).small()).truncate());
                     ui.end_row();
                 }
             });
@@ -81,9 +81,11 @@ impl ComparisonView {
             false => ranks.is_empty().then_some("Choose a rank"),
         };
         if widgets::button_unless(ui, obstacle, widgets::secondary("Compare models")).clicked() {
-            let ((sender, arriving), ctx) = (channel(), ui.ctx().clone());
-            let (log, settings, ranks) =
-                (session.log().clone(), session.settings.clone(), Vec::from_iter(ranks.clone()));
+            let (sender, arriving) = channel();
+            let ctx = ui.ctx().clone();
+            let log = session.log().clone();
+            let settings = session.settings.clone();
+            let ranks = Vec::from_iter(ranks.clone());
             let work = move |progress: &_| {
                 compare(log, &settings, &Model::ALL, &ranks, progress, |result| _ = sender.send(result.clone()))
             };

@@ -124,7 +124,8 @@ impl FollowUpsView {
 
     /// The selected entity's pairs, once they are known.
     pub fn arrows(&mut self, ui: &Ui, session: &Session) -> Option<Vec<Mark>> {
-        let (entity, map) = (session.selected.single()?, session.map()?);
+        let entity = session.selected.single()?;
+        let map = session.map()?;
         let found = self.answer.get(ui.ctx(), Same::of(&session.project()?.fit), find)?.ok()?;
         let pairs = found.modes.iter().filter(|mode| mode.index == session.mode).flat_map(|mode| &mode.pairs);
         let order = &session.data.rosters[session.mode].order;

@@ -22,7 +22,8 @@ const ROW_INSET: f32 = 6.0;
 /// The headings over rows: that of their names, then each figure's with its tooltip and width.
 fn headings(ui: &mut Ui, name: &str, figures: &[(&str, &str, f32)]) -> Rect {
     let (_, row) = ui.allocate_space(vec2(ui.available_width(), 16.0));
-    let (font, colour) = (TextStyle::Small.resolve(ui.style()), theme::colour(ui, Ink::Muted));
+    let font = TextStyle::Small.resolve(ui.style());
+    let colour = theme::colour(ui, Ink::Muted);
     ui.painter().text(row.left_center() + vec2(ROW_INSET, 0.0), Align2::LEFT_CENTER, name, font.clone(), colour);
     let mut right = row.right() - ROW_INSET;
     for &(heading, tooltip, width) in figures.iter().rev() {

@@ -76,7 +76,8 @@ impl UnusualView {
     }
 
     fn scope_switch(&mut self, ui: &mut Ui, session: &Session) {
-        let (mut offered, current) = (Vec::new(), self.scope.entry(session));
+        let mut offered = Vec::new();
+        let current = self.scope.entry(session);
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 2.0;
             let room = (ui.available_width() / 18.0) as usize;
@@ -133,8 +134,8 @@ impl UnusualView {
                 (text::significant(time.expected, 2), COUNT_WIDTH),
                 (String::new(), rest),
             ];
-            let (dot, is_selected) =
-                (Some(if time.score > 0.0 { Ink::Warm } else { Ink::Accent }), self.visited == Some(time.span));
+            let dot = Some(if time.score > 0.0 { Ink::Warm } else { Ink::Accent });
+            let is_selected = self.visited == Some(time.span);
             let row = Row { name: &time.when, dot, figures: &figures, is_selected, is_faint: false };
             let response = row.show(ui, list_id.with(place));
             let names = WidgetText::from(time.accounted_for());
@@ -149,8 +150,8 @@ impl UnusualView {
                 galley,
                 muted,
             );
-            let (size, way) =
-                (text::significant(time.score.abs(), 2), if time.score > 0.0 { "above" } else { "below" });
+            let size = text::significant(time.score.abs(), 2);
+            let way = if time.score > 0.0 { "above" } else { "below" };
             let tooltip = format!(
                 "{size} standard deviations {way} the ordinary.\n{}\nClick to see it on the timeline.",
                 time.accounted_for()

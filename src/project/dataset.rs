@@ -1,0 +1,83 @@
+//! A log that is ready to be fitted.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Project;
+use crate::analysis::compare::{self, Comparison};
+use crate::error::Result;
+use crate::events::EventLog;
+use crate::import::{self, Import, ReadOptions, Report, Source};
+use crate::progress::Progress;
+use crate::train::{self, Model, Settings};
+
+/// An event log with the account of where it came from. It is cheap to clone, and can be fitted many times.
+///
+/// It is [read](Self::read) from a file, or made [from](From) a log that is already in memory.
+#[derive(Debug, Clone)]
+pub struct Dataset {
+    pub(crate) log: Arc<EventLog>,
+    pub(crate) report: Report,
+    pub(crate) options: ReadOptions,
+}
+
+impl From<EventLog> for Dataset {
+    fn from(log: EventLog) -> Self {
+        let report = Report { file: "Events in memory".into(), rows_read: log.event_count(), ..Report::default() };
+        Self { log: Arc::new(log), report, options: ReadOptions::default() }
+    }
+}
+
+impl From<Import> for Dataset {
+    fn from(import: Import) -> Self {
+        Self { log: Arc::new(import.log), report: import.report, options: import.options }
+    }
+}
+
+impl Dataset {
+    /// Reads a file as [`read_log`](crate::read_log) does, and keeps the account of how that went.
+    pub fn read(path: impl AsRef<Path>, options: &ReadOptions, progress: &Progress) -> Result<Self> {
+        progress.track(|progress| Ok(import::read(&Source::Path(path.as_ref().into()), options, progress)?.into()))
+    }
+
+    /// The events.
+    pub fn log(&self) -> &EventLog {
+        &self.log
+    }
+
+    /// What was guessed, skipped and found in reading: what `eventlens inspect --json` prints.
+    pub fn inspection(&self) -> impl serde::Serialize + use<> {
+        self.report.json(&self.log)
+    }
+
+    /// Fits a model and clusters each mode.
+    pub fn fit(&self, settings: &Settings, progress: &Progress) -> Result<Project> {
+        progress.track(|progress| {
+            let fit = train::fit(self.log.clone(), settings, &progress.part(0, settings.restarts));
+            Project::new(fit.map_err(|error| error.in_file(&self.report.file))?, self, progress)
+        })
+    }
+
+    /// Scores each of some models at each of some ranks on one split. The extended model is also fitted at rank 0.
+    pub fn compare(
+        &self,
+        settings: &Settings,
+        models: &[Model],
+        ranks: &[usize],
+        progress: &Progress,
+    ) -> Result<Comparison> {
+        let compared =
+            progress.track(|progress| compare::compare(self.log.clone(), settings, models, ranks, progress, |_| {}));
+        let mut comparison = compared.map_err(|error| error.in_file(&self.report.file))?;
+        comparison.notes.splice(0..0, self.report.alarm());
+        comparison.notes.extend(self.report.notes.clone());
+        Ok(comparison)
+    }
+}
+
+/// What `eventlens inspect` prints.
+impl std::fmt::Display for Dataset {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.report.text(&self.log))
+    }
+}

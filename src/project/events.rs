@@ -1,0 +1,157 @@
+//! A row for each event, to join back to the table that it came from.
+
+use std::io::Write;
+use std::ops::{Bound, Range, RangeBounds};
+
+use super::Query;
+use super::rows::{Cell, Format, RowWriter, header_with_modes, optional};
+use crate::analysis::events::{Attribution, Attributor};
+use crate::error::{Error, Result};
+use crate::events::{EventLog, Time};
+
+/// Events are explained this many at a time.
+const BATCH: usize = 16_384;
+
+/// One event, and what the model makes of it.
+///
+/// The figures are `None` where the event has a label that the model does not know. They are rounded to six decimals.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Event<'a> {
+    /// Its line in the source, from 1.
+    pub line: usize,
+    /// When it was recorded.
+    pub time: Time,
+    /// Its label in each of [`Project::modes`](super::Project::modes).
+    pub labels: Vec<&'a str>,
+    /// Whether it was kept from training, to score the model on.
+    pub held_out: bool,
+    /// The chance that it followed up on an earlier event, and did not come of itself.
+    pub followup_chance: Option<f64>,
+    /// The line of the event that it most likely followed, if any has a chance of 0.0001.
+    pub parent_line: Option<usize>,
+    /// The chance that it followed that very event; 0 if there is none.
+    pub parent_chance: Option<f64>,
+    /// How unexpected its labels were at its time, in nats.
+    ///
+    /// This is −ln of the chance that its entry has an event within the log's mean time between two
+    /// events, at the rate that the entry had just before it. So it is never negative, and has no
+    /// unit of time. An event that is 2.3 more surprising than another was a tenth as likely.
+    pub surprise: Option<f64>,
+}
+
+/// The events of a [`Query`] in time order, worked out a batch at a time as they are asked for.
+///
+/// It ends after an error, which comes only of cancelling.
+pub struct Events<'a> {
+    query: Query<'a>,
+    attributor: Attributor<'a>,
+    /// The places in the log that the query's period holds.
+    period: Range<usize>,
+    /// Those of them that have not been looked at.
+    unread: Range<usize>,
+    batch: std::vec::IntoIter<(u32, Option<Attribution>)>,
+}
+
+impl<'a> Query<'a> {
+    /// Each selected event that was recorded in `period`; `..` is the whole log.
+    pub fn events(&self, period: impl RangeBounds<Time>) -> Events<'a> {
+        let times = &self.project.fit.log.times;
+        let before = |time: &Time| times.partition_point(|&other| other < time.seconds());
+        let through = |time: &Time| times.partition_point(|&other| other <= time.seconds());
+        let first = match period.start_bound() {
+            Bound::Included(time) => before(time),
+            Bound::Excluded(time) => through(time),
+            Bound::Unbounded => 0,
+        };
+        let end = match period.end_bound() {
+            Bound::Included(time) => through(time),
+            Bound::Excluded(time) => before(time),
+            Bound::Unbounded => times.len(),
+        };
+        Events {
+            query: self.clone(),
+            attributor: Attributor::new(&self.project.fit),
+            period: first..end,
+            unread: first..end,
+            batch: Vec::new().into_iter(),
+        }
+    }
+}
+
+impl<'a> Events<'a> {
+    fn log(&self) -> &'a EventLog {
+        &self.query.project.fit.log
+    }
+
+    fn refill(&mut self) -> Result<()> {
+        let log = self.log();
+        let selection = &self.query.selection;
+        let selected = self.unread.by_ref().filter(|&event| selection.contains(log.entities(event)));
+        let events: Vec<u32> = selected.take(BATCH).map(|event| event as u32).collect();
+        let accounts = self.attributor.attribute(&events, &self.query.progress)?;
+        self.query.progress.report(1.0 - self.unread.len() as f64 / self.period.len() as f64)?;
+        self.batch = events.into_iter().zip(accounts).collect::<Vec<_>>().into_iter();
+        Ok(())
+    }
+
+    fn row(&self, event: usize, account: Option<Attribution>) -> Event<'a> {
+        let log = self.log();
+        let entities = log.entities(event);
+        let rounded = |value: f64| (value * 1e6).round() / 1e6;
+        let parent = account.and_then(|account| account.parent);
+        Event {
+            line: log.lines[event] as usize,
+            time: Time::new(log.clock, log.times[event]),
+            labels: log.displayed_modes().map(|(k, mode)| mode.labels[entities[k] as usize].as_str()).collect(),
+            held_out: event >= self.query.project.fit.events_train,
+            followup_chance: account.map(|account| rounded(account.followup_chance)),
+            parent_line: parent.map(|(parent, _)| log.lines[parent as usize] as usize),
+            parent_chance: account.map(|_| parent.map_or(0.0, |(_, chance)| rounded(chance))),
+            surprise: account.map(|account| rounded(account.surprise)),
+        }
+    }
+
+    /// Writes what `eventlens events` prints, without holding it in memory.
+    pub fn write(self, format: Format, out: impl Write) -> Result<()> {
+        let figures = ["held_out", "followup_chance", "parent_line", "parent_chance", "surprise"];
+        let header = header_with_modes(&["line", "time"], self.log(), &figures);
+        let mut table = RowWriter::new(format, out, "events", &header).map_err(Error::output)?;
+        for event in self {
+            let event = event?;
+            let place = [Cell::Count(event.line), Cell::Time(event.time)];
+            let figures = [
+                Cell::Flag(event.held_out),
+                optional(event.followup_chance, Cell::Number),
+                optional(event.parent_line, Cell::Count),
+                optional(event.parent_chance, Cell::Number),
+                optional(event.surprise, Cell::Number),
+            ];
+            let labels = event.labels.into_iter().map(Cell::Text);
+            table.row(place.into_iter().chain(labels).chain(figures)).map_err(Error::output)?;
+        }
+        table.finish().map_err(Error::output)
+    }
+}
+
+impl<'a> Iterator for Events<'a> {
+    type Item = Result<Event<'a>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.batch.len() == 0
+            && !self.unread.is_empty()
+            && let Err(error) = self.refill()
+        {
+            self.unread = 0..0;
+            return Some(Err(error));
+        }
+        let (event, account) = self.batch.next()?;
+        Some(Ok(self.row(event as usize, account)))
+    }
+}
+
+impl std::fmt::Debug for Events<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Events").field("unread", &self.unread).finish_non_exhaustive()
+    }
+}
