@@ -54,6 +54,7 @@ mod progress;
 mod project;
 #[cfg(feature = "gui")]
 mod samples;
+mod store;
 mod text;
 mod train;
 

@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::Value;
 
 fn run(command: &str, fixture: &str, flags: &[&str]) -> Value {
-    let path = format!("{}/tests/fixtures/{fixture}.eventlens", env!("CARGO_MANIFEST_DIR"));
+    let path = format!("{}/tests/released/706e3d8/{fixture}.eventlens", env!("CARGO_MANIFEST_DIR"));
     let output =
         Command::new(env!("CARGO_BIN_EXE_eventlens")).args([command, &path, "--json"]).args(flags).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));

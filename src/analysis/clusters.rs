@@ -5,7 +5,6 @@ use std::f64::consts::TAU;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::stability::Stability;
 use crate::error::Result;
@@ -24,7 +23,7 @@ const RARE_BELOW: u32 = 30;
 const MIN_PLACING: usize = 10;
 const MAX_PLACING: usize = 4000;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Cluster {
     /// Busiest first.
     pub members: Vec<u32>,
@@ -33,7 +32,7 @@ pub(crate) struct Cluster {
     pub name: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Clusters {
     /// From k = 1. Lower is better.
     pub bic: Vec<(usize, f64)>,
@@ -46,14 +45,14 @@ pub(crate) struct Clusters {
     pub groups: Vec<Cluster>,
     pub rare_below: u32,
     pub stability: Option<Stability>,
-    map: Arc<Factors>,
-    counts: Arc<[u32]>,
+    pub map: Arc<Factors>,
+    pub counts: Arc<[u32]>,
     /// The centres for each k.
-    centres: Vec<Vec<f64>>,
+    pub centres: Vec<Vec<f64>>,
     /// Each entity's cluster in each refit.
-    refits: Vec<Arc<[u8]>>,
+    pub refits: Vec<Arc<[u8]>>,
     /// The user's names for the clusters of other k, which a change of k must not lose.
-    shelved_names: Vec<Vec<Option<String>>>,
+    pub shelved_names: Vec<Vec<Option<String>>>,
 }
 
 impl Clusters {

@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use faer::Mat;
-use serde::{Deserialize, Serialize};
 
 use super::clusters::MAX_CLUSTERS;
 use crate::math::linear::{best_rotation, product};
 use crate::model::Factors;
 
 /// Scores from 0 to 1.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Stability {
     /// Each cluster's mean Jaccard overlap with its best match in a refit, over entities that are not rare.
     pub clusters: Vec<f64>,

@@ -2,14 +2,13 @@
 
 use jiff::SignedDuration;
 use jiff::civil::{DateTime, date};
-use serde::{Deserialize, Serialize};
 
 use crate::text::{self, DAY, HOUR, MINUTE};
 
 const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
 
 /// The kind of time that a log records.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Clock {
     /// Seconds since 1970-01-01 00:00 on the wall clock, with no zone.
     Calendar,

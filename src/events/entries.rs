@@ -6,16 +6,14 @@ use std::sync::OnceLock;
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 /// The entries of a log, numbered in order of first appearance, so that the entries of any first
 /// part of the log are a prefix.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub(crate) struct Entries {
     modes: usize,
     /// One entity for each mode, entry after entry.
     entities: Vec<u32>,
-    #[serde(skip)]
     index: OnceLock<HashTable<u32>>,
 }
 
@@ -67,7 +65,12 @@ impl Entries {
         }
         rows.truncate(next as usize * modes);
         rows.shrink_to_fit();
-        (Self { modes, entities: rows, index: OnceLock::new() }, numbers)
+        (Self::from_distinct(modes, rows), numbers)
+    }
+
+    /// Takes rows that are all different as they are.
+    pub fn from_distinct(modes: usize, entities: Vec<u32>) -> Self {
+        Self { modes, entities, index: OnceLock::new() }
     }
 
     pub fn modes(&self) -> usize {

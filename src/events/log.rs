@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::{Clock, Context, Entries, resolution};
 use crate::error::{Error, Result};
@@ -33,7 +32,7 @@ pub(crate) struct Recorded {
 }
 
 /// A column of labels. Its entities are numbered in order of first appearance.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Mode {
     pub name: String,
     pub labels: Vec<String>,
@@ -45,7 +44,7 @@ pub(crate) struct Mode {
 //
 // Events, entities and modes are all put in an order that the file's own order cannot change, so
 // that a fit does not depend on it either.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct EventLog {
     pub(crate) clock: Clock,
     /// The step of the clock; 0 if ties are to be left alone.
@@ -59,7 +58,6 @@ pub struct EventLog {
     pub(crate) modes: Vec<Mode>,
     /// The modes in the order in which the user knows them.
     pub(crate) display_order: Vec<usize>,
-    #[serde(skip)]
     pub(crate) context: Context,
 }
 

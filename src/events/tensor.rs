@@ -20,6 +20,10 @@ pub(crate) struct TimeScale {
 }
 
 impl TimeScale {
+    pub fn of(log: &EventLog) -> Self {
+        Self { clock: log.clock, origin: log.start(), resolution: log.resolution / log.clock.rate_unit() }
+    }
+
     pub fn unit(&self) -> f64 {
         self.clock.rate_unit()
     }
@@ -67,8 +71,7 @@ impl Tensor {
     /// Spreads each time over its step of the clock, since ties make the likelihood unbounded.
     /// No event crosses `boundary`, so which events are held out does not depend on the seed.
     pub fn spread(log: &EventLog, boundary: usize, seed: Seed) -> Self {
-        let unit = log.clock.rate_unit();
-        let scale = TimeScale { clock: log.clock, origin: log.start(), resolution: log.resolution / unit };
+        let scale = TimeScale::of(log);
         let mut rng = seed.of("spread").rng();
         let spread = |&time: &f64| scale.to_model(time) + scale.resolution * rng.random::<f64>();
         let mut keyed: Vec<(f64, u32)> = log.times.iter().map(spread).zip(0..).collect();
@@ -79,6 +82,12 @@ impl Tensor {
         let (mut times, source): (Vec<f64>, Vec<u32>) = keyed.into_iter().unzip();
         // Only ties across the boundary are still out of order.
         times.sort_by(f64::total_cmp);
+        Self::at_times(log, times, source)
+    }
+
+    /// The events of `log` at the places `source`, with these model times.
+    pub fn at_times(log: &EventLog, times: Vec<f64>, source: Vec<u32>) -> Self {
+        let scale = TimeScale::of(log);
         let entry = source.iter().map(|&event| log.entry[event as usize]).collect();
         let range = 0..times.len();
         Self { events: Arc::new(Events { times, entry, source }), range, entries: log.entries.clone(), scale }

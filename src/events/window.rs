@@ -1,7 +1,5 @@
 //! Which earlier events may have set an event off.
 
-use serde::{Deserialize, Serialize};
-
 use super::Tensor;
 use crate::math::stats::median;
 
@@ -9,7 +7,7 @@ use crate::math::stats::median;
 const TYPICAL_EVENTS: usize = 64;
 
 /// An event's influence ends after `length` or after `max_parents` more events, whichever is first.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Window {
     pub length: f64,
     pub max_parents: usize,

@@ -26,7 +26,7 @@ use std::path::Path;
 
 pub(crate) use failure::{Question, ReadError};
 pub use options::{DateOrder, ReadOptions, TimeUnit};
-pub(crate) use report::Report;
+pub(crate) use report::{Report, Skipped};
 pub(crate) use source::Source;
 
 use crate::events::EventLog;

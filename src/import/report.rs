@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::json;
 
 use super::failure::{listed, quoted};
@@ -10,8 +10,7 @@ use crate::events::EventLog;
 use crate::text;
 
 /// Rows read = events + rows filtered out + rows skipped. Saved in projects.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Report {
     pub file: String,
     /// Without the header, blank lines, and titles and notes around the table.
@@ -31,8 +30,7 @@ pub(crate) struct Report {
 }
 
 /// The rows that were skipped for one reason.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub(crate) struct Skipped {
     /// A clause: `the time is blank`.
     pub reason: String,

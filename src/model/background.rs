@@ -1,7 +1,6 @@
 //! The rate at which an entry's events come unprovoked.
 
 use faer::MatRef;
-use serde::{Deserialize, Serialize};
 
 use super::correction::Correction;
 use super::factors::{Factors, join};
@@ -10,8 +9,8 @@ use crate::math::columns::Columns;
 use crate::math::lanes::exp_in_place;
 use crate::math::linear::multiply;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) enum Background {
+#[derive(Debug, Clone)]
+pub(crate) enum Background {
     /// `per_event · (the entry's events) + independent · Π_k share_k`
     Table { per_event: f64, independent: f64, shares: Vec<Vec<f64>> },
     /// `exp(constant + Σ_r w_r Π_k u_kr)`, with the weights `w` of each slot one after another.
@@ -57,7 +56,7 @@ impl Background {
         }
     }
 
-    pub fn fill(&self, factors: &[Factors], slots: usize, batch: &mut Profiles) {
+    pub(super) fn fill(&self, factors: &[Factors], slots: usize, batch: &mut Profiles) {
         let Profiles { rows, counts, rates, points, scales } = batch;
         let entries = rows.chunks_exact(factors.len());
         rates.reshape(counts.len(), slots);

@@ -1,7 +1,6 @@
 //! The entry correction `η = (a + y) / (a + e)`: what a few dimensions cannot hold of an entry's own rate.
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 use statrs::function::gamma::ln_gamma;
 
 use super::background::Background;
@@ -13,12 +12,12 @@ use crate::math::columns::Columns;
 use crate::math::stats::peak;
 use crate::progress::Progress;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Correction {
+#[derive(Debug, Clone)]
+pub(crate) struct Correction {
     /// `a`: how many expected events it takes before an entry's own count outweighs the model.
-    strength: f64,
+    pub strength: f64,
     /// The training period's exposure in each slot, which turns rates into the expected count `e`.
-    exposure: Vec<f64>,
+    pub exposure: Vec<f64>,
 }
 
 impl Correction {

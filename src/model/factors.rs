@@ -3,14 +3,13 @@
 use std::ops::Range;
 
 use rand::RngExt;
-use serde::{Deserialize, Serialize};
 
 use super::objective::Layout;
 use crate::math::columns::Columns;
 use crate::math::random::Seed;
 
 /// One mode's factors, entity after entity.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Factors {
     pub entities: usize,
     pub rank: usize,

@@ -1,7 +1,5 @@
 //! A fitted model of any kind.
 
-use serde::{Deserialize, Serialize};
-
 use super::background::{Background, Profiles};
 use super::combinations::Combinations;
 use super::timetable::Timetable;
@@ -21,16 +19,16 @@ pub(crate) enum Effort {
 }
 
 /// The rate `λ_i(t)` of every entry at every time.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Intensity {
     pub factors: Vec<Factors>,
-    pub(super) background: Background,
+    pub background: Background,
     pub timetable: Timetable,
     pub triggering: Option<Triggering>,
     /// How many entries had events in training.
-    pub(super) trained_entries: usize,
+    pub trained_entries: usize,
     /// The events of each of those that the background is built on, where it is.
-    pub(super) entry_counts: Vec<f32>,
+    pub entry_counts: Vec<f32>,
 }
 
 impl Intensity {

@@ -43,3 +43,12 @@ pub(crate) use simulation::Simulation;
 pub(crate) use table::count_table;
 pub(crate) use timetable::StepRate;
 pub(crate) use triggering::{SCALES, Triggering};
+
+/// What a model is made of, for the store alone.
+pub(crate) mod parts {
+    pub(crate) use super::background::Background;
+    pub(crate) use super::correction::Correction;
+    pub(crate) use super::gp::{Gp, Kernel};
+    pub(crate) use super::timetable::{Cycle, Slots, Timetable};
+    pub(crate) use super::triggering::Transition;
+}

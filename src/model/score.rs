@@ -23,10 +23,10 @@ pub enum Protocol {
 }
 
 /// A log-likelihood, with rates per hour.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Score {
     /// The events and the log-likelihood of each of up to five consecutive parts.
-    segments: Vec<(usize, f64)>,
+    pub segments: Vec<(usize, f64)>,
 }
 
 impl Score {

@@ -1,9 +1,7 @@
 //! How a background changes with time: in periods, and in the cells of a daily or weekly cycle.
 
-use serde::{Deserialize, Serialize};
-
 /// Equally long cells that come round again and again, such as the hours of the week.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Cycle {
     pub cells: usize,
     pub cell_length: f64,
@@ -53,7 +51,7 @@ impl Cycle {
 }
 
 /// What picks the slot: the one of an entry's several rates that holds at a time.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(crate) enum Slots {
     /// The slot of each cell.
     ByCell(Vec<usize>),
@@ -62,7 +60,7 @@ pub(crate) enum Slots {
 
 /// An entry's background at a time is its rate in that time's slot, times the levels of the period
 /// and the cell, which all entries share. The first and last periods never end.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Timetable {
     /// When each period but the first starts.
     pub breaks: Vec<f64>,

@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Curves, Settings, plan};
+use super::{Curves, Settings};
 use crate::error::Result;
 use crate::events::{EventLog, Selection, Tensor};
 use crate::model::{Curve, Effort, Intensity, SCALES, Score, explain, sample_runs};
@@ -25,16 +23,16 @@ pub(crate) struct Fit {
     pub outcome: Outcome,
 }
 
-/// All of a fit that cannot be worked out again from its log. It is saved as it stands.
-#[derive(Debug, Serialize, Deserialize)]
+/// All of a fit that cannot be worked out again from its log.
+#[derive(Debug)]
 pub(crate) struct Outcome {
     pub settings: Settings,
     pub events_train: usize,
     pub intensity: Intensity,
-    pub(super) before_last_pass: Option<Intensity>,
+    pub before_last_pass: Option<Intensity>,
     /// The parameters behind the held-out score, and the steps that were taken.
-    pub(super) parameters: Vec<f64>,
-    pub(super) steps: usize,
+    pub parameters: Vec<f64>,
+    pub steps: usize,
     pub curves: Curves,
     pub evaluation: Option<Evaluation>,
     /// Slowest first.
@@ -42,7 +40,7 @@ pub(crate) struct Outcome {
     pub notes: Vec<String>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Evaluation {
     pub score: Score,
     pub count_table: Score,
@@ -51,7 +49,7 @@ pub(crate) struct Evaluation {
 }
 
 /// What the E step gives to one time scale.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct FollowUpScale {
     pub share: f64,
     /// The mean delay, which is τ wherever the window is long enough to show it.
@@ -67,10 +65,6 @@ impl std::ops::Deref for Fit {
 }
 
 impl Fit {
-    pub fn restore(log: Arc<EventLog>, outcome: Outcome) -> Self {
-        Self { events: plan::spread(&log, &outcome.settings).known_to(&outcome.intensity.sizes()), log, outcome }
-    }
-
     /// The model that the held-out score is of, which has seen no held-out event.
     pub fn at_score(&self) -> &Intensity {
         self.before_last_pass.as_ref().unwrap_or(&self.intensity)
@@ -146,9 +140,7 @@ mod tests {
 
     #[test]
     fn only_a_sure_and_visible_gain_beats_the_table() {
-        let score = |gains: [f64; 2]| {
-            serde_json::from_value(serde_json::json!({ "segments": gains.map(|gain| (1000, 1000.0 * gain)) })).unwrap()
-        };
+        let score = |gains: [f64; 2]| Score { segments: gains.map(|gain| (1000, 1000.0 * gain)).into() };
         for (gains, words) in [
             ([0.10, 0.12], "Beats the count table by 0.110 ± "),
             ([0.30, -0.10], "Does not clearly beat"),

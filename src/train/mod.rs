@@ -9,6 +9,6 @@ mod tests;
 mod trainer;
 mod training;
 
-pub(crate) use fit::{Fit, Outcome};
+pub(crate) use fit::{Evaluation, Fit, FollowUpScale, Outcome};
 pub use settings::{Holdout, Model, Settings};
 pub(crate) use training::{Curves, Training, fit};

@@ -138,7 +138,7 @@ fn the_thread_count_changes_nothing() {
     for model in Model::ALL {
         let [one, three] = [1, 3].map(|threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            rmp_serde::to_vec(&pool.install(|| trained(&log, &brief(model))).outcome).unwrap()
+            format!("{:?}", pool.install(|| trained(&log, &brief(model))).outcome)
         });
         assert!(one == three, "{model:?}");
     }

@@ -3,8 +3,6 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
-
 use super::fit::{Evaluation, follow_up_scales};
 use super::plan::Plan;
 use super::trainer::Trainer;
@@ -22,7 +20,7 @@ const POINTS_PER_EPOCH: usize = 10;
 const LAST_PASS_EPOCHS: usize = 3;
 
 /// Points of (epoch, nats per event).
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Curves {
     pub elbo: Vec<[f64; 2]>,
     /// Estimates, from a fixed sample where there are many events or entries.

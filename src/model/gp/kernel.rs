@@ -2,13 +2,12 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use serde::{Deserialize, Serialize};
 
 use super::GpGradient;
 use crate::math::columns::Columns;
 use crate::math::lanes::{add_to, exp, load, splat, vectorised};
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Kernel {
     /// The pseudo inputs `B`, one after another.
     pub pseudo: Vec<f64>,

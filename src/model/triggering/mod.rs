@@ -13,8 +13,6 @@ mod pairs;
 mod reach;
 mod sources;
 
-use serde::{Deserialize, Serialize};
-
 pub(super) use pairs::{Run, TriggerGradient};
 pub(super) use reach::Reach;
 pub(super) use sources::{Sources, kernel_sums};
@@ -34,12 +32,12 @@ pub(super) const REPEAT_BONUS: usize = 2;
 const EXTRAS: usize = REPEAT_BONUS + SCALES;
 
 /// One mode's part of the triggering: `P_hk` for each scale `h`.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Transition {
-    pub(super) rank: usize,
-    pub(super) sharpness: f64,
-    pub(super) repeat_logits: [f64; SCALES],
-    pub(super) rows: Vec<f64>,
+    pub rank: usize,
+    pub sharpness: f64,
+    pub repeat_logits: [f64; SCALES],
+    pub rows: Vec<f64>,
 }
 
 impl Transition {
@@ -103,16 +101,16 @@ impl Transition {
     }
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone)]
 pub(crate) struct Triggering {
     pub window: Window,
-    pub(super) masses: [f64; SCALES],
+    pub masses: [f64; SCALES],
     pub decays: [f64; SCALES],
     /// `log(mass / τ · Π_k (1 − ρ_k))` for each scale.
-    log_onsets: [f64; SCALES],
-    pub(super) modes: Vec<Transition>,
+    pub log_onsets: [f64; SCALES],
+    pub modes: Vec<Transition>,
     /// Whether each `P` sums to 1 over the children.
-    normalised: bool,
+    pub normalised: bool,
 }
 
 impl Triggering {

@@ -1,0 +1,40 @@
+//! The log and its records.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{Saved, v2};
+use crate::events::{Clock, Context, Entries, EventLog, Holiday, Mode, OutsideSeries};
+use crate::store::validate;
+
+same_variants! { Clock, Clock { Calendar, Elapsed, Unitless } }
+same_fields! { Mode, Mode { name, labels, counts } }
+same_fields! { Holiday, Holiday { name, days } }
+same_fields! { OutsideSeries, OutsideSeries { name, edges, values } }
+same_fields! { Context, Context { unobserved, holidays, series } }
+same_fields! { EventLog, Log { clock, resolution, times, lines, entry, entries, modes, display_order, context } }
+
+impl Saved<v2::Entries> for Entries {
+    fn record(&self) -> v2::Entries {
+        let entities = (0..self.len() as u32).flat_map(|entry| self.get(entry)).copied().collect();
+        v2::Entries { modes: self.modes(), entities }
+    }
+
+    fn restore(record: v2::Entries) -> Self {
+        Entries::from_distinct(record.modes, record.entities)
+    }
+}
+
+// A log is public and was released with these traits. Its record has the fields that it had then.
+impl Serialize for EventLog {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.record().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for EventLog {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let record = v2::Log::deserialize(deserializer)?;
+        validate::log(&record).map_err(|flaw| serde::de::Error::custom(format!("the log is damaged: {flaw}")))?;
+        Ok(Self::restore(record))
+    }
+}

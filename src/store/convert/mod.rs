@@ -1,0 +1,136 @@
+//! Between the newest format's records and the types that the program works with.
+//!
+//! Every field of both is named here, so a field that is added to one does not compile until the other has it.
+
+use std::sync::Arc;
+
+use super::{Contents, v2};
+
+/// A type that is saved as a `Record`.
+trait Saved<Record>: Sized {
+    fn record(&self) -> Record;
+
+    /// The record must have been validated.
+    fn restore(record: Record) -> Self;
+}
+
+/// For a struct and a record with the same fields.
+macro_rules! same_fields {
+    ($live:ident, $record:ident { $($field:ident),* $(,)? }) => {
+        impl Saved<v2::$record> for $live {
+            fn record(&self) -> v2::$record {
+                v2::$record { $($field: self.$field.record()),* }
+            }
+
+            fn restore(record: v2::$record) -> Self {
+                Self { $($field: Saved::restore(record.$field)),* }
+            }
+        }
+    };
+}
+
+/// For an enum and a record with the same variants.
+macro_rules! same_variants {
+    ($live:ident, $record:ident { $($variant:ident $(($value:ident))? $({ $($field:ident),* })?),* $(,)? }) => {
+        impl Saved<v2::$record> for $live {
+            fn record(&self) -> v2::$record {
+                match self {
+                    $(Self::$variant $(($value))? $({ $($field),* })? =>
+                        v2::$record::$variant $(($value.record()))? $({ $($field: $field.record()),* })?),*
+                }
+            }
+
+            fn restore(record: v2::$record) -> Self {
+                match record {
+                    $(v2::$record::$variant $(($value))? $({ $($field),* })? =>
+                        Self::$variant $((Saved::restore($value)))? $({ $($field: Saved::restore($field)),* })?),*
+                }
+            }
+        }
+    };
+}
+
+/// For the types that are their own record.
+macro_rules! as_they_are {
+    ($($plain:ty),*) => {$(
+        impl Saved<$plain> for $plain {
+            fn record(&self) -> Self {
+                self.clone()
+            }
+
+            fn restore(record: Self) -> Self {
+                record
+            }
+        }
+    )*};
+}
+
+// After the macros, which they use.
+mod clusters;
+mod log;
+mod model;
+mod reading;
+
+as_they_are!(bool, char, u8, u32, u64, usize, f32, f64, String, [f64; 2], [f64; 3], (usize, f64), (String, String));
+
+impl<Record, T: Saved<Record>> Saved<Vec<Record>> for Vec<T> {
+    fn record(&self) -> Vec<Record> {
+        self.iter().map(T::record).collect()
+    }
+
+    fn restore(records: Vec<Record>) -> Self {
+        records.into_iter().map(T::restore).collect()
+    }
+}
+
+impl<T: Clone> Saved<Vec<T>> for Arc<[T]> {
+    fn record(&self) -> Vec<T> {
+        self.to_vec()
+    }
+
+    fn restore(records: Vec<T>) -> Self {
+        records.into()
+    }
+}
+
+impl<Record, T: Saved<Record>> Saved<Option<Record>> for Option<T> {
+    fn record(&self) -> Option<Record> {
+        self.as_ref().map(T::record)
+    }
+
+    fn restore(record: Option<Record>) -> Self {
+        record.map(T::restore)
+    }
+}
+
+impl<Record, T: Saved<Record>> Saved<Record> for Arc<T> {
+    fn record(&self) -> Record {
+        T::record(self)
+    }
+
+    fn restore(record: Record) -> Self {
+        Arc::new(T::restore(record))
+    }
+}
+
+pub(super) fn to_file(contents: &Contents) -> v2::File {
+    let Contents { fit, report, options, restarts, maps, clusters } = contents;
+    v2::File {
+        log: fit.log.record(),
+        reading: v2::Reading { options: options.record(), report: report.record() },
+        fit: model::record_fit(fit),
+        grouping: v2::Grouping { restarts: *restarts, maps: maps.record(), clusters: clusters.record() },
+    }
+}
+
+pub(super) fn from_file(file: v2::File) -> Contents {
+    let v2::File { log, reading, fit, grouping } = file;
+    Contents {
+        fit: Arc::new(model::restore_fit(log, fit)),
+        report: Saved::restore(reading.report),
+        options: Saved::restore(reading.options),
+        restarts: grouping.restarts,
+        maps: Saved::restore(grouping.maps),
+        clusters: Saved::restore(grouping.clusters),
+    }
+}

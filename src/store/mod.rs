@@ -1,0 +1,121 @@
+//! The `.eventlens` file. `docs/projects.md` describes the format.
+//!
+//! A file is decoded into the records of its own version, migrated to those of the newest, validated,
+//! and only then converted into the types that the rest of the program works with.
+
+mod convert;
+pub(crate) mod disk;
+mod migrate;
+#[cfg(test)]
+mod tests;
+mod v1;
+mod v2;
+mod validate;
+
+use std::fs::File;
+use std::io::{BufReader, BufWriter, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use flate2::{Compression, read::DeflateDecoder, write::DeflateEncoder};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::analysis::clusters::Clusters;
+use crate::error::{Error, ErrorKind, Result};
+use crate::import::{ReadOptions, Report};
+use crate::model::Factors;
+use crate::train::Fit;
+
+const MAGIC: &[u8; 12] = b"\x89EVENTLENS\r\n";
+const VERSION: u32 = 2;
+
+/// All that a project file holds.
+pub(crate) struct Contents {
+    pub fit: Arc<Fit>,
+    pub report: Report,
+    pub options: ReadOptions,
+    pub restarts: usize,
+    pub maps: Vec<Arc<Factors>>,
+    pub clusters: Vec<Option<Clusters>>,
+}
+
+/// Why the bytes after the magic give no project.
+#[derive(Debug)]
+enum Refusal {
+    Newer(u32),
+    /// A clause: `it is cut short`.
+    Damaged(String),
+}
+
+impl From<&str> for Refusal {
+    fn from(cause: &str) -> Self {
+        Self::Damaged(cause.into())
+    }
+}
+
+/// Whether a file is meant as a project, by its name or its first bytes.
+pub(crate) fn is_project(path: &Path) -> bool {
+    let mut head = [0; MAGIC.len()];
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("eventlens"))
+        || (path.is_file()
+            && File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok()
+            && &head == MAGIC)
+}
+
+pub(crate) fn save(contents: &Contents, path: &Path) -> Result<()> {
+    let bytes = pack(VERSION, &convert::to_file(contents)).map_err(|cause| Error::cannot_write(path, cause))?;
+    disk::write_atomically(path, &bytes)
+}
+
+pub(crate) fn open(path: &Path) -> Result<Contents> {
+    let name = path.display();
+    let unreadable = |cause| Error::cannot_read(path, cause);
+    let mut file = File::open(path).map_err(unreadable)?;
+    let mut bytes = Vec::new();
+    file.by_ref().take(MAGIC.len() as u64).read_to_end(&mut bytes).map_err(unreadable)?;
+    if bytes != MAGIC {
+        let problem = format!("{name} is not an Eventlens project, or its start is damaged.");
+        return Err(Error::of(ErrorKind::Unsupported, problem).with_remedy("Make one by fitting a log and saving it."));
+    }
+    file.read_to_end(&mut bytes).map_err(unreadable)?;
+    unpack(&bytes).map_err(|refusal| match refusal {
+        Refusal::Newer(version) => {
+            let problem =
+                format!("{name} was saved by a newer Eventlens (format {version}; this one reads up to {VERSION}).");
+            Error::of(ErrorKind::Unsupported, problem).with_remedy("Update Eventlens to open it.")
+        }
+        Refusal::Damaged(cause) => Error::of(ErrorKind::Damaged, format!("{name} is damaged: {cause}."))
+            .with_remedy("Restore it from a copy, or fit the log again."),
+    })
+}
+
+fn pack(version: u32, records: &impl Serialize) -> Result<Vec<u8>, Box<dyn std::error::Error + Send + Sync>> {
+    let mut packed = BufWriter::with_capacity(1 << 16, DeflateEncoder::new(Vec::new(), Compression::fast()));
+    rmp_serde::encode::write_named(&mut packed, records)?;
+    let body = packed.into_inner().map_err(std::io::IntoInnerError::into_error)?.finish()?;
+    Ok([&MAGIC[..], &version.to_le_bytes(), &crc32fast::hash(&body).to_le_bytes(), &body].concat())
+}
+
+fn unpack(bytes: &[u8]) -> Result<Contents, Refusal> {
+    let (version, rest) = bytes[MAGIC.len()..].split_first_chunk().ok_or("it is cut short")?;
+    let (checksum, body) = rest.split_first_chunk().ok_or("it is cut short")?;
+    let checksum = u32::from_le_bytes(*checksum);
+    let file = match u32::from_le_bytes(*version) {
+        0 => return Err("it has no format version".into()),
+        1 => migrate::from_v1(decode(body, checksum)?)?,
+        VERSION => decode(body, checksum)?,
+        newer => return Err(Refusal::Newer(newer)),
+    };
+    validate::file(&file)?;
+    Ok(convert::from_file(file))
+}
+
+fn decode<Records: DeserializeOwned>(body: &[u8], checksum: u32) -> Result<Records, Refusal> {
+    if crc32fast::hash(body) != checksum {
+        return Err("its checksum does not match".into());
+    }
+    // Lists grow as their items arrive, so a length that the file only claims allocates nothing.
+    let unpacked = BufReader::with_capacity(1 << 16, DeflateDecoder::new(body));
+    rmp_serde::from_read(unpacked).map_err(|cause| Refusal::Damaged(cause.to_string()))
+}

@@ -1,0 +1,24 @@
+//! Format 2, which saving writes. It takes a record from format 1 wherever the two are the same.
+//!
+//! The names of the fields and variants are the format. Once it is released, a field may only be added,
+//! with a default.
+
+mod clusters;
+mod log;
+mod model;
+mod reading;
+
+use serde::{Deserialize, Serialize};
+
+pub use clusters::*;
+pub use log::*;
+pub use model::*;
+pub use reading::*;
+
+#[derive(Serialize, Deserialize)]
+pub struct File {
+    pub log: Log,
+    pub reading: Reading,
+    pub fit: Fit,
+    pub grouping: Grouping,
+}

@@ -1,0 +1,56 @@
+//! The fit: its settings, its split, its model as a list of terms, and its scores.
+
+use serde::{Deserialize, Serialize};
+
+use super::Factors;
+pub use crate::store::v1::{
+    Background, Correction, Curves, Cycle, Evaluation, FollowUpScale, Gp, Holdout, Kernel, ModelKind, Protocol, Score,
+    Settings, Slots, Timetable, Transition, Triggering, Window,
+};
+
+#[derive(Serialize, Deserialize)]
+pub struct Fit {
+    pub settings: Settings,
+    pub split: Split,
+    pub model: Model,
+    /// The model that the held-out score is of, where that is another.
+    pub before_last_pass: Option<Model>,
+    /// What training goes on from.
+    pub parameters: Vec<f64>,
+    pub steps: usize,
+    pub curves: Curves,
+    pub evaluation: Option<Evaluation>,
+    pub follow_ups: Vec<FollowUpScale>,
+    pub notes: Vec<String>,
+}
+
+/// The boundary between training and held-out events.
+#[derive(Serialize, Deserialize)]
+pub struct Split {
+    /// The recorded time of the first held-out event, if there is one.
+    pub held_out_from: Option<f64>,
+    /// The events before the boundary. The paper's protocol and format 1 may cut a run of tied times,
+    /// and then the time alone does not tell.
+    pub training_events: usize,
+}
+
+/// A rate that is the sum of its terms.
+#[derive(Serialize, Deserialize)]
+pub struct Model {
+    pub factors: Vec<Factors>,
+    pub terms: Vec<Term>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Term {
+    Background(Box<BackgroundTerm>),
+    FollowUps(Triggering),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct BackgroundTerm {
+    pub background: Background,
+    pub timetable: Timetable,
+    pub trained_entries: usize,
+    pub entry_counts: Vec<f32>,
+}

@@ -1,0 +1,190 @@
+//! The settings, the split, the model's terms and the scores.
+
+use super::{Flaw, MAX_COUNT, amounts, in_order, is_number, is_share, numbers, require, v2};
+
+const MAX_RANK: usize = 16;
+const MAX_PARENTS: usize = 10_000;
+const MAX_EPOCHS: usize = 100_000;
+pub(super) const MAX_RESTARTS: usize = 100;
+/// Far more than any timetable has. Its tables hold a rate for each period and cell.
+const MAX_TIMETABLE: usize = 1 << 22;
+
+pub(super) fn fit(fit: &v2::Fit, log: &v2::Log) -> Result<(), Flaw> {
+    settings(&fit.settings)?;
+    let training = fit.split.training_events;
+    require(
+        (2..=log.times.len()).contains(&training)
+            && log.times[0] < log.times[training - 1]
+            && fit.split.held_out_from == log.times.get(training).copied(),
+        "its hold-out does not match its events",
+    )?;
+    let span = log.times[log.times.len() - 1] - log.times[0];
+    require(log.resolution <= 2.0 * span, "its clock's step is longer than its log")?;
+    let scored = fit.before_last_pass.as_ref().unwrap_or(&fit.model);
+    model(scored, &Extent::of(log, training), fit.settings.rank)?;
+    if fit.before_last_pass.is_some() {
+        model(&fit.model, &Extent::of(log, log.times.len()), fit.settings.rank)?;
+    }
+    require(numbers(&fit.parameters, fit.parameters.len()) && fit.steps < MAX_COUNT, "its parameters are not finite")?;
+    scores(fit, log.times.len() - training)
+}
+
+fn settings(settings: &v2::Settings) -> Result<(), Flaw> {
+    let lowest_rank = usize::from(settings.model != v2::ModelKind::Extended);
+    require(
+        (lowest_rank..=MAX_RANK).contains(&settings.rank)
+            && settings.epochs.is_none_or(|epochs| (1..=MAX_EPOCHS).contains(&epochs))
+            && settings.max_parents.is_none_or(|parents| (1..=MAX_PARENTS).contains(&parents))
+            && settings.window.is_none_or(|window| window > 0.0 && is_number(window))
+            && (1..=MAX_RESTARTS).contains(&settings.restarts)
+            && !matches!(settings.holdout, v2::Holdout::Share(share) if !is_share(share)),
+        "a setting is out of range",
+    )
+}
+
+/// What the events that a model was trained on contain.
+struct Extent {
+    entries: usize,
+    /// The entities of each mode.
+    sizes: Vec<usize>,
+}
+
+impl Extent {
+    fn of(log: &v2::Log, events: usize) -> Self {
+        let count = |last: Option<&u32>| last.map_or(0, |&last| last as usize + 1);
+        let modes = log.modes.len();
+        let entries = count(log.entry[..events].iter().max());
+        let rows = &log.entries.entities[..entries * modes];
+        Self { entries, sizes: (0..modes).map(|mode| count(rows[mode..].iter().step_by(modes).max())).collect() }
+    }
+
+    /// Whether `table` has a row for each mode, and `is_row` holds for it and the mode's size.
+    fn by_mode<Row>(&self, table: &[Row], is_row: impl Fn(&Row, usize) -> bool) -> bool {
+        table.len() == self.sizes.len() && table.iter().zip(&self.sizes).all(|(row, &size)| is_row(row, size))
+    }
+}
+
+fn model(model: &v2::Model, extent: &Extent, rank: usize) -> Result<(), Flaw> {
+    require(extent.by_mode(&model.factors, |mode, size| factors(mode, size, rank).is_ok()), FACTORS)?;
+    require(
+        matches!(model.terms[..], [v2::Term::Background(_)] | [v2::Term::Background(_), v2::Term::FollowUps(_)]),
+        "its model has the wrong terms",
+    )?;
+    model.terms.iter().try_for_each(|term| match term {
+        v2::Term::Background(term) => background(term, extent, rank),
+        v2::Term::FollowUps(term) => follow_ups(term, extent, rank),
+    })
+}
+
+const FACTORS: Flaw = "its factors do not match its entities";
+
+pub(super) fn factors(factors: &v2::Factors, entities: usize, rank: usize) -> Result<(), Flaw> {
+    require(
+        factors.entities == entities
+            && factors.rank == rank
+            && numbers(&factors.means, entities * rank)
+            && factors.deviations.as_ref().is_none_or(|deviations| amounts(deviations, entities * rank)),
+        FACTORS,
+    )
+}
+
+fn background(term: &v2::BackgroundTerm, extent: &Extent, rank: usize) -> Result<(), Flaw> {
+    let slots = slot_count(&term.timetable).ok_or("its timetable is malformed")?;
+    let dimensions = extent.sizes.len() * rank;
+    let is_whole = match &term.background {
+        v2::Background::Table { per_event, independent, shares } => {
+            slots == 1
+                && amounts(&[*per_event, *independent], 2)
+                && extent.by_mode(shares, |shares, size| amounts(shares, size))
+        }
+        v2::Background::Cp { constant, weights } => rank > 0 && is_number(*constant) && numbers(weights, slots * rank),
+        v2::Background::Gp { constant, gp } => slots == 1 && is_number(*constant) && is_process(gp, dimensions),
+        v2::Background::Extended { log_activity, gp, hours, correction } => {
+            let is_correction =
+                |correction: &v2::Correction| is_positive(correction.strength) && amounts(&correction.exposure, slots);
+            extent.by_mode(log_activity, |logs, size| numbers(logs, size))
+                && gp.as_ref().is_none_or(|gp| is_process(gp, dimensions))
+                && numbers(hours, dimensions * slots)
+                && correction.as_ref().is_none_or(is_correction)
+        }
+    };
+    require(is_whole, "its background rates are malformed")?;
+    require(
+        term.trained_entries == extent.entries
+            && [0, extent.entries].contains(&term.entry_counts.len())
+            && term.entry_counts.iter().all(|&count| count >= 0.0 && count.is_finite()),
+        "its model does not match its entries",
+    )
+}
+
+/// `None` if the timetable is malformed.
+fn slot_count(timetable: &v2::Timetable) -> Option<usize> {
+    let v2::Timetable { breaks, cycle, slots, period_levels, cell_levels } = timetable;
+    let periods = breaks.len() + 1;
+    let is_whole = in_order(breaks)
+        && amounts(period_levels, periods)
+        && amounts(cell_levels, cycle.cells)
+        && (1..=MAX_TIMETABLE).contains(&periods.saturating_mul(cycle.cells))
+        && (1e-6..1e6).contains(&cycle.cell_length)
+        && cycle.phase.abs() < 1e6;
+    match slots {
+        _ if !is_whole => None,
+        v2::Slots::ByPeriod => Some(periods),
+        v2::Slots::ByCell(slots) => {
+            slots.iter().max().filter(|&&last| slots.len() == cycle.cells && last < cycle.cells).map(|last| last + 1)
+        }
+    }
+}
+
+fn is_process(gp: &v2::Gp, dimensions: usize) -> bool {
+    let size = gp.alpha.len();
+    dimensions > 0
+        && size > 0
+        && numbers(&gp.alpha, size)
+        && numbers(&gp.variance_form, size.saturating_mul(size))
+        && numbers(&gp.kernel.pseudo, size * dimensions)
+        && amounts(&gp.kernel.precision, dimensions)
+        && amounts(&[gp.kernel.sigma, gp.noise], 2)
+}
+
+fn follow_ups(term: &v2::Triggering, extent: &Extent, rank: usize) -> Result<(), Flaw> {
+    // A scale or a repeat that a model does not use has a weight of 0.
+    let are_logs = |logs: &[f64]| logs.iter().all(|&log| is_number(log) || log == f64::NEG_INFINITY);
+    let is_transition = |mode: &v2::Transition, size: usize| {
+        mode.rank == rank
+            && amounts(&[mode.sharpness], 1)
+            && are_logs(&mode.repeat_logits)
+            && numbers(&mode.rows, size * (rank + v2::Transition::EXTRAS))
+    };
+    require(
+        is_positive(term.window.length)
+            && (1..=MAX_PARENTS).contains(&term.window.max_parents)
+            && amounts(&term.masses, term.masses.len())
+            && term.decays.into_iter().all(is_positive)
+            && are_logs(&term.log_onsets)
+            && extent.by_mode(&term.modes, is_transition),
+        "its follow-ups are malformed",
+    )
+}
+
+fn scores(fit: &v2::Fit, held_out: usize) -> Result<(), Flaw> {
+    let v2::Curves { elbo, held_out: monitored, kept, count_table } = &fit.curves;
+    let points = elbo.iter().chain(monitored).chain(kept).flatten();
+    require(points.chain(count_table).all(|value| value.is_finite()), "its training curves are not finite")?;
+    let is_evaluation = |evaluation: &v2::Evaluation| {
+        let is_score = |score: &v2::Score| {
+            let events = score.segments.iter().try_fold(evaluation.unscored, |sum, part| sum.checked_add(part.0));
+            events == Some(held_out)
+                && !score.segments.is_empty()
+                && score.segments.iter().all(|&(events, total)| events > 0 && is_number(total))
+        };
+        is_score(&evaluation.score) && is_score(&evaluation.count_table)
+    };
+    require(fit.evaluation.as_ref().is_none_or(is_evaluation), "its score does not match its held-out events")?;
+    let is_scale = |scale: &v2::FollowUpScale| is_share(scale.share) && amounts(&[scale.decay], 1);
+    require(fit.follow_ups.iter().all(is_scale), "its follow-up shares are out of range")
+}
+
+fn is_positive(number: f64) -> bool {
+    number > 0.0 && is_number(number)
+}
