@@ -18,7 +18,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use flate2::{Compression, read::DeflateDecoder, write::DeflateEncoder};
-use serde::Serialize;
+
 use serde::de::DeserializeOwned;
 
 use crate::analysis::clusters::Clusters;
@@ -64,7 +64,7 @@ pub(crate) fn is_project(path: &Path) -> bool {
 }
 
 pub(crate) fn save(contents: &Contents, path: &Path) -> Result<()> {
-    let bytes = pack(VERSION, &convert::to_file(contents)).map_err(|cause| Error::cannot_write(path, cause))?;
+    let bytes = pack(&convert::to_file(contents)).map_err(|cause| Error::cannot_write(path, cause))?;
     disk::write_atomically(path, &bytes)
 }
 
@@ -90,11 +90,15 @@ pub(crate) fn open(path: &Path) -> Result<Contents> {
     })
 }
 
-fn pack(version: u32, records: &impl Serialize) -> Result<Vec<u8>, Box<dyn std::error::Error + Send + Sync>> {
+fn pack(records: &v2::File) -> Result<Vec<u8>, Box<dyn std::error::Error + Send + Sync>> {
     let mut packed = BufWriter::with_capacity(1 << 16, DeflateEncoder::new(Vec::new(), Compression::fast()));
     rmp_serde::encode::write_named(&mut packed, records)?;
     let body = packed.into_inner().map_err(std::io::IntoInnerError::into_error)?.finish()?;
-    Ok([&MAGIC[..], &version.to_le_bytes(), &crc32fast::hash(&body).to_le_bytes(), &body].concat())
+    Ok(framed(VERSION, &body))
+}
+
+fn framed(version: u32, body: &[u8]) -> Vec<u8> {
+    [&MAGIC[..], &version.to_le_bytes(), &crc32fast::hash(body).to_le_bytes(), body].concat()
 }
 
 fn unpack(bytes: &[u8]) -> Result<Contents, Refusal> {

@@ -1,8 +1,12 @@
+mod mutations;
+
 use std::path::PathBuf;
 
 use super::*;
 use crate::events::{Clock, EventLog, LabelColumn, Recorded, Tensor};
 use crate::math::random::Seed;
+use crate::model::HeldOut;
+use crate::progress::Progress;
 
 /// Every project that a release saved.
 fn released() -> Vec<PathBuf> {
@@ -15,7 +19,7 @@ fn released() -> Vec<PathBuf> {
 }
 
 fn saved(contents: &Contents) -> Vec<u8> {
-    pack(VERSION, &convert::to_file(contents)).unwrap()
+    pack(&convert::to_file(contents)).unwrap()
 }
 
 fn tied_log(clock: Clock, resolution: f64) -> EventLog {
@@ -37,6 +41,24 @@ fn a_fit_spreads_tied_times_as_the_format_does() {
             assert_eq!(live.source(), frozen.source);
         }
     }
+}
+
+/// The saved score is of the events as the release spread them, so an event that has moved shows here.
+#[test]
+fn a_released_projects_events_and_model_give_its_saved_score() {
+    let mut scored = 0;
+    for path in released() {
+        let fit = open(&path).unwrap().fit;
+        let Some(saved) = &fit.evaluation else { continue };
+        let model = fit.at_score();
+        let history = fit.events_train;
+        let held_out = HeldOut::new(&fit.events, fit.events_train, &model.sizes(), history, fit.settings.protocol);
+        let score = held_out.unwrap().score(model, &Progress::new()).unwrap().unwrap();
+        assert_eq!(score.events(), saved.score.events());
+        assert!((score.total() - saved.score.total()).abs() < 1e-7, "{path:?}: {score:?}, not {:?}", saved.score);
+        scored += 1;
+    }
+    assert!(scored >= 10);
 }
 
 #[test]

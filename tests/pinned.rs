@@ -1,0 +1,226 @@
+//! Holds the program to answers that were recorded earlier. An answer may gain keys, and nothing else.
+//!
+//! `released/COMMIT/` has projects that a release saved, with that release's answers. They hold for ever.
+//! `pinned/` has made-up logs, with the answers to fresh fits of them. After a deliberate change of a
+//! model, record those anew, and read the diff:
+//!
+//!     RECORD=1 cargo test --test pinned fresh_extended
+//!
+//! `PROGRAM=path/to/eventlens` asks another build. Only a release's own build may record `released/`.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::{Map, Value, json};
+use tempfile::TempDir;
+
+/// Released answers that were wrong, by the start of the command and of the key's path.
+const CORRECTED: &[(&str, &str)] = &[];
+
+/// Of a longer list, only so many items and the length are recorded.
+const LONGEST_LIST: usize = 9;
+const TOLERANCE: f64 = 1e-6;
+
+fn data(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(name)
+}
+
+/// A folder to work in, and the answers that were given there.
+struct Desk {
+    folder: TempDir,
+    answers: Vec<(String, Value)>,
+}
+
+impl Desk {
+    fn with(file: &str, name: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::copy(data(file), folder.path().join(name)).unwrap();
+        Self { folder, answers: Vec::new() }
+    }
+
+    fn run(&self, line: &str) -> Vec<u8> {
+        let program = std::env::var_os("PROGRAM").unwrap_or_else(|| env!("CARGO_BIN_EXE_eventlens").into());
+        let output = Command::new(program).args(line.split(' ')).current_dir(&self.folder).output().unwrap();
+        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        output.stdout
+    }
+
+    fn json(&self, line: &str) -> Value {
+        serde_json::from_slice(&self.run(&format!("{line} --json"))).unwrap()
+    }
+
+    fn ask(&mut self, line: &str) {
+        self.answers.push((line.into(), self.json(line)));
+    }
+
+    fn keep_file(&mut self, name: &str) {
+        self.answers.push((name.into(), columns(&std::fs::read(self.folder.path().join(name)).unwrap())));
+    }
+
+    /// Asks about `saved.eventlens`, in which `entry` is a `MODE=LABEL`.
+    fn question(&mut self, entry: &str) {
+        let line = format!("timeline saved.eventlens --points 6 --entry {entry}");
+        self.answers.push((line.clone(), columns(&self.run(&line))));
+        self.ask("explain saved.eventlens");
+        self.ask("forecast saved.eventlens --horizon 1d");
+        self.ask(&format!("forecast saved.eventlens --horizon 2d --entry {entry}"));
+    }
+
+    fn export(&mut self) {
+        self.run("export saved.eventlens out");
+        ["out/factors.csv", "out/entries.csv", "out/training.csv"].into_iter().for_each(|name| self.keep_file(name));
+    }
+
+    /// Compares the answers with a recording, which has a line for each.
+    fn hold_to(self, recording: &str) {
+        let is_released = recording.starts_with("released");
+        // A fresh fit's notes and timings are free to change.
+        let free: &[&str] = if is_released { &[] } else { &["notes", "seconds"] };
+        let answers = self.answers.into_iter().map(|(question, answer)| (question, abridged(answer, free)));
+        if std::env::var_os("RECORD").is_some() && (!is_released || std::env::var_os("PROGRAM").is_some()) {
+            let lines: String = answers.map(|answer| format!("{}\n", json!(answer))).collect();
+            return std::fs::write(data(recording), lines).unwrap();
+        }
+        let lines = std::fs::read_to_string(data(recording)).unwrap();
+        assert_eq!(lines.lines().count(), answers.len());
+        let mut found = Vec::new();
+        for (line, (question, answer)) in lines.lines().zip(answers) {
+            let (recorded_question, recorded): (String, Value) = serde_json::from_str(line).unwrap();
+            assert_eq!(question, recorded_question);
+            found.extend(differences(&question, &recorded, &answer));
+        }
+        assert!(found.is_empty(), "{recording}\n{}", found.join("\n"));
+    }
+}
+
+/// A CSV table as a list for each column.
+fn columns(csv: &[u8]) -> Value {
+    let mut reader = csv::Reader::from_reader(csv);
+    let header = reader.headers().unwrap().clone();
+    let rows: Vec<_> = reader.records().map(Result::unwrap).collect();
+    let cell = |text: &str| text.parse().map_or_else(|_| text.into(), Value::Number);
+    let column = |place: usize| rows.iter().map(|row| cell(&row[place])).collect::<Value>();
+    header.iter().enumerate().map(|(place, name)| (name, column(place))).collect()
+}
+
+/// Without the `free` keys, with long lists sampled, and with numbers rounded to nine digits.
+fn abridged(value: Value, free: &[&str]) -> Value {
+    match value {
+        Value::Number(number) if number.is_f64() => {
+            json!(format!("{:.8e}", number.as_f64().unwrap()).parse::<f64>().unwrap())
+        }
+        Value::Array(items) if items.len() > LONGEST_LIST => {
+            let sample = (0..LONGEST_LIST).map(|place| items[place * (items.len() - 1) / (LONGEST_LIST - 1)].clone());
+            json!({ "length": items.len(), "sample": abridged(sample.collect(), free) })
+        }
+        Value::Array(items) => items.into_iter().map(|item| abridged(item, free)).collect(),
+        Value::Object(fields) => {
+            let kept = fields.into_iter().filter(|(key, _)| !free.contains(&key.as_str()));
+            kept.map(|(key, value)| (key, abridged(value, free))).collect::<Map<_, _>>().into()
+        }
+        plain => plain,
+    }
+}
+
+fn differences(question: &str, recorded: &Value, given: &Value) -> Vec<String> {
+    let mut found = Vec::new();
+    compare("", recorded, Some(given), &mut found);
+    found.retain(|line| {
+        !CORRECTED.iter().any(|(command, path)| question.starts_with(command) && line.starts_with(path))
+    });
+    found.into_iter().map(|line| format!("{question}: {line}")).collect()
+}
+
+fn compare(path: &str, recorded: &Value, given: Option<&Value>, found: &mut Vec<String>) {
+    let are_close = |a: f64, b: f64| (a - b).abs() <= TOLERANCE * a.abs().max(1e-3);
+    match (recorded, given) {
+        (Value::Object(fields), Some(Value::Object(given))) => {
+            fields.iter().for_each(|(key, value)| compare(&format!("{path}/{key}"), value, given.get(key), found));
+        }
+        (Value::Array(items), Some(Value::Array(given))) if items.len() == given.len() => {
+            for (place, item) in items.iter().enumerate() {
+                compare(&format!("{path}/{place}"), item, given.get(place), found);
+            }
+        }
+        (Value::Number(a), Some(Value::Number(b))) if are_close(a.as_f64().unwrap(), b.as_f64().unwrap()) => {}
+        (_, Some(given)) if recorded == given => {}
+        (_, Some(given)) => found.push(format!("{path} was {recorded}, and is {given}")),
+        (_, None) => found.push(format!("{path} is gone")),
+    }
+}
+
+#[test]
+fn a_changed_number_or_a_lost_key_is_a_difference_and_a_new_key_is_none() {
+    let recorded = json!({ "rates": [1.0, 2.0], "name": "a" });
+    let count = |given: Value| differences("", &recorded, &given).len();
+    assert_eq!(count(json!({ "rates": [1.0, 2.000_000_1], "name": "a", "more": 1 })), 0);
+    assert_eq!(count(json!({ "rates": [1.0, 2.0001] })), 2);
+    assert_eq!(count(json!({ "rates": [1.0], "name": "b" })), 2);
+}
+
+const FORMAT_1: [&str; 8] = ["extended", "rfp-hp", "gp-ptf", "cp-ptf", "cpt-ptf", "rank-0", "tied-times", "filtered"];
+
+#[test]
+fn released_projects_show_what_they_showed() {
+    for name in FORMAT_1 {
+        let desk = Desk::with(&format!("released/706e3d8/{name}.eventlens"), "saved.eventlens");
+        for (command, flags) in [("show", ""), ("timeline", " --points 40")] {
+            let recorded = std::fs::read(data(&format!("released/706e3d8/{name}.{command}.json"))).unwrap();
+            let given = desk.json(&format!("{command} saved.eventlens{flags}"));
+            let found = differences(command, &serde_json::from_slice(&recorded).unwrap(), &given);
+            assert!(found.is_empty(), "{name}\n{}", found.join("\n"));
+        }
+    }
+}
+
+#[test]
+fn released_projects_answer_as_they_answered() {
+    let others = ["version-1", "version-1-rfp-hp", "version-1-cpt-ptf"].map(|name| (name, "kind=Fall"));
+    for (place, (name, entry)) in FORMAT_1.map(|name| (name, "site=s1")).into_iter().chain(others).enumerate() {
+        let mut desk = Desk::with(&format!("released/706e3d8/{name}.eventlens"), "saved.eventlens");
+        if place >= FORMAT_1.len() {
+            desk.ask("show saved.eventlens");
+        }
+        desk.question(entry);
+        // An export draws every figure, so one project of each model must do.
+        if place < 5 {
+            desk.export();
+        }
+        desk.hold_to(&format!("released/706e3d8/{name}.answers.jsonl"));
+    }
+}
+
+fn fresh(model: &str) -> Desk {
+    let mut desk = Desk::with("pinned/seconds.csv", "log.csv");
+    desk.ask(&format!("fit log.csv --model {model} --epochs 3 -o saved.eventlens"));
+    desk.question("site=s1");
+    std::fs::copy(data("pinned/hours.csv"), desk.folder.path().join("tied.csv")).unwrap();
+    desk.ask(&format!("fit tied.csv --model {model} --epochs 2 --protocol paper --holdout 90 --rank 1 --seed 7"));
+    desk
+}
+
+#[test]
+fn fresh_extended() {
+    let mut desk = fresh("extended");
+    desk.export();
+    desk.ask("compare log.csv --model extended --epochs 1");
+    desk.hold_to("pinned/extended.jsonl");
+}
+
+#[test]
+fn fresh_published_models() {
+    for model in ["rfp-hp", "gp-ptf", "cp-ptf", "cpt-ptf"] {
+        fresh(model).hold_to(&format!("pinned/{model}.jsonl"));
+    }
+}
+
+#[test]
+fn fresh_reading_and_simulating() {
+    let mut desk = Desk::with("pinned/hours.csv", "log.csv");
+    desk.ask("inspect log.csv");
+    desk.ask("inspect log.csv --modes site --where kind=k1 --since 2024-01-05");
+    desk.ask("simulate --events 200 --seed 3 -o drawn.csv --truth truth.csv");
+    desk.keep_file("drawn.csv");
+    desk.keep_file("truth.csv");
+    desk.hold_to("pinned/reading.jsonl");
+}
