@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
+use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
 use super::stability::Stability;
@@ -48,7 +49,7 @@ pub(crate) struct Clusters {
     pub map: Arc<Factors>,
     pub counts: Arc<[u32]>,
     /// The centres for each k.
-    pub centres: Vec<Vec<f64>>,
+    pub centres: Vec<Array2<f64>>,
     /// Each entity's cluster in each refit.
     pub refits: Vec<Arc<[u8]>>,
     /// The user's names for the clusters of other k, which a change of k must not lose.
@@ -58,29 +59,29 @@ pub(crate) struct Clusters {
 impl Clusters {
     /// `None` where there is nothing to cluster. `counts` are the events of the mode's entities.
     pub fn new(map: Arc<Factors>, counts: &[u32], progress: &Progress) -> Result<Option<Self>> {
-        if map.entities < MIN_ENTITIES || map.rank == 0 {
+        if map.entities() < MIN_ENTITIES || map.rank() == 0 {
             return Ok(None);
         }
-        let counts: Arc<[u32]> = counts[..map.entities].into();
+        let counts: Arc<[u32]> = counts[..map.entities()].into();
         let mut descending = counts.to_vec();
         descending.sort_unstable_by_key(|&count| Reverse(count));
         let rare_below = descending[MIN_PLACING.min(counts.len()) - 1].min(RARE_BELOW);
         let placing: Vec<usize> = (0..counts.len()).filter(|&entity| counts[entity] >= rare_below).collect();
         let placing: Vec<usize> = placing.iter().copied().step_by(placing.len().div_ceil(MAX_PLACING)).collect();
-        let points: Vec<f64> = placing.iter().flat_map(|&entity| map.of(entity)).copied().collect();
+        let points = Array2::from_shape_fn((placing.len(), map.rank()), |(point, r)| map.means[(placing[point], r)]);
 
         // Starts are cheap on a small mode, and each one makes it likelier that all seeds find the same best.
         let starts = (10_000 / placing.len()).clamp(10, 100);
         let best_of = |k: usize| {
             let mut rng = Seed::new(0).of("k-means").at(k).rng();
-            let tries = (0..starts).map(|_| progress.check().map(|()| KMeans::fit(&points, map.rank, k, &mut rng)));
+            let tries = (0..starts).map(|_| progress.check().map(|()| KMeans::fit(&points, k, &mut rng)));
             tries.reduce(|best, next| Ok(std::cmp::min_by(best?, next?, |a, b| a.scatter.total_cmp(&b.scatter))))
         };
         let largest = MAX_CLUSTERS.min(placing.len() / 2);
         let fits: Vec<KMeans> =
             (1..largest + 1).into_par_iter().with_max_len(1).filter_map(best_of).collect::<Result<_>>()?;
         let floor = variance_floor(&map, &placing);
-        let bic: Vec<(usize, f64)> = (1..).zip(fits.iter().map(|fit| bic(fit, map.rank, floor))).collect();
+        let bic: Vec<(usize, f64)> = (1..).zip(fits.iter().map(|fit| bic(fit, map.rank(), floor))).collect();
         let (best_k, best) = bic[1..].iter().copied().min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or(bic[0]);
         let mut clusters = Self {
             no_clear_groups: bic[0].1 <= best,
@@ -109,9 +110,9 @@ impl Clusters {
         let before = self.k();
         self.shelved_names[before] = self.groups.drain(..).map(|group| group.name).collect();
         let centres = &self.centres[k.clamp(1, self.centres.len()) - 1];
-        self.groups = vec![Cluster { members: Vec::new(), events: 0, name: None }; centres.len() / self.map.rank];
+        self.groups = vec![Cluster { members: Vec::new(), events: 0, name: None }; centres.nrows()];
         for (entity, &count) in self.counts.iter().enumerate() {
-            let group = &mut self.groups[nearest(centres, self.map.of(entity)).0];
+            let group = &mut self.groups[nearest(centres.view(), self.map.of(entity)).0];
             group.members.push(entity as u32);
             group.events += count as usize;
         }
@@ -156,9 +157,8 @@ impl Clusters {
 
 /// The least variance that a cluster is granted, so that BIC does not split what is only noise.
 fn variance_floor(map: &Factors, entities: &[usize]) -> f64 {
-    let along =
-        |values: &[f64], r: usize| entities.iter().map(|entity| values[entity * map.rank + r]).collect::<Vec<_>>();
-    let dimensions = 0..map.rank;
+    let along = |values: &Array2<f64>, r: usize| values.column(r).select(Axis(0), entities).to_vec();
+    let dimensions = 0..map.rank();
     let floor = match &map.deviations {
         Some(deviations) => dimensions.map(|r| median(along(deviations, r)).powi(2)).fold(f64::INFINITY, f64::min),
         None => 0.01 * mean(&dimensions.map(|r| variance(&along(&map.means, r))).collect::<Vec<_>>()),
@@ -168,7 +168,9 @@ fn variance_floor(map: &Factors, entities: &[usize]) -> f64 {
 
 /// For a mixture of round Gaussians with one variance.
 fn bic(fit: &KMeans, dimensions: usize, floor: f64) -> f64 {
-    let (n, d, k) = (fit.sizes.iter().sum::<usize>() as f64, dimensions as f64, fit.sizes.len() as f64);
+    let n = fit.sizes.iter().sum::<usize>() as f64;
+    let d = dimensions as f64;
+    let k = fit.sizes.len() as f64;
     let variance = (fit.scatter / (d * (n - k))).max(floor);
     let mixing: f64 =
         fit.sizes.iter().filter(|&&size| size > 0).map(|&size| size as f64 * (size as f64 / n).ln()).sum();
@@ -187,7 +189,8 @@ mod tests {
         let centre = |entity: usize| (TAU * (entity % k) as f64 / k as f64).sin_cos();
         let means =
             (0..counts.len()).flat_map(|entity| <[f64; 2]>::from(centre(entity))).map(|x| x + 0.05 * normal(&mut rng));
-        let map = Factors { entities: counts.len(), rank: 2, means: means.collect(), deviations: None };
+        let map =
+            Factors { means: Array2::from_shape_vec((counts.len(), 2), means.collect()).unwrap(), deviations: None };
         Clusters::new(Arc::new(map), counts, &Progress::default()).unwrap()
     }
 

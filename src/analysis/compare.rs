@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::error::{Error, Result};
 use crate::events::EventLog;
 use crate::progress::Progress;
-use crate::train::{self, Model, Settings};
+use crate::train::{self, Boundary, Model, Settings};
 
 /// One model at one rank. The scores are missing where its rates overflow.
 #[derive(Debug, Clone, Serialize)]
@@ -62,7 +62,7 @@ pub(crate) fn compare(
     progress: &Progress,
     mut on_result: impl FnMut(&Compared),
 ) -> Result<Comparison> {
-    if settings.boundary(log.event_count()) == log.event_count() {
+    if Boundary::of(&log, settings).time.is_none() {
         return Err(Error::new("Models are compared on held-out events. Hold some out (--holdout 0.2)."));
     }
     let mut ranks = [&[0], ranks].concat();

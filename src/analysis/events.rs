@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::error::Result;
-use crate::model::explain;
+
 use crate::progress::Progress;
 use crate::train::Fit;
 
@@ -58,14 +58,15 @@ impl<'a> Attributor<'a> {
         wanted.sort_unstable();
         let source = self.fit.events.source();
         let found =
-            explain(&self.fit.intensity, &self.fit.events, &runs(&wanted), progress, |found: &mut Vec<_>, causes| {
+            self.fit.model.causes(&self.fit.events, &runs(&wanted), progress, |found: &mut Vec<_>, causes| {
                 if wanted.binary_search(&causes.event).is_err() {
                     return;
                 }
                 let total = causes.total();
                 let followup_chance = (1.0 - causes.background / total).clamp(0.0, 1.0);
-                let parents = (followup_chance >= LEAST_PARENT_CHANCE).then(|| causes.parents()).into_iter().flatten();
-                let chances = parents.map(|(parent, rates)| (source[parent], rates.iter().sum::<f64>() / total));
+                let parents =
+                    (followup_chance >= LEAST_PARENT_CHANCE).then(|| causes.parent_chances()).into_iter().flatten();
+                let chances = parents.map(|(parent, chance)| (source[parent], chance));
                 let likeliest = chances.max_by(|a, b| a.1.total_cmp(&b.1));
                 let parent = likeliest.filter(|parent| parent.1 >= LEAST_PARENT_CHANCE);
                 found.push(Attribution {

@@ -32,18 +32,18 @@ impl Map {
     /// Up to rank 2 the factors are drawn as they are. Above it, the plane of the first two
     /// principal components is turned to lie as `previous` does, so that it neither spins nor flips.
     pub fn new(factors: Arc<Factors>, counts: &[u32], previous: Option<&Map>) -> Self {
-        let (mut basis, variance_share) = match factors.rank {
+        let (mut basis, variance_share) = match factors.rank() {
             rank @ 0..=2 => (Mat::identity(rank, 2), None),
             _ => principal_plane(&factors, counts),
         };
-        if let Some(previous) = previous.filter(|map| factors.rank > 2 && map.points.len() == factors.entities) {
+        if let Some(previous) = previous.filter(|map| factors.rank() > 2 && map.points.len() == factors.entities()) {
             let now = weighted(product(factors.matrix(), basis.as_ref()), counts);
-            let before = weighted(Mat::from_fn(factors.entities, 2, |i, axis| previous.points[i][axis]), counts);
+            let before = weighted(Mat::from_fn(factors.entities(), 2, |i, axis| previous.points[i][axis]), counts);
             basis = product(basis.as_ref(), best_rotation(now.as_ref(), before.as_ref()).as_ref());
         }
         let placed = product(factors.matrix(), basis.as_ref());
-        let height = |i: usize| if factors.rank == 1 { f64::from(counts[i]).log10() } else { placed[(i, 1)] };
-        let known = if factors.rank == 0 { 0 } else { factors.entities };
+        let height = |i: usize| if factors.rank() == 1 { f64::from(counts[i]).log10() } else { placed[(i, 1)] };
+        let known = if factors.rank() == 0 { 0 } else { factors.entities() };
         let points = (0..known).map(|i| [placed[(i, 0)], height(i)]).collect();
         Self { factors, points, variance_share, basis }
     }
@@ -54,8 +54,7 @@ impl Map {
 
     /// Two conjugate half axes of the ellipse that holds 90% of an entity's posterior.
     pub fn uncertainty(&self, entity: u32) -> Option<[[f64; 2]; 2]> {
-        let rank = self.factors.rank;
-        let deviations = self.factors.deviations.as_ref()?.get(entity as usize * rank..)?.get(..rank)?;
+        let deviations = self.factors.deviations.as_ref()?.outer_iter().nth(entity as usize)?;
         let covariance = |a: usize, b: usize| -> f64 {
             deviations.iter().enumerate().map(|(r, sd)| sd * sd * self.basis[(r, a)] * self.basis[(r, b)]).sum()
         };
@@ -112,7 +111,7 @@ fn weighted(mut rows: Mat<f64>, counts: &[u32]) -> Mat<f64> {
 fn principal_plane(factors: &Factors, counts: &[u32]) -> (Mat<f64>, Option<f64>) {
     let rows = weighted(factors.matrix().to_owned(), counts);
     let Some(svd) = Singular::of(product(rows.transpose(), rows.as_ref()).as_ref()) else {
-        return (Mat::identity(factors.rank, 2), None);
+        return (Mat::identity(factors.rank(), 2), None);
     };
     let share = (svd.values[0] + svd.values[1]) / svd.values.iter().sum::<f64>();
     (svd.left.subcols(0, 2).to_owned(), share.is_finite().then_some(share))
@@ -123,7 +122,8 @@ mod tests {
     use super::*;
 
     fn factors(rank: usize, means: Vec<f64>) -> Arc<Factors> {
-        Arc::new(Factors { entities: means.len() / rank, rank, deviations: Some(vec![0.5; means.len()]), means })
+        let means = ndarray::Array2::from_shape_vec((means.len() / rank, rank), means).unwrap();
+        Arc::new(Factors { deviations: Some(means.mapv(|_| 0.5)), means })
     }
 
     #[test]

@@ -8,7 +8,7 @@ pub(crate) mod findings;
 pub(crate) mod follow_ups;
 pub(crate) mod forecast;
 pub(crate) mod map;
-mod offspring;
+
 pub(crate) mod profile;
 pub(crate) mod stability;
 pub(crate) mod timeline;

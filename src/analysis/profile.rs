@@ -76,8 +76,10 @@ impl Profile {
         members.iter().for_each(|&entity| is_member[entity as usize] = true);
         let mut met: Vec<Vec<usize>> = log.modes.iter().map(|mode| vec![0; mode.labels.len()]).collect();
         // For each stretch of time: the others' events, then the members'.
-        let (mut hours, mut stretches) = ([[0usize; 2]; 168], [[0usize; 2]; TREND_BINS]);
-        let (start, stretch) = (log.start(), (log.end() - log.start()) / TREND_BINS as f64);
+        let mut hours = [[0usize; 2]; 168];
+        let mut stretches = [[0usize; 2]; TREND_BINS];
+        let start = log.start();
+        let stretch = (log.end() - log.start()) / TREND_BINS as f64;
         for (event, &time) in log.times.iter().enumerate() {
             if event % 65_536 == 0 {
                 progress.report(event as f64 / log.times.len() as f64)?;

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use faer::Mat;
+use ndarray::{Array1, Array2, Axis};
 
 use super::clusters::MAX_CLUSTERS;
-use crate::math::linear::{best_rotation, product};
+use crate::math::linear::{as_matrix, best_rotation, to_array};
 use crate::model::Factors;
 
 /// Scores from 0 to 1.
@@ -54,30 +54,27 @@ impl Stability {
 /// The mean of several maps of one mode, each shifted and turned onto the first. Busy entities count
 /// most in the alignment. The deviations take in the spread between the maps.
 pub(crate) fn average_aligned(maps: &[&Factors], counts: &[u32]) -> Factors {
-    let (entities, rank, share) = (maps[0].entities, maps[0].rank, 1.0 / maps.len() as f64);
-    let weights: Vec<f64> = counts[..entities].iter().map(|&count| f64::from(count.min(100))).collect();
-    let total: f64 = weights.iter().sum();
-    let centre = |map: &Factors| -> Vec<f64> {
-        (0..rank).map(|r| (0..entities).map(|i| weights[i] * map.of(i)[r]).sum::<f64>() / total).collect()
-    };
-    let origin = centre(maps[0]);
-    let target = Mat::from_fn(entities, rank, |i, r| weights[i] * (maps[0].of(i)[r] - origin[r]));
-    let (mut means, mut squares) = (vec![0.0; entities * rank], vec![0.0; entities * rank]);
-    for map in maps.iter().filter(|_| rank > 0) {
-        let own = centre(map);
-        let centred = Mat::from_fn(entities, rank, |i, r| map.of(i)[r] - own[r]);
-        let turn = best_rotation(centred.as_ref(), target.as_ref());
-        let aligned = product(centred.as_ref(), turn.as_ref());
-        for (place, (i, r)) in (0..entities).flat_map(|i| (0..rank).map(move |r| (i, r))).enumerate() {
-            let turned =
-                |deviations: &Vec<f64>| (0..rank).map(|s| (deviations[i * rank + s] * turn[(s, r)]).powi(2)).sum();
-            let position = aligned[(i, r)] + origin[r];
-            means[place] += share * position;
-            squares[place] += share * (position * position + map.deviations.as_ref().map_or(0.0, turned));
-        }
+    let first = maps[0];
+    if first.rank() == 0 {
+        return first.clone();
     }
-    let spread = || squares.iter().zip(&means).map(|(square, mean)| (square - mean * mean).max(0.0).sqrt()).collect();
-    Factors { entities, rank, deviations: maps[0].deviations.is_some().then(spread), means }
+    let weights: Array1<f64> = counts[..first.entities()].iter().map(|&count| f64::from(count.min(100))).collect();
+    let centre = |map: &Factors| weights.dot(&map.means) / weights.sum();
+    let origin = centre(first);
+    let target = (&first.means - &origin) * weights.view().insert_axis(Axis(1));
+    let share = 1.0 / maps.len() as f64;
+    let mut means = Array2::zeros(first.means.dim());
+    let mut squares = Array2::<f64>::zeros(first.means.dim());
+    for map in maps {
+        let centred = &map.means - &centre(map);
+        let turn = to_array(best_rotation(as_matrix(&centred), as_matrix(&target)).as_ref());
+        let aligned = centred.dot(&turn) + &origin;
+        means.scaled_add(share, &aligned);
+        squares.scaled_add(share, &aligned.pow2());
+        map.deviations.iter().for_each(|deviations| squares.scaled_add(share, &deviations.pow2().dot(&turn.pow2())));
+    }
+    let deviations = (squares - means.pow2()).mapv(|variance| variance.max(0.0).sqrt());
+    Factors { means, deviations: first.deviations.is_some().then_some(deviations) }
 }
 
 #[cfg(test)]
@@ -86,12 +83,13 @@ mod tests {
 
     #[test]
     fn a_turned_and_shifted_copy_averages_to_the_map_itself() {
-        let means = vec![0.0, 0.0, 2.0, 0.5, -1.0, 1.0, 0.3, -2.0];
-        let map = Factors { entities: 4, rank: 2, means, deviations: Some([0.1, 0.3].repeat(4)) };
-        let means = map.means.chunks(2).flat_map(|u| [u[1] + 5.0, u[0] - 1.0]).collect();
-        let mirrored = Factors { means, deviations: Some([0.3, 0.1].repeat(4)), ..map.clone() };
+        let means = ndarray::array![[0.0, 0.0], [2.0, 0.5], [-1.0, 1.0], [0.3, -2.0]];
+        let each_row = |row: [f64; 2]| Some(Array2::from(vec![row; 4]));
+        let map = Factors { means, deviations: each_row([0.1, 0.3]) };
+        let means = Array2::from_shape_fn((4, 2), |(entity, r)| map.means[(entity, 1 - r)] + [5.0, -1.0][r]);
+        let mirrored = Factors { means, deviations: each_row([0.3, 0.1]) };
         let mean = average_aligned(&[&map, &mirrored], &[9, 50, 200, 1]);
-        let close = |a: &[f64], b: &[f64]| a.iter().zip(b).all(|(a, b)| (a - b).abs() < 1e-9);
+        let close = |a: &Array2<f64>, b: &Array2<f64>| a.iter().zip(b).all(|(a, b)| (a - b).abs() < 1e-9);
         assert!(close(&mean.means, &map.means) && close(&mean.deviations.unwrap(), &map.deviations.unwrap()));
     }
 

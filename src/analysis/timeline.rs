@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::error::Result;
 use crate::events::{Clock, EventLog, Selection};
-use crate::model::{Curve, Split, explain};
+use crate::model::{Curve, Split};
 use crate::progress::Progress;
 use crate::text::{HOUR, MINUTE, MONDAY, WEEK};
 use crate::train::Fit;
@@ -133,7 +133,8 @@ impl Series {
     pub fn view(&self, range: [f64; 2], columns: usize, margin: f64) -> View {
         const EVENTS_PER_BIN: f64 = 25.0;
         const LEAST_BINS: f64 = 40.0;
-        let (length, clock) = (range[1] - range[0], self.log.clock);
+        let length = range[1] - range[0];
+        let clock = self.log.clock;
         let wider = [range[0] - margin * length, range[1] + margin * length];
         let count = self.between(range).len();
         let width = round_width(length / columns.max(1) as f64, clock);
@@ -179,14 +180,10 @@ pub(crate) struct Origin {
 impl Origin {
     pub fn of(fit: &Fit, event: u32, progress: &Progress) -> Result<Self> {
         let run = Range { start: event as usize, end: event as usize + 1 };
-        let mut found = explain(&fit.intensity, &fit.events, &[run], progress, |origin: &mut Self, causes| {
-            let total = causes.total();
-            origin.background = causes.background / total;
-            if causes.follow_ups.iter().any(|&rate| rate > 0.0) {
-                let chances =
-                    causes.parents().map(|(parent, rates)| (parent as u32, rates.iter().sum::<f64>() / total));
-                origin.parents = chances.filter(|parent| parent.1 > 0.0).collect();
-            }
+        let mut found = fit.model.causes(&fit.events, &[run], progress, |origin: &mut Self, causes| {
+            origin.background = causes.background / causes.total();
+            let possible = causes.parent_chances().filter(|&(_, chance)| chance > 0.0);
+            origin.parents = possible.map(|(parent, chance)| (parent as u32, chance)).collect();
         })?;
         let mut origin = found.pop().unwrap_or_default();
         origin.parents.sort_by(|a, b| b.1.total_cmp(&a.1));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::{Clock, Entries, EventLog};
+use super::{Clock, Entries, EventLog, Schema};
 use crate::math::random::Seed;
 
 /// The map between a log's recorded times and the models' times.
@@ -55,6 +55,8 @@ struct Events {
 pub(crate) struct Tensor {
     events: Arc<Events>,
     range: Range<usize>,
+    pub schema: Arc<Schema>,
+    /// The schema's, one pointer nearer for the hot loops.
     pub entries: Arc<Entries>,
     pub scale: TimeScale,
 }
@@ -71,10 +73,20 @@ impl Tensor {
     /// Spreads each time over its step of the clock, since ties make the likelihood unbounded.
     /// No event crosses `boundary`, so which events are held out does not depend on the seed.
     pub fn spread(log: &EventLog, boundary: usize, seed: Seed) -> Self {
-        let scale = TimeScale::of(log);
+        Self::spread_in(Schema::of(log), &log.times, |event| log.entry[event as usize], boundary, seed)
+    }
+
+    pub(super) fn spread_in(
+        schema: Schema,
+        recorded_times: &[f64],
+        entry_of: impl Fn(u32) -> u32,
+        boundary: usize,
+        seed: Seed,
+    ) -> Self {
+        let scale = schema.scale;
         let mut rng = seed.of("spread").rng();
         let spread = |&time: &f64| scale.to_model(time) + scale.resolution * rng.random::<f64>();
-        let mut keyed: Vec<(f64, u32)> = log.times.iter().map(spread).zip(0..).collect();
+        let mut keyed: Vec<(f64, u32)> = recorded_times.iter().map(spread).zip(0..).collect();
         let by_time = |a: &(f64, u32), b: &(f64, u32)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
         let (before, after) = keyed.split_at_mut(boundary);
         before.par_sort_unstable_by(by_time);
@@ -82,15 +94,24 @@ impl Tensor {
         let (mut times, source): (Vec<f64>, Vec<u32>) = keyed.into_iter().unzip();
         // Only ties across the boundary are still out of order.
         times.sort_by(f64::total_cmp);
-        Self::at_times(log, times, source)
+        let entry = source.iter().copied().map(entry_of).collect();
+        Self::new(schema, Events { times, entry, source })
     }
 
     /// The events of `log` at the places `source`, with these model times.
     pub fn at_times(log: &EventLog, times: Vec<f64>, source: Vec<u32>) -> Self {
-        let scale = TimeScale::of(log);
         let entry = source.iter().map(|&event| log.entry[event as usize]).collect();
-        let range = 0..times.len();
-        Self { events: Arc::new(Events { times, entry, source }), range, entries: log.entries.clone(), scale }
+        Self::new(Schema::of(log), Events { times, entry, source })
+    }
+
+    fn new(schema: Schema, events: Events) -> Self {
+        Self {
+            range: 0..events.times.len(),
+            events: Arc::new(events),
+            entries: schema.entries.clone(),
+            scale: schema.scale,
+            schema: Arc::new(schema),
+        }
     }
 
     pub fn slice(&self, range: Range<usize>) -> Self {

@@ -46,7 +46,7 @@ impl MapLook<'_> {
             if low <= high { [low - margin, high + margin] } else { [-1.0, 1.0] }
         });
         let title = format!("Map of {}", self.mode.name);
-        if self.map.factors.rank == 1 {
+        if self.map.factors.rank() == 1 {
             let powers = (0..10).map(|power| (f64::from(power), text::count(10usize.pow(power)))).collect();
             return Figure::new(
                 title,

@@ -173,7 +173,7 @@ impl Worker {
         let mut fit = training.finish(progress)?;
         if has_more {
             // Stop means now, and not after the other fits that the settings ask for.
-            fit.outcome.settings.restarts = 1;
+            fit.settings.restarts = 1;
         }
         let dataset = crate::Dataset {
             log: fit.log.clone(),

@@ -93,7 +93,8 @@ impl Columns {
     }
 
     pub fn matrix_mut(&mut self) -> MatMut<'_, f64> {
-        let (rows, width) = (self.stride, self.width);
+        let rows = self.stride;
+        let width = self.width;
         MatMut::from_column_major_slice_mut(self.numbers_mut(), rows, width)
     }
 

@@ -54,7 +54,8 @@ pub fn exp<S: Simd>(simd: S, x: f64x8<S>) -> f64x8<S> {
     let rest = n.mul_add(-LN_2_LOW, n.mul_add(-LN_2_HIGH, x));
     // Even and odd powers apart, so that two chains of multiplications run side by side.
     let square = rest * rest;
-    let (mut even, mut odd) = (splat(simd, TAYLOR[10]), splat(simd, TAYLOR[11]));
+    let mut even = splat(simd, TAYLOR[10]);
+    let mut odd = splat(simd, TAYLOR[11]);
     for power in [8, 6, 4, 2, 0] {
         even = even.mul_add(square, TAYLOR[power]);
         odd = odd.mul_add(square, TAYLOR[power + 1]);
@@ -99,7 +100,8 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
 
 #[simd]
 fn dot_each<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b[..a.len()].as_chunks::<LANES>());
+    let (b, b_rest) = b[..a.len()].as_chunks::<LANES>();
+    let (a, a_rest) = a.as_chunks::<LANES>();
     let mut sum = splat(simd, 0.0);
     for (a, b) in a.iter().zip(b) {
         sum = load(simd, a).mul_add(load(simd, b), sum);

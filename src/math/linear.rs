@@ -5,6 +5,22 @@ use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_s
 use faer::linalg::matmul::matmul;
 use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
+use ndarray::{Array2, ArrayView2};
+
+/// The rows of an array in standard layout as plain slices, which short loops read fastest.
+#[inline]
+pub fn rows(array: ArrayView2<'_, f64>) -> impl Iterator<Item = &[f64]> {
+    array.to_slice().expect("standard layout").chunks_exact(array.ncols().max(1))
+}
+
+/// An array in standard layout, as faer sees it.
+pub fn as_matrix(array: &Array2<f64>) -> MatRef<'_, f64> {
+    MatRef::from_row_major_slice(array.as_slice().expect("standard layout"), array.nrows(), array.ncols())
+}
+
+pub fn to_array(matrix: MatRef<'_, f64>) -> Array2<f64> {
+    Array2::from_shape_fn(matrix.shape(), |(row, column)| matrix[(row, column)])
+}
 
 /// `product = a b`
 pub fn multiply(product: MatMut<'_, f64>, a: MatRef<'_, f64>, b: MatRef<'_, f64>) {

@@ -53,11 +53,11 @@ pub fn small_poisson(mean: f64, rng: &mut Rng) -> usize {
 
 /// Draws indices in proportion to weights.
 #[derive(Debug, Clone)]
-pub struct Urn {
+pub struct Categorical {
     cumulative: Vec<f64>,
 }
 
-impl Urn {
+impl Categorical {
     pub fn new(weights: impl IntoIterator<Item = f64>) -> Self {
         let mut sum = 0.0;
         let running = weights.into_iter().map(|weight| {
@@ -95,7 +95,9 @@ mod tests {
     #[test]
     fn even_draws_follow_the_weights_and_skip_zeros() {
         let mut counts = [0; 3];
-        Urn::new([1.0, 0.0, 3.0]).draw_evenly(400, &mut Seed::new(0).rng()).for_each(|index| counts[index] += 1);
+        Categorical::new([1.0, 0.0, 3.0])
+            .draw_evenly(400, &mut Seed::new(0).rng())
+            .for_each(|index| counts[index] += 1);
         assert_eq!(counts, [100, 0, 300]);
     }
 

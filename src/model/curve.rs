@@ -2,16 +2,14 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
-use super::triggering::Reach;
-use super::{Cover, Effort, Intensity, SCALES, StepRate};
+use super::FittedModel;
+use super::term::{HeldLevel, OffspringSum, Precision, Scope, TermCurve};
 use crate::error::Result;
-use crate::events::{Selection, Tensor, Window};
+use crate::events::{Selection, Tensor};
 use crate::progress::Progress;
 
-/// A running total is kept at every this many events.
-const CHECKPOINT: usize = 16;
+/// Offspring are averaged over this many of the latest events.
+const RECENT_EVENTS: usize = 20_000;
 
 /// A rate or an expected count, in its two parts.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -34,102 +32,116 @@ impl std::ops::Sub for Split {
     }
 }
 
-pub(crate) struct Curve {
-    /// The background's rate in each slot of the model's timetable.
-    pub profile: Vec<f64>,
-    pub background: StepRate,
-    follow_ups: Option<FollowUps>,
+/// An average event's follow-ups at one delay scale, as far as the window lets them come.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Offspring {
+    pub children: f64,
+    pub mean_delay: f64,
 }
 
-struct FollowUps {
-    parents: Tensor,
-    window: Window,
-    decays: [f64; SCALES],
-    reach: Reach,
-    /// The whole influence of all events before each checkpoint.
-    spent: Vec<f64>,
-}
-
-impl FollowUps {
-    /// The expected children of `events` by the time `end`.
-    fn children(&self, events: Range<usize>, end: f64) -> f64 {
-        let of = |event: usize| {
-            let (lasted, reach) =
-                (self.window.influence(self.parents.times(), event, end), self.reach.of(&self.parents, event));
-            let used = (0..SCALES).filter(|&scale| reach[scale] > 0.0);
-            used.map(|scale| reach[scale] * (1.0 - (-(lasted / self.decays[scale]).min(40.0)).exp())).sum::<f64>()
-        };
-        events.map(of).sum()
+impl Offspring {
+    /// The children that fall in their parent's own stretch of time, if it is `width` long.
+    pub fn within(&self, width: f64) -> f64 {
+        let delays = width / self.mean_delay;
+        self.children * (1.0 + (-delays).exp_m1() / delays)
     }
 
-    /// The events whose influence is still felt at `time`.
-    fn active(&self, time: f64) -> Range<usize> {
-        let before = self.parents.times().partition_point(|&parent| parent < time);
-        self.window.first_parent(self.parents.times(), before, time)..before
+    /// Those of these follow-ups that are not among `part` of them.
+    pub(super) fn without(self, part: Self) -> Self {
+        let children = self.children - part.children;
+        let delays = self.children * self.mean_delay - part.children * part.mean_delay;
+        if children > 0.0 { Self { children, mean_delay: delays.max(0.0) / children } } else { Self::default() }
+    }
+}
+
+/// The sum of the terms' curves.
+#[derive(Default)]
+pub(crate) struct Curve {
+    background: Vec<Box<dyn TermCurve>>,
+    /// Each with its place among the model's delay scales.
+    follow_ups: Vec<(Box<dyn TermCurve>, Range<usize>)>,
+    scales: usize,
+}
+
+impl FittedModel {
+    /// The intensity of a selection, given `events`, over the entries that the model was trained to explain.
+    pub fn curve(&self, events: &Tensor, selection: &Selection, progress: &Progress) -> Result<Curve> {
+        self.curve_in(Scope { events, selection, support: self.support(), precision: Precision::Full }, progress)
+    }
+
+    pub fn curve_in(&self, scope: Scope, progress: &Progress) -> Result<Curve> {
+        let mut curve = Curve::default();
+        for term in self.terms() {
+            let part = term.curve(scope, progress)?;
+            let scales = curve.scales..curve.scales + term.decay_times().len();
+            curve.scales = scales.end;
+            if scales.is_empty() {
+                curve.background.push(part);
+            } else {
+                curve.follow_ups.push((part, scales));
+            }
+        }
+        Ok(curve)
     }
 }
 
 impl Curve {
-    pub fn new(
-        intensity: &Intensity,
-        parents: &Tensor,
-        selection: &Selection,
-        cover: &Cover,
-        effort: Effort,
-        progress: &Progress,
-    ) -> Result<Self> {
-        let profile = intensity.profile(&parents.entries, selection, cover, effort, progress)?;
-        let mut curve = Self { background: intensity.timetable.rate(&profile), profile, follow_ups: None };
-        let Some(triggering) = &intensity.triggering else { return Ok(curve) };
-        let reach = Reach::new(triggering, parents, selection, cover, effort, progress)?;
-        let (window, decays) = (triggering.window, triggering.decays);
-        let mut follow_ups = FollowUps { parents: parents.clone(), window, decays, reach, spent: vec![0.0] };
-        let stretches: Vec<f64> = (0..parents.len() / CHECKPOINT)
-            .into_par_iter()
-            .map(|i| follow_ups.children(i * CHECKPOINT..(i + 1) * CHECKPOINT, f64::INFINITY))
-            .collect();
-        follow_ups.spent.extend(stretches.iter().scan(0.0, |sum, children| {
-            *sum += children;
-            Some(*sum)
-        }));
-        curve.follow_ups = Some(follow_ups);
-        Ok(curve)
+    fn sum(&self, of_term: impl Fn(&dyn TermCurve) -> f64) -> Split {
+        Split {
+            background: self.background.iter().fold(0.0, |sum, part| sum + of_term(&**part)),
+            follow_ups: self.follow_ups.iter().fold(0.0, |sum, (part, _)| sum + of_term(&**part)),
+        }
     }
 
-    /// The children that an event would have in the selection, for each scale, were there no window.
-    pub fn reach(&self, event: usize) -> [f64; SCALES] {
-        self.follow_ups.as_ref().map_or([0.0; SCALES], |part| part.reach.of(&part.parents, event))
-    }
-
-    /// The rate just before `time`, which tests integrate numerically to check [`Curve::cumulative`].
-    #[cfg(test)]
+    /// The rate just before `time`.
     pub fn rate(&self, time: f64) -> Split {
-        let follow_ups = self.follow_ups.as_ref().map_or(0.0, |part| {
-            let terms = part.active(time).flat_map(|event| {
-                let delay = time - part.parents.times()[event];
-                self.reach(event)
-                    .into_iter()
-                    .zip(part.decays)
-                    .map(move |(mass, decay)| mass / decay * (-delay / decay).exp())
-            });
-            terms.sum()
-        });
-        Split { background: self.background.at(time), follow_ups }
+        self.sum(|part| part.rate(time))
     }
 
     /// The integral of the rate up to `time`. Only differences of it have a meaning.
     pub fn cumulative(&self, time: f64) -> Split {
-        let follow_ups = self.follow_ups.as_ref().map_or(0.0, |part| {
-            let active = part.active(time);
-            let checkpoint = active.start / CHECKPOINT;
-            part.spent[checkpoint] + part.children(checkpoint * CHECKPOINT..active.end, time)
-        });
-        Split { background: self.background.cumulative(time), follow_ups }
+        self.sum(|part| part.cumulative(time))
+    }
+
+    /// The background of [`Curve::cumulative`] alone, which costs less.
+    pub fn cumulative_background(&self, time: f64) -> f64 {
+        self.background.iter().map(|part| part.cumulative(time)).sum()
     }
 
     /// The expected events between each two neighbouring `edges`.
     pub fn expected(&self, edges: &[f64]) -> Vec<Split> {
         let totals: Vec<Split> = edges.iter().map(|&edge| self.cumulative(edge)).collect();
         totals.windows(2).map(|pair| pair[1] - pair[0]).collect()
+    }
+
+    /// The background events between neighbouring `edges`, as foreseen at the first edge.
+    pub fn foreseen(&self, edges: &[f64], level: HeldLevel) -> Vec<f64> {
+        let mut sums = vec![0.0; edges.len() - 1];
+        for part in &self.background {
+            sums.iter_mut().zip(part.foreseen(edges, level)).for_each(|(sum, count)| *sum += count);
+        }
+        sums
+    }
+
+    /// The follow-ups that the events before `time` still hold in store, at each delay scale.
+    pub fn pending(&self, time: f64) -> Vec<f64> {
+        let mut pending = vec![0.0; self.scales];
+        self.follow_ups.iter().for_each(|(part, scales)| part.pending(time, &mut pending[scales.clone()]));
+        pending
+    }
+
+    /// The follow-ups within the selection at each delay scale, on average over the last of `parents`.
+    pub fn mean_offspring(&self, parents: impl DoubleEndedIterator<Item = usize>) -> Vec<Offspring> {
+        let mut sums = vec![OffspringSum::default(); self.scales];
+        let mut count = 0.0;
+        for event in parents.rev().take(RECENT_EVENTS) {
+            self.follow_ups.iter().for_each(|(part, scales)| part.add_offspring(event, &mut sums[scales.clone()]));
+            count += 1.0;
+        }
+        let mean = |sum: &OffspringSum| match sum.children {
+            children if children > 0.0 => Offspring { children: children / count, mean_delay: sum.delays / children },
+            _ => Offspring::default(),
+        };
+        sums.iter().map(mean).collect()
     }
 }

@@ -2,36 +2,50 @@
 
 use std::ops::Range;
 
+use ndarray::Array2;
 use rand::RngExt;
 
-use super::objective::Layout;
+use super::objectives::Layout;
 use crate::math::columns::Columns;
+use crate::math::linear::as_matrix;
 use crate::math::random::Seed;
 
-/// One mode's factors, entity after entity.
+/// One mode's factors.
 #[derive(Debug, Clone)]
 pub(crate) struct Factors {
-    pub entities: usize,
-    pub rank: usize,
-    pub means: Vec<f64>,
+    /// Entities × rank, in standard layout.
+    pub means: Array2<f64>,
     /// Posterior standard deviations, for the model that has them.
-    pub deviations: Option<Vec<f64>>,
+    pub deviations: Option<Array2<f64>>,
 }
 
 impl Factors {
+    /// For a model with no map.
+    pub fn none(entities: usize) -> Self {
+        Self { means: Array2::zeros((entities, 0)), deviations: None }
+    }
+
+    pub fn entities(&self) -> usize {
+        self.means.nrows()
+    }
+
+    pub fn rank(&self) -> usize {
+        self.means.ncols()
+    }
+
     #[inline]
     pub fn of(&self, entity: usize) -> &[f64] {
-        &self.means[entity * self.rank..][..self.rank]
+        self.means.row(entity).to_slice().expect("standard layout")
     }
 
     pub fn matrix(&self) -> faer::MatRef<'_, f64> {
-        faer::MatRef::from_row_major_slice(&self.means, self.entities, self.rank)
+        as_matrix(&self.means)
     }
 }
 
 /// Writes the joined factors `x` of each row of entities into `points`.
 pub(super) fn join<'a>(factors: &[Factors], rows: impl ExactSizeIterator<Item = &'a [u32]>, points: &mut Columns) {
-    let rank = factors[0].rank;
+    let rank = factors[0].rank();
     points.reset(rows.len(), factors.len() * rank);
     for (point, entities) in rows.enumerate() {
         for (mode, (factors, &entity)) in factors.iter().zip(entities).enumerate() {
@@ -69,11 +83,9 @@ impl PointFactors {
     }
 
     pub fn read(&self, parameters: &[f64]) -> Vec<Factors> {
-        let read = |block: &Range<usize>| Factors {
-            entities: block.len() / self.rank,
-            rank: self.rank,
-            means: parameters[block.clone()].to_vec(),
-            deviations: None,
+        let read = |block: &Range<usize>| {
+            let mean = |(entity, r)| parameters[block.start + entity * self.rank + r];
+            Factors { means: Array2::from_shape_fn((block.len() / self.rank, self.rank), mean), deviations: None }
         };
         self.modes.iter().map(read).collect()
     }

@@ -3,15 +3,16 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::{SCALES, StepRate};
+use super::background::StepRate;
+use super::triggering::{SCALES, Triggering};
 use crate::events::Window;
-use crate::math::random::{Rng, Urn, exponential, small_poisson};
+use crate::math::random::{Categorical, Rng, exponential, small_poisson};
 
-pub(crate) struct Hawkes {
+pub(super) struct Hawkes {
     /// The background of each type. Types after these occur only in a history.
     pub backgrounds: Vec<StepRate>,
     /// For each type of parent and each scale: its expected children of each type, were there no window.
-    pub offspring: Vec<[Urn; SCALES]>,
+    pub offspring: Vec<[Categorical; SCALES]>,
     pub decays: [f64; SCALES],
     pub window: Window,
 }
@@ -66,10 +67,10 @@ impl Hawkes {
 }
 
 /// The offspring table of entries under a triggering.
-pub(super) fn offspring_table(triggering: &super::Triggering, entries: &[Vec<u32>]) -> Vec<[Urn; SCALES]> {
+pub(super) fn offspring_table(triggering: &Triggering, entries: &[Vec<u32>]) -> Vec<[Categorical; SCALES]> {
     let of = |parent: &Vec<u32>| {
         let children: Vec<_> = entries.iter().map(|child| triggering.offspring(parent, child)).collect();
-        std::array::from_fn(|scale| Urn::new(children.iter().map(|masses| masses[scale])))
+        std::array::from_fn(|scale| Categorical::new(children.iter().map(|masses| masses[scale])))
     };
     entries.iter().map(of).collect()
 }
@@ -90,7 +91,7 @@ mod tests {
     fn the_long_run_rate_is_the_background_over_one_minus_the_branching_ratio() {
         let process = Hawkes {
             backgrounds: vec![StepRate::constant(2.0)],
-            offspring: vec![[0.3, 0.4, 0.0].map(|mass| Urn::new([mass]))],
+            offspring: vec![[0.3, 0.4, 0.0].map(|mass| Categorical::new([mass]))],
             decays: [0.1, 1.0, 1.0],
             window: Window { length: 1.0, max_parents: 1000 },
         };

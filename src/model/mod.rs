@@ -1,54 +1,43 @@
-//! Rates and bounds. Every model is a background and, for two of them, a triggering part.
+//! Fitted models, as sums of terms, and the objectives that fit them.
 //!
-//! An [`Objective`] is a model while it trains. An [`Intensity`] is any model once fitted, and is
-//! all that scoring and analysis see.
+//! Outside this module a [`FittedModel`] is only asked questions: its [`Curve`] for a selection, the
+//! causes of events, their score, and a [`Future`]. Only the store looks at its [`parts`].
 
 mod background;
-mod batches;
 mod causes;
-mod combinations;
-mod correction;
-mod cp;
+#[cfg(test)]
+mod conformance;
 mod curve;
-mod extended;
 mod factors;
+mod fitted;
+mod future;
 mod gp;
 mod hawkes;
-mod intensity;
-mod objective;
-mod published;
-mod rhythm;
+mod objectives;
 mod score;
 mod simulation;
 mod table;
-mod timetable;
-mod triggering;
-
+mod term;
 #[cfg(test)]
 pub(crate) mod testing;
+mod triggering;
 
-pub(crate) use causes::{explain, sample_runs};
-pub(crate) use combinations::Cover;
-pub(crate) use cp::Cp;
-pub(crate) use curve::{Curve, Split};
-pub(crate) use extended::Extended;
+pub(crate) use causes::sample_runs;
+pub(crate) use curve::{Curve, Offspring, Split};
 pub(crate) use factors::Factors;
-pub(crate) use hawkes::Hawkes;
-pub(crate) use intensity::{Effort, Intensity};
-pub(crate) use objective::{Gradient, Objective};
-pub(crate) use published::Published;
+pub(crate) use fitted::FittedModel;
+pub(crate) use future::{Future, Steps};
+pub(crate) use objectives::{Cp, Extended, Gradient, Objective, Published};
 pub use score::Protocol;
 pub(crate) use score::{HeldOut, Score};
 pub(crate) use simulation::Simulation;
 pub(crate) use table::count_table;
-pub(crate) use timetable::StepRate;
-pub(crate) use triggering::{SCALES, Triggering};
+pub(crate) use term::{HeldLevel, Precision, Scope, Support};
 
-/// What a model is made of, for the store alone.
+/// What the terms are made of, for the store to save and restore.
 pub(crate) mod parts {
-    pub(crate) use super::background::Background;
-    pub(crate) use super::correction::Correction;
+    pub(crate) use super::background::{Background, Correction, Cycle, EntryRates, Slots, TimeLevels};
     pub(crate) use super::gp::{Gp, Kernel};
-    pub(crate) use super::timetable::{Cycle, Slots, Timetable};
-    pub(crate) use super::triggering::Transition;
+    pub(crate) use super::term::Term;
+    pub(crate) use super::triggering::{Transition, Triggering};
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cover, Curve, Effort, Intensity, explain, sample_runs};
+use super::{FittedModel, Precision, Scope, Support, sample_runs};
 use crate::error::Result;
 use crate::events::{Selection, Tensor};
 use crate::math::stats::variance;
@@ -57,53 +57,57 @@ pub(crate) struct HeldOut {
     events: Tensor,
     first: usize,
     period: (f64, f64),
-    cover: Cover,
+    support: Support,
 }
 
 impl HeldOut {
     /// `None` if no event from `boundary` on names only entities that are within `sizes`.
-    pub fn new(all: &Tensor, boundary: usize, sizes: &[usize], max_parents: usize, protocol: Protocol) -> Option<Self> {
-        let first = if protocol == Protocol::Standard { max_parents.min(boundary) } else { 0 };
+    pub fn new(all: &Tensor, boundary: usize, sizes: &[usize], protocol: Protocol) -> Option<Self> {
+        let first = if protocol == Protocol::Standard { boundary } else { 0 };
         let events = all.slice(boundary - first..all.len()).known_to(sizes);
         if events.len() == first {
             return None;
         }
-        let (period, cover) = match protocol {
-            Protocol::Standard => ((all.times()[boundary - 1], all.end()), Cover::All),
-            Protocol::Paper => ((events.start(), events.end()), Cover::Entries(events.distinct_entries().into())),
+        let (period, support) = match protocol {
+            Protocol::Standard => ((all.times()[boundary - 1], all.end()), Support::All),
+            Protocol::Paper => ((events.start(), events.end()), Support::Entries(events.distinct_entries().into())),
         };
-        Some(Self { events, first, period, cover })
+        Some(Self { events, first, period, support })
     }
 
     /// The score that is reported; `None` if it is not finite.
-    pub fn score(&self, intensity: &Intensity, progress: &Progress) -> Result<Option<Score>> {
-        self.score_on(intensity, &self.cover, Effort::Exact, progress)
+    pub fn score(&self, model: &FittedModel, progress: &Progress) -> Result<Option<Score>> {
+        self.score_on(model, &self.support, Precision::Full, progress)
     }
 
     /// An estimate in nats per event, by which to follow training and choose an epoch. A model is
     /// judged here on no more entries than it was trained to explain.
-    pub fn monitor(&self, intensity: &Intensity, progress: &Progress) -> Result<Option<f64>> {
-        let cover = if matches!(self.cover, Cover::All) { intensity.own_cover() } else { self.cover.clone() };
-        Ok(self.score_on(intensity, &cover, Effort::Quick, progress)?.map(|score| score.per_event()))
+    pub fn monitor(&self, model: &FittedModel, progress: &Progress) -> Result<Option<f64>> {
+        let support = if matches!(self.support, Support::All) { model.support() } else { &self.support };
+        Ok(self.score_on(model, support, Precision::Quick, progress)?.map(|score| score.per_event()))
     }
 
     fn score_on(
         &self,
-        intensity: &Intensity,
-        cover: &Cover,
-        effort: Effort,
+        model: &FittedModel,
+        support: &Support,
+        precision: Precision,
         progress: &Progress,
     ) -> Result<Option<Score>> {
-        let (events, count) = (&self.events, self.events.len() - self.first);
-        let curve = Curve::new(intensity, events, &Selection::all(events.modes()), cover, effort, progress)?;
-        let (parts, most) = if effort == Effort::Exact { (SEGMENTS.min(count), usize::MAX) } else { (1, QUICK_EVENTS) };
-        let (mut segments, mut start) = (Vec::new(), self.period.0);
+        let first = self.first.min(model.history_length());
+        let events = &self.events.slice(self.first - first..self.events.len());
+        let count = events.len() - first;
+        let selection = &Selection::all(events.modes());
+        let curve = model.curve_in(Scope { events, selection, support, precision }, progress)?;
+        let (parts, most) =
+            if precision == Precision::Full { (SEGMENTS.min(count), usize::MAX) } else { (1, QUICK_EVENTS) };
+        let mut segments = Vec::new();
+        let mut start = self.period.0;
         for part in 0..parts {
-            let range = self.first + part * count / parts..self.first + (part + 1) * count / parts;
+            let range = first + part * count / parts..first + (part + 1) * count / parts;
             let end = if part + 1 == parts { self.period.1 } else { events.times()[range.end - 1] };
             let runs = sample_runs(range.clone(), most);
-            let logs =
-                explain(intensity, events, &runs, progress, |sum: &mut f64, causes| *sum += causes.total().ln())?;
+            let logs = model.causes(events, &runs, progress, |sum: &mut f64, causes| *sum += causes.total().ln())?;
             let weight = range.len() as f64 / runs.iter().map(ExactSizeIterator::len).sum::<usize>() as f64;
             let integral = (curve.cumulative(end) - curve.cumulative(start)).total();
             segments.push((range.len(), weight * logs.iter().sum::<f64>() - integral));

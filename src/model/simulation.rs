@@ -1,8 +1,8 @@
 //! The paper's simulation: a 10 × 10 × 10 tensor with two clusters in each mode.
 
-use super::hawkes::{grid, offspring_table};
-use super::triggering::Transition;
-use super::{Hawkes, StepRate, Triggering};
+use super::background::StepRate;
+use super::hawkes::{Hawkes, grid, offspring_table};
+use super::triggering::{Transition, Triggering};
 use crate::events::Window;
 use crate::math::linear::squared_distance;
 use crate::math::random::{Seed, normal};
@@ -48,8 +48,8 @@ impl Simulation {
         let mut triggering = Triggering::new(window, modes.collect(), false);
         triggering.set_single_scale(0.1, 10.0);
         let entries = grid(&[ENTITIES; 3]);
-        let (backgrounds, offspring) =
-            (entries.iter().map(base_rate).collect(), offspring_table(&triggering, &entries));
+        let backgrounds = entries.iter().map(base_rate).collect();
+        let offspring = offspring_table(&triggering, &entries);
         Self { factors, entries, process: Hawkes { backgrounds, offspring, decays: triggering.decays, window }, seed }
     }
 

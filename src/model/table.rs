@@ -1,17 +1,19 @@
 //! The count table: the baseline that a model has to beat.
 
-use super::background::Background;
-use super::timetable::Timetable;
-use super::{Factors, Intensity};
+use std::sync::Arc;
+
+use super::background::{Background, EntryRates, TimeLevels};
+use super::{Factors, FittedModel, Support};
 use crate::events::{Tally, Tensor};
 use crate::math::stats::peak;
 
 /// A constant rate for each entry: a blend of its own share of the events and the product of its
 /// entities' shares, weighted as best foretells the last fifth of `events` from the rest.
-pub(crate) fn count_table(events: &Tensor, tally: &Tally) -> Intensity {
+pub(crate) fn count_table(events: &Tensor, tally: &Tally) -> FittedModel {
     let boundary = events.len() - events.len() / 5;
     let early = events.slice(0..boundary).tally();
-    let (late, early_shares) = (events.slice(boundary..events.len()).known_to(&early.sizes()), shares(&early));
+    let late = events.slice(boundary..events.len()).known_to(&early.sizes());
+    let early_shares = shares(&early);
     let forecasts: Vec<(f64, f64)> = (0..late.len())
         .step_by(late.len().div_ceil(200_000).max(1))
         .map(|event| {
@@ -23,19 +25,18 @@ pub(crate) fn count_table(events: &Tensor, tally: &Tally) -> Intensity {
     let own_weight =
         peak(0.0, 1.0, |w| forecasts.iter().map(|(own, product)| (w * own + (1.0 - w) * product).ln()).sum());
 
-    let no_factors = |entities| Factors { entities, rank: 0, means: Vec::new(), deviations: None };
-    Intensity {
-        factors: tally.sizes().into_iter().map(no_factors).collect(),
-        background: Background::Table {
+    let factors: Arc<[Factors]> = tally.sizes().into_iter().map(Factors::none).collect();
+    FittedModel::new(events.schema.clone(), factors.clone(), Support::All).with(Background {
+        factors,
+        entry_rates: EntryRates::Table {
             per_event: own_weight / events.span(),
             independent: (1.0 - own_weight) * events.len() as f64 / events.span(),
             shares: shares(tally),
         },
-        timetable: Timetable::constant(),
-        triggering: None,
+        time_levels: TimeLevels::constant(),
         trained_entries: tally.entries.len(),
         entry_counts: tally.entries.iter().map(|&count| count as f32).collect(),
-    }
+    })
 }
 
 fn shares(tally: &Tally) -> Vec<Vec<f64>> {

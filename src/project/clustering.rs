@@ -20,17 +20,17 @@ impl Project {
         let log = &self.fit.log;
         let settings = &self.fit.settings;
         Settings { restarts, ..settings.clone() }.check(log)?;
-        let mut fits = vec![self.fit.intensity.factors.clone()];
+        let mut fits = vec![self.fit.model.factors.clone()];
         for restart in 1..restarts {
             let seed = rand::RngExt::random(&mut Seed::new(settings.seed).of("restart").at(restart).rng());
             let refit =
                 train::fit(log.clone(), &Settings { seed, ..settings.clone() }, &progress.part(restart, restarts))?;
-            fits.push(refit.outcome.intensity.factors);
+            fits.push(refit.model.factors);
         }
         let mut project = Self { restarts, maps: Vec::new(), clusters: Vec::new(), ..self.clone() };
         for (index, mode) in log.modes.iter().enumerate() {
             let cluster = |map: &Factors| Clusters::new(Arc::new(map.clone()), &mode.counts, progress);
-            let same_entities = |map: &&Factors| map.entities == fits[0][index].entities;
+            let same_entities = |map: &&Factors| map.entities() == fits[0][index].entities();
             let maps: Vec<&Factors> = fits.iter().map(|fit| &fit[index]).filter(same_entities).collect();
             let map = if let [only] = maps[..] { only.clone() } else { average_aligned(&maps, &mode.counts) };
             let mut clusters = cluster(&map)?;

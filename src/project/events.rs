@@ -104,7 +104,7 @@ impl<'a> Events<'a> {
             line: log.lines[event] as usize,
             time: Time::new(log.clock, log.times[event]),
             labels: log.displayed_modes().map(|(k, mode)| mode.labels[entities[k] as usize].as_str()).collect(),
-            held_out: event >= self.query.project.fit.events_train,
+            held_out: event >= self.query.project.fit.boundary.events,
             followup_chance: account.map(|account| rounded(account.followup_chance)),
             parent_line: parent.map(|(parent, _)| log.lines[parent as usize] as usize),
             parent_chance: account.map(|_| parent.map_or(0.0, |(_, chance)| rounded(chance))),

@@ -109,7 +109,7 @@ impl Query<'_> {
     pub(super) fn known_selection(&self) -> Result<&Selection> {
         let modes = self.project.fit.log.modes.iter().enumerate();
         for (index, mode) in modes.filter(|&(index, _)| !self.selection.has_all_of(index)) {
-            let mut unknown = self.project.maps[index].entities..mode.labels.len();
+            let mut unknown = self.project.maps[index].entities()..mode.labels.len();
             if let Some(entity) = unknown.find(|&entity| self.selection.has(index, entity as u32)) {
                 let label = &mode.labels[entity];
                 let cause =

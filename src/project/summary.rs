@@ -94,9 +94,9 @@ impl Project {
         Summary {
             model: fit.settings.model,
             rank: fit.settings.rank,
-            events_train: fit.events_train,
+            events_train: fit.boundary.events,
             events_scored,
-            events_unscored: fit.log.event_count() - fit.events_train - events_scored,
+            events_unscored: fit.log.event_count() - fit.boundary.events - events_scored,
             heldout_loglik: evaluation.map(|evaluation| evaluation.score.total()),
             heldout_per_event: evaluation.map(|evaluation| evaluation.score.per_event()),
             count_table_per_event: evaluation.map(|evaluation| evaluation.count_table.per_event()),
@@ -112,7 +112,7 @@ impl Project {
 
     /// The entities on a mode's map, busiest first.
     pub(super) fn busiest_first(&self, mode: usize) -> impl Iterator<Item = usize> {
-        busiest_first(&self.fit.log.modes[mode].counts[..self.maps[mode].entities]).into_iter().map(|id| id as usize)
+        busiest_first(&self.fit.log.modes[mode].counts[..self.maps[mode].entities()]).into_iter().map(|id| id as usize)
     }
 
     fn mode_summary(&self, index: usize) -> ModeSummary {
@@ -150,7 +150,7 @@ impl Project {
                 format!(
                     "{model}, rank {}, {epochs} on {}",
                     fit.settings.rank,
-                    text::counted(fit.events_train, "event")
+                    text::counted(fit.boundary.events, "event")
                 ),
             ),
         ];
@@ -187,7 +187,7 @@ impl Project {
     /// What a mode's clusters come to, in a line.
     pub(super) fn cluster_headline(&self, mode: usize) -> String {
         match &self.clusters[mode] {
-            None if self.maps[mode].rank == 0 => "not clustered, since rank 0 has no map".into(),
+            None if self.maps[mode].rank() == 0 => "not clustered, since rank 0 has no map".into(),
             None => "too few entities to cluster".into(),
             Some(clusters) if clusters.no_clear_groups => {
                 format!("no clear groups; split into {} all the same", text::counted(clusters.k(), "cluster"))

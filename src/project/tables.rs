@@ -34,7 +34,7 @@ impl Project {
                     optional(stability.map(|share| (f64::from(share) * 1e7).round() / 1e7), Cell::Number),
                 ];
                 let factor = map.of(entity).iter().copied().map(Cell::Number);
-                let deviation = |r| optional(map.deviations.as_ref().map(|all| all[entity * rank + r]), Cell::Number);
+                let deviation = |r| optional(map.deviations.as_ref().map(|all| all[(entity, r)]), Cell::Number);
                 table.row(named.into_iter().chain(factor).chain((0..rank).map(deviation)))?;
             }
         }
@@ -49,7 +49,7 @@ impl Project {
         events.entry().iter().for_each(|&entry| counts[entry as usize] += 1);
         let mut entries = events.distinct_entries();
         entries.sort_by_key(|&entry| std::cmp::Reverse(counts[entry as usize]));
-        let backgrounds = self.fit.intensity.mean_backgrounds(events, &entries, progress)?;
+        let backgrounds = self.fit.model.mean_backgrounds(events, &entries, progress)?;
         let period = [events.start(), events.end()].map(|time| events.scale.to_recorded(time));
         let observed = log.context.observed_length(period) / events.scale.unit();
         let write = || {

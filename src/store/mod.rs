@@ -64,7 +64,7 @@ pub(crate) fn is_project(path: &Path) -> bool {
 }
 
 pub(crate) fn save(contents: &Contents, path: &Path) -> Result<()> {
-    let bytes = pack(&convert::to_file(contents)).map_err(|cause| Error::cannot_write(path, cause))?;
+    let bytes = pack(&convert::to_file(contents)?).map_err(|cause| Error::cannot_write(path, cause))?;
     disk::write_atomically(path, &bytes)
 }
 

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Curves, Settings};
+use super::{Boundary, Curves, Settings};
 use crate::error::Result;
 use crate::events::{EventLog, Selection, Tensor};
-use crate::model::{Curve, Effort, Intensity, SCALES, Score, explain, sample_runs};
+use crate::model::{Curve, FittedModel, Precision, Scope, Score, Support, sample_runs};
 use crate::progress::Progress;
 use crate::text;
 
@@ -14,23 +14,19 @@ const SHARE_EVENTS: usize = 500_000;
 /// In nats per event. Less shows as 0.000, however sure a large log makes it.
 const LEAST_GAIN: f64 = 0.0005;
 
-/// Reads as its [`Outcome`].
 #[derive(Debug)]
 pub(crate) struct Fit {
     pub log: Arc<EventLog>,
-    /// The events whose entities the model knows.
+    /// The log's events as the models see them.
+    pub all_events: Tensor,
+    /// Those of them whose entities the model knows.
     pub events: Tensor,
-    pub outcome: Outcome,
-}
-
-/// All of a fit that cannot be worked out again from its log.
-#[derive(Debug)]
-pub(crate) struct Outcome {
     pub settings: Settings,
-    pub events_train: usize,
-    pub intensity: Intensity,
-    pub before_last_pass: Option<Intensity>,
-    /// The parameters behind the held-out score, and the steps that were taken.
+    pub boundary: Boundary,
+    pub model: FittedModel,
+    /// For a model that went on over the held-out events: the model as it stood before.
+    pub before_last_pass: Option<FittedModel>,
+    /// The parameters behind the held-out score, from which training can go on.
     pub parameters: Vec<f64>,
     pub steps: usize,
     pub curves: Curves,
@@ -56,31 +52,23 @@ pub(crate) struct FollowUpScale {
     pub decay: f64,
 }
 
-impl std::ops::Deref for Fit {
-    type Target = Outcome;
-
-    fn deref(&self) -> &Outcome {
-        &self.outcome
-    }
-}
-
 impl Fit {
     /// The model that the held-out score is of, which has seen no held-out event.
-    pub fn at_score(&self) -> &Intensity {
-        self.before_last_pass.as_ref().unwrap_or(&self.intensity)
+    pub fn at_score(&self) -> &FittedModel {
+        self.before_last_pass.as_ref().unwrap_or(&self.model)
     }
 
     /// The model time at which the held-out period starts.
     pub fn held_out_from(&self) -> Option<f64> {
-        (self.events_train < self.log.event_count()).then(|| self.events.times()[self.events_train - 1])
+        self.boundary.time.map(|_| self.events.times()[self.boundary.events - 1])
     }
 
     pub fn curve(&self, selection: &Selection, progress: &Progress) -> Result<Curve> {
         // One entry alone is shown whether or not the model was trained on it.
-        let sizes = self.intensity.sizes();
+        let sizes = self.model.sizes();
         let single = sizes.iter().enumerate().all(|(mode, &size)| selection.members(mode, size).len() == 1);
-        let cover = if single { crate::model::Cover::All } else { self.intensity.own_cover() };
-        Curve::new(&self.intensity, &self.events, selection, &cover, Effort::Exact, progress)
+        let support = if single { &Support::All } else { self.model.support() };
+        self.model.curve_in(Scope { events: &self.events, selection, support, precision: Precision::Full }, progress)
     }
 
     /// How the model does against the count table, in a sentence.
@@ -107,29 +95,32 @@ impl Evaluation {
 }
 
 pub(super) fn follow_up_scales(
-    intensity: &Intensity,
+    model: &FittedModel,
     events: &Tensor,
     progress: &Progress,
 ) -> Result<Vec<FollowUpScale>> {
-    let Some(triggering) = &intensity.triggering else { return Ok(Vec::new()) };
-    let (runs, times) = (sample_runs(0..events.len(), SHARE_EVENTS), events.times());
-    let parts = explain(intensity, events, &runs, progress, |sums: &mut [[f64; SCALES]; 2], causes| {
-        let (total, mut delays) = (causes.total(), [0.0; SCALES]);
-        for (parent, rates) in causes.parents() {
-            delays.iter_mut().zip(rates).for_each(|(sum, rate)| *sum += rate * (times[causes.event] - times[parent]));
-        }
-        for (scale, delay) in delays.into_iter().enumerate() {
-            sums[0][scale] += causes.follow_ups[scale] / total;
-            sums[1][scale] += delay / total;
+    if !model.has_follow_ups() {
+        return Ok(Vec::new());
+    }
+    let decay_times = model.decay_times();
+    let runs = sample_runs(0..events.len(), SHARE_EVENTS);
+    // For each scale: its follow-ups, and the sum of their delays.
+    let parts = model.causes(events, &runs, progress, |sums: &mut Vec<[f64; 2]>, causes| {
+        let total = causes.total();
+        sums.resize(decay_times.len(), [0.0; 2]);
+        for ([count, delays], scale) in sums.iter_mut().zip(causes.by_scale()) {
+            *count += scale.rate / total;
+            *delays += scale.weighted_delay / total;
         }
     })?;
     let visited: usize = runs.iter().map(ExactSizeIterator::len).sum();
+    let longest = model.window().map_or(f64::INFINITY, |window| window.length);
     let scale = |scale: usize| {
-        let [count, delays] = [0, 1].map(|sum| parts.iter().map(|part| part[sum][scale]).sum::<f64>());
-        let decay = if count > 0.0 { delays / count } else { triggering.decays[scale].min(triggering.window.length) };
+        let [count, delays] = [0, 1].map(|sum| parts.iter().map(|part| part[scale][sum]).sum::<f64>());
+        let decay = if count > 0.0 { delays / count } else { decay_times[scale].min(longest) };
         FollowUpScale { share: count / visited as f64, decay }
     };
-    let mut scales: Vec<_> = triggering.used_scales().map(scale).collect();
+    let mut scales: Vec<_> = (0..decay_times.len()).map(scale).collect();
     scales.sort_by(|a, b| b.decay.total_cmp(&a.decay));
     Ok(scales)
 }

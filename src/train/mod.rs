@@ -4,11 +4,13 @@ mod fit;
 mod optimiser;
 mod plan;
 mod settings;
+mod split;
 #[cfg(test)]
 mod tests;
 mod trainer;
 mod training;
 
-pub(crate) use fit::{Evaluation, Fit, FollowUpScale, Outcome};
+pub(crate) use fit::{Evaluation, Fit, FollowUpScale};
 pub use settings::{Holdout, Model, Settings};
+pub(crate) use split::Boundary;
 pub(crate) use training::{Curves, Training, fit};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::optimiser::Rule;
 use super::trainer::Schedule;
-use super::{Model, Settings};
+use super::{Boundary, Fit, Model, Settings};
 use crate::error::Result;
 use crate::events::{EventLog, Tally, Tensor, Window};
 use crate::math::random::Seed;
@@ -21,22 +21,29 @@ pub(super) struct Plan {
     pub log: Arc<EventLog>,
     pub settings: Settings,
     pub all: Tensor,
+    pub boundary: Boundary,
     pub training: Tensor,
     pub tally: Tally,
     pub window: Window,
     pub held_out: Option<HeldOut>,
 }
 
-/// A log's events as a fit with these settings sees them.
-pub(super) fn spread(log: &EventLog, settings: &Settings) -> Tensor {
-    Tensor::spread(log, settings.boundary(log.event_count()), Seed::new(settings.seed))
-}
-
 impl Plan {
     pub fn new(log: Arc<EventLog>, settings: &Settings) -> Result<Self> {
         settings.check(&log)?;
-        let (all, boundary) = (spread(&log, settings), settings.boundary(log.event_count()));
-        let training = all.slice(0..boundary);
+        let boundary = Boundary::of(&log, settings);
+        let all = Tensor::spread(&log, boundary.events, Seed::new(settings.seed));
+        Ok(Self::on(log, settings, all, boundary))
+    }
+
+    /// The plan that a fit followed, with its very events and boundary.
+    pub fn of(fit: &Fit) -> Result<Self> {
+        fit.settings.check(&fit.log)?;
+        Ok(Self::on(fit.log.clone(), &fit.settings, fit.all_events.clone(), fit.boundary))
+    }
+
+    fn on(log: Arc<EventLog>, settings: &Settings, all: Tensor, boundary: Boundary) -> Self {
+        let training = all.slice(0..boundary.events);
         let tally = training.tally();
         let window = Window {
             length: settings
@@ -44,12 +51,14 @@ impl Plan {
                 .map_or_else(|| Window::default_length(&training), |length| length / all.scale.unit()),
             max_parents: settings.max_parents.unwrap_or(if settings.model == Model::RfpHp { 300 } else { 64 }),
         };
-        let held_out = HeldOut::new(&all, boundary, &tally.sizes(), window.max_parents, settings.protocol);
-        Ok(Self { log, settings: settings.clone(), all, training, tally, window, held_out })
+        let held_out = HeldOut::new(&all, boundary.events, &tally.sizes(), settings.protocol);
+        Self { log, settings: settings.clone(), all, boundary, training, tally, window, held_out }
     }
 
     pub fn objective(&self) -> Box<dyn Objective> {
-        let (events, rank, seed) = (self.training.clone(), self.settings.rank, Seed::new(self.settings.seed));
+        let events = self.training.clone();
+        let rank = self.settings.rank;
+        let seed = Seed::new(self.settings.seed);
         match self.settings.model {
             Model::Extended => Box::new(Extended::new(events, &self.tally, rank, self.window, seed)),
             Model::RfpHp => Box::new(Published::new(events, &self.tally, rank, Some(self.window), seed)),
@@ -78,7 +87,8 @@ impl Plan {
                 )
             })
             .collect();
-        let (model, scale) = (self.settings.model, self.all.scale);
+        let model = self.settings.model;
+        let scale = self.all.scale;
         if matches!(model, Model::Extended | Model::RfpHp) && self.window.is_finer_than_clock(&self.training) {
             notes.push(format!(
                 "More than {} events share a typical step of the clock ({}), so it cannot show which follow which. \

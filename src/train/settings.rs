@@ -129,13 +129,16 @@ impl Settings {
         ];
         for (name, flag, value, range) in counts {
             if let Some(value) = value.filter(|value| !range.contains(value)) {
-                let (model, low, high) = (self.model.title(), range.start(), text::count(*range.end()));
+                let model = self.model.title();
+                let low = range.start();
+                let high = text::count(*range.end());
                 return Err(Error::new(format!(
                     "The {name} ({flag}) must be from {low} to {high} for {model}, not {value}."
                 )));
             }
         }
         let events = log.event_count();
+        let trained = super::Boundary::of(log, self).events;
         let refusal = if self.window.is_some_and(|window| !(1e-12..1e20).contains(&window)) {
             "The window (--window) must be a length above 0, such as 1h.".into()
         } else if matches!(self.holdout, Holdout::Share(share) if !(0.0..1.0).contains(&share)) {
@@ -153,26 +156,18 @@ impl Settings {
         } else if log.resolution > 2.0 * (log.end() - log.start()) {
             let span = log.clock.duration(log.end() - log.start());
             format!("The clock's step (--resolution) is far longer than the log, which spans {span}. Give a finer one.")
-        } else if self.boundary(events) < MIN_TRAINING_EVENTS {
+        } else if trained < MIN_TRAINING_EVENTS {
             format!(
                 "Holding out {} of {} leaves fewer than {MIN_TRAINING_EVENTS} to train on. Hold out less (--holdout).",
                 self.holdout,
                 text::counted(events, "event")
             )
-        } else if log.start() == log.times[self.boundary(events) - 1] {
+        } else if log.start() == log.times[trained - 1] {
             format!("All training events have the same time, {}. Hold out less (--holdout).", log.moment(0))
         } else {
             return Ok(());
         };
         Err(Error::new(refusal))
-    }
-
-    /// How many of so many events are trained on.
-    pub(crate) fn boundary(&self, events: usize) -> usize {
-        events.saturating_sub(match self.holdout {
-            Holdout::Share(share) => (share * events as f64).round() as usize,
-            Holdout::Count(count) => count,
-        })
     }
 
     /// The flags that ask for these settings.

@@ -8,7 +8,7 @@ use super::*;
 use crate::analysis::clusters::Clusters;
 use crate::events::{Clock, EventLog, Selection};
 use crate::model::testing::{MONDAY, Planted, log_of};
-use crate::model::{Cover, Curve, Effort, Gradient, Protocol, Simulation, explain, sample_runs};
+use crate::model::{Curve, Gradient, Precision, Protocol, Scope, Simulation, Support, sample_runs};
 use crate::progress::Progress;
 use crate::text::{DAY, MINUTE, YEAR};
 
@@ -33,26 +33,33 @@ fn rows(log: &EventLog) -> Vec<(f64, Vec<u32>)> {
 
 /// The score again, from nothing but the rates that the timeline draws.
 fn score_by_quadrature(fit: &Fit) -> f64 {
-    let (intensity, standard) = (fit.at_score(), fit.settings.protocol == Protocol::Standard);
-    let held_out = fit.events.slice(fit.events_train..fit.events.len());
+    let model = fit.at_score();
+    let standard = fit.settings.protocol == Protocol::Standard;
+    let held_out = fit.events.slice(fit.boundary.events..fit.events.len());
     let parents = if standard { &fit.events } else { &held_out };
     let curve = |entities: &[u32]| {
         let selection = Selection::only(entities);
-        Curve::new(intensity, parents, &selection, &Cover::All, Effort::Exact, &Progress::default()).unwrap()
+        model
+            .curve_in(
+                Scope { events: parents, selection: &selection, support: &Support::All, precision: Precision::Full },
+                &Progress::default(),
+            )
+            .unwrap()
     };
     let logs =
         (0..held_out.len()).map(|event| curve(held_out.entities(event)).rate(held_out.times()[event]).total().ln());
 
     // The rate is smooth between events, ends of windows and whole hours, and steepest just after an event.
-    let (start, end) = (if standard { fit.held_out_from().unwrap() } else { held_out.start() }, held_out.end());
-    let window = intensity.triggering.as_ref().map_or(0.0, |triggering| triggering.window.length);
+    let start = if standard { fit.held_out_from().unwrap() } else { held_out.start() };
+    let end = held_out.end();
+    let window = model.window().map_or(0.0, |window| window.length);
     let first_hour = -(fit.log.start() / 3600.0).fract();
     let mut knots: Vec<f64> = (0..=end as u32 + 1).map(|hour| first_hour + f64::from(hour)).collect();
     knots.extend(parents.times().iter().flat_map(|&time| [time, time + window]));
     knots.iter_mut().for_each(|knot| *knot = knot.clamp(start, end));
     knots.sort_by(f64::total_cmp);
     knots.dedup();
-    let sizes = intensity.sizes();
+    let sizes = model.sizes();
     let entries = (0..sizes[0] as u32).flat_map(|a| (0..sizes[1] as u32).map(move |b| [a, b]));
     let counted =
         entries.filter(|entry| standard || (0..held_out.len()).any(|event| held_out.entities(event) == entry));
@@ -81,43 +88,14 @@ fn each_score_is_the_likelihood_of_the_intensity_that_the_timeline_draws() {
             ..brief(model)
         };
         let fit = trained(&log, &settings);
-        let (score, again) = (fit.evaluation.as_ref().unwrap().score.total(), score_by_quadrature(&fit));
+        let score = fit.evaluation.as_ref().unwrap().score.total();
+        let again = score_by_quadrature(&fit);
         assert!((score - again).abs() < 1e-4, "{model:?}, {protocol:?}: {score} against {again}");
     }
 }
 
 #[test]
-fn the_vector_e_step_matches_a_plain_loop_over_parents() {
-    for (seed, model) in (0..8).zip([Model::Extended, Model::RfpHp].into_iter().cycle()) {
-        let log = Planted {
-            sizes: vec![3; 1 + seed % 4],
-            events: 300,
-            follow_ups: 0.4,
-            seed: seed as u64,
-            ..Planted::default()
-        }
-        .log();
-        let settings =
-            Settings { rank: 1 + seed % 3, max_parents: Some(1 + 5 * seed), epochs: Some(1), ..brief(model) };
-        let fit = trained(&log, &settings);
-        let (events, times, triggering) = (&fit.events, fit.events.times(), fit.intensity.triggering.as_ref().unwrap());
-        let runs = sample_runs(0..events.len(), usize::MAX);
-        let visited = explain(&fit.intensity, events, &runs, &Progress::default(), |count: &mut usize, causes| {
-            let (j, window) = (causes.event, triggering.window);
-            for (scale, decay) in triggering.decays.into_iter().enumerate() {
-                let parents = (0..j).filter(|&n| j - n <= window.max_parents && times[j] - times[n] <= window.length);
-                let mass = |n| triggering.offspring(events.entities(n), events.entities(j))[scale];
-                let plain: f64 = parents.map(|n| mass(n) / decay * ((times[n] - times[j]) / decay).exp()).sum();
-                assert!((causes.follow_ups[scale] - plain).abs() <= 1e-10 * plain + 1e-200);
-            }
-            *count += 1;
-        });
-        assert_eq!(visited.unwrap().iter().sum::<usize>(), events.len());
-    }
-}
-
-#[test]
-fn held_out_events_never_reach_the_parameters() {
+fn held_out_events_reach_neither_the_parameters_nor_the_rates_before_them() {
     let log = small_log();
     let mut changed = rows(&log);
     for (number, (time, entities)) in changed.iter_mut().enumerate().skip(400) {
@@ -129,6 +107,17 @@ fn held_out_events_never_reach_the_parameters() {
         let [first, second] = [&log, &changed].map(|log| trained(log, &Settings { epochs: Some(1), ..brief(model) }));
         assert_eq!(first.parameters, second.parameters, "{model:?}");
         assert_ne!(first.curves.held_out, second.curves.held_out);
+        let [before, after] = [&first, &second].map(|fit| {
+            let model = fit.at_score();
+            let progress = Progress::default();
+            let events = fit.events.known_to(&model.sizes());
+            let runs = sample_runs(0..fit.boundary.events, usize::MAX);
+            let at_events =
+                model.causes(&events, &runs, &progress, |rates: &mut Vec<f64>, causes| rates.push(causes.total()));
+            let curve = model.curve(&events, &Selection::all(2), &progress).unwrap();
+            (at_events.unwrap().concat(), curve.expected(&events.times()[..fit.boundary.events]))
+        });
+        assert!(before.0.len() == 400 && before == after, "{model:?}");
     }
 }
 
@@ -138,7 +127,11 @@ fn the_thread_count_changes_nothing() {
     for model in Model::ALL {
         let [one, three] = [1, 3].map(|threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            format!("{:?}", pool.install(|| trained(&log, &brief(model))).outcome)
+            let fit = pool.install(|| trained(&log, &brief(model)));
+            format!(
+                "{:?}",
+                (fit.model.terms().collect::<Vec<_>>(), &fit.parameters, &fit.curves, &fit.evaluation, &fit.follow_ups)
+            )
         });
         assert!(one == three, "{model:?}");
     }
@@ -189,12 +182,13 @@ fn planted_follow_ups_are_found_with_their_delay() {
 
 #[test]
 fn the_clusters_of_the_papers_simulation_are_recovered() {
-    let (mut recovered, mut two_chosen) = (0, 0);
+    let mut recovered = 0;
+    let mut two_chosen = 0;
     for seed in 0..10 {
         let log =
             log_of(Clock::Unitless, Simulation::new(seed).events().take(1000).map(|(time, row)| (time, row.to_vec())));
         let fit = trained(&log, &Settings { holdout: Holdout::Count(0), ..Settings::default() });
-        for (mode, map) in log.modes.iter().zip(&fit.intensity.factors) {
+        for (mode, map) in log.modes.iter().zip(fit.model.factors.iter()) {
             let mut clusters =
                 Clusters::new(Arc::new(map.clone()), &mode.counts, &Progress::default()).unwrap().unwrap();
             two_chosen += usize::from(clusters.k() == 2);
@@ -214,9 +208,9 @@ fn the_last_pass_gives_late_entities_a_place() {
     let mut events = rows(&small_log());
     events.iter_mut().skip(450).step_by(2).for_each(|(_, entities)| entities[0] = 9);
     let fit = trained(&log_of(Clock::Calendar, events), &brief(Model::Extended));
-    assert_eq!((fit.at_score().sizes(), fit.intensity.sizes()), (vec![4, 3], vec![5, 3]));
+    assert_eq!((fit.at_score().sizes(), fit.model.sizes()), (vec![4, 3], vec![5, 3]));
     assert_eq!((fit.evaluation.as_ref().unwrap().unscored, fit.events.len()), (25, 500));
-    assert_ne!(fit.intensity.factors[0].of(4), [0.0; 2]);
+    assert_ne!(fit.model.factors[0].of(4), [0.0; 2]);
 }
 
 #[test]
@@ -251,7 +245,8 @@ fn interruptions_change_nothing() {
                 }
             }
         });
-        let (interrupted, calm) = (training.finish(&progress).unwrap(), trained(&small_log(), &brief(model)));
+        let interrupted = training.finish(&progress).unwrap();
+        let calm = trained(&small_log(), &brief(model));
         assert_eq!(interrupted.parameters, calm.parameters, "{model:?}");
         assert_eq!(interrupted.curves.held_out, calm.curves.held_out, "{model:?}");
     }
@@ -260,7 +255,8 @@ fn interruptions_change_nothing() {
 #[test]
 fn a_step_that_is_not_finite_is_not_taken() {
     let plan = plan::Plan::new(small_log(), &brief(Model::CpPtf)).unwrap();
-    let (mut objective, schedule) = (plan.objective(), Schedule { rule: Rule::AdaDelta, epochs: 1000 });
+    let mut objective = plan.objective();
+    let schedule = Schedule { rule: Rule::AdaDelta, epochs: 1000 };
     let overflowing = vec![30.0; objective.layout().len()];
     assert!(!objective.evaluate(&overflowing, 0, &mut Gradient::zeros(overflowing.len())).is_finite());
     let mut trainer = Trainer::new(objective, overflowing.clone(), schedule, 0);
@@ -289,7 +285,7 @@ fn odd_logs_give_finite_results_with_every_model() {
         let fit = trained(&log, &Settings { epochs: Some(1), ..brief(model) });
         let curve = fit.curve(&Selection::all(log.modes.len()), &Progress::default()).unwrap();
         let mut numbers = vec![curve.expected(&[fit.events.start(), fit.events.end()])[0].total()];
-        numbers.extend(fit.intensity.factors.iter().flat_map(|mode| &mode.means));
+        numbers.extend(fit.model.factors.iter().flat_map(|mode| &mode.means));
         numbers.extend(fit.follow_ups.iter().flat_map(|scale| [scale.share, scale.decay]));
         numbers.extend(fit.curves.elbo_by_epoch());
         assert!(numbers.iter().all(|number| number.is_finite()), "{name}, {model:?}");
@@ -304,7 +300,8 @@ fn what_cannot_be_fitted_is_refused_with_a_remedy() {
     let ticking = |events: u32, step: f64| {
         log_of(Clock::Calendar, (0..events).map(|i| (MONDAY + f64::from(i) * step, vec![i % 3])))
     };
-    let (usual, default) = (ticking(100, 1.0), Settings::default);
+    let usual = ticking(100, 1.0);
+    let default = Settings::default;
     let cases = [
         (&ticking(5, 1.0), default(), "only 5 events"),
         (&ticking(20, 1.0), default(), "only 20 events"),

@@ -43,8 +43,8 @@ pub(super) struct Trainer {
 
 impl Trainer {
     pub fn new(objective: Box<dyn Objective>, parameters: Vec<f64>, schedule: Schedule, earlier_steps: usize) -> Self {
-        let (gradient, optimiser) =
-            (Gradient::zeros(parameters.len()), Optimiser::new(schedule.rule, parameters.len()));
+        let gradient = Gradient::zeros(parameters.len());
+        let optimiser = Optimiser::new(schedule.rule, parameters.len());
         Self { objective, parameters, schedule, gradient, optimiser, earlier_steps, steps: 0, failures: 0 }
     }
 
@@ -70,7 +70,8 @@ impl Trainer {
     pub fn step(&mut self) -> Option<f64> {
         self.gradient.clear();
         let bound = self.objective.evaluate(&self.parameters, self.earlier_steps + self.steps, &mut self.gradient);
-        let (usable, done) = (bound.is_finite() && self.gradient.is_finite(), self.done());
+        let usable = bound.is_finite() && self.gradient.is_finite();
+        let done = self.done();
         self.steps += 1;
         self.failures = if usable { 0 } else { self.failures + 1 };
         usable.then(|| {

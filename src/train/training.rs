@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 use super::fit::{Evaluation, follow_up_scales};
 use super::plan::Plan;
 use super::trainer::Trainer;
-use super::{Fit, Outcome, Settings};
+use super::{Fit, Settings};
 use crate::error::{Error, Result};
 use crate::events::EventLog;
 use crate::math::stats::mean;
-use crate::model::{Effort, Factors, Intensity, count_table};
+use crate::model::{Factors, FittedModel, Precision, count_table};
 use crate::progress::Progress;
 
 const STEPS_PER_ADVANCE: usize = 10;
@@ -41,7 +41,7 @@ impl Curves {
 
 pub(crate) struct Training {
     plan: Plan,
-    table: Option<Intensity>,
+    table: Option<FittedModel>,
     trainer: Trainer,
     /// Goes on over all events once `trainer` is through, for the model that does.
     last_pass: Option<Trainer>,
@@ -69,8 +69,9 @@ impl Training {
 
     /// Goes on from the model as it stood at its held-out score, so that the next score is as honest.
     pub fn resume(fit: &Fit, progress: &Progress) -> Result<Self> {
-        let plan = Plan::new(fit.log.clone(), &fit.settings)?;
-        let (objective, schedule) = (plan.objective(), plan.schedule());
+        let plan = Plan::of(fit)?;
+        let objective = plan.objective();
+        let schedule = plan.schedule();
         if objective.layout().len() != fit.parameters.len() {
             return Err(Error::new("This model was trained by another version and cannot go on. Train it afresh."));
         }
@@ -115,7 +116,8 @@ impl Training {
 
     fn step(&mut self, progress: &Progress) -> Result<()> {
         self.bounds.extend(self.trainer.step());
-        let (steps, per_epoch) = (self.trainer.steps, self.trainer.objective.steps_per_epoch());
+        let steps = self.trainer.steps;
+        let per_epoch = self.trainer.objective.steps_per_epoch();
         let ends_epoch = steps.is_multiple_of(per_epoch);
         let point_due = ends_epoch || self.bounds.len() >= (per_epoch / POINTS_PER_EPOCH).clamp(STEPS_PER_ADVANCE, 200);
         if point_due && !self.bounds.is_empty() {
@@ -139,8 +141,8 @@ impl Training {
 
     fn monitor(&self, progress: &Progress) -> Result<Option<f64>> {
         let Some(held_out) = &self.plan.held_out else { return Ok(None) };
-        let intensity = self.trainer.objective.intensity(&self.trainer.parameters, Effort::Quick, progress)?;
-        intensity.map_or(Ok(None), |intensity| held_out.monitor(&intensity, progress))
+        let model = self.trainer.objective.fitted(&self.trainer.parameters, Precision::Quick, progress)?;
+        model.map_or(Ok(None), |model| held_out.monitor(&model, progress))
     }
 
     fn close_epoch(&mut self, progress: &Progress) -> Result<()> {
@@ -197,38 +199,40 @@ impl Training {
             self.last_pass = self.start_last_pass();
         }
         let unusable = || Error::new("The model's numbers are not finite. Try another model, seed or window.");
-        let trained = self.trainer.objective.intensity(&self.best.1, Effort::Exact, progress)?.ok_or_else(unusable)?;
+        let trained = self.trainer.objective.fitted(&self.best.1, Precision::Full, progress)?.ok_or_else(unusable)?;
         let evaluation = self.evaluate(&trained, progress)?;
         if evaluation.is_none() && self.plan.held_out.is_some() {
             notes.push("The model's rates overflow on the held-out period, so there is no held-out score.".into());
         }
         let widened = match self.last_pass.take().filter(|pass| !pass.has_diverged()) {
-            Some(pass) => pass.objective.intensity(&pass.parameters, Effort::Exact, progress)?,
+            Some(pass) => pass.objective.fitted(&pass.parameters, Precision::Full, progress)?,
             None => None,
         };
-        let (intensity, before_last_pass) = match widened {
+        let (model, before_last_pass) = match widened {
             Some(widened) => (widened, Some(trained)),
             None => (trained, None),
         };
-        let events = self.plan.all.known_to(&intensity.sizes());
-        let outcome = Outcome {
-            follow_ups: follow_up_scales(&intensity, &events, progress)?,
+        let events = self.plan.all.known_to(&model.sizes());
+        Ok(Fit {
+            follow_ups: follow_up_scales(&model, &events, progress)?,
             settings: self.plan.settings,
-            events_train: self.plan.training.len(),
-            intensity,
+            log: self.plan.log,
+            events,
+            all_events: self.plan.all,
+            boundary: self.plan.boundary,
+            model,
             before_last_pass,
             parameters: self.best.1,
             steps: self.trainer.earlier_steps + self.trainer.steps,
             curves: self.curves,
             evaluation,
             notes,
-        };
-        Ok(Fit { log: self.plan.log, events, outcome })
+        })
     }
 
-    fn evaluate(&self, intensity: &Intensity, progress: &Progress) -> Result<Option<Evaluation>> {
+    fn evaluate(&self, model: &FittedModel, progress: &Progress) -> Result<Option<Evaluation>> {
         let Some((held_out, table)) = self.plan.held_out.as_ref().zip(self.table.as_ref()) else { return Ok(None) };
-        let scores = held_out.score(intensity, progress)?.zip(held_out.score(table, progress)?);
+        let scores = held_out.score(model, progress)?.zip(held_out.score(table, progress)?);
         let held = self.plan.all.len() - self.plan.training.len();
         Ok(scores.map(|(score, count_table)| Evaluation { unscored: held - score.events(), score, count_table }))
     }

@@ -1,15 +1,14 @@
 //! Observed against expected counts, by time and by entry.
 
-use rayon::prelude::*;
 use serde::Serialize;
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 
 use super::{Grade, Verdict};
 use crate::error::Result;
-use crate::events::{Clock, Selection, Tensor};
-use crate::math::random::{Seed, Urn};
+use crate::events::{Clock, Tensor};
+
 use crate::math::stats::poisson_surprise;
-use crate::model::{Cover, Curve, Effort, Intensity, SCALES};
+use crate::model::{Curve, FittedModel};
 use crate::progress::Progress;
 use crate::text::{self, DAY, HOUR, WEEK};
 
@@ -17,8 +16,6 @@ use crate::text::{self, DAY, HOUR, WEEK};
 const MOST_WINDOWS: usize = 40_000;
 const STRETCHES: usize = 20;
 const MOST_ENTRIES: usize = 200;
-/// With more entries than this among the parents, they are sampled.
-const MOST_PARENTS: usize = 10_000;
 /// Pearson's test leaves out cells that expect fewer events.
 const LEAST_EXPECTED: f64 = 2.0;
 const SIGNIFICANCE: f64 = 0.01;
@@ -53,7 +50,7 @@ pub struct CountCell {
 
 /// A model and the period on which its counts are checked.
 pub(super) struct Trial<'a> {
-    pub intensity: &'a Intensity,
+    pub model: &'a FittedModel,
     pub events: &'a Tensor,
     pub curve: &'a Curve,
     /// The events before this one were trained on, and are only parents here. 0 if all are checked.
@@ -66,7 +63,8 @@ impl Trial<'_> {
     }
 
     pub fn by_time(&self) -> CountCheck {
-        let (scale, [start, end]) = (self.events.scale, self.period());
+        let scale = self.events.scale;
+        let [start, end] = self.period();
         let shows = |cell: f64, cycle: f64| {
             scale.clock != Clock::Unitless && scale.resolution * HOUR <= cell && (end - start) * HOUR >= cycle
         };
@@ -92,7 +90,8 @@ impl Trial<'_> {
 
     /// Cells of equal `width` that come round from `origin` on.
     fn in_cycle(&self, by: &str, origin: f64, width: f64, labels: Vec<String>) -> CountCheck {
-        let ([start, end], count) = (self.period(), labels.len());
+        let [start, end] = self.period();
+        let count = labels.len();
         let turns = (((end - origin) / (width * count as f64)).ceil() as usize).max(1);
         let taken = turns.min(MOST_WINDOWS / count);
         let mut cells: Vec<CountCell> =
@@ -110,7 +109,7 @@ impl Trial<'_> {
 
     /// The entries are those busiest in training, so that luck in the checked period does not pick them.
     pub fn by_entry(&self, name: impl Fn(&[u32]) -> String + Sync, progress: &Progress) -> Result<CountCheck> {
-        let (events, [start, end]) = (self.events, self.period());
+        let events = self.events;
         let count = |events: &[u32]| {
             let mut counts = vec![0; self.events.entries.len()];
             events.iter().for_each(|&entry| counts[entry as usize] += 1);
@@ -122,50 +121,13 @@ impl Trial<'_> {
         busiest.sort_by_key(|&entry| std::cmp::Reverse(trained[entry as usize]));
         busiest.truncate(MOST_ENTRIES);
 
-        let parents = self.parents();
-        let cell = |&entry: &u32| {
-            let entities = events.entries.get(entry);
-            let selection = Selection::only(entities);
-            let profile = self.intensity.profile(&events.entries, &selection, &Cover::All, Effort::Exact, progress)?;
-            let background = self.intensity.timetable.rate(&profile);
-            let follow_ups = self.intensity.triggering.iter().flat_map(|triggering| {
-                parents.iter().flat_map(|(parent, arrived)| {
-                    let offspring = triggering.offspring(events.entries.get(*parent), entities);
-                    offspring.into_iter().zip(arrived).map(|(children, arrived)| children * arrived)
-                })
-            });
-            let expected = background.cumulative(end) - background.cumulative(start) + follow_ups.sum::<f64>();
-            Ok(CountCell { label: name(entities), observed: observed[entry as usize], expected })
+        let expected = self.model.expected_by_entry(events, &busiest, self.period(), progress)?;
+        let cell = |(&entry, expected): (&u32, f64)| CountCell {
+            label: name(events.entries.get(entry)),
+            observed: observed[entry as usize],
+            expected,
         };
-        Ok(self.judge("entry", busiest.par_iter().map(cell).collect::<Result<_>>()?))
-    }
-
-    /// Entries, each with the sum over its events of the part of their offspring that falls in the period.
-    fn parents(&self) -> Vec<(u32, [f64; SCALES])> {
-        let Some(triggering) = &self.intensity.triggering else { return Vec::new() };
-        let (times, [start, end]) = (self.events.times(), self.period());
-        let mut arrived = vec![[0.0; SCALES]; self.events.entries.len()];
-        for event in self.first.saturating_sub(triggering.window.max_parents)..times.len() {
-            let (waited, lasts) = ((start - times[event]).max(0.0), triggering.window.influence(times, event, end));
-            for (sum, decay) in arrived[self.events.entry()[event] as usize].iter_mut().zip(triggering.decays) {
-                *sum += ((-waited / decay).exp() - (-lasts / decay).exp()).max(0.0);
-            }
-        }
-        let weight = |parent: &(u32, [f64; SCALES])| parent.1.iter().sum::<f64>();
-        let parents: Vec<_> = (0..).zip(arrived).filter(|parent| weight(parent) > 0.0).collect();
-        if parents.len() <= MOST_PARENTS {
-            return parents;
-        }
-        // The busiest are kept whole, since an entry is its own likeliest parent.
-        let (mut kept, mut rng) = (parents, Seed::new(0).rng());
-        kept.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
-        let rest = kept.split_off(MOST_PARENTS / 2);
-        let urn = Urn::new(rest.iter().map(weight));
-        kept.extend(urn.draw_evenly(MOST_PARENTS / 2, &mut rng).map(|drawn| {
-            let stands_for = urn.total() / (MOST_PARENTS / 2) as f64 / weight(&rest[drawn]);
-            (rest[drawn].0, rest[drawn].1.map(|sum| sum * stands_for))
-        }));
-        kept
+        Ok(self.judge("entry", busiest.iter().zip(expected).map(cell).collect()))
     }
 
     /// Count less integral is a martingale whose variance is the integral, follow-ups or none. So
@@ -182,7 +144,8 @@ impl Trial<'_> {
             cells.iter().filter(|cell| cell.expected.max(cell.observed as f64 / 4.0) >= LEAST_EXPECTED).collect();
         let pearson: f64 =
             tested.iter().map(|cell| (cell.observed as f64 - cell.expected).powi(2) / cell.expected.max(1.0)).sum();
-        let (freedom, events) = (tested.len() as f64 - 1.0, tested.iter().map(|cell| cell.expected).sum::<f64>());
+        let freedom = tested.len() as f64 - 1.0;
+        let events = tested.iter().map(|cell| cell.expected).sum::<f64>();
         let excess_error = ((pearson - noise * freedom.max(1.0)).max(0.0) / events.max(1.0)).sqrt();
         let surprise = |cell: &CountCell| poisson_surprise(cell.observed as f64, cell.expected).abs();
         let worst = tested.iter().max_by(|a, b| surprise(a).total_cmp(&surprise(b)));

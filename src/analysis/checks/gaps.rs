@@ -42,14 +42,16 @@ impl GapCheck {
             sample_runs(1..events.len(), MOST_GAPS).into_par_iter().flat_map_iter(rescaled).collect();
         gaps.sort_unstable_by(f64::total_cmp);
         let count = gaps.len() as f64;
-        let (mut surplus, mut lack) = (0.0f64, 0.0f64);
+        let mut surplus = 0.0f64;
+        let mut lack = 0.0f64;
         for (shorter, gap) in gaps.iter().enumerate() {
             let expected = -(-gap).exp_m1();
             surplus = surplus.max((shorter + 1) as f64 / count - expected);
             lack = lack.max(expected - shorter as f64 / count);
         }
         // Stephens's correction for small samples.
-        let (distance, limit) = (surplus.max(lack), KOLMOGOROV_95 / (count.sqrt() + 0.12 + 0.11 / count.sqrt()));
+        let distance = surplus.max(lack);
+        let limit = KOLMOGOROV_95 / (count.sqrt() + 0.12 + 0.11 / count.sqrt());
         let off = text::percent(distance);
         let verdict = match distance {
             _ if distance <= limit => Verdict::new(Grade::Good, "The waits between events are as the model expects."),

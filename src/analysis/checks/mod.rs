@@ -12,7 +12,7 @@ use super::follow_ups::LEAST_SHARE;
 use crate::error::Result;
 use crate::events::Selection;
 use crate::math::stats::median;
-use crate::model::{Curve, Effort};
+
 use crate::progress::Progress;
 use crate::text;
 use crate::train::Fit;
@@ -92,14 +92,15 @@ impl Checks {
         let curve = fit.curve(&all, progress)?;
         let gaps = GapCheck::new(&curve, &fit.events);
 
-        let (earlier, scored) = (fit.at_score(), fit.events.known_to(&fit.at_score().sizes()));
-        let counts_held_out = scored.len() >= fit.events_train + LEAST_HELD_OUT;
+        let earlier = fit.at_score();
+        let scored = fit.events.known_to(&fit.at_score().sizes());
+        let counts_held_out = scored.len() >= fit.boundary.events + LEAST_HELD_OUT;
         let earlier_curve;
         let trial = if counts_held_out {
-            earlier_curve = Curve::new(earlier, &scored, &all, &earlier.own_cover(), Effort::Exact, progress)?;
-            Trial { intensity: earlier, events: &scored, curve: &earlier_curve, first: fit.events_train }
+            earlier_curve = earlier.curve(&scored, &all, progress)?;
+            Trial { model: earlier, events: &scored, curve: &earlier_curve, first: fit.boundary.events }
         } else {
-            Trial { intensity: &fit.intensity, events: &fit.events, curve: &curve, first: 0 }
+            Trial { model: &fit.model, events: &fit.events, curve: &curve, first: 0 }
         };
         let by_entry = trial.by_entry(|entities| fit.log.entry_name(entities), progress)?;
         let warnings =
@@ -118,8 +119,8 @@ impl Checks {
 }
 
 fn few_events(fit: &Fit) -> Vec<String> {
-    if fit.events_train < FEW_EVENTS {
-        let events = text::counted(fit.events_train, "event");
+    if fit.boundary.events < FEW_EVENTS {
+        let events = text::counted(fit.boundary.events, "event");
         return vec![format!(
             "The model was trained on only {events}. Its maps and follow-ups are rough, and these checks miss much."
         )];
@@ -135,10 +136,11 @@ fn few_events(fit: &Fit) -> Vec<String> {
 }
 
 fn doubtful_delays(fit: &Fit) -> Vec<String> {
-    let Some(triggering) = &fit.intensity.triggering else { return Vec::new() };
-    let (scale, times) = (fit.events.scale, fit.events.times());
+    let Some(window) = fit.model.window() else { return Vec::new() };
+    let scale = fit.events.scale;
+    let times = fit.events.times();
     let sample = (0..times.len()).step_by(times.len().div_ceil(10_000));
-    let window = median(sample.map(|event| triggering.window.influence(times, event, f64::INFINITY)));
+    let window = median(sample.map(|event| window.influence(times, event, f64::INFINITY)));
     let doubts = fit.follow_ups.iter().filter(|part| part.share >= LEAST_SHARE).filter_map(|part| {
         let which =
             format!("The follow-ups after {} ({} of events)", scale.duration(part.decay), text::percent(part.share));
@@ -161,7 +163,7 @@ fn doubtful_delays(fit: &Fit) -> Vec<String> {
 
 fn unscored(fit: &Fit) -> Option<String> {
     let unscored = fit.evaluation.as_ref()?.unscored;
-    let share = text::percent(unscored as f64 / (fit.log.event_count() - fit.events_train) as f64);
+    let share = text::percent(unscored as f64 / (fit.log.event_count() - fit.boundary.events) as f64);
     (unscored > 0).then(|| {
         format!(
             "{} ({share}) could not be scored, for naming an entity that training never saw.",

@@ -35,7 +35,8 @@ fn explained(path: &Path) -> (Fit, Findings) {
         checks.gaps.verdict, checks.by_time.verdict, checks.by_entry.verdict, checks.warnings
     );
     for horizon in [HOUR, DAY, WEEK] {
-        let (started, next) = (Instant::now(), forecast(&fit, &everything(&fit), horizon));
+        let started = Instant::now();
+        let next = forecast(&fit, &everything(&fit), horizon);
         println!(
             "  {} Widened {:.2?}; {:.2?} in {:.1?}",
             next.summary,
@@ -68,10 +69,13 @@ fn flight_delays() {
 #[test]
 #[ignore = "trains forty models"]
 fn twenty_logs_drawn_from_fitted_models() {
-    let (mut held, mut windows, mut listed, mut passed) = ([0; 3], [0; 3], [0; 2], [0; 3]);
+    let mut held = [0; 3];
+    let mut windows = [0; 3];
+    let mut listed = [0; 2];
+    let mut passed = [0; 3];
     for seed in 0..20 {
         let truth = train_fully(ordinary(seed));
-        let fit = train_fully(log_from(&truth.intensity, &truth.events, 100 + seed));
+        let fit = train_fully(log_from(&truth.model, &truth.events, 100 + seed));
         let cases = [(everything(&fit), 3.0 * HOUR), (everything(&fit), DAY), (only(&fit, 0, "0"), DAY)];
         for (case, (selection, horizon)) in cases.iter().enumerate() {
             let test = forecast(&fit, selection, *horizon).backtest.unwrap();

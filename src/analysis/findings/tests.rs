@@ -9,7 +9,7 @@ use crate::analysis::checks::Grade;
 use crate::analysis::forecast::Forecast;
 use crate::events::{Clock, EventLog};
 use crate::math::random::{Seed, exponential};
-use crate::model::testing::{MONDAY, Planted, log_from, log_of, multiply_follow_ups};
+use crate::model::testing::{ConstantRate, MONDAY, Planted, log_from, log_of, with_more_follow_ups};
 use crate::text::{DAY, HOUR, YEAR};
 use crate::train::{Holdout, Model, Settings, fit};
 
@@ -60,7 +60,8 @@ pub(super) fn forecast(fit: &Fit, selection: &Selection, horizon: f64) -> Foreca
 
 #[test]
 fn planted_directed_pairs_head_the_ranking() {
-    let (mut events, mut rng) = (rows(&Planted { sizes: vec![10, 4], ..Planted::default() }.log()), Seed::new(1).rng());
+    let mut events = rows(&Planted { sizes: vec![10, 4], ..Planted::default() }.log());
+    let mut rng = Seed::new(1).rng();
     for (time, entities) in events.clone() {
         let follower = [(2, 7), (8, 4)].into_iter().find(|pair| pair.0 == entities[0]).filter(|_| rng.random_bool(0.4));
         events.extend(
@@ -105,7 +106,8 @@ fn records_entered_twice_are_pointed_out() {
 
 #[test]
 fn a_burst_and_an_outage_head_the_unusual_list() {
-    let (burst, outage) = (MONDAY + 30.0 * DAY + 9.0 * HOUR, MONDAY + 70.0 * DAY + 6.0 * HOUR);
+    let burst = MONDAY + 30.0 * DAY + 9.0 * HOUR;
+    let outage = MONDAY + 70.0 * DAY + 6.0 * HOUR;
     let mut events = rows(&ordinary(1));
     events.retain(|(time, _)| !(outage..outage + 12.0 * HOUR).contains(time));
     events.extend((0..200).map(|i| (burst + f64::from(i * 35), vec![3, i % 5])));
@@ -140,10 +142,11 @@ fn an_ordinary_log_has_next_to_nothing_unusual() {
 
 #[test]
 fn the_band_holds_nine_times_in_ten_on_a_log_drawn_from_the_model() {
-    let fit = train(log_from(&ORDINARY.intensity, &ORDINARY.events, 1), Model::Extended);
+    let fit = train(log_from(&ORDINARY.model, &ORDINARY.events, 1), Model::Extended);
     let tests = [everything(&fit), only(&fit, 0, "0")]
         .map(|selection| forecast(&fit, &selection, 3.0 * HOUR).backtest.unwrap());
-    let (held, windows) = (tests[0].held + tests[1].held, tests[0].windows + tests[1].windows);
+    let held = tests[0].held + tests[1].held;
+    let windows = tests[0].windows + tests[1].windows;
     assert!(windows > 350 && (0.85..=0.95).contains(&(held as f64 / windows as f64)), "{tests:?}");
 }
 
@@ -195,14 +198,14 @@ fn absurd_horizons_are_refused() {
 #[test]
 fn a_process_that_would_run_away_is_not_forecast() {
     let mut fit = train(Planted { follow_ups: 0.3, ..Planted::default() }.log(), Model::Extended);
-    multiply_follow_ups(&mut fit.outcome.intensity, 10.0);
+    fit.model = with_more_follow_ups(&fit.model, 10.0);
     let error = Forecast::new(&fit, &everything(&fit), DAY, &Progress::default()).unwrap_err();
     assert!(error.to_string().contains("would run away"), "{error}");
 }
 
 #[test]
 fn the_checks_pass_on_a_log_drawn_from_the_model_and_fail_a_constant_rate() {
-    let checks = findings(&train(log_from(&ORDINARY.intensity, &ORDINARY.events, 2), Model::Extended)).checks;
+    let checks = findings(&train(log_from(&ORDINARY.model, &ORDINARY.events, 2), Model::Extended)).checks;
     for verdict in [&checks.gaps.verdict, &checks.by_time.verdict, &checks.by_entry.verdict] {
         assert_eq!(verdict.grade, Grade::Good, "{verdict:?}");
     }
@@ -214,17 +217,15 @@ fn the_checks_pass_on_a_log_drawn_from_the_model_and_fail_a_constant_rate() {
 
 #[test]
 fn an_entrys_expected_count_is_the_integral_of_its_timeline() {
-    let (cells, earlier) = (findings(&ORDINARY).checks.by_entry.cells, ORDINARY.at_score());
+    let cells = findings(&ORDINARY).checks.by_entry.cells;
+    let earlier = ORDINARY.at_score();
     let integral = |label: &str| {
         let entry = (0..30)
             .map(|entry| ORDINARY.log.entries.get(entry))
             .find(|entry| ORDINARY.log.entry_name(entry) == label)
             .unwrap();
         let selection = everything(&ORDINARY).with(0, &entry[..1]).with(1, &entry[1..]);
-        let (cover, effort) = (earlier.own_cover(), crate::model::Effort::Exact);
-        let curve =
-            crate::model::Curve::new(earlier, &ORDINARY.events, &selection, &cover, effort, &Progress::default())
-                .unwrap();
+        let curve = earlier.curve(&ORDINARY.events, &selection, &Progress::default()).unwrap();
         curve.expected(&[ORDINARY.held_out_from().unwrap(), ORDINARY.events.end()])[0].total()
     };
     let scale = cells[0].expected / integral(&cells[0].label);
@@ -262,8 +263,8 @@ fn every_model_and_clock_gives_finite_answers_at_any_thread_count() {
             let settings = Settings { model, rank, holdout, epochs: Some(1), ..Settings::default() };
             let fit = fit(log.clone(), &settings, &Progress::default()).unwrap();
             let answers = |threads: usize| {
-                let (pool, horizon) =
-                    (rayon::ThreadPoolBuilder::new().num_threads(threads), Forecast::horizons(log).pop().unwrap());
+                let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
+                let horizon = Forecast::horizons(log).pop().unwrap();
                 pool.build()
                     .unwrap()
                     .install(|| format!("{:?} {:?}", findings(&fit), forecast(&fit, &only(&fit, 0, "0"), horizon)))
@@ -276,4 +277,39 @@ fn every_model_and_clock_gives_finite_answers_at_any_thread_count() {
             assert_eq!(text, answers(3));
         }
     }
+}
+
+#[test]
+fn a_new_kind_of_term_shows_in_timelines_forecasts_and_checks() {
+    let settings = Settings { model: Model::CpPtf, holdout: Holdout::Count(0), ..Settings::default() };
+    let log = Planted { swing: 0.0, events: 3000, ..Planted::default() }.log();
+    let plain = fit(log.clone(), &settings, &Progress::default()).unwrap();
+    let mut raised = fit(log, &settings, &Progress::default()).unwrap();
+    // Over 30 entries, that is 6 more events an hour.
+    raised.model = raised.model.clone().with(ConstantRate::new(0.2, &raised.model));
+    let fits = [plain, raised].map(Arc::new);
+
+    let [before, after] = fits.each_ref().map(|fit| {
+        let series = crate::analysis::timeline::Series::new(fit, &only(fit, 0, "0"), &Progress::default()).unwrap();
+        series.bins(&[MONDAY + DAY, MONDAY + 2.0 * DAY])[0].expected.background
+    });
+    assert!((after - before - 0.2 * 5.0 * 24.0).abs() < 1e-6);
+    let [before, after] = fits.each_ref().map(|fit| forecast(fit, &everything(fit), DAY).expected);
+    assert!((after - before - 6.0 * 24.0).abs() < 1.5, "{before} to {after}");
+    let [before, after] = fits.each_ref().map(|fit| findings(fit).checks);
+    assert_eq!([before.gaps.verdict.grade, after.gaps.verdict.grade], [Grade::Good, Grade::Poor]);
+    assert!(after.by_entry.excess_error > before.by_entry.excess_error + 0.2);
+    assert!(after.warnings.iter().any(|warning| warning.contains("where the model expects")));
+}
+
+#[test]
+fn a_back_test_counts_the_events_of_new_entities() {
+    let mut events = rows(&Planted { swing: 0.0, events: 4000, ..Planted::default() }.log());
+    let newcomers: Vec<Row> =
+        events[3600..].iter().flat_map(|(time, _)| [1.0, 2.0].map(|lag| (time + lag, vec![9, 0]))).collect();
+    events.extend(newcomers);
+    let settings = Settings { model: Model::CpPtf, holdout: Holdout::Count(1200), ..Settings::default() };
+    let fit = fit(log_of(Clock::Calendar, events), &settings, &Progress::default()).unwrap();
+    let test = forecast(&fit, &everything(&fit), 6.0 * HOUR).backtest.unwrap();
+    assert!(test.windows >= 10 && test.held == 0, "three times as many came as the model knows of: {test:?}");
 }

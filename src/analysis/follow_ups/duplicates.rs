@@ -54,7 +54,8 @@ impl Duplicates {
 
 /// The events whose entry also occurred between `lag` and `lag + within` before them.
 fn repeats(log: &EventLog, lag: f64, within: f64) -> usize {
-    let (mut last_seen, mut passed) = (vec![f64::NEG_INFINITY; log.entries.len()], 0);
+    let mut last_seen = vec![f64::NEG_INFINITY; log.entries.len()];
+    let mut passed = 0;
     let is_repeat = |&event: &usize| {
         let until = log.times[event] - lag;
         while passed < event && log.times[passed] <= until {

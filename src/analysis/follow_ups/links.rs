@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::error::Result;
-use crate::model::{explain, sample_runs};
+use crate::model::sample_runs;
 use crate::progress::Progress;
 use crate::train::Fit;
 
@@ -40,20 +40,23 @@ impl Links {
         let runs = sample_runs(0..fit.events.len(), MOST_EVENTS);
         let children = runs.iter().map(ExactSizeIterator::len).sum();
         let grain = children as f64 / MOST_LINKS;
-        let stretches = explain(&fit.intensity, &fit.events, &runs, progress, |stretch: &mut Stretch, causes| {
+        let stretches = fit.model.causes(&fit.events, &runs, progress, |stretch: &mut Stretch, causes| {
             let total = causes.total();
-            for (parent, rates) in causes.parents() {
-                for (scale, rate) in (0..).zip(rates) {
-                    let mut chance = rate / total;
-                    if chance < grain {
-                        stretch.carried += chance;
-                        chance = if stretch.carried >= grain { grain } else { 0.0 };
-                        stretch.carried -= chance;
-                    }
-                    if chance > 0.0 {
-                        let (parent, child) = (parent as u32, causes.event as u32);
-                        stretch.links.push(Link { parent, child, scale, chance: chance as f32 });
-                    }
+            let child = causes.event as u32;
+            for parent in causes.parents() {
+                let mut chance = parent.rate / total;
+                if chance < grain {
+                    stretch.carried += chance;
+                    chance = if stretch.carried >= grain { grain } else { 0.0 };
+                    stretch.carried -= chance;
+                }
+                if chance > 0.0 {
+                    stretch.links.push(Link {
+                        parent: parent.event as u32,
+                        child,
+                        scale: parent.scale as u8,
+                        chance: chance as f32,
+                    });
                 }
             }
         })?;

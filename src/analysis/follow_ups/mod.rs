@@ -11,7 +11,7 @@ use links::{Link, Links};
 pub use pairs::{ModePairs, Pair};
 
 use crate::error::Result;
-use crate::model::SCALES;
+
 use crate::progress::Progress;
 use crate::text;
 use crate::train::Fit;
@@ -61,7 +61,7 @@ pub struct DelayScale {
 impl FollowUps {
     pub(crate) fn new(fit: &Fit, progress: &Progress) -> Result<Self> {
         let mut links = Links { links: Vec::new(), runs: Vec::new(), children: fit.events.len() };
-        if fit.intensity.triggering.is_some() {
+        if fit.model.has_follow_ups() {
             links = Links::of(fit, progress)?;
         }
         let modes =
@@ -70,10 +70,10 @@ impl FollowUps {
 
         links.links.sort_by_cached_key(|link| delay(fit, link).to_bits());
         let share = chances(links.links.iter()) / links.children as f64;
-        let summary = match &fit.intensity.triggering {
-            None => "This model has no follow-ups. Train the extended model to see them.".into(),
-            Some(_) if share < LEAST_SHARE => "Hardly any event follows from an earlier one.".into(),
-            Some(_) => format!("{} of events follow an earlier one.", text::percent(share)),
+        let summary = match fit.model.has_follow_ups() {
+            false => "This model has no follow-ups. Train the extended model to see them.".into(),
+            true if share < LEAST_SHARE => "Hardly any event follows from an earlier one.".into(),
+            true => format!("{} of events follow an earlier one.", text::percent(share)),
         };
         let scales = distinct_scales(fit, &links).into_iter().map(|members| {
             let links_at_scale: Vec<&Link> = links.links.iter().filter(|link| members.contains(&link.scale)).collect();
@@ -112,7 +112,8 @@ fn delay_quantile<'a>(fit: &Fit, mut links: impl Iterator<Item = &'a Link> + Clo
 /// The model's scales in groups of like delay, fastest first.
 fn distinct_scales(fit: &Fit, links: &Links) -> Vec<Vec<u8>> {
     let delay_of = |scale: u8| mean_delay(fit, links.links.iter().filter(move |link| link.scale == scale));
-    let mut scales: Vec<(f64, u8)> = (0..SCALES as u8).map(|scale| (delay_of(scale), scale)).collect();
+    let mut scales: Vec<(f64, u8)> =
+        (0..fit.model.decay_times().len() as u8).map(|scale| (delay_of(scale), scale)).collect();
     scales.retain(|(delay, _)| delay.is_finite());
     scales.sort_by(|a, b| a.0.total_cmp(&b.0));
     // Below one step of the clock, all delays look alike.
@@ -122,13 +123,15 @@ fn distinct_scales(fit: &Fit, links: &Links) -> Vec<Vec<u8>> {
 
 impl DelayScale {
     fn new(fit: &Fit, links: &[&Link], children: usize) -> Self {
-        let (all, total) = (links.iter().copied(), chances(links.iter().copied()));
+        let all = links.iter().copied();
+        let total = chances(links.iter().copied());
         let within_seconds = delay_quantile(fit, all.clone(), 0.9).max(fit.log.resolution);
         let repeats = |mode: usize| {
             let entity = |event: u32| fit.events.entities(event as usize)[mode];
             chances(all.clone().filter(|link| entity(link.parent) == entity(link.child))) / total
         };
-        let (mut nearly_always, mut mostly) = (Vec::new(), Vec::new());
+        let mut nearly_always = Vec::new();
+        let mut mostly = Vec::new();
         for (mode, column) in fit.log.displayed_modes().filter(|(_, column)| column.labels.len() > 1) {
             match repeats(mode) {
                 0.9.. => nearly_always.push(column.name.as_str()),
@@ -156,7 +159,8 @@ fn decay_curve(fit: &Fit, links: &Links) -> Vec<[f64; 2]> {
     }
     let shortest = delay_quantile(fit, links.links.iter(), 0.01).max(fit.log.resolution / 10.0);
     let shortest = shortest.clamp(longest * 1e-6, longest / 10.0);
-    let (mut later, mut rest) = (chances(links.links.iter()), &links.links[..]);
+    let mut later = chances(links.links.iter());
+    let mut rest = &links.links[..];
     let point = |step: usize| {
         let until = shortest * (longest / shortest).powf(step as f64 / CURVE_POINTS as f64);
         let passed;

@@ -70,12 +70,15 @@ impl Pair {
 
 impl ModePairs {
     pub(super) fn new(fit: &Fit, links: &Links, mode: usize) -> Self {
-        let (events, column) = (&fit.events, &fit.log.modes[mode]);
+        let events = &fit.events;
+        let column = &fit.log.modes[mode];
         let finest = events.scale.resolution.max(events.span() * 1e-12);
         let mut sums = HashMap::<[u32; 2], (f64, f64)>::default();
-        let (mut repeats, mut crossing) = (0.0, 0.0);
+        let mut repeats = 0.0;
+        let mut crossing = 0.0;
         for link in &links.links {
-            let (ends, chance) = ([link.parent as usize, link.child as usize], f64::from(link.chance));
+            let ends = [link.parent as usize, link.child as usize];
+            let chance = f64::from(link.chance);
             let entities = ends.map(|event| events.entities(event)[mode]);
             if entities[0] == entities[1] {
                 repeats += chance;
@@ -89,8 +92,8 @@ impl ModePairs {
 
         let share = |entity: u32| f64::from(column.counts[entity as usize]) / fit.log.event_count() as f64;
         let different = 1.0 - (0..column.counts.len() as u32).map(|entity| share(entity).powi(2)).sum::<f64>();
-        let (to_whole_log, mut occurrences) =
-            (events.len() as f64 / links.children as f64, vec![Vec::new(); column.counts.len()]);
+        let to_whole_log = events.len() as f64 / links.children as f64;
+        let mut occurrences = vec![Vec::new(); column.counts.len()];
         links
             .runs
             .iter()
@@ -102,7 +105,8 @@ impl ModePairs {
             count >= LEAST_FOLLOW_UPS.max(LEAST_LIFT * by_chance) && poisson_surprise(count, by_chance) >= threshold
         };
         let notable = |(entities @ [from, to], (follow_ups, log_delays)): ([u32; 2], (f64, f64))| {
-            let (by_chance, delay) = (crossing * share(from) * share(to) / different, (log_delays / follow_ups).exp());
+            let by_chance = crossing * share(from) * share(to) / different;
+            let delay = (log_delays / follow_ups).exp();
             if !stands_out(follow_ups, by_chance) {
                 return None;
             }
@@ -131,9 +135,11 @@ impl ModePairs {
 /// Among the events up to `delay` after any of one entity's `occurrences`: those of `follower`, and
 /// those of all other entities than that one. No event is counted twice.
 fn in_the_wake(fit: &Fit, mode: usize, occurrences: &[usize], follower: u32, delay: f64) -> (f64, f64) {
-    let (times, entity) = (fit.events.times(), |event: usize| fit.events.entities(event)[mode]);
-    let max_parents = fit.intensity.triggering.as_ref().map_or(0, |triggering| triggering.window.max_parents);
-    let (mut seen, mut others) = (0.0, 0.0);
+    let times = fit.events.times();
+    let entity = |event: usize| fit.events.entities(event)[mode];
+    let max_parents = fit.model.window().map_or(usize::MAX, |window| window.max_parents);
+    let mut seen = 0.0;
+    let mut others = 0.0;
     for &first in occurrences {
         let wake = (first + 1..times.len()).take(max_parents).take_while(|&event| times[event] - times[first] <= delay);
         for next in wake.map(entity).take_while(|&next| next != entity(first)) {

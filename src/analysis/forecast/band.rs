@@ -17,7 +17,8 @@ impl Band {
     /// For one less than a multiple of 20 counts, a further one falls inside with a chance of at least 90%.
     pub fn of(mut counts: Vec<f64>) -> Self {
         counts.sort_unstable_by(f64::total_cmp);
-        let (paths, tail) = (counts.len(), (counts.len() + 1) / 20);
+        let paths = counts.len();
+        let tail = (counts.len() + 1) / 20;
         Self {
             mean: crate::math::stats::mean(&counts),
             low: (counts[tail - 1] - 0.5).max(0.0).sqrt(),

@@ -1,17 +1,18 @@
 //! What comes next: the fitted process run forward, with a band that has been tried on the past.
 
 mod band;
-mod branching;
+
 mod simulator;
 
 use rand::RngExt;
 use serde::Serialize;
 
 use self::band::{Band, LEAST_WINDOWS, calibrate};
-use self::simulator::{Outcome, Simulator, Steps};
+use self::simulator::{Hindcast, Simulator};
 use crate::error::{Error, Result};
 use crate::events::{Clock, EventLog, Selection};
 use crate::math::random::Seed;
+use crate::model::{HeldLevel, Steps};
 use crate::progress::Progress;
 use crate::text::{self, DAY, HOUR, MINUTE, WEEK, YEAR};
 use crate::train::Fit;
@@ -93,41 +94,42 @@ struct Widening {
 impl Forecast {
     /// `horizon` is in the log's own unit: seconds, where time has one.
     pub(crate) fn new(fit: &Fit, selection: &Selection, horizon: f64, progress: &Progress) -> Result<Self> {
-        let (log, events, seed) = (&fit.log, &fit.events, Seed::new(fit.settings.seed).of("forecast"));
+        let log = &fit.log;
+        let events = &fit.all_events;
+        let seed = Seed::new(fit.settings.seed).of("forecast");
         let selected = (0..events.len()).filter(|&event| selection.contains(events.entities(event))).count();
-        let (steps, scale) = (steps(log, horizon, selected)?, events.scale);
+        let steps = steps(log, horizon, selected)?;
+        let scale = events.scale;
         // An event recorded at the last time may have come at any moment of that step of the clock.
         let origin = scale.to_model(log.end() + log.resolution);
-        let now = Simulator::new(&fit.intensity, events, origin, selection, steps, progress)?;
-        let (total, bands) = now.bands(origin, fit.intensity.timetable.period(origin), PATHS, seed);
+        let now = Simulator::new(&fit.model, events, origin, selection, steps, progress)?;
+        let (total, bands) = now.bands(origin, HeldLevel::Present, PATHS, seed);
         progress.report(0.3)?;
 
-        let was_trained = (0..fit.events_train).any(|event| selection.contains(events.entities(event)));
+        let was_trained = (0..fit.boundary.events).any(|event| selection.contains(events.entities(event)));
         let held_out_from = fit.held_out_from().filter(|_| was_trained);
         let earlier =
             held_out_from.map(|from| Simulator::new(fit.at_score(), events, from, selection, steps, progress));
         let earlier = earlier.transpose()?;
-        let timetable = if earlier.is_some() { &fit.at_score().timetable } else { &fit.intensity.timetable };
+        let past_model = if earlier.is_some() { fit.at_score() } else { &fit.model };
         let past = earlier.as_ref().unwrap_or(&now);
 
         // A period's own level was fitted to the very counts in question, so take the one before it.
-        let first_with_a_past = timetable.breaks.first().copied().unwrap_or(events.start());
+        let first_with_a_past = past_model.first_level_change().unwrap_or(events.start());
         let origins = past_origins(origin, steps, [first_with_a_past, held_out_from.unwrap_or(origin)], seed);
-        let training =
-            past.replay(&origins, |time| timetable.period(time).saturating_sub(1), seed.of("training"), progress)?;
+        let training = past.replay(&origins, HeldLevel::Previous, seed.of("training"), progress)?;
         let widening = (training.len() >= LEAST_WINDOWS).then(|| Widening {
-            total: calibrate(training.iter().map(|outcome| &outcome.total)),
-            steps: calibrate(training.iter().flat_map(|outcome| &outcome.steps)),
+            total: calibrate(training.iter().map(|hindcast| &hindcast.total)),
+            steps: calibrate(training.iter().flat_map(|hindcast| &hindcast.steps)),
         });
         let applied = widening.unwrap_or(Widening { total: 1.0, steps: 1.0 });
         progress.report(0.7)?;
 
         let origins = past_origins(origin, steps, [held_out_from.unwrap_or(origin), origin], seed);
-        let backtest =
-            Backtest::new(&past.replay(&origins, |time| timetable.period(time), seed.of("test"), progress)?, applied);
+        let backtest = Backtest::new(&past.replay(&origins, HeldLevel::Present, seed.of("test"), progress)?, applied);
         let step = |(span, band): ([f64; 2], Band)| {
-            let (span, [low, high]) =
-                (span.map(|time| scale.to_recorded(time)), band.range(applied.steps).map(|count| count as u64));
+            let span = span.map(|time| scale.to_recorded(time));
+            let [low, high] = band.range(applied.steps).map(|count| count as u64);
             ForecastStep { start: log.clock.iso(span[0]), expected: band.mean, low, high, span }
         };
         let [low, high] = total.range(applied.total).map(|count| count as u64);
@@ -138,7 +140,8 @@ impl Forecast {
             text::count(low as usize),
             text::count(high as usize),
         );
-        let (widening, start) = (widening.map(|widening| widening.total), log.end() + log.resolution);
+        let widening = widening.map(|widening| widening.total);
+        let start = log.end() + log.resolution;
         Ok(Self {
             start: log.clock.iso(start),
             end: log.clock.iso(start + horizon),
@@ -182,11 +185,13 @@ impl Forecast {
 }
 
 impl Backtest {
-    fn new(outcomes: &[Outcome], widening: Widening) -> Option<Self> {
-        let (windows, steps) = (outcomes.len(), outcomes.first()?.steps.len());
-        let held =
-            |widening: f64| outcomes.iter().filter(|outcome| outcome.total.0.holds(outcome.total.1, widening)).count();
-        let all_steps = outcomes.iter().flat_map(|outcome| &outcome.steps);
+    fn new(hindcasts: &[Hindcast], widening: Widening) -> Option<Self> {
+        let windows = hindcasts.len();
+        let steps = hindcasts.first()?.steps.len();
+        let held = |widening: f64| {
+            hindcasts.iter().filter(|hindcast| hindcast.total.0.holds(hindcast.total.1, widening)).count()
+        };
+        let all_steps = hindcasts.iter().flat_map(|hindcast| &hindcast.steps);
         let steps_held = all_steps.filter(|(band, count)| band.holds(*count, widening.steps)).count();
         Some(Self {
             windows,
@@ -209,10 +214,8 @@ fn reliability(widening: Option<f64>, backtest: Option<&Backtest>) -> String {
             )
         }
         Some(test) => {
-            let (coverage, advice) = (
-                text::percent(test.coverage),
-                if test.coverage < POOR_COVERAGE { ", so do not rely on it" } else { "" },
-            );
+            let coverage = text::percent(test.coverage);
+            let advice = if test.coverage < POOR_COVERAGE { ", so do not rely on it" } else { "" };
             format!(
                 "On held-out events the range held in {} of {} trials ({coverage}){advice}.",
                 test.held, test.windows
@@ -232,7 +235,8 @@ fn reliability(widening: Option<f64>, backtest: Option<&Backtest>) -> String {
 /// Cuts a horizon into round steps, or says why it cannot be forecast. A step is long enough to
 /// hold one of the `selected` events on average, since a shorter one's range says nothing.
 fn steps(log: &EventLog, horizon: f64, selected: usize) -> Result<Steps> {
-    let (span, words) = (log.end() + log.resolution - log.start(), |length: f64| log.clock.duration(length));
+    let span = log.end() + log.resolution - log.start();
+    let words = |length: f64| log.clock.duration(length);
     let shortest = log.resolution.max(span * SHORTEST_HORIZON);
     if horizon.is_nan() || horizon <= 0.0 || horizon < shortest * 0.9 {
         return Err(Error::new(format!(
@@ -258,9 +262,10 @@ fn steps(log: &EventLog, horizon: f64, selected: usize) -> Result<Steps> {
 /// Of very many, one is drawn from each equal stretch, so as not to fall in step with the week.
 fn past_origins(origin: f64, steps: Steps, within: [f64; 2], seed: Seed) -> Vec<f64> {
     let horizon = steps.horizon();
-    let (nearest, furthest) =
-        (((origin - within[1]) / horizon).ceil() as usize + 1, ((origin - within[0]) / horizon) as usize);
-    let (available, mut rng) = ((furthest + 1).saturating_sub(nearest), seed.of("origins").rng());
+    let nearest = ((origin - within[1]) / horizon).ceil() as usize + 1;
+    let furthest = ((origin - within[0]) / horizon) as usize;
+    let available = (furthest + 1).saturating_sub(nearest);
+    let mut rng = seed.of("origins").rng();
     let taken = available.min(MOST_WINDOWS);
     let back = (0..taken).map(|i| nearest + rng.random_range(i * available / taken..(i + 1) * available / taken));
     back.map(|horizons| origin - horizons as f64 * horizon).collect()

@@ -86,7 +86,8 @@ impl<'a> Grid<'a> {
 
     /// `Sat 23 January 2016`, `Sat 23 January 2016, 14:00 for 3 h`
     pub fn describe(&self, windows: &Range<usize>) -> String {
-        let (clock, start) = (self.fit.log.clock, self.edge(windows.start));
+        let clock = self.fit.log.clock;
+        let start = self.edge(windows.start);
         let lead = clock.civil(start).map_or_else(|| "From ".into(), |civil| civil.strftime("%a ").to_string());
         let moment = format!("{lead}{}", clock.moment(start, self.width));
         match windows.len() as f64 * self.width {

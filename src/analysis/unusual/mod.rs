@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use self::grid::Grid;
 use self::scan::{Run, Totals};
-use super::offspring::Brood;
+
 use crate::error::Result;
 use crate::events::Selection;
 use crate::progress::Progress;
@@ -78,23 +78,26 @@ impl UnusualTimes {
 
     /// One list for each grain, the coarser first; none if the log is too short to tell.
     pub(crate) fn find(fit: &Fit, selection: &Selection, progress: &Progress) -> Result<Vec<Self>> {
-        let (events, curve) = (&fit.events, fit.curve(selection, progress)?);
+        let events = &fit.events;
+        let curve = fit.curve(selection, progress)?;
         let selected = || (0..events.len()).filter(|&event| selection.contains(events.entities(event)));
-        let broods = Brood::mean(&fit.intensity, events, selected(), |event| curve.reach(event));
+        let offspring = curve.mean_offspring(selected());
         let usual = count_entities(fit, selected());
         let list = |(index, grid): (usize, Grid)| {
             progress.check()?;
             let mut observed = vec![0.0; grid.windows() + 1];
             selected().for_each(|event| observed[grid.window_of(event) + 1] += 1.0);
             (1..observed.len()).for_each(|window| observed[window] += observed[window - 1]);
-            let background = |edge: usize| curve.background.cumulative(grid.model_edge(edge));
-            let (first, last) = (background(0), grid.windows());
+            let background = |edge: usize| curve.cumulative_background(grid.model_edge(edge));
+            let first = background(0);
+            let last = grid.windows();
             let to_all_events = observed[last] / (background(last) - first).max(1e-100);
             let expected = (0..=last).map(|edge| (background(edge) - first) * to_all_events).collect();
             let totals = Totals { observed, expected };
 
-            let (is_fine, width) = (index > 0, grid.width / events.scale.unit());
-            let children = |length: usize| broods.iter().map(|brood| brood.within(length as f64 * width)).sum();
+            let is_fine = index > 0;
+            let width = grid.width / events.scale.unit();
+            let children = |length: usize| offspring.iter().map(|scale| scale.within(length as f64 * width)).sum();
             let mut runs = totals.scan(if is_fine { &RUN_LENGTHS } else { &[1] }, children);
             // Two busy days in a row are two findings, but an outage is one however long it lasts.
             runs.dedup_by(|next, run| (is_fine || run.score < 0.0) && absorb(run, next));
@@ -106,7 +109,8 @@ impl UnusualTimes {
                 let span = [grid.edge(run.windows.start), grid.edge(run.windows.end)];
                 let [start, end] = span.map(|time| fit.log.clock.iso(time));
                 let contributors = contributors(fit, &count_entities(fit, inside), &usual, observed, expected);
-                let (when, observed) = (grid.describe(&run.windows), observed as usize);
+                let when = grid.describe(&run.windows);
+                let observed = observed as usize;
                 UnusualTime { start, end, when, observed, expected, score: run.score, contributors, span }
             });
             Ok(Self { times: times.collect(), found: runs.len(), windows: grid.windows(), grain: grid.name })
@@ -178,10 +182,12 @@ fn contributors(
         let all: usize = usual[mode].iter().sum();
         // An entity that is the whole selection explains nothing.
         for (entity, &events) in usual[mode].iter().enumerate().filter(|&(_, &events)| events < all) {
-            let (seen, due) = (counts[mode][entity], expected * events as f64 / all as f64);
+            let seen = counts[mode][entity];
+            let due = expected * events as f64 / all as f64;
             let part = (seen as f64 - due) / (observed - expected);
             if part >= LEAST_CONTRIBUTION {
-                let (mode, entity) = (column.name.clone(), column.labels[entity].clone());
+                let mode = column.name.clone();
+                let entity = column.labels[entity].clone();
                 parts.push((part, Contributor { mode, entity, observed: seen, expected: due }));
             }
         }

@@ -67,7 +67,8 @@ impl Totals {
             .map(|(observed, expected)| (residual(observed, expected, children), expected >= LEAST_EXPECTED))
             .collect();
         let telling = residuals.iter().filter(|(_, telling)| *telling).map(|&(residual, _)| residual);
-        let (mut centre, mut spread) = (0.0, 1.0);
+        let mut centre = 0.0;
+        let mut spread = 1.0;
         if telling.clone().count() >= LEAST_WINDOWS * length {
             let [low, middle, high] = [0.1, 0.5, 0.9].map(|fraction| quantile(telling.clone(), fraction));
             (centre, spread) = (middle, ((high - low) / NORMAL_DECILES).max(1.0));
@@ -97,7 +98,8 @@ mod tests {
         for (expected, children, observed) in [(40.0, 0.3, 85), (400.0, 0.5, 600), (10.0, 0.0, 25)] {
             let first: f64 = expected * (1.0 - children);
             let chance = |count: u32| {
-                let (count, rate) = (f64::from(count), first + children * f64::from(count));
+                let rate = first + children * f64::from(count);
+                let count = f64::from(count);
                 (first.ln() + (count - 1.0) * rate.ln() - rate - ln_gamma(count + 1.0)).exp()
             };
             let exact = surprise_exceeded((observed..5000).map(chance).sum());

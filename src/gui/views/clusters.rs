@@ -25,7 +25,7 @@ pub(super) fn show(ui: &mut Ui, session: &Session, actions: &mut Actions) {
     });
     let Some(clusters) = clusters else {
         ui.weak(match session.project() {
-            Some(project) if project.maps[session.mode].rank == 0 => "A model of rank 0 has no map to cluster.",
+            Some(project) if project.maps[session.mode].rank() == 0 => "A model of rank 0 has no map to cluster.",
             Some(_) => "This mode has too few entities to cluster.",
             None if session.run.is_some() => "They appear when training ends. Stop to see them sooner.",
             None => "Train a model to group the entities that behave alike.",

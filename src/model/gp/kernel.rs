@@ -24,8 +24,8 @@ impl Kernel {
     }
 
     /// Takes the slopes with respect to each log covariance back to the points and to the kernel.
-    pub fn backpropagate(&self, points: &Columns, slopes: &Columns, to_points: &mut Columns, to: &mut GpGradient) {
-        vectorised!(backpropagate(self, points, slopes, to_points, to));
+    pub fn backpropagate(&self, points: &Columns, slopes: &Columns, d_points: &mut Columns, to: &mut GpGradient) {
+        vectorised!(backpropagate(self, points, slopes, d_points, to));
     }
 }
 
@@ -52,33 +52,35 @@ fn backpropagate<S: Simd>(
     kernel: &Kernel,
     points: &Columns,
     slopes: &Columns,
-    to_points: &mut Columns,
+    d_points: &mut Columns,
     to: &mut GpGradient,
 ) {
     let dimensions = kernel.precision.len();
     for (dimension, &precision) in kernel.precision.iter().enumerate() {
-        let mut by_length = splat(simd, 0.0);
-        let (x, to_x) = (points.blocks(dimension), to_points.blocks_mut(dimension));
+        let mut d_length = splat(simd, 0.0);
+        let x = points.blocks(dimension);
+        let d_x = d_points.blocks_mut(dimension);
         for input in 0..slopes.width() {
             let centre = kernel.pseudo[input * dimensions + dimension];
-            let (mut by_centre, mut stretch) = (splat(simd, 0.0), splat(simd, 0.0));
-            for ((x, to_x), slope) in x.iter().zip(&mut *to_x).zip(slopes.blocks(input)) {
+            let mut d_centre = splat(simd, 0.0);
+            let mut stretch = splat(simd, 0.0);
+            for ((x, d_x), slope) in x.iter().zip(&mut *d_x).zip(slopes.blocks(input)) {
                 let gap = load(simd, x) - centre;
                 let pull = load(simd, slope) * gap * precision;
-                add_to(simd, to_x, -pull);
-                by_centre += pull;
+                add_to(simd, d_x, -pull);
+                d_centre += pull;
                 stretch += pull * gap;
             }
-            to.pseudo[input * dimensions + dimension] += by_centre.reduce_sum();
-            by_length += stretch;
+            to.pseudo[input * dimensions + dimension] += d_centre.reduce_sum();
+            d_length += stretch;
         }
-        to.log_lengths[dimension] += 0.5 * by_length.reduce_sum();
+        to.log_lengths[dimension] += 0.5 * d_length.reduce_sum();
     }
-    let mut by_sigma = splat(simd, 0.0);
+    let mut d_sigma = splat(simd, 0.0);
     for input in 0..slopes.width() {
         for slope in slopes.blocks(input) {
-            by_sigma += load(simd, slope);
+            d_sigma += load(simd, slope);
         }
     }
-    to.log_sigma += by_sigma.reduce_sum();
+    to.log_sigma += d_sigma.reduce_sum();
 }

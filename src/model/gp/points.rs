@@ -50,7 +50,7 @@ pub(crate) struct Points {
     /// Points × dimensions; the caller fills it.
     pub x: Columns,
     /// The slopes with respect to `x`, after [`Points::backpropagate`].
-    pub to_x: Columns,
+    pub d_x: Columns,
     moments: Columns,
     slopes: Columns,
     covariance: Columns,
@@ -95,23 +95,23 @@ impl Points {
 
     /// Records the objective's slopes with respect to a point's [`Points::mean`] and [`Points::log_expectation`].
     #[inline]
-    pub fn set_slopes(&mut self, point: usize, by_mean: f64, by_log_expectation: f64) {
-        self.slopes.set_row(point, MEAN, &[by_mean + by_log_expectation, 0.5 * by_log_expectation]);
+    pub fn set_slopes(&mut self, point: usize, d_mean: f64, d_log_expectation: f64) {
+        self.slopes.set_row(point, MEAN, &[d_mean + d_log_expectation, 0.5 * d_log_expectation]);
     }
 
     pub fn backpropagate(&mut self, gp: Option<&Gp>, to: &mut GpGradient) {
-        self.to_x.reset(self.x.rows(), self.x.width());
+        self.d_x.reset(self.x.rows(), self.x.width());
         let Some(gp) = gp else { return };
         self.weighted.reshape(self.x.rows(), gp.size());
         vectorised!(covariance_slopes(gp, self, to));
         if self.has_variance {
             let form = MatMut::from_column_major_slice_mut(&mut to.variance_form, gp.size(), gp.size());
             multiply_add(form, self.covariance.matrix().transpose(), self.weighted.matrix());
-            let by_variance: f64 = self.slopes.column(VARIANCE).iter().sum();
-            to.log_sigma += by_variance * gp.kernel.sigma;
-            to.log_noise += by_variance * gp.noise;
+            let d_variance: f64 = self.slopes.column(VARIANCE).iter().sum();
+            to.log_sigma += d_variance * gp.kernel.sigma;
+            to.log_noise += d_variance * gp.noise;
         }
-        gp.kernel.backpropagate(&self.x, &self.product, &mut self.to_x, to);
+        gp.kernel.backpropagate(&self.x, &self.product, &mut self.d_x, to);
     }
 }
 
@@ -141,21 +141,21 @@ fn variances<S: Simd>(simd: S, gp: &Gp, points: &mut Points) {
 fn covariance_slopes<S: Simd>(simd: S, gp: &Gp, points: &mut Points, to: &mut GpGradient) {
     let slopes = points.slopes.blocks(MEAN).iter().zip(points.slopes.blocks(VARIANCE));
     for (input, &alpha) in gp.alpha.iter().enumerate() {
-        let mut by_alpha = splat(simd, 0.0);
+        let mut d_alpha = splat(simd, 0.0);
         let outputs = points.product.blocks_mut(input).iter_mut().zip(points.weighted.blocks_mut(input));
-        for ((k, (by_mean, by_variance)), (product, weighted)) in
+        for ((k, (d_mean, d_variance)), (product, weighted)) in
             points.covariance.blocks(input).iter().zip(slopes.clone()).zip(outputs)
         {
-            let through_mean = load(simd, k) * load(simd, by_mean);
-            by_alpha += through_mean;
+            let through_mean = load(simd, k) * load(simd, d_mean);
+            d_alpha += through_mean;
             let mut slope = through_mean * alpha;
             if points.has_variance {
-                let through_variance = load(simd, k) * load(simd, by_variance);
+                let through_variance = load(simd, k) * load(simd, d_variance);
                 *weighted = through_variance.to_array();
                 slope += through_variance * load(simd, product) * 2.0;
             }
             *product = slope.to_array();
         }
-        to.alpha[input] += by_alpha.reduce_sum();
+        to.alpha[input] += d_alpha.reduce_sum();
     }
 }

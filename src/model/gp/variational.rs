@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use faer::{Mat, MatMut, MatRef};
+use ndarray::Array2;
 
 use super::{Gp, GpGradient, Kernel};
 use crate::math::columns::Columns;
@@ -15,7 +16,7 @@ use crate::math::lanes::{add_scaled, dot};
 use crate::math::linear::{InverseRoot, multiply, squared_distance};
 use crate::math::random::Seed;
 use crate::math::stats::median;
-use crate::model::objective::Layout;
+use crate::model::objectives::Layout;
 
 /// σ₀ at the start, and its fixed ratio to σ in the whitened form.
 const NOISE: f64 = 1e-3;
@@ -48,7 +49,7 @@ pub(crate) struct SparseGp {
     pub blocks: Blocks,
     pub gp: Gp,
     inputs: Columns,
-    to_inputs: Columns,
+    d_inputs: Columns,
     covariance: Columns,
     whitener: InverseRoot,
     precision: Mat<f64>,
@@ -79,7 +80,8 @@ impl SparseGp {
     }
 
     fn with_blocks(form: Form, blocks: Blocks) -> Self {
-        let (size, dimensions) = (blocks.mu.len(), blocks.log_lengths.len());
+        let size = blocks.mu.len();
+        let dimensions = blocks.log_lengths.len();
         let kernel = Kernel { pseudo: vec![0.0; size * dimensions], precision: vec![0.0; dimensions], sigma: 0.0 };
         let square = || Mat::zeros(size, size);
         Self {
@@ -87,7 +89,7 @@ impl SparseGp {
             blocks,
             gp: Gp { kernel, noise: 0.0, alpha: vec![0.0; size], variance_form: vec![0.0; size * size] },
             inputs: Columns::zeros(size, dimensions),
-            to_inputs: Columns::default(),
+            d_inputs: Columns::default(),
             covariance: Columns::default(),
             whitener: InverseRoot::new(size),
             precision: square(),
@@ -104,9 +106,10 @@ impl SparseGp {
 
     /// Puts the pseudo inputs among `points`, and the rest at their starting values.
     pub fn start(&self, parameters: &mut [f64], points: &Columns, seed: Seed) {
-        let (size, dimensions) = (self.gp.size(), points.width());
-        let rows: Vec<f64> = (0..points.rows()).flat_map(|i| (0..dimensions).map(move |d| points[(i, d)])).collect();
-        let pseudo = KMeans::fit(&rows, dimensions, size, &mut seed.of("pseudo inputs").rng()).centres;
+        let size = self.gp.size();
+        let dimensions = points.width();
+        let points = Array2::from_shape_fn((points.rows(), dimensions), |place| points[place]);
+        let pseudo = KMeans::fit(&points, size, &mut seed.of("pseudo inputs").rng()).centres.flatten().to_vec();
         let input = |i: usize| &pseudo[i * dimensions..][..dimensions];
         let gaps = lower_triangle(size).map(|(i, j)| squared_distance(input(i), input(j))).filter(|&gap| gap > 0.0);
         let (length, sigma, spread) = match self.form {
@@ -131,7 +134,8 @@ impl SparseGp {
     /// Brings `self.gp` up to date and gives `KL(q(g) ‖ p(g))`, unless `K` cannot be factored.
     pub fn update(&mut self, parameters: &[f64]) -> Option<f64> {
         let Self { blocks, gp, whitener, precision, root, v, .. } = self;
-        let (size, mu) = (gp.size(), &parameters[blocks.mu.clone()]);
+        let size = gp.size();
+        let mu = &parameters[blocks.mu.clone()];
         let kernel = &mut gp.kernel;
         kernel.pseudo.copy_from_slice(&parameters[blocks.pseudo.clone()]);
         for (precision, log_length) in kernel.precision.iter_mut().zip(&parameters[blocks.log_lengths.clone()]) {
@@ -170,30 +174,32 @@ impl SparseGp {
 
     /// Adds the gradient of (an objective with these `slopes`) − KL. `gradient` is [`SparseGp::block`].
     pub fn backpropagate(&mut self, parameters: &[f64], slopes: &mut GpGradient, gradient: &mut [f64]) {
-        let (size, blocks) = (self.gp.size(), self.blocks.clone());
+        let size = self.gp.size();
+        let blocks = self.blocks.clone();
         let local = |block: &Range<usize>| block.start - blocks.pseudo.start..block.end - blocks.pseudo.start;
-        let (mu, by_mu) = (&parameters[blocks.mu.clone()], &mut gradient[local(&blocks.mu)]);
+        let mu = &parameters[blocks.mu.clone()];
+        let d_mu = &mut gradient[local(&blocks.mu)];
         let g = MatRef::from_column_major_slice(&slopes.variance_form, size, size);
         let back = if self.form == Form::Plain { self.precision.as_ref() } else { self.whitener.inverse.as_ref() };
-        multiply(MatMut::from_column_major_slice_mut(by_mu, size, 1), back, column(&slopes.alpha));
-        let [back_g, by_root, _] = &mut self.work;
+        multiply(MatMut::from_column_major_slice_mut(d_mu, size, 1), back, column(&slopes.alpha));
+        let [back_g, d_root, _] = &mut self.work;
         multiply(back_g.as_mut(), back, g);
-        multiply(by_root.as_mut(), back_g.as_ref(), self.v.as_ref());
+        multiply(d_root.as_mut(), back_g.as_ref(), self.v.as_ref());
         let prior_pull = if self.form == Form::Plain { &self.v } else { &self.root };
         let mut packed = &mut gradient[local(&blocks.root)];
         for j in 0..size {
             let lower = packed.split_off_mut(..size - j).unwrap_or_default();
-            add_scaled(lower, 2.0, &by_root.col_as_slice(j)[j..]);
+            add_scaled(lower, 2.0, &d_root.col_as_slice(j)[j..]);
             add_scaled(lower, -1.0, &prior_pull.col_as_slice(j)[j..]);
             lower[0] += 1.0 / self.root[(j, j)];
         }
 
-        let by_mu = &mut gradient[local(&blocks.mu)];
+        let d_mu = &mut gradient[local(&blocks.mu)];
         match self.form {
-            Form::Plain => self.plain_covariance_slopes(by_mu),
-            Form::Whitened => self.whitened_covariance_slopes(mu, by_mu),
+            Form::Plain => self.plain_covariance_slopes(d_mu),
+            Form::Whitened => self.whitened_covariance_slopes(mu, d_mu),
         }
-        add_scaled(by_mu, -1.0, if self.form == Form::Plain { &self.gp.alpha } else { mu });
+        add_scaled(d_mu, -1.0, if self.form == Form::Plain { &self.gp.alpha } else { mu });
         self.through_kernel(slopes);
 
         add_scaled(&mut gradient[local(&blocks.pseudo)], 1.0, &slopes.pseudo);
@@ -205,18 +211,19 @@ impl SparseGp {
 
     /// `∂K = −A G (A + 2Q) + Q/2 + (α/2 − A ∂α) αᵀ` into `work[1]`, given `A G` in `work[0]`.
     fn plain_covariance_slopes(&mut self, a_by_alpha: &[f64]) {
-        let [a_g, by_k, right] = &mut self.work;
+        let [a_g, d_k, right] = &mut self.work;
         let forms = self.gp.variance_form.chunks_exact(self.gp.size()).enumerate();
         for (j, form) in forms.clone() {
             let terms = right.col_as_slice_mut(j).iter_mut().zip(self.precision.col_as_slice(j)).zip(form);
             terms.for_each(|((right, a), q)| *right = -a - 2.0 * q);
         }
-        multiply(by_k.as_mut(), a_g.as_ref(), right.as_ref());
+        multiply(d_k.as_mut(), a_g.as_ref(), right.as_ref());
         for (j, form) in forms {
-            let (by_k, alpha) = (by_k.col_as_slice_mut(j), &self.gp.alpha);
-            add_scaled(by_k, 0.5, form);
-            add_scaled(by_k, 0.5 * alpha[j], alpha);
-            add_scaled(by_k, -alpha[j], a_by_alpha);
+            let d_k = d_k.col_as_slice_mut(j);
+            let alpha = &self.gp.alpha;
+            add_scaled(d_k, 0.5, form);
+            add_scaled(d_k, 0.5 * alpha[j], alpha);
+            add_scaled(d_k, -alpha[j], a_by_alpha);
         }
     }
 
@@ -227,10 +234,11 @@ impl SparseGp {
         let w = self.whitener.inverse.as_ref();
         multiply(inner.as_mut(), first.as_ref(), w.transpose());
         multiply(first.as_mut(), self.root.as_ref(), second.transpose());
-        for (j, &by_alpha) in w_by_alpha.iter().enumerate() {
-            let (inner, first) = (inner.col_as_slice_mut(j), first.col_as_slice(j));
+        for (j, &d_alpha) in w_by_alpha.iter().enumerate() {
+            let inner = inner.col_as_slice_mut(j);
+            let first = first.col_as_slice(j);
             inner[..j].fill(0.0);
-            (j..mu.len()).for_each(|i| inner[i] = -mu[i] * by_alpha - 2.0 * (first[i] - inner[i]));
+            (j..mu.len()).for_each(|i| inner[i] = -mu[i] * d_alpha - 2.0 * (first[i] - inner[i]));
             inner[j] *= 0.5;
         }
         multiply(first.as_mut(), inner.as_ref(), w);
@@ -239,16 +247,17 @@ impl SparseGp {
 
     /// Takes `∂K`, in `work[1]`, on to the kernel's parameters. `B` is on both sides of `K`.
     fn through_kernel(&mut self, slopes: &mut GpGradient) {
-        let (size, by_k) = (self.gp.size(), &self.work[1]);
+        let size = self.gp.size();
+        let d_k = &self.work[1];
         for j in 0..size {
-            slopes.log_noise += by_k[(j, j)] * self.gp.noise;
-            self.covariance.column_mut(j).iter_mut().zip(by_k.col_as_slice(j)).for_each(|(k, slope)| *k *= slope);
+            slopes.log_noise += d_k[(j, j)] * self.gp.noise;
+            self.covariance.column_mut(j).iter_mut().zip(d_k.col_as_slice(j)).for_each(|(k, slope)| *k *= slope);
             self.covariance.blocks_mut(j).as_flattened_mut()[size..].fill(0.0);
         }
-        self.to_inputs.reset(size, self.inputs.width());
-        self.gp.kernel.backpropagate(&self.inputs, &self.covariance, &mut self.to_inputs, slopes);
-        for (input, by_pseudo) in slopes.pseudo.chunks_exact_mut(self.inputs.width()).enumerate() {
-            self.to_inputs.add_row_to(input, 0, by_pseudo);
+        self.d_inputs.reset(size, self.inputs.width());
+        self.gp.kernel.backpropagate(&self.inputs, &self.covariance, &mut self.d_inputs, slopes);
+        for (input, d_pseudo) in slopes.pseudo.chunks_exact_mut(self.inputs.width()).enumerate() {
+            self.d_inputs.add_row_to(input, 0, d_pseudo);
         }
     }
 }

@@ -9,20 +9,23 @@
 //!
 //! That is the extended model. RFP-HP is the case of one scale, `ρ = 0`, and weights and norms of 1.
 
+mod kernel_sum;
+mod offspring;
 mod pairs;
-mod reach;
-mod sources;
+mod term;
+#[cfg(test)]
+mod tests;
 
-pub(super) use pairs::{Run, TriggerGradient};
-pub(super) use reach::Reach;
-pub(super) use sources::{Sources, kernel_sums};
+pub(super) use kernel_sum::{KernelSum, kernel_sums};
+use offspring::OffspringSums;
+pub(super) use pairs::{PairBatch, TriggerGradient};
 
 use crate::events::Window;
 use crate::math::linear::squared_distance;
 use crate::math::stats::sigmoid;
 
 /// The number of time scales. One that a model does not use has mass 0.
-pub(crate) const SCALES: usize = 3;
+pub(super) const SCALES: usize = 3;
 
 // An entity's row is its factor, and then these.
 pub(super) const LOG_WEIGHT: usize = 0;
@@ -134,13 +137,9 @@ impl Triggering {
         self.set_scales([beta * tau, 0.0, 0.0], [tau; SCALES]);
     }
 
-    pub fn used_scales(&self) -> impl Iterator<Item = usize> {
-        (0..SCALES).filter(|&scale| self.masses[scale] > 0.0)
-    }
-
     /// The children that a parent would have in one entry, for each scale, were there no window.
-    /// This is the plain form of what [`Run`] and [`Reach`] work out in bulk.
-    pub fn offspring(&self, parent: &[u32], child: &[u32]) -> [f64; SCALES] {
+    /// This is the plain form of what [`PairBatch`] and [`OffspringSums`] work out in bulk.
+    pub(super) fn offspring(&self, parent: &[u32], child: &[u32]) -> [f64; SCALES] {
         let chances =
             (self.modes.iter().zip(parent).zip(child)).map(|((mode, &a), &b)| mode.chance(a as usize, b as usize));
         chances.fold(self.masses, times)

@@ -15,6 +15,7 @@ use crate::error::Result;
 use crate::events::{MAX_MODES, Tensor};
 use crate::math::lanes::{Block, LANES, add_scaled, add_to, exp, load, splat, vectorised};
 use crate::math::records::Records;
+use crate::model::term::ScaleRate;
 use crate::progress::Progress;
 
 // An event's record: these two, and for each mode its row and then its factor.
@@ -61,7 +62,7 @@ impl TriggerGradient {
 
 /// Consecutive events and their possible parents, gathered for vector code.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Run {
+pub(crate) struct PairBatch {
     /// The first parent's number among the events.
     first: usize,
     /// The records' rows in the transitions: for each group, a block for each mode.
@@ -76,7 +77,7 @@ pub(crate) struct Run {
     rates: [f64; SCALES],
 }
 
-impl Run {
+impl PairBatch {
     /// Gathers the events `run` and their parents. `row_of(mode, entity)` finds an entity's row.
     pub fn gather(
         &mut self,
@@ -88,7 +89,8 @@ impl Run {
         let times = events.times();
         self.first = triggering.window.first_parent(times, run.start, times[run.start]);
         self.reset(triggering, run.end - self.first);
-        let (entries, times) = (&events.entry()[self.first..run.end], &times[self.first..run.end]);
+        let entries = &events.entry()[self.first..run.end];
+        let times = &times[self.first..run.end];
         for (group, (entries, times)) in entries.chunks(LANES).zip(times.chunks(LANES)).enumerate() {
             self.fill(triggering, group, entries.iter().map(|&entry| events.entries.get(entry)), &row_of);
             self.records.group_mut(group)[TIME].iter_mut().zip(times).for_each(|(lane, &time)| *lane = time);
@@ -148,15 +150,22 @@ impl Run {
             .map(|record| (self.first + record, std::array::from_fn(|scale| self.terms.get(record, scale))))
     }
 
+    /// The current event's rate at each scale, with its parents' delays.
+    pub fn by_scale(&self) -> [ScaleRate; SCALES] {
+        let delays = vectorised!(weighted_delays(self));
+        std::array::from_fn(|scale| ScaleRate { rate: self.rates[scale], weighted_delay: delays[scale] })
+    }
+
     /// Adds the gradient of `slope` × the current event's follow-up rate. The parents' rows get
-    /// theirs in [`Run::scatter`].
+    /// theirs in [`PairBatch::scatter`].
     pub fn backpropagate(&mut self, triggering: &Triggering, slope: f64, to: &mut TriggerGradient) {
         vectorised!(backward(triggering, self, slope, to));
     }
 
     /// Hands the slopes of all parents on to their entities' rows.
     pub fn scatter(&self, triggering: &Triggering, to: &mut TriggerGradient) {
-        let (rank, width) = (triggering.modes[0].rank, triggering.modes[0].width());
+        let rank = triggering.modes[0].rank;
+        let width = triggering.modes[0].width();
         for (group, rows) in self.rows.chunks_exact(triggering.modes.len()).enumerate() {
             let (head, fields) = self.slopes.group(group).split_at(MODES);
             for ((slopes, rows), own) in to.rows.iter_mut().zip(rows).zip(fields.chunks_exact(1 + rank)) {
@@ -189,8 +198,10 @@ pub(super) fn offspring_sums(
     let chunks = parents.par_chunks(256).map(|parents| {
         progress.check()?;
         // With no delay, a parent's term is its offspring over the decay time.
-        let (mut run, mut sums) = (Run::default(), vec![[0.0; SCALES]; parents.len()]);
-        let (last, own_row) = (parents.len().div_ceil(LANES), |_, entity: u32| entity as usize);
+        let mut run = PairBatch::default();
+        let mut sums = vec![[0.0; SCALES]; parents.len()];
+        let last = parents.len().div_ceil(LANES);
+        let own_row = |_, entity: u32| entity as usize;
         run.reset(triggering, last * LANES + 1);
         for (group, parents) in parents.chunks(LANES).enumerate() {
             run.fill(triggering, group, parents.iter().map(|&entry| events.entries.get(entry)), own_row);
@@ -220,8 +231,10 @@ fn within<S: Simd>(simd: S, group: usize, records: &Range<usize>) -> mask64x8<S>
 }
 
 #[simd]
-fn forward<S: Simd>(simd: S, triggering: &Triggering, run: &mut Run) {
-    let (modes, rank, child) = (triggering.modes.len(), triggering.modes[0].rank, run.parents.end);
+fn forward<S: Simd>(simd: S, triggering: &Triggering, run: &mut PairBatch) {
+    let modes = triggering.modes.len();
+    let rank = triggering.modes[0].rank;
+    let child = run.parents.end;
     let mut children: [(&[f64], f64, f64); MAX_MODES] = [(&[], 0.0, 0.0); MAX_MODES];
     let mut log_weights = 0.0;
     for (mode, transition) in triggering.modes.iter().enumerate() {
@@ -229,7 +242,8 @@ fn forward<S: Simd>(simd: S, triggering: &Triggering, run: &mut Run) {
         children[mode] = (transition.row(row), row as f64, -transition.sharpness);
         log_weights += transition.extra(row, LOG_WEIGHT);
     }
-    let (time, fading) = (run.records.get(child, TIME), triggering.decays.map(|decay| 1.0 / decay));
+    let time = run.records.get(child, TIME);
+    let fading = triggering.decays.map(|decay| 1.0 / decay);
     let mut rates = [splat(simd, 0.0); SCALES];
     for group in run.groups() {
         let (head, mut fields) = run.records.group(group).split_at(MODES);
@@ -251,7 +265,8 @@ fn forward<S: Simd>(simd: S, triggering: &Triggering, run: &mut Run) {
             }
             fields = rest;
         }
-        let (possible, terms) = (within(simd, group, &run.parents), &mut run.terms.group_mut(group)[..SCALES]);
+        let possible = within(simd, group, &run.parents);
+        let terms = &mut run.terms.group_mut(group)[..SCALES];
         for scale in 0..SCALES {
             let term = possible.select(exp(simd, exponents[scale] + shared), splat(simd, 0.0));
             terms[scale] = term.to_array();
@@ -262,9 +277,25 @@ fn forward<S: Simd>(simd: S, triggering: &Triggering, run: &mut Run) {
 }
 
 #[simd]
-fn backward<S: Simd>(simd: S, triggering: &Triggering, run: &mut Run, slope: f64, to: &mut TriggerGradient) {
-    let (modes, rank, child) = (triggering.modes.len(), triggering.modes[0].rank, run.parents.end);
-    let (time, zero) = (run.records.get(child, TIME), splat(simd, 0.0));
+fn weighted_delays<S: Simd>(simd: S, run: &PairBatch) -> [f64; SCALES] {
+    let time = run.records.get(run.parents.end, TIME);
+    let mut delays = [splat(simd, 0.0); SCALES];
+    for group in run.groups() {
+        let delay = -(load(simd, &run.records.group(group)[TIME]) - time);
+        for (sum, term) in delays.iter_mut().zip(&run.terms.group(group)[..SCALES]) {
+            *sum = load(simd, term).mul_add(delay, *sum);
+        }
+    }
+    sums(delays)
+}
+
+#[simd]
+fn backward<S: Simd>(simd: S, triggering: &Triggering, run: &mut PairBatch, slope: f64, to: &mut TriggerGradient) {
+    let modes = triggering.modes.len();
+    let rank = triggering.modes[0].rank;
+    let child = run.parents.end;
+    let time = run.records.get(child, TIME);
+    let zero = splat(simd, 0.0);
     let mut delays = [zero; SCALES];
     for group in run.groups() {
         let delay = -(load(simd, &run.records.group(group)[TIME]) - time);
@@ -284,9 +315,12 @@ fn backward<S: Simd>(simd: S, triggering: &Triggering, run: &mut Run, slope: f64
     }
 
     for (mode, transition) in triggering.modes.iter().enumerate() {
-        let (row, field) = (run.child_row(mode, modes), MODES + mode * (1 + rank));
-        let to_child = &mut to.rows[mode][row * transition.width()..][..transition.width()];
-        let (entity, mut repeats, mut stretch) = (row as f64, [zero; SCALES], zero);
+        let row = run.child_row(mode, modes);
+        let field = MODES + mode * (1 + rank);
+        let d_child = &mut to.rows[mode][row * transition.width()..][..transition.width()];
+        let entity = row as f64;
+        let mut repeats = [zero; SCALES];
+        let mut stretch = zero;
         for group in run.groups() {
             let same = load(simd, &run.records.group(group)[field]).simd_eq(entity);
             for (sum, term) in repeats.iter_mut().zip(&run.terms.group(group)[..SCALES]) {
@@ -303,12 +337,12 @@ fn backward<S: Simd>(simd: S, triggering: &Triggering, run: &mut Run, slope: f64
                 pulls += pull;
                 stretch = pull.mul_add(gap, stretch);
             }
-            to_child[dimension] += pulls.reduce_sum();
+            d_child[dimension] += pulls.reduce_sum();
         }
         to.log_sharpness[mode] -= 0.5 * stretch.reduce_sum();
-        to_child[rank + LOG_WEIGHT] += slope * run.rates.iter().sum::<f64>();
-        for (by_bonus, repeats) in to_child[rank + REPEAT_BONUS..].iter_mut().zip(sums(repeats)) {
-            *by_bonus += slope * repeats;
+        d_child[rank + LOG_WEIGHT] += slope * run.rates.iter().sum::<f64>();
+        for (d_bonus, repeats) in d_child[rank + REPEAT_BONUS..].iter_mut().zip(sums(repeats)) {
+            *d_bonus += slope * repeats;
         }
     }
 }

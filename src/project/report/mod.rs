@@ -70,16 +70,16 @@ impl Project {
     fn settings_facts(&self) -> Vec<(&'static str, String)> {
         let fit = &self.fit;
         let scale = self.fit.events.scale;
-        let held_out = text::counted(fit.log.event_count() - fit.events_train, "event");
+        let held_out = text::counted(fit.log.event_count() - fit.boundary.events, "event");
         let mut facts = vec![
             ("Seed", fit.settings.seed.to_string()),
             ("Maps", format!("from {}", text::counted(self.restarts, "fit"))),
             ("Held out", format!("the last {held_out}, scored by the {:?} protocol", fit.settings.protocol)),
             ("Clock's step", scale.duration(scale.resolution)),
         ];
-        facts.extend(fit.intensity.triggering.iter().map(|triggering| {
-            let length = scale.duration(triggering.window.length);
-            let parents = triggering.window.max_parents;
+        facts.extend(fit.model.window().map(|window| {
+            let length = scale.duration(window.length);
+            let parents = window.max_parents;
             ("Window", format!("{length}, or {} if that is sooner", text::counted(parents, "event")))
         }));
         facts

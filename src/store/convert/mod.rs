@@ -5,6 +5,7 @@
 use std::sync::Arc;
 
 use super::{Contents, v2};
+use crate::error::Result;
 
 /// A type that is saved as a `Record`.
 trait Saved<Record>: Sized {
@@ -113,14 +114,14 @@ impl<Record, T: Saved<Record>> Saved<Record> for Arc<T> {
     }
 }
 
-pub(super) fn to_file(contents: &Contents) -> v2::File {
+pub(super) fn to_file(contents: &Contents) -> Result<v2::File> {
     let Contents { fit, report, options, restarts, maps, clusters } = contents;
-    v2::File {
+    Ok(v2::File {
         log: fit.log.record(),
         reading: v2::Reading { options: options.record(), report: report.record() },
-        fit: model::record_fit(fit),
+        fit: model::record_fit(fit)?,
         grouping: v2::Grouping { restarts: *restarts, maps: maps.record(), clusters: clusters.record() },
-    }
+    })
 }
 
 pub(super) fn from_file(file: v2::File) -> Contents {

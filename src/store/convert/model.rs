@@ -1,13 +1,19 @@
 //! A fit and its records. No other file of the store names a part of a model.
 
+use std::any::Any;
 use std::sync::Arc;
 
+use ndarray::Array2;
+
 use super::{Saved, v2};
-use crate::events::{EventLog, Tensor, Window};
-use crate::model::parts::{Background, Correction, Cycle, Gp, Kernel, Slots, Timetable, Transition};
-use crate::model::{Factors, Intensity, Protocol, Score, Triggering};
+use crate::error::{Error, ErrorKind, Result};
+use crate::events::{EventLog, Schema, Tensor, Window};
+use crate::model::parts::{
+    Background, Correction, Cycle, EntryRates, Gp, Kernel, Slots, Term, TimeLevels, Transition, Triggering,
+};
+use crate::model::{Factors, FittedModel, Protocol, Score, Support};
 use crate::store::v1;
-use crate::train::{Curves, Evaluation, Fit, FollowUpScale, Holdout, Model, Outcome, Settings};
+use crate::train::{Boundary, Curves, Evaluation, Fit, FollowUpScale, Holdout, Model, Settings};
 
 same_variants! { Model, ModelKind { Extended, RfpHp, GpPtf, CpPtf, CptPtf } }
 same_variants! { Holdout, Holdout { Share(share), Count(count) } }
@@ -19,11 +25,10 @@ same_fields! { Score, Score { segments } }
 same_fields! { Evaluation, Evaluation { score, count_table, unscored } }
 same_fields! { FollowUpScale, FollowUpScale { share, decay } }
 
-same_fields! { Factors, Factors { entities, rank, means, deviations } }
 same_fields! { Kernel, Kernel { pseudo, precision, sigma } }
 same_fields! { Gp, Gp { kernel, noise, alpha, variance_form } }
 same_fields! { Correction, Correction { strength, exposure } }
-same_variants! { Background, Background {
+same_variants! { EntryRates, Background {
     Table { per_event, independent, shares },
     Cp { constant, weights },
     Gp { constant, gp },
@@ -31,76 +36,115 @@ same_variants! { Background, Background {
 } }
 same_fields! { Cycle, Cycle { cells, cell_length, phase } }
 same_variants! { Slots, Slots { ByCell(slots), ByPeriod } }
-same_fields! { Timetable, Timetable { breaks, cycle, slots, period_levels, cell_levels } }
+same_fields! { TimeLevels, Timetable { breaks, cycle, slots, period_levels, cell_levels } }
 same_fields! { Window, Window { length, max_parents } }
 same_fields! { Transition, Transition { rank, sharpness, repeat_logits, rows } }
 same_fields! { Triggering, Triggering { window, masses, decays, log_onsets, modes, normalised } }
 
-impl Saved<v2::Model> for Intensity {
-    fn record(&self) -> v2::Model {
-        let Self { factors, background, timetable, triggering, trained_entries, entry_counts } = self;
-        let mut terms = vec![v2::Term::Background(Box::new(v2::BackgroundTerm {
-            background: background.record(),
-            timetable: timetable.record(),
-            trained_entries: *trained_entries,
-            entry_counts: entry_counts.clone(),
-        }))];
-        terms.extend(triggering.record().map(v2::Term::FollowUps));
-        v2::Model { factors: factors.record(), terms }
+impl Saved<v2::Factors> for Factors {
+    fn record(&self) -> v2::Factors {
+        let flat = |table: &Array2<f64>| table.iter().copied().collect();
+        v2::Factors {
+            entities: self.entities(),
+            rank: self.rank(),
+            means: flat(&self.means),
+            deviations: self.deviations.as_ref().map(flat),
+        }
     }
 
-    fn restore(record: v2::Model) -> Self {
-        let mut background = None;
-        let mut triggering = None;
-        for term in record.terms {
-            match term {
-                v2::Term::Background(term) => background = Some(*term),
-                v2::Term::FollowUps(term) => triggering = Some(Saved::restore(term)),
-            }
-        }
-        let term = background.expect("a valid model has a background");
-        Self {
-            factors: Saved::restore(record.factors),
-            background: Saved::restore(term.background),
-            timetable: Saved::restore(term.timetable),
-            triggering,
-            trained_entries: term.trained_entries,
-            entry_counts: term.entry_counts,
-        }
+    fn restore(record: v2::Factors) -> Self {
+        let table = |flat| Array2::from_shape_vec((record.entities, record.rank), flat).expect("validated");
+        Self { means: table(record.means), deviations: record.deviations.map(table) }
     }
 }
 
-pub(super) fn record_fit(fit: &Fit) -> v2::Fit {
-    let training_events = fit.events_train;
-    v2::Fit {
+/// A kind of term that has no record is refused, so that it cannot be lost silently.
+fn record_term(term: &dyn Term) -> Result<v2::Term> {
+    let term: &dyn Any = term;
+    if let Some(term) = term.downcast_ref::<Background>() {
+        let Background { factors: _, entry_rates, time_levels, trained_entries, entry_counts } = term;
+        return Ok(v2::Term::Background(Box::new(v2::BackgroundTerm {
+            background: entry_rates.record(),
+            timetable: time_levels.record(),
+            trained_entries: *trained_entries,
+            entry_counts: entry_counts.clone(),
+        })));
+    }
+    if let Some(term) = term.downcast_ref::<Triggering>() {
+        return Ok(v2::Term::FollowUps(term.record()));
+    }
+    Err(Error::of(ErrorKind::Internal, "The model has a kind of term that cannot be saved."))
+}
+
+fn restore_term(record: v2::Term, model: &FittedModel) -> Arc<dyn Term> {
+    match record {
+        v2::Term::Background(term) => Arc::new(Background {
+            factors: model.factors.clone(),
+            entry_rates: Saved::restore(term.background),
+            time_levels: Saved::restore(term.timetable),
+            trained_entries: term.trained_entries,
+            entry_counts: term.entry_counts,
+        }),
+        v2::Term::FollowUps(term) => Arc::new(Triggering::restore(term)),
+    }
+}
+
+fn record_model(model: &FittedModel) -> Result<v2::Model> {
+    Ok(v2::Model {
+        factors: model.factors.iter().map(Factors::record).collect(),
+        terms: model.terms().map(record_term).collect::<Result<_>>()?,
+    })
+}
+
+fn restore_model(record: v2::Model, schema: &Arc<Schema>) -> FittedModel {
+    // The paper's backgrounds are trained on the entries with events alone.
+    let trained_entries = record.terms.iter().find_map(|term| match term {
+        v2::Term::Background(term)
+            if matches!(term.background, v2::Background::Cp { .. } | v2::Background::Gp { .. }) =>
+        {
+            Some(term.trained_entries as u32)
+        }
+        _ => None,
+    });
+    let support = trained_entries.map_or(Support::All, |count| Support::Entries((0..count).collect()));
+    let bare = FittedModel::new(schema.clone(), record.factors.into_iter().map(Factors::restore).collect(), support);
+    record.terms.into_iter().fold(bare.clone(), |model, term| model.with_shared(restore_term(term, &bare)))
+}
+
+pub(super) fn record_fit(fit: &Fit) -> Result<v2::Fit> {
+    Ok(v2::Fit {
         settings: fit.settings.record(),
-        split: v2::Split { held_out_from: fit.log.times.get(training_events).copied(), training_events },
-        model: fit.intensity.record(),
-        before_last_pass: fit.before_last_pass.record(),
+        split: v2::Split { held_out_from: fit.boundary.time, training_events: fit.boundary.events },
+        model: record_model(&fit.model)?,
+        before_last_pass: fit.before_last_pass.as_ref().map(record_model).transpose()?,
         parameters: fit.parameters.clone(),
         steps: fit.steps,
         curves: fit.curves.record(),
         evaluation: fit.evaluation.record(),
         follow_ups: fit.follow_ups.record(),
         notes: fit.notes.clone(),
-    }
+    })
 }
 
 pub(super) fn restore_fit(log: v2::Log, fit: v2::Fit) -> Fit {
     let boundary = fit.split.training_events;
     let v1::Spread { times, source } = v1::spread(&log.times, log.clock, log.resolution, boundary, fit.settings.seed);
     let log: Arc<EventLog> = Saved::restore(log);
-    let outcome = Outcome {
+    let all_events = Tensor::at_times(&log, times, source);
+    let model = restore_model(fit.model, &all_events.schema);
+    Fit {
         settings: Saved::restore(fit.settings),
-        events_train: boundary,
-        intensity: Saved::restore(fit.model),
-        before_last_pass: Saved::restore(fit.before_last_pass),
+        boundary: Boundary { time: fit.split.held_out_from, events: boundary },
+        before_last_pass: fit.before_last_pass.map(|model| restore_model(model, &all_events.schema)),
+        events: all_events.known_to(&model.sizes()),
+        log,
+        all_events,
+        model,
         parameters: fit.parameters,
         steps: fit.steps,
         curves: Saved::restore(fit.curves),
         evaluation: Saved::restore(fit.evaluation),
         follow_ups: Saved::restore(fit.follow_ups),
         notes: fit.notes,
-    };
-    Fit { events: Tensor::at_times(&log, times, source).known_to(&outcome.intensity.sizes()), log, outcome }
+    }
 }

@@ -19,7 +19,7 @@ fn released() -> Vec<PathBuf> {
 }
 
 fn saved(contents: &Contents) -> Vec<u8> {
-    pack(&convert::to_file(contents)).unwrap()
+    pack(&convert::to_file(contents).unwrap()).unwrap()
 }
 
 fn tied_log(clock: Clock, resolution: f64) -> EventLog {
@@ -51,8 +51,8 @@ fn a_released_projects_events_and_model_give_its_saved_score() {
         let fit = open(&path).unwrap().fit;
         let Some(saved) = &fit.evaluation else { continue };
         let model = fit.at_score();
-        let history = fit.events_train;
-        let held_out = HeldOut::new(&fit.events, fit.events_train, &model.sizes(), history, fit.settings.protocol);
+
+        let held_out = HeldOut::new(&fit.events, fit.boundary.events, &model.sizes(), fit.settings.protocol);
         let score = held_out.unwrap().score(model, &Progress::new()).unwrap().unwrap();
         assert_eq!(score.events(), saved.score.events());
         assert!((score.total() - saved.score.total()).abs() < 1e-7, "{path:?}: {score:?}, not {:?}", saved.score);

@@ -13,7 +13,7 @@ use crate::gui::job::Job;
 use crate::gui::session::Session;
 use crate::gui::{plot, theme, widgets};
 use crate::text;
-use crate::train::Model;
+use crate::train::{Boundary, Model};
 
 const USUAL_RANKS: [usize; 4] = [1, 2, 5, 10];
 
@@ -76,7 +76,7 @@ impl ComparisonView {
         let own_rank = session.settings.rank.max(1);
         let mut ranks = self.ranks.clone().unwrap_or([own_rank].into());
         let events = session.log().event_count();
-        let obstacle = match session.settings.boundary(events) == events {
+        let obstacle = match Boundary::of(session.log(), &session.settings).events == events {
             true => Some("Models are compared on held-out events. Hold some out in the settings"),
             false => ranks.is_empty().then_some("Choose a rank"),
         };

@@ -1,16 +1,16 @@
-//! The rate at which an entry's events come unprovoked.
+//! Each entry's own part of the background, in each slot of time.
 
 use faer::MatRef;
 
 use super::correction::Correction;
-use super::factors::{Factors, join};
-use super::gp::{Gp, Points};
 use crate::math::columns::Columns;
 use crate::math::lanes::exp_in_place;
 use crate::math::linear::multiply;
+use crate::model::factors::{Factors, join};
+use crate::model::gp::{Gp, Points};
 
 #[derive(Debug, Clone)]
-pub(crate) enum Background {
+pub(crate) enum EntryRates {
     /// `per_event · (the entry's events) + independent · Π_k share_k`
     Table { per_event: f64, independent: f64, shares: Vec<Vec<f64>> },
     /// `exp(constant + Σ_r w_r Π_k u_kr)`, with the weights `w` of each slot one after another.
@@ -23,18 +23,18 @@ pub(crate) enum Background {
 
 /// A batch of entries, whose rates in each slot are wanted.
 #[derive(Default)]
-pub(super) struct Profiles {
+pub(in crate::model) struct EntryBatch {
     /// The entities of each entry in turn.
     pub rows: Vec<u32>,
-    /// Each entry's number in [`super::Intensity::entry_counts`].
+    /// Each entry's background events in training.
     pub counts: Vec<f64>,
-    /// Entries × slots, after [`Background::fill`].
+    /// Entries × slots, after it is filled.
     pub rates: Columns,
     points: Points,
     scales: Vec<f64>,
 }
 
-impl Profiles {
+impl EntryBatch {
     pub fn clear(&mut self) {
         self.rows.clear();
         self.counts.clear();
@@ -46,7 +46,7 @@ impl Profiles {
     }
 }
 
-impl Background {
+impl EntryRates {
     /// Roughly how an entity's rates compare with others', for sampling combinations.
     pub fn prominence(&self, mode: usize, entity: usize) -> f64 {
         match self {
@@ -56,8 +56,8 @@ impl Background {
         }
     }
 
-    pub(super) fn fill(&self, factors: &[Factors], slots: usize, batch: &mut Profiles) {
-        let Profiles { rows, counts, rates, points, scales } = batch;
+    pub(super) fn fill(&self, factors: &[Factors], slots: usize, batch: &mut EntryBatch) {
+        let EntryBatch { rows, counts, rates, points, scales } = batch;
         let entries = rows.chunks_exact(factors.len());
         rates.reshape(counts.len(), slots);
         match self {
@@ -71,7 +71,7 @@ impl Background {
                 for (i, entities) in entries.enumerate() {
                     let product =
                         |r: usize| factors.iter().zip(entities).map(move |(mode, &id)| mode.of(id as usize)[r]);
-                    for (slot, weights) in weights.chunks_exact(factors[0].rank).enumerate() {
+                    for (slot, weights) in weights.chunks_exact(factors[0].rank()).enumerate() {
                         let terms = weights.iter().enumerate().map(|(r, weight)| weight * product(r).product::<f64>());
                         rates[(i, slot)] = (constant + terms.sum::<f64>()).exp();
                     }
@@ -103,13 +103,13 @@ impl Background {
 }
 
 /// Writes `exp(xᵀ W φ)` (points × slots) into `shape`.
-pub(super) fn hourly_shape(x: &Columns, hours: &[f64], slots: usize, shape: &mut Columns) {
+pub(in crate::model) fn hourly_shape(x: &Columns, hours: &[f64], slots: usize, shape: &mut Columns) {
     shape.reshape(x.rows(), slots);
     multiply(shape.matrix_mut(), x.matrix(), MatRef::from_column_major_slice(hours, x.width(), slots));
     exp_in_place(shape.numbers_mut());
 }
 
-pub(super) fn scale_rows(table: &mut Columns, scales: &[f64]) {
+pub(in crate::model) fn scale_rows(table: &mut Columns, scales: &[f64]) {
     for column in 0..table.width() {
         table.column_mut(column).iter_mut().zip(scales).for_each(|(value, scale)| *value *= scale);
     }

@@ -36,7 +36,9 @@ fn every_block_of_the_gradient_matches_finite_differences() {
 
 /// The bound over all events and entries, written out with an explicit E step and plain inverses.
 fn naive_bound(model: &Published, parameters: &[f64]) -> f64 {
-    let (events, blocks, excitation) = (&model.events, &model.gp.blocks, model.excitation.as_ref().unwrap());
+    let events = &model.events;
+    let blocks = &model.gp.blocks;
+    let excitation = model.excitation.as_ref().unwrap();
     let factors = model.factors(parameters);
     let x = |entry: u32| -> Vec<f64> {
         factors.iter().zip(events.entries.get(entry)).flat_map(|(mode, &id)| mode.of(id as usize).to_vec()).collect()
@@ -74,7 +76,8 @@ fn naive_bound(model: &Published, parameters: &[f64]) -> f64 {
         bound -= events.span() * (m + v / 2.0).exp();
         means.push(m);
     }
-    let (times, kernel) = (events.times(), |a: &[f64], b: &[f64]| (-squared_distance(a, b) / 0.01).exp());
+    let times = events.times();
+    let kernel = |a: &[f64], b: &[f64]| (-squared_distance(a, b) / 0.01).exp();
     for j in 0..events.len() {
         let own = |event: usize| &entries[events.entry()[event] as usize];
         let parents = (0..j).filter(|&n| j - n <= WINDOW.max_parents && times[j] - times[n] <= WINDOW.length);
@@ -91,7 +94,8 @@ fn naive_bound(model: &Published, parameters: &[f64]) -> f64 {
 
 /// The mean stochastic bound of each epoch.
 fn epoch_means(model: &mut Published, parameters: &[f64], epochs: usize) -> Vec<f64> {
-    let (steps, mut gradient) = (model.steps_per_epoch(), Gradient::zeros(parameters.len()));
+    let steps = model.steps_per_epoch();
+    let mut gradient = Gradient::zeros(parameters.len());
     let bounds: Vec<f64> = (0..epochs * steps).map(|step| model.evaluate(parameters, step, &mut gradient)).collect();
     bounds.chunks(steps).map(mean).collect()
 }
@@ -105,7 +109,8 @@ fn the_mean_of_the_stochastic_bound_is_the_full_bound() {
 
     let (mut model, parameters) = small(&[12, 11, 9], 600, 1, Some(WINDOW));
     assert!(model.entry_counts.len() > ENTRY_BATCH);
-    let (full, means) = (naive_bound(&model, &parameters), epoch_means(&mut model, &parameters, 60));
+    let full = naive_bound(&model, &parameters);
+    let means = epoch_means(&mut model, &parameters, 60);
     let error = (variance(&means) / 60.0).sqrt();
     assert!(
         (mean(&means) - full).abs() < 4.0 * error && error < 1e-3 * full.abs(),
@@ -129,13 +134,15 @@ fn the_authors_saved_model_gets_the_authors_score() {
     };
     let log = read_log(folder.join("paper-911.csv"), &options).unwrap();
     let all = Tensor::spread(&log, 40_000, Seed::new(0));
-    let (training, window) = (all.slice(0..40_000), Window { length: 1.0, max_parents: 300 });
+    let training = all.slice(0..40_000);
+    let window = Window { length: 1.0, max_parents: 300 };
     let tally = training.tally();
     let mut model = Published::new(training, &tally, 1, Some(window), Seed::new(0));
     model.constant = saved["gp_mean"].as_f64().unwrap();
 
     let number = |value: &serde_json::Value| value.as_f64().unwrap();
-    let (mut parameters, blocks) = (vec![0.0; model.layout.len()], &model.gp.blocks);
+    let mut parameters = vec![0.0; model.layout.len()];
+    let blocks = &model.gp.blocks;
     for (place, &mode) in log.display_order.iter().enumerate() {
         let factors = &saved["factors"][&log.modes[mode].name];
         for (entity, id) in log.modes[mode].labels.iter().enumerate().take(tally.sizes()[mode]) {
@@ -156,9 +163,9 @@ fn the_authors_saved_model_gets_the_authors_score() {
         .for_each(|(place, name)| parameters[place] = number(&saved[name]).ln());
 
     let progress = Progress::default();
-    let intensity = model.intensity(&parameters, Effort::Exact, &progress).unwrap().unwrap();
-    let held_out = HeldOut::new(&all, 40_000, &tally.sizes(), 300, Protocol::Paper).unwrap();
-    let score = held_out.score(&intensity, &progress).unwrap().unwrap();
+    let fitted = model.fitted(&parameters, Precision::Full, &progress).unwrap().unwrap();
+    let held_out = HeldOut::new(&all, 40_000, &tally.sizes(), Protocol::Paper).unwrap();
+    let score = held_out.score(&fitted, &progress).unwrap().unwrap();
     println!("score {:.6}", score.total());
     assert_eq!(score.events(), 10_000);
     assert!((score.total() + 59_738.539_6).abs() < 1e-3);

@@ -2,12 +2,12 @@
 
 use super::{LOG_NORM, LOG_WEIGHT, SCALES, Transition, Triggering, kernel_sums, times};
 use crate::error::Result;
-use crate::events::{Selection, Tensor};
-use crate::model::{Cover, Effort};
+use crate::events::Tensor;
+use crate::model::{Precision, Scope, Support};
 use crate::progress::Progress;
 
 /// [`Triggering::offspring`] summed over the entries of a selection, for any parent.
-pub(crate) enum Reach {
+pub(crate) enum OffspringSums {
     /// Over all combinations the sum is a product of one sum for each mode; `None` is a sum of 1.
     Product { masses: [f64; SCALES], modes: Vec<Option<Vec<[f64; SCALES]>>> },
     /// Over a list of entries, the kernel's sum for each parent entry.
@@ -16,21 +16,15 @@ pub(crate) enum Reach {
     Table(Vec<[f64; SCALES]>),
 }
 
-impl Reach {
-    /// Valid for the events in `parents`.
-    pub fn new(
-        triggering: &Triggering,
-        parents: &Tensor,
-        selection: &Selection,
-        cover: &Cover,
-        effort: Effort,
-        progress: &Progress,
-    ) -> Result<Self> {
-        let Cover::Entries(entries) = cover else {
+impl OffspringSums {
+    /// Valid for the scope's events.
+    pub fn new(triggering: &Triggering, scope: Scope, progress: &Progress) -> Result<Self> {
+        let Scope { events: parents, selection, support, precision } = scope;
+        let Support::Entries(entries) = support else {
             let sums = triggering.modes.iter().enumerate().map(|(mode, transition)| {
                 let sums_to_one = triggering.normalised && selection.has_all_of(mode);
                 let members = selection.members(mode, transition.entities());
-                (!sums_to_one).then(|| mode_sums(transition, &members, effort, progress)).transpose()
+                (!sums_to_one).then(|| mode_sums(transition, &members, precision, progress)).transpose()
             });
             return Ok(Self::Product { masses: triggering.masses, modes: sums.collect::<Result<_>>()? });
         };
@@ -39,7 +33,7 @@ impl Reach {
         if triggering.normalised {
             Self::by_entry_and_scale(triggering, parents, &children, progress)
         } else {
-            Self::by_entry(triggering, parents, &children, effort, progress)
+            Self::by_entry(triggering, parents, &children, precision, progress)
         }
     }
 
@@ -48,7 +42,7 @@ impl Reach {
         triggering: &Triggering,
         parents: &Tensor,
         children: &[&[u32]],
-        effort: Effort,
+        precision: Precision,
         progress: &Progress,
     ) -> Result<Self> {
         let width = triggering.modes.len() * triggering.modes[0].rank;
@@ -61,7 +55,7 @@ impl Reach {
         let positions = joined(&mut children.iter().copied());
         let sources: Vec<_> = positions.chunks_exact(width).map(|position| (1.0, position)).collect();
         let target = |i: usize| &targets[i * width..][..width];
-        let found = kernel_sums(&sources, triggering.modes[0].sharpness, entries.len(), target, effort, progress)?;
+        let found = kernel_sums(&sources, triggering.modes[0].sharpness, entries.len(), target, precision, progress)?;
         let mut sums = vec![0.0; parents.entries.len()];
         entries.iter().zip(found).for_each(|(&entry, sum)| sums[entry as usize] = sum);
         Ok(Self::Kernel { masses: triggering.masses, sums })
@@ -93,10 +87,16 @@ impl Reach {
 }
 
 /// `Σ_{b ∈ members} P_h(b | a)` for every entity `a`.
-fn mode_sums(mode: &Transition, members: &[u32], effort: Effort, progress: &Progress) -> Result<Vec<[f64; SCALES]>> {
+fn mode_sums(
+    mode: &Transition,
+    members: &[u32],
+    precision: Precision,
+    progress: &Progress,
+) -> Result<Vec<[f64; SCALES]>> {
     let source = |&member: &u32| (mode.extra(member as usize, LOG_WEIGHT).exp(), mode.factor(member as usize));
     let sources: Vec<_> = members.iter().map(source).collect();
-    let sums = kernel_sums(&sources, mode.sharpness, mode.entities(), |entity| mode.factor(entity), effort, progress)?;
+    let sums =
+        kernel_sums(&sources, mode.sharpness, mode.entities(), |entity| mode.factor(entity), precision, progress)?;
     let mixed = sums.into_iter().enumerate().map(|(parent, sum)| {
         mode.mix(members.binary_search(&(parent as u32)).is_ok(), sum / mode.extra(parent, LOG_NORM).exp())
     });

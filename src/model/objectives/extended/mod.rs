@@ -1,8 +1,8 @@
 //! The extended model in training. `docs/model.md` gives its intensity and its bound.
 
-mod cast;
-mod census;
-mod shard;
+mod batch_part;
+mod control_variate;
+mod mode_batch;
 mod start;
 mod state;
 #[cfg(test)]
@@ -12,21 +12,22 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use self::cast::Cast;
-use self::census::Census;
-use self::shard::Shard;
+use self::batch_part::BatchPart;
+use self::control_variate::CountControlVariate;
+use self::mode_batch::ModeBatch;
 use self::state::{Blocks, State};
-use super::background::Background;
+use super::Layout;
 use super::batches::Stratified;
-use super::correction::correct;
-use super::gp::{Form, SparseGp};
-use super::objective::Layout;
 use super::rhythm::Rhythm;
-use super::{Effort, Factors, Gradient, Intensity, Objective, SCALES};
 use crate::error::Result;
 use crate::events::{Tally, Tensor, Window};
 use crate::math::lanes::add_scaled;
 use crate::math::random::Seed;
+use crate::model::Support;
+use crate::model::background::{Background, EntryRates, background_counts};
+use crate::model::gp::{Form, SparseGp};
+use crate::model::triggering::SCALES;
+use crate::model::{Factors, FittedModel, Gradient, Objective, Precision};
 use crate::progress::Progress;
 
 const STEPS_PER_EPOCH: usize = 100;
@@ -34,7 +35,7 @@ const PSEUDO_INPUTS: usize = 32;
 /// Events in a batch, and sampled entries too.
 const BATCH: usize = 512;
 /// A batch is always cut into this many parts, so that sums do not depend on the thread count.
-const SHARDS: usize = 4;
+const BATCH_PARTS: usize = 4;
 
 pub(crate) struct Extended {
     events: Tensor,
@@ -47,11 +48,11 @@ pub(crate) struct Extended {
     state: State,
     batches: Stratified,
     runs: Vec<Range<usize>>,
-    census: Census,
-    casts: Vec<Cast>,
-    shards: Vec<Shard>,
-    /// The shards added up.
-    sums: Shard,
+    control_variate: CountControlVariate,
+    mode_batches: Vec<ModeBatch>,
+    batch_parts: Vec<BatchPart>,
+    /// The batch_parts added up.
+    sums: BatchPart,
 }
 
 impl Extended {
@@ -71,19 +72,20 @@ impl Extended {
     ) -> Self {
         let state = State::new(&events, rank, window, &rhythm);
         let mut layout = Layout::default();
-        let blocks = Blocks::new(&mut layout, &tally.sizes(), rank, &rhythm, state.timetable.period_levels.len());
+        let blocks = Blocks::new(&mut layout, &tally.sizes(), rank, &rhythm, state.time_levels.period_levels.len());
         let gp = (rank > 0).then(|| SparseGp::new(&mut layout, Form::Whitened, pseudo, events.modes() * rank));
         // Longer runs are cheaper but less varied, which matters least where there are many to choose from.
         let run_length = 1 << (events.len() / 4096).clamp(1, 16).ilog2();
-        let cast =
-            |(mode, counts): (usize, &Vec<u32>)| Cast::new(mode, counts, blocks.entities[mode].clone(), rank, seed);
+        let mode_batch = |(mode, counts): (usize, &Vec<u32>)| {
+            ModeBatch::new(mode, counts, blocks.entities[mode].clone(), rank, seed)
+        };
         Self {
             batches: Stratified::new(events.len(), BATCH, run_length, seed),
             runs: Vec::new(),
-            sums: Shard::default(),
-            census: Census::new(&events, &state.timetable),
-            casts: tally.entities.iter().enumerate().map(cast).collect(),
-            shards: (0..SHARDS).map(|_| Shard::default()).collect(),
+            sums: BatchPart::default(),
+            control_variate: CountControlVariate::new(&events, &state.time_levels),
+            mode_batches: tally.entities.iter().enumerate().map(mode_batch).collect(),
+            batch_parts: (0..BATCH_PARTS).map(|_| BatchPart::default()).collect(),
             events,
             tally,
             seed,
@@ -110,15 +112,19 @@ impl Objective for Extended {
     }
 
     fn evaluate(&mut self, parameters: &[f64], step: usize, gradient: &mut Gradient) -> f64 {
-        let Self { events, state, gp, casts, shards, runs, blocks, rhythm, census, sums, .. } = self;
+        let Self { events, state, gp, mode_batches, batch_parts, runs, blocks, rhythm, control_variate, sums, .. } =
+            self;
         let weight = self.batches.batch(step, runs);
         state.read_triggering(blocks, parameters);
         // What the modes do alone runs beside what they share, on the way in and on the way out.
-        let (window, mut transitions) = (state.triggering.window, std::mem::take(&mut state.triggering.modes));
+        let window = state.triggering.window;
+        let mut transitions = std::mem::take(&mut state.triggering.modes);
         let ((), divergence) = rayon::join(
             || {
-                let modes = casts.par_iter_mut().zip(&mut transitions);
-                modes.for_each(|(cast, transition)| cast.draw(transition, parameters, events, window, runs, step));
+                let modes = mode_batches.par_iter_mut().zip(&mut transitions);
+                modes.for_each(|(mode_batch, transition)| {
+                    mode_batch.draw(transition, parameters, events, window, runs, step)
+                });
             },
             || {
                 state.read_time(blocks, rhythm, parameters);
@@ -128,72 +134,72 @@ impl Objective for Extended {
         state.triggering.modes = transitions;
         let Some(divergence) = divergence else { return f64::NAN };
 
-        let batch = shard::Batch { events, state, casts, gp: gp.as_ref().map(|sparse| &sparse.gp), weight };
-        shards.par_iter_mut().enumerate().for_each(|(index, shard)| {
-            let part = |total: usize| index * total / SHARDS..(index + 1) * total / SHARDS;
-            shard.evaluate(&batch, &runs[part(runs.len())], part(BATCH));
+        let batch = batch_part::Batch { events, state, mode_batches, gp: gp.as_ref().map(|sparse| &sparse.gp), weight };
+        batch_parts.par_iter_mut().enumerate().for_each(|(index, batch_part)| {
+            let part = |total: usize| index * total / BATCH_PARTS..(index + 1) * total / BATCH_PARTS;
+            batch_part.evaluate(&batch, &runs[part(runs.len())], part(BATCH));
         });
 
         let ((), shared_terms) = rayon::join(
             || {
-                let modes = casts.par_iter_mut().zip(&state.triggering.modes);
-                modes.for_each(|(cast, transition)| cast.backpropagate(transition, shards));
+                let modes = mode_batches.par_iter_mut().zip(&state.triggering.modes);
+                modes.for_each(|(mode_batch, transition)| mode_batch.backpropagate(transition, batch_parts));
             },
             || {
                 sums.reset(state, gp.as_ref().map(|sparse| &sparse.gp));
-                shards.iter().for_each(|shard| sums.add(shard));
+                batch_parts.iter().for_each(|batch_part| sums.add(batch_part));
                 gp.iter_mut()
                     .for_each(|gp| gp.backpropagate(parameters, &mut sums.gp_slopes, gradient.touch(gp.block())));
                 gradient.touch(blocks.shared());
-                census.control(sums, &state.timetable, step)
+                control_variate.control(sums, &state.time_levels, step)
                     + state.shared_gradient(blocks, rhythm, sums, parameters, &mut gradient.values)
             },
         );
         let mut entity_priors = 0.0;
-        for (mode, cast) in casts.iter().enumerate() {
-            entity_priors += cast.write_gradient(parameters, gradient);
-            gradient.values[blocks.log_widths.start + mode] -= 2.0 * cast.by_log_sharpness();
+        for (mode, mode_batch) in mode_batches.iter().enumerate() {
+            entity_priors += mode_batch.write_gradient(parameters, gradient);
+            gradient.values[blocks.log_widths.start + mode] -= 2.0 * mode_batch.d_log_sharpness();
             add_scaled(
                 &mut gradient.values[blocks.repeat_logits.start + mode * SCALES..][..SCALES],
                 1.0,
-                &cast.by_repeat_logits,
+                &mode_batch.d_repeat_logits,
             );
         }
         sums.value + shared_terms + entity_priors - divergence
     }
 
     fn factors(&self, parameters: &[f64]) -> Vec<Factors> {
-        self.casts.iter().map(|cast| cast.factors(parameters)).collect()
+        self.mode_batches.iter().map(|mode_batch| mode_batch.factors(parameters)).collect()
     }
 
-    fn intensity(&self, parameters: &[f64], effort: Effort, progress: &Progress) -> Result<Option<Intensity>> {
+    fn fitted(&self, parameters: &[f64], precision: Precision, progress: &Progress) -> Result<Option<FittedModel>> {
         let Some(gp) = self.gp.as_ref().map_or(Some(None), |gp| gp.posterior(parameters).map(Some)) else {
             return Ok(None);
         };
         let mut state = self.state.clone();
         state.read_triggering(&self.blocks, parameters);
         state.read_time(&self.blocks, &self.rhythm, parameters);
-        let modes = self.casts.iter().zip(&mut state.triggering.modes);
-        let log_activity = modes.map(|(cast, transition)| cast.settle(transition, parameters, effort, progress));
-        let mut intensity = Intensity {
-            factors: self.factors(parameters),
-            background: Background::Extended {
-                log_activity: log_activity.collect::<Result<_>>()?,
-                gp,
-                hours: state.hours,
-                correction: None,
-            },
-            timetable: state.timetable,
-            triggering: Some(state.triggering),
+        let modes = self.mode_batches.iter().zip(&mut state.triggering.modes);
+        let log_activity =
+            modes.map(|(mode_batch, transition)| mode_batch.fill_at_means(transition, parameters, precision, progress));
+        let log_activity = log_activity.collect::<Result<_>>()?;
+        let mut background = Background {
+            factors: self.factors(parameters).into(),
+            entry_rates: EntryRates::Extended { log_activity, gp, hours: state.hours, correction: None },
+            time_levels: state.time_levels,
             trained_entries: self.tally.entries.len(),
             entry_counts: Vec::new(),
         };
-        correct(&mut intensity, &self.events, &self.tally, effort, progress)?;
-        Ok(Some(intensity))
+        let bare = FittedModel::new(self.events.schema.clone(), background.factors.clone(), Support::All);
+        let uncorrected = bare.clone().with(background.clone()).with(state.triggering.clone());
+        let counts = background_counts(&uncorrected, &self.events, &self.tally, precision, progress)?;
+        background.correct(counts, &self.events, precision, progress)?;
+        Ok(Some(bare.with(background).with(state.triggering)))
     }
 
     fn widen(&self, parameters: &[f64], all: &Tensor) -> Option<(Box<dyn Objective>, Vec<f64>)> {
-        let (window, pseudo) = (self.state.triggering.window, self.gp.as_ref().map_or(0, |gp| gp.blocks.mu.len()));
+        let window = self.state.triggering.window;
+        let pseudo = self.gp.as_ref().map_or(0, |gp| gp.blocks.mu.len());
         let seed = self.seed.of("last pass");
         let wider = Self::shaped(all.clone(), all.tally(), self.blocks.rank, window, self.rhythm.clone(), pseudo, seed);
         let start = start::from_narrower(&wider, self, parameters);

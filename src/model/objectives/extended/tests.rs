@@ -1,10 +1,11 @@
 use super::*;
 use crate::events::Selection;
 use crate::math::stats::{mean, variance};
-use crate::model::background::Profiles;
+use crate::model::background::EntryBatch;
 use crate::model::hawkes::grid;
 use crate::model::testing::{Planted, check_gradient, shaken_start};
-use crate::model::{Cover, Curve, explain, sample_runs};
+use crate::model::triggering::Triggering;
+use crate::model::{Scope, sample_runs};
 
 fn small(sizes: &[usize], events: usize, rank: usize) -> (Extended, Vec<f64>) {
     let events = Planted { sizes: sizes.into(), events, follow_ups: 0.3, per_hour: 2.0, ..Planted::default() }.tensor();
@@ -38,8 +39,9 @@ fn the_gradient_holds_where_norms_and_priors_are_sampled() {
 #[test]
 fn each_transition_sums_to_one() {
     let (model, parameters) = small(&[4, 3, 5], 800, 2);
-    let intensity = model.intensity(&parameters, Effort::Exact, &Progress::default()).unwrap().unwrap();
-    let (triggering, entries) = (intensity.triggering.as_ref().unwrap(), grid(&intensity.sizes()));
+    let fitted = model.fitted(&parameters, Precision::Full, &Progress::default()).unwrap().unwrap();
+    let triggering = fitted.term::<Triggering>().unwrap();
+    let entries = grid(&fitted.sizes());
     for (parent, scale) in entries.iter().zip((0..SCALES).cycle()) {
         let children: f64 = entries.iter().map(|child| triggering.offspring(parent, child)[scale]).sum();
         assert!((children - triggering.masses[scale]).abs() < 1e-12);
@@ -51,7 +53,8 @@ fn each_transition_sums_to_one() {
 #[test]
 fn the_mean_of_the_stochastic_bound_is_the_likelihood_with_the_priors() {
     let (mut model, mut parameters) = small(&[6, 5], 2100, 2);
-    let (progress, events) = (Progress::default(), model.events.clone());
+    let progress = Progress::default();
+    let events = model.events.clone();
     let mut priors = 0.0;
     for block in &model.blocks.entities {
         for own in parameters[block.clone()].chunks_mut(5) {
@@ -66,13 +69,15 @@ fn the_mean_of_the_stochastic_bound_is_the_likelihood_with_the_priors() {
     priors -= parameters[model.blocks.hours.clone()].iter().map(|w| w * w / 2.0).sum::<f64>()
         + gp.update(&parameters).unwrap();
 
-    let mut intensity = model.intensity(&parameters, Effort::Exact, &progress).unwrap().unwrap();
-    let Background::Extended { correction, .. } = &mut intensity.background else { unreachable!() };
+    let fitted = model.fitted(&parameters, Precision::Full, &progress).unwrap().unwrap();
+    let mut background = fitted.term::<Background>().unwrap().clone();
+    let EntryRates::Extended { correction, .. } = &mut background.entry_rates else { unreachable!() };
     *correction = None;
+    let triggering = fitted.term::<Triggering>().unwrap().clone();
+    let fitted = FittedModel::new(fitted.schema, fitted.factors, Support::All).with(background).with(triggering);
     let runs = sample_runs(0..events.len(), usize::MAX);
-    let logs =
-        explain(&intensity, &events, &runs, &progress, |sum: &mut f64, causes| *sum += causes.total().ln()).unwrap();
-    let curve = Curve::new(&intensity, &events, &Selection::all(2), &Cover::All, Effort::Exact, &progress).unwrap();
+    let logs = fitted.causes(&events, &runs, &progress, |sum: &mut f64, causes| *sum += causes.total().ln()).unwrap();
+    let curve = fitted.curve(&events, &Selection::all(2), &progress).unwrap();
     let full = logs.iter().sum::<f64>() - curve.expected(&[events.start(), events.end()])[0].total() + priors;
 
     let mut gradient = Gradient::zeros(parameters.len());
@@ -90,19 +95,22 @@ fn a_grid_too_large_to_visit_is_summed_to_within_a_percent() {
         Tensor::spread(&crate::model::testing::log_of(crate::events::Clock::Unitless, rows), 6000, Seed::new(0));
     let model =
         Extended::new(events.clone(), &events.tally(), 2, Window { length: 9.0, max_parents: 20 }, Seed::new(1));
-    let intensity = model.intensity(&shaken_start(&model), Effort::Exact, &Progress::default()).unwrap().unwrap();
+    let fitted = model.fitted(&shaken_start(&model), Precision::Full, &Progress::default()).unwrap().unwrap();
 
-    let (mut batch, mut exact) = (Profiles::default(), 0.0);
-    for entries in grid(&intensity.sizes()).chunks(1000) {
+    let background = fitted.term::<Background>().unwrap();
+    let mut batch = EntryBatch::default();
+    let mut exact = 0.0;
+    for entries in grid(&fitted.sizes()).chunks(1000) {
         batch.clear();
         entries.iter().for_each(|row| {
-            batch.push(row, events.entries.find(row).map_or(0.0, |entry| intensity.entry_count(entry)))
+            batch.push(row, events.entries.find(row).map_or(0.0, |entry| background.entry_count(entry)))
         });
-        intensity.fill(&mut batch);
+        background.fill(&mut batch);
         exact += batch.rates.column(0).iter().sum::<f64>();
     }
-    let sampled =
-        intensity.profile(&events.entries, &Selection::all(3), &Cover::All, Effort::Exact, &Progress::default());
+    let scope =
+        Scope { events: &events, selection: &Selection::all(3), support: &Support::All, precision: Precision::Full };
+    let sampled = background.slot_rates(scope, &Progress::default());
     let error = (sampled.unwrap()[0] / exact - 1.0).abs();
     assert!(1e-9 < error && error < 0.01, "{error}");
 }

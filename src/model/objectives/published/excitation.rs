@@ -6,10 +6,10 @@ use super::ENTRY_BATCH;
 use crate::events::{Tally, Tensor, Window};
 use crate::math::lanes::add_scaled;
 use crate::math::random::Seed;
-use crate::model::Triggering;
 use crate::model::factors::PointFactors;
-use crate::model::objective::Layout;
-use crate::model::triggering::{Run, Sources, Transition, TriggerGradient};
+use crate::model::objectives::Layout;
+use crate::model::triggering::Triggering;
+use crate::model::triggering::{KernelSum, PairBatch, Transition, TriggerGradient};
 
 /// One over the width of the triggering kernel, which the paper fixes.
 const SHARPNESS: f64 = 100.0;
@@ -22,13 +22,13 @@ pub(super) struct Excitation {
     seed: Seed,
     triggering: Triggering,
     /// The batch of entries, which stands for all in the integral.
-    targets: Sources,
-    run: Run,
+    targets: KernelSum,
+    run: PairBatch,
     slopes: TriggerGradient,
     /// The integral's slopes by log β and log τ.
-    by_scale: [f64; 2],
+    d_scale: [f64; 2],
     x: Vec<f64>,
-    to_x: Vec<f64>,
+    d_x: Vec<f64>,
 }
 
 impl Excitation {
@@ -41,12 +41,12 @@ impl Excitation {
             entries: tally.entries.len(),
             seed: seed.of("entry batches"),
             triggering: Triggering::new(window, vec![Transition::new(rank, SHARPNESS); modes], false),
-            targets: Sources::default(),
-            run: Run::default(),
+            targets: KernelSum::default(),
+            run: PairBatch::default(),
             slopes: TriggerGradient::default(),
-            by_scale: [0.0; 2],
+            d_scale: [0.0; 2],
             x: Vec::new(),
-            to_x: vec![0.0; modes * rank],
+            d_x: vec![0.0; modes * rank],
         }
     }
 
@@ -65,9 +65,10 @@ impl Excitation {
     pub fn begin(&mut self, parameters: &[f64], factors: &PointFactors, events: &Tensor, step: usize) {
         read(&mut self.triggering, parameters, factors, &self.sizes, [self.log_beta, self.log_tau]);
         self.slopes.reset(&self.triggering);
-        self.by_scale = [0.0; 2];
-        let (count, mut rng) = (self.entries.min(ENTRY_BATCH), self.seed.at(step).rng());
-        self.targets.reset(count, self.to_x.len(), SHARPNESS);
+        self.d_scale = [0.0; 2];
+        let count = self.entries.min(ENTRY_BATCH);
+        let mut rng = self.seed.at(step).rng();
+        self.targets.reset(count, self.d_x.len(), SHARPNESS);
         for target in 0..count {
             let entry = if count == self.entries { target } else { rng.random_range(0..self.entries as u32) as usize };
             self.join(events.entries.get(entry as u32));
@@ -90,35 +91,36 @@ impl Excitation {
         run.backpropagate(triggering, weight / normaliser, slopes);
         run.scatter(triggering, slopes);
 
-        let (mass, tau) = (triggering.masses[0], triggering.decays[0]);
+        let mass = triggering.masses[0];
+        let tau = triggering.decays[0];
         let lasted = triggering.window.influence(events.times(), event, events.end()) / tau;
         let per_kernel = -mass * (-lasted).exp_m1();
-        self.to_x.fill(0.0);
-        let kernels = self.targets.backpropagate(&self.x, None, -weight * per_kernel, &mut self.to_x);
+        self.d_x.fill(0.0);
+        let kernels = self.targets.backpropagate(&self.x, None, -weight * per_kernel, &mut self.d_x);
         let children = kernels * per_kernel;
-        self.by_scale[0] -= weight * children;
-        self.by_scale[1] -= weight * (children - kernels * mass * lasted * (-lasted).exp());
-        let (rank, width) = (triggering.modes[0].rank, triggering.modes[0].width());
-        for ((rows, &id), to_u) in slopes.rows.iter_mut().zip(events.entities(event)).zip(self.to_x.chunks_exact(rank))
-        {
-            add_scaled(&mut rows[id as usize * width..][..rank], 1.0, to_u);
+        self.d_scale[0] -= weight * children;
+        self.d_scale[1] -= weight * (children - kernels * mass * lasted * (-lasted).exp());
+        let rank = triggering.modes[0].rank;
+        let width = triggering.modes[0].width();
+        for ((rows, &id), d_u) in slopes.rows.iter_mut().zip(events.entities(event)).zip(self.d_x.chunks_exact(rank)) {
+            add_scaled(&mut rows[id as usize * width..][..rank], 1.0, d_u);
         }
         (normaliser.ln() - children, background / normaliser)
     }
 
     pub fn finish(&self, factors: &PointFactors, events: &Tensor, gradient: &mut [f64]) {
-        gradient[self.log_beta] += self.slopes.explained[0] + self.by_scale[0];
-        gradient[self.log_tau] += self.slopes.delays[0] / self.triggering.decays[0] + self.by_scale[1];
+        gradient[self.log_beta] += self.slopes.explained[0] + self.d_scale[0];
+        gradient[self.log_tau] += self.slopes.delays[0] / self.triggering.decays[0] + self.d_scale[1];
         for (mode, rows) in self.slopes.rows.iter().enumerate() {
             for (entity, row) in (0..).zip(rows.chunks_exact(self.triggering.modes[mode].width())) {
                 factors.row(mode, entity).zip(row).for_each(|(place, slope)| gradient[place] += slope);
             }
         }
         for target in 0..self.entries.min(ENTRY_BATCH) {
-            let (entry, _, by_position) = self.targets.slopes(target);
+            let (entry, _, d_position) = self.targets.slopes(target);
             let places =
                 events.entries.get(entry as u32).iter().enumerate().flat_map(|(mode, &id)| factors.row(mode, id));
-            places.zip(by_position).for_each(|(place, slope)| gradient[place] += slope);
+            places.zip(d_position).for_each(|(place, slope)| gradient[place] += slope);
         }
     }
 }

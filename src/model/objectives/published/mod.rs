@@ -6,17 +6,17 @@ mod tests;
 
 use excitation::Excitation;
 
-use super::background::Background;
+use super::Layout;
 use super::batches::Shuffled;
-use super::factors::{PointFactors, join};
-use super::gp::{Form, GpGradient, Points, SparseGp};
-use super::objective::Layout;
-use super::timetable::Timetable;
-use super::{Effort, Factors, Gradient, Intensity, Objective};
 use crate::error::Result;
 use crate::events::{Tally, Tensor, Window};
 use crate::math::columns::Columns;
 use crate::math::random::Seed;
+use crate::model::background::TimeLevels;
+use crate::model::background::{Background, EntryRates};
+use crate::model::factors::{PointFactors, join};
+use crate::model::gp::{Form, GpGradient, Points, SparseGp};
+use crate::model::{Factors, FittedModel, Gradient, Objective, Precision};
 use crate::progress::Progress;
 
 const PSEUDO_INPUTS: usize = 100;
@@ -42,7 +42,8 @@ pub(crate) struct Published {
 impl Published {
     /// RFP-HP or, with no window, GP-PTF.
     pub fn new(events: Tensor, tally: &Tally, rank: usize, window: Option<Window>, seed: Seed) -> Self {
-        let (mut layout, entries) = (Layout::default(), tally.entries.len());
+        let mut layout = Layout::default();
+        let entries = tally.entries.len();
         let (items, batch) = if window.is_some() { (events.len(), EVENT_BATCH) } else { (entries, ENTRY_BATCH) };
         Self {
             factors: PointFactors::new(&mut layout, &tally.sizes(), rank),
@@ -83,7 +84,8 @@ impl Objective for Published {
     fn evaluate(&mut self, parameters: &[f64], step: usize, gradient: &mut Gradient) -> f64 {
         let Self { events, factors, points, excitation, .. } = self;
         let Some(divergence) = self.gp.update(parameters) else { return f64::NAN };
-        let (gradient, rank) = (gradient.touch_all(), factors.rank);
+        let gradient = gradient.touch_all();
+        let rank = factors.rank;
         let (batch, weight) = self.batches.batch(step);
         let of_events = excitation.is_some();
         let entry_of = |item: u32| if of_events { events.entry()[item as usize] } else { item };
@@ -103,7 +105,7 @@ impl Objective for Published {
             let log_background = self.constant + points.mean(point);
             let expected = events.span() * (self.constant + points.log_expectation(point)).exp();
             // An event answers for 1/n of its entry's integral.
-            let (value, by_mean, expected) = match excitation {
+            let (value, d_mean, expected) = match excitation {
                 Some(excitation) => {
                     let (value, background_chance) =
                         excitation.event(events, item as usize, log_background.exp(), weight);
@@ -112,7 +114,7 @@ impl Objective for Published {
                 None => (count * log_background, count, expected),
             };
             likelihood += value - expected;
-            points.set_slopes(point, weight * by_mean, -weight * expected);
+            points.set_slopes(point, weight * d_mean, -weight * expected);
         }
 
         self.slopes.reset(&self.gp.gp);
@@ -120,7 +122,7 @@ impl Objective for Published {
         for (point, &item) in batch.iter().enumerate() {
             rows(item)
                 .enumerate()
-                .for_each(|(mode, row)| points.to_x.add_row_to(point, mode * rank, &mut gradient[row]));
+                .for_each(|(mode, row)| points.d_x.add_row_to(point, mode * rank, &mut gradient[row]));
         }
         excitation.iter_mut().for_each(|excitation| excitation.finish(factors, events, gradient));
         let block = self.gp.block();
@@ -132,14 +134,19 @@ impl Objective for Published {
         self.factors.read(parameters)
     }
 
-    fn intensity(&self, parameters: &[f64], _: Effort, _: &Progress) -> Result<Option<Intensity>> {
-        Ok(self.gp.posterior(parameters).map(|gp| Intensity {
-            factors: self.factors(parameters),
-            background: Background::Gp { constant: self.constant, gp },
-            timetable: Timetable::constant(),
-            triggering: self.excitation.as_ref().map(|excitation| excitation.fitted(parameters, &self.factors)),
+    fn fitted(&self, parameters: &[f64], _: Precision, _: &Progress) -> Result<Option<FittedModel>> {
+        let Some(gp) = self.gp.posterior(parameters) else { return Ok(None) };
+        let background = Background {
+            factors: self.factors(parameters).into(),
+            entry_rates: EntryRates::Gp { constant: self.constant, gp },
+            time_levels: TimeLevels::constant(),
             trained_entries: self.entry_counts.len(),
             entry_counts: Vec::new(),
+        };
+        let model = super::on_trained_entries(&self.events, background);
+        Ok(Some(match &self.excitation {
+            Some(excitation) => model.with(excitation.fitted(parameters, &self.factors)),
+            None => model,
         }))
     }
 }

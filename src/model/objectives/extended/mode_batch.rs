@@ -2,70 +2,72 @@
 
 use std::ops::Range;
 
+use ndarray::{Array2, ArrayView2};
 use rand::seq::SliceRandom;
 
 use super::BATCH;
-use super::shard::Shard;
+use super::batch_part::BatchPart;
 use crate::error::Result;
 use crate::events::{Tensor, Window};
 use crate::math::lanes::add_scaled;
-use crate::math::random::{Seed, Urn, normal};
-use crate::model::objective::standard_normal_prior;
-use crate::model::triggering::{LOG_NORM, LOG_WEIGHT, REPEAT_BONUS, Sources, Transition, kernel_sums};
-use crate::model::{Effort, Factors, Gradient, SCALES};
+use crate::math::random::{Categorical, Seed, normal};
+use crate::model::objectives::standard_normal_prior;
+use crate::model::triggering::SCALES;
+use crate::model::triggering::{KernelSum, LOG_NORM, LOG_WEIGHT, REPEAT_BONUS, Transition, kernel_sums};
+use crate::model::{Factors, Gradient, Precision};
 use crate::progress::Progress;
 
-/// Up to this many entities are all in every step. With more, a norm is summed over a sample.
+/// Up to this many entities are all in every step. With more, a norm is norm_sample over a sample.
 const SMALL_MODE: usize = 256;
 const NORM_SAMPLE: usize = 128;
 /// The priors of this many entities are applied in a step, in turns.
 const PRIOR_SLICE: usize = 1024;
 const ABSENT: u32 = u32::MAX;
 
-pub(super) struct Cast {
+pub(super) struct ModeBatch {
     mode: usize,
     rank: usize,
     block: Range<usize>,
     log_shares: Vec<f64>,
-    urn: Urn,
+    sampler: Categorical,
     seed: Seed,
-    /// The entity of each row of the transition. The first `normed` are parents or children.
+    /// The entity of each row of the transition. The first `with_norms` are parents or children.
     members: Vec<u32>,
-    normed: usize,
+    with_norms: usize,
     rows: Vec<u32>,
     /// The rows of this mode's part of each sampled entry.
     pub sampled: Vec<usize>,
-    /// The rows that each norm is summed over.
-    summed: Vec<usize>,
-    sources: Sources,
+    /// The rows that each norm is norm_sample over.
+    norm_sample: Vec<usize>,
+    sources: KernelSum,
     /// Each member's draw less its mean.
     noise: Vec<f64>,
     prior_slice: Range<usize>,
     /// Laid out as the transition's rows.
     slopes: Vec<f64>,
-    pub by_repeat_logits: [f64; SCALES],
+    pub d_repeat_logits: [f64; SCALES],
 }
 
-impl Cast {
+impl ModeBatch {
     pub fn new(mode: usize, counts: &[u32], block: Range<usize>, rank: usize, seed: Seed) -> Self {
-        let urn = Urn::new(counts.iter().map(|&count| count.into()));
+        let sampler = Categorical::new(counts.iter().map(|&count| count.into()));
         Self {
             mode,
             rank,
             block,
-            log_shares: counts.iter().map(|&count| (f64::from(count) / urn.total()).ln()).collect(),
-            urn,
+            log_shares: counts.iter().map(|&count| (f64::from(count) / sampler.total()).ln()).collect(),
+            sampler,
             seed: seed.of("cast").at(mode),
             members: Vec::new(),
-            normed: 0,
+            with_norms: 0,
             rows: vec![ABSENT; counts.len()],
             sampled: Vec::new(),
-            summed: Vec::new(),
-            sources: Sources::default(),
+            norm_sample: Vec::new(),
+            sources: KernelSum::default(),
             noise: Vec::new(),
             prior_slice: 0..0,
             slopes: Vec::new(),
-            by_repeat_logits: [0.0; SCALES],
+            d_repeat_logits: [0.0; SCALES],
         }
     }
 
@@ -100,34 +102,36 @@ impl Cast {
         runs: &[Range<usize>],
         step: usize,
     ) {
-        let (size, rank, mut rng) = (self.size(), self.rank, self.seed.at(step).rng());
-        let Self { members, rows, summed, sampled, .. } = self;
+        let size = self.size();
+        let rank = self.rank;
+        let mut rng = self.seed.at(step).rng();
+        let Self { members, rows, norm_sample, sampled, .. } = self;
         members.drain(..).for_each(|entity| rows[entity as usize] = ABSENT);
-        let mut enrol = |entity: usize| {
+        let mut include = |entity: usize| {
             if rows[entity] == ABSENT {
                 rows[entity] = members.len() as u32;
                 members.push(entity as u32);
             }
             rows[entity] as usize
         };
-        summed.clear();
+        norm_sample.clear();
         if size <= SMALL_MODE {
-            summed.extend((0..size).map(&mut enrol));
-            self.normed = size;
+            norm_sample.extend((0..size).map(&mut include));
+            self.with_norms = size;
         } else {
             let with_parents =
                 |run: &Range<usize>| window.first_parent(events.times(), run.start, events.times()[run.start])..run.end;
             let acting =
-                runs.iter().flat_map(with_parents).map(|event| enrol(events.entities(event)[self.mode] as usize));
-            self.normed = acting.max().map_or(0, |last| last + 1);
-            summed.extend(self.urn.draw_evenly(NORM_SAMPLE, &mut rng).map(&mut enrol));
+                runs.iter().flat_map(with_parents).map(|event| include(events.entities(event)[self.mode] as usize));
+            self.with_norms = acting.max().map_or(0, |last| last + 1);
+            norm_sample.extend(self.sampler.draw_evenly(NORM_SAMPLE, &mut rng).map(&mut include));
         }
         sampled.clear();
-        sampled.extend(self.urn.draw_evenly(BATCH, &mut rng).map(&mut enrol));
+        sampled.extend(self.sampler.draw_evenly(BATCH, &mut rng).map(&mut include));
         sampled.shuffle(&mut rng);
         let first = step % size.div_ceil(PRIOR_SLICE) * PRIOR_SLICE;
         self.prior_slice = first..size.min(first + PRIOR_SLICE);
-        self.prior_slice.clone().for_each(|entity| _ = enrol(entity));
+        self.prior_slice.clone().for_each(|entity| _ = include(entity));
 
         transition.rows.clear();
         self.noise.clear();
@@ -138,8 +142,8 @@ impl Cast {
             transition.push(factor, self.log_shares[entity as usize] + own[2 * rank]);
         }
 
-        self.sources.reset(self.summed.len(), rank, transition.sharpness);
-        for (source, &row) in self.summed.iter().enumerate() {
+        self.sources.reset(self.norm_sample.len(), rank, transition.sharpness);
+        for (source, &row) in self.norm_sample.iter().enumerate() {
             let log_draws = if size <= SMALL_MODE { 0.0 } else { self.log_share(row) + (NORM_SAMPLE as f64).ln() };
             self.sources.set(
                 source,
@@ -148,51 +152,56 @@ impl Cast {
                 transition.factor(row),
             );
         }
-        for row in 0..self.normed {
+        for row in 0..self.with_norms {
             let others = self.sources.sum(transition.factor(row), Some(row));
             transition.set_norm(row, transition.extra(row, LOG_WEIGHT).exp() + others);
         }
     }
 
-    /// Sums the shards' slopes, and takes those of the bonuses and norms back to factors and weights.
-    pub fn backpropagate(&mut self, transition: &Transition, shards: &[Shard]) {
-        let (rank, width) = (self.rank, transition.width());
-        self.slopes.clone_from(&shards[0].triggers.rows[self.mode]);
-        shards[1..].iter().for_each(|shard| add_scaled(&mut self.slopes, 1.0, &shard.triggers.rows[self.mode]));
-        self.by_repeat_logits = [0.0; SCALES];
-        for (row, slopes) in self.slopes.chunks_exact_mut(width).take(self.normed).enumerate() {
-            let (by_factor, by) = slopes.split_at_mut(rank);
-            for (scale, by_logit) in self.by_repeat_logits.iter_mut().enumerate() {
+    /// Sums the batch_parts' slopes, and takes those of the bonuses and norms back to factors and weights.
+    pub fn backpropagate(&mut self, transition: &Transition, batch_parts: &[BatchPart]) {
+        let rank = self.rank;
+        let width = transition.width();
+        self.slopes.clone_from(&batch_parts[0].triggers.rows[self.mode]);
+        batch_parts[1..]
+            .iter()
+            .for_each(|batch_part| add_scaled(&mut self.slopes, 1.0, &batch_part.triggers.rows[self.mode]));
+        self.d_repeat_logits = [0.0; SCALES];
+        for (row, slopes) in self.slopes.chunks_exact_mut(width).take(self.with_norms).enumerate() {
+            let (d_factor, by) = slopes.split_at_mut(rank);
+            for (scale, d_logit) in self.d_repeat_logits.iter_mut().enumerate() {
                 if by[REPEAT_BONUS + scale] != 0.0 {
                     let slope = by[REPEAT_BONUS + scale] * (1.0 - (-transition.extra(row, REPEAT_BONUS + scale)).exp());
-                    *by_logit += slope;
+                    *d_logit += slope;
                     by[LOG_WEIGHT] -= slope;
                     by[LOG_NORM] += slope;
                 }
             }
-            let by_norm = by[LOG_NORM] / transition.extra(row, LOG_NORM).exp();
-            by[LOG_WEIGHT] += by_norm * transition.extra(row, LOG_WEIGHT).exp();
-            self.sources.backpropagate(transition.factor(row), Some(row), by_norm, by_factor);
+            let d_norm = by[LOG_NORM] / transition.extra(row, LOG_NORM).exp();
+            by[LOG_WEIGHT] += d_norm * transition.extra(row, LOG_WEIGHT).exp();
+            self.sources.backpropagate(transition.factor(row), Some(row), d_norm, d_factor);
         }
-        for source in 0..self.summed.len() {
-            let (row, by_log_weight, by_position) = self.sources.slopes(source);
+        for source in 0..self.norm_sample.len() {
+            let (row, d_log_weight, d_position) = self.sources.slopes(source);
             let slopes = &mut self.slopes[row * width..][..width];
-            slopes.iter_mut().zip(by_position).for_each(|(sum, slope)| *sum += slope);
-            slopes[rank + LOG_WEIGHT] += by_log_weight;
+            slopes.iter_mut().zip(d_position).for_each(|(sum, slope)| *sum += slope);
+            slopes[rank + LOG_WEIGHT] += d_log_weight;
         }
     }
 
-    pub fn by_log_sharpness(&self) -> f64 {
-        self.sources.by_log_sharpness
+    pub fn d_log_sharpness(&self) -> f64 {
+        self.sources.d_log_sharpness
     }
 
     /// Writes the members' gradient, priors included, and gives the priors' part of the bound.
     pub fn write_gradient(&self, parameters: &[f64], gradient: &mut Gradient) -> f64 {
-        let (rank, turns) = (self.rank, self.size().div_ceil(PRIOR_SLICE) as f64);
+        let rank = self.rank;
+        let turns = self.size().div_ceil(PRIOR_SLICE) as f64;
         let mut priors = 0.0;
         let rows = self.members.iter().zip(self.slopes.chunks_exact(self.slopes.len() / self.members.len()));
         for (row, (&entity, slopes)) in rows.enumerate() {
-            let (own, by) = (&parameters[self.place(entity as usize)], gradient.touch(self.place(entity as usize)));
+            let own = &parameters[self.place(entity as usize)];
+            let by = gradient.touch(self.place(entity as usize));
             if self.prior_slice.contains(&(entity as usize)) {
                 priors += standard_normal_prior(&own[..rank], &mut by[..rank]);
                 priors += standard_normal_prior(&own[2 * rank..], &mut by[2 * rank..]);
@@ -213,21 +222,21 @@ impl Cast {
     }
 
     pub fn factors(&self, parameters: &[f64]) -> Factors {
-        let (rank, rows) = (self.rank, parameters[self.block.clone()].chunks_exact(2 * self.rank + 1));
+        let table = ArrayView2::from_shape((self.size(), 2 * self.rank + 1), &parameters[self.block.clone()]);
+        let table = table.expect("a row of parameters for each entity");
+        let shape = (self.size(), self.rank);
         Factors {
-            entities: self.size(),
-            rank,
-            means: rows.clone().flat_map(|own| &own[..rank]).copied().collect(),
-            deviations: Some(rows.flat_map(|own| &own[rank..2 * rank]).map(|log| log.exp()).collect()),
+            means: Array2::from_shape_fn(shape, |place| table[place]),
+            deviations: Some(Array2::from_shape_fn(shape, |(entity, r)| table[(entity, self.rank + r)].exp())),
         }
     }
 
     /// Fills `transition` with every entity at its mean, and gives their log activities.
-    pub fn settle(
+    pub fn fill_at_means(
         &self,
         transition: &mut Transition,
         parameters: &[f64],
-        effort: Effort,
+        precision: Precision,
         progress: &Progress,
     ) -> Result<Vec<f64>> {
         let own = |entity: usize| &parameters[self.place(entity)];
@@ -236,7 +245,7 @@ impl Cast {
         let sources: Vec<_> =
             (0..self.size()).map(|entity| (log_activity[entity].exp(), &own(entity)[..self.rank])).collect();
         let norms =
-            kernel_sums(&sources, transition.sharpness, self.size(), |entity| sources[entity].1, effort, progress)?;
+            kernel_sums(&sources, transition.sharpness, self.size(), |entity| sources[entity].1, precision, progress)?;
         transition.rows.clear();
         for (entity, (norm, &(weight, factor))) in norms.into_iter().zip(&sources).enumerate() {
             transition.push(factor.iter().copied(), log_activity[entity]);

@@ -2,8 +2,10 @@
 
 use std::f64::consts::TAU;
 
-use super::timetable::Cycle;
+use ndarray::Array2;
+
 use crate::events::{Clock, TimeScale};
+use crate::model::background::Cycle;
 use crate::text::{DAY, HOUR, MONDAY, WEEK};
 
 /// The deviation of a step between neighbouring cells' log levels.
@@ -16,7 +18,7 @@ pub(super) struct Rhythm {
     /// Each cell's slot. Cells with the same features share one.
     pub slots: Vec<usize>,
     /// Slots × features.
-    pub features: faer::Mat<f64>,
+    pub features: Array2<f64>,
 }
 
 impl Rhythm {
@@ -26,7 +28,8 @@ impl Rhythm {
         let has_days = timed && scale.resolution <= DAY / HOUR && span >= 2.0 * WEEK / HOUR;
         // Elapsed time has a weekly cycle too, but no telling which days are the weekend.
         let has_weekend = has_days && scale.clock == Clock::Calendar;
-        let (hours, days) = (if has_hours { 24 } else { 1 }, if has_days { 7 } else { 1 });
+        let hours = if has_hours { 24 } else { 1 };
+        let days = if has_days { 7 } else { 1 };
         let phase = (scale.origin - MONDAY).rem_euclid(WEEK) / HOUR;
         let cycle = match hours * days {
             1 => Cycle::NONE,
@@ -34,7 +37,7 @@ impl Rhythm {
         };
         let slot = |cell: usize| cell % hours + hours * usize::from(has_weekend && cell / hours >= 5);
         let waves = if has_hours { 4 } else { 0 };
-        let feature = |slot: usize, feature: usize| {
+        let feature = |(slot, feature): (usize, usize)| {
             let angle = TAU * ((slot % hours) as f64 + 0.5) / 24.0 * (1 + feature / 2) as f64;
             match feature {
                 _ if feature == waves => (slot / hours) as f64,
@@ -43,7 +46,7 @@ impl Rhythm {
             }
         };
         let weekend = usize::from(has_weekend);
-        let features = faer::Mat::from_fn(hours * (1 + weekend), waves + weekend, feature);
+        let features = Array2::from_shape_fn((hours * (1 + weekend), waves + weekend), feature);
         Self { cycle, slots: (0..cycle.cells).map(slot).collect(), features }
     }
 }

@@ -4,16 +4,16 @@ use std::ops::Range;
 
 use faer::{MatMut, MatRef};
 
-use super::shard::Shard;
+use super::batch_part::BatchPart;
 use crate::events::{Tensor, Window};
 use crate::math::lanes::{add_scaled, dot};
-use crate::math::linear::{multiply, multiply_add};
+use crate::math::linear::{as_matrix, multiply, multiply_add};
 use crate::math::stats::sigmoid;
-use crate::model::objective::{Layout, standard_normal_prior};
-use crate::model::rhythm::{Rhythm, smoothness_prior};
-use crate::model::timetable::{Slots, Timetable};
+use crate::model::background::{Slots, TimeLevels};
+use crate::model::objectives::rhythm::{Rhythm, smoothness_prior};
+use crate::model::objectives::{Layout, standard_normal_prior};
 use crate::model::triggering::Transition;
-use crate::model::{SCALES, Triggering};
+use crate::model::triggering::{SCALES, Triggering};
 
 const MAX_PERIODS: usize = 24;
 const MIN_PERIOD_EVENTS: usize = 1000;
@@ -60,9 +60,9 @@ impl Blocks {
 
 #[derive(Debug, Clone)]
 pub(super) struct State {
-    pub timetable: Timetable,
+    pub time_levels: TimeLevels,
     /// The time that each period and cell covers.
-    pub cover: Vec<Vec<f64>>,
+    pub durations: Vec<Vec<f64>>,
     observed_rates: Vec<f64>,
     /// The integral of the shared level over each slot.
     pub exposure: Vec<f64>,
@@ -76,14 +76,14 @@ impl State {
         let breaks = period_breaks(events, window);
         let edges = [&[events.start()], &breaks[..], &[events.end()]].concat();
         let rate = |edges: &[f64]| (events.between(edges[0], edges[1]).len() as f64).max(0.1) / (edges[1] - edges[0]);
-        let timetable = Timetable::new(breaks, rhythm.cycle, Slots::ByCell(rhythm.slots.clone()));
+        let time_levels = TimeLevels::new(breaks, rhythm.cycle, Slots::ByCell(rhythm.slots.clone()));
         Self {
-            cover: timetable.cover(events.start(), events.end()),
+            durations: time_levels.durations(events.start(), events.end()),
             observed_rates: edges.windows(2).map(rate).collect(),
             exposure: Vec::new(),
             hours: vec![0.0; events.modes() * rank * rhythm.features.nrows()],
             triggering: Triggering::new(window, vec![Transition::new(rank, 1.0); events.modes()], true),
-            timetable,
+            time_levels,
         }
     }
 
@@ -101,15 +101,16 @@ impl State {
     /// Call this after [`State::read_triggering`].
     pub fn read_time(&mut self, blocks: &Blocks, rhythm: &Rhythm, parameters: &[f64]) {
         let unprovoked = self.unprovoked();
-        let Timetable { period_levels, cell_levels, .. } = &mut self.timetable;
+        let TimeLevels { period_levels, cell_levels, .. } = &mut self.time_levels;
         for ((level, rate), log) in
             period_levels.iter_mut().zip(&self.observed_rates).zip(&parameters[blocks.trend.clone()])
         {
             *level = unprovoked * rate * log.exp();
         }
         cell_levels.iter_mut().zip(&parameters[blocks.week.clone()]).for_each(|(level, log)| *level = log.exp());
-        self.timetable.exposure(&self.cover, &mut self.exposure);
-        let (dimensions, features) = (blocks.entities.len() * blocks.rank, rhythm.features.as_ref());
+        self.time_levels.exposure(&self.durations, &mut self.exposure);
+        let dimensions = blocks.entities.len() * blocks.rank;
+        let features = as_matrix(&rhythm.features);
         let weights = MatRef::from_column_major_slice(&parameters[blocks.hours.clone()], dimensions, features.ncols());
         multiply(
             MatMut::from_column_major_slice_mut(&mut self.hours, dimensions, features.nrows()),
@@ -137,41 +138,40 @@ impl State {
         &self,
         blocks: &Blocks,
         rhythm: &Rhythm,
-        sums: &Shard,
+        sums: &BatchPart,
         parameters: &[f64],
         gradient: &mut [f64],
     ) -> f64 {
-        let (timetable, triggering) = (&self.timetable, &self.triggering);
-        add_scaled(&mut gradient[blocks.trend.clone()], 1.0, &sums.by_period);
-        add_scaled(&mut gradient[blocks.week.clone()], 1.0, &sums.by_cell);
-        for (period, cells) in self.cover.iter().enumerate() {
+        let time_levels = &self.time_levels;
+        let triggering = &self.triggering;
+        add_scaled(&mut gradient[blocks.trend.clone()], 1.0, &sums.d_period);
+        add_scaled(&mut gradient[blocks.week.clone()], 1.0, &sums.d_cell);
+        for (period, cells) in self.durations.iter().enumerate() {
             for (cell, (time, &slot)) in cells.iter().zip(&rhythm.slots).enumerate() {
-                let slope = sums.by_exposure[slot] * time * timetable.level(period, cell);
+                let slope = sums.d_exposure[slot] * time * time_levels.level(period, cell);
                 gradient[blocks.trend.start + period] += slope;
                 gradient[blocks.week.start + cell] += slope;
             }
         }
-        let by_level: f64 = gradient[blocks.trend.clone()].iter().sum();
-        let (dimensions, features) = (blocks.entities.len() * blocks.rank, rhythm.features.as_ref());
-        let by_weights =
+        let d_level: f64 = gradient[blocks.trend.clone()].iter().sum();
+        let dimensions = blocks.entities.len() * blocks.rank;
+        let features = as_matrix(&rhythm.features);
+        let d_weights =
             MatMut::from_column_major_slice_mut(&mut gradient[blocks.hours.clone()], dimensions, features.ncols());
-        multiply_add(
-            by_weights,
-            MatRef::from_column_major_slice(&sums.by_hours, dimensions, features.nrows()),
-            features,
-        );
+        multiply_add(d_weights, MatRef::from_column_major_slice(&sums.d_hours, dimensions, features.nrows()), features);
 
         let explained = sums.triggers.explained;
-        let (within_window, by_unprovoked) = (self.within_window(), by_level / self.unprovoked());
-        let by_log_mass: [f64; SCALES] = std::array::from_fn(|scale| {
-            explained[scale] - sums.children[scale] - by_unprovoked * triggering.masses[scale] * within_window[scale]
+        let within_window = self.within_window();
+        let d_unprovoked = d_level / self.unprovoked();
+        let d_log_mass: [f64; SCALES] = std::array::from_fn(|scale| {
+            explained[scale] - sums.children[scale] - d_unprovoked * triggering.masses[scale] * within_window[scale]
         });
         for (scale, (mass, decay)) in triggering.masses.into_iter().zip(triggering.decays).enumerate() {
-            gradient[blocks.mass_logits.start + scale] += by_log_mass[scale] - mass * by_log_mass.iter().sum::<f64>();
+            gradient[blocks.mass_logits.start + scale] += d_log_mass[scale] - mass * d_log_mass.iter().sum::<f64>();
             let past_window = mass * (1.0 - within_window[scale]) * triggering.window.length / decay;
             gradient[blocks.log_decays.start + scale] += sums.triggers.delays[scale] / decay - explained[scale]
                 + sums.cut_off[scale]
-                + by_unprovoked * past_window;
+                + d_unprovoked * past_window;
         }
         for (mode, transition) in triggering.modes.iter().enumerate() {
             gradient[blocks.log_widths.start + mode] -= 2.0 * sums.triggers.log_sharpness[mode];
@@ -187,7 +187,8 @@ impl State {
 /// Periods of equal event count. A very long silence is a period of its own: spread over a level, it
 /// would make the events around it look like one great burst.
 fn period_breaks(events: &Tensor, window: Window) -> Vec<f64> {
-    let (periods, times) = ((events.len() / MIN_PERIOD_EVENTS).clamp(1, MAX_PERIODS), events.times());
+    let periods = (events.len() / MIN_PERIOD_EVENTS).clamp(1, MAX_PERIODS);
+    let times = events.times();
     let mut breaks: Vec<f64> = (1..periods).map(|period| times[period * times.len() / periods]).collect();
     let longest_usual = (LONG_SILENCE * events.span()).max(2.0 * window.length);
     let silences = times.windows(2).filter(|pair| pair[1] - pair[0] > longest_usual);

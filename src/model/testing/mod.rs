@@ -1,14 +1,17 @@
 //! Logs with known answers, and the gradient check that every objective goes through.
 
+mod constant_rate;
+
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
-use super::background::Profiles;
-use super::hawkes::{grid, offspring_table};
-use super::timetable::{Cycle, Slots, Timetable};
-use super::{Gradient, Hawkes, Intensity, Objective};
+pub use self::constant_rate::ConstantRate;
+use super::background::{Background, Cycle, EntryBatch, Slots, TimeLevels};
+use super::hawkes::{Hawkes, grid, offspring_table};
+use super::triggering::Triggering;
+use super::{FittedModel, Gradient, Objective};
 use crate::events::{Clock, EventLog, LabelColumn, Recorded, Tensor, Window};
-use crate::math::random::{Seed, Urn, normal};
+use crate::math::random::{Categorical, Seed, normal};
 use crate::progress::Progress;
 use crate::text::HOUR;
 
@@ -23,7 +26,8 @@ pub fn log_of(clock: Clock, events: impl IntoIterator<Item = (f64, Vec<u32>)>) -
         let labels = (0..=*ids.iter().max().unwrap()).map(|id| id.to_string()).collect();
         LabelColumn { name: char::from(b'a' + mode as u8).into(), labels, ids }
     };
-    let (lines, columns) = ((2..).take(times.len()).collect(), (0..rows[0].len()).map(column).collect());
+    let lines = (2..).take(times.len()).collect();
+    let columns = (0..rows[0].len()).map(column).collect();
     Arc::new(EventLog::new(Recorded { clock, times, lines, columns, resolution: None }).unwrap())
 }
 
@@ -61,16 +65,18 @@ impl Planted {
         let weights: Vec<f64> =
             entries.iter().map(|row| row.iter().map(|&id| 1.0 / f64::from(2 + id)).product()).collect();
         let shares: Vec<f64> = weights.iter().map(|weight| weight / weights.iter().sum::<f64>()).collect();
-        let mut timetable =
-            Timetable::new(Vec::new(), Cycle { cells: 24, cell_length: 1.0, phase: 0.0 }, Slots::ByPeriod);
-        timetable.cell_levels = (0..24).map(|hour| 1.0 - self.swing * (TAU * f64::from(hour) / 24.0).cos()).collect();
+        let mut time_levels =
+            TimeLevels::new(Vec::new(), Cycle { cells: 24, cell_length: 1.0, phase: 0.0 }, Slots::ByPeriod);
+        time_levels.cell_levels = (0..24).map(|hour| 1.0 - self.swing * (TAU * f64::from(hour) / 24.0).cos()).collect();
         let children = |parent: usize, mass: f64| {
-            Urn::new(shares.iter().enumerate().map(|(child, share)| mass * 0.5 * (share + f64::from(child == parent))))
+            Categorical::new(
+                shares.iter().enumerate().map(|(child, share)| mass * 0.5 * (share + f64::from(child == parent))),
+            )
         };
         let process = Hawkes {
             backgrounds: shares
                 .iter()
-                .map(|share| timetable.rate(&[share * self.per_hour * (1.0 - self.follow_ups)]))
+                .map(|share| time_levels.rate(&[share * self.per_hour * (1.0 - self.follow_ups)]))
                 .collect(),
             offspring: (0..entries.len())
                 .map(|parent| [self.follow_ups, 0.0, 0.0].map(|mass| children(parent, mass)))
@@ -87,24 +93,30 @@ impl Planted {
     }
 }
 
-/// Gives every event `factor` times as many follow-ups.
-pub fn multiply_follow_ups(intensity: &mut Intensity, factor: f64) {
-    let triggering = intensity.triggering.as_mut().expect("a model with follow-ups");
+/// The same model with `factor` times as many follow-ups for every event.
+pub fn with_more_follow_ups(model: &FittedModel, factor: f64) -> FittedModel {
+    let mut triggering = model.term::<Triggering>().expect("a model with follow-ups").clone();
     triggering.set_scales(triggering.masses.map(|mass| factor * mass), triggering.decays);
+    let background = model.term::<Background>().expect("a background").clone();
+    FittedModel::new(model.schema.clone(), model.factors.clone(), model.support().clone())
+        .with(background)
+        .with(triggering)
 }
 
 /// A new log drawn from a fitted model, over the period of its `events`. Entities are labelled by
 /// their numbers in the model.
-pub fn log_from(intensity: &Intensity, events: &Tensor, seed: u64) -> Arc<EventLog> {
-    let (entries, mut batch) = (grid(&intensity.sizes()), Profiles::default());
+pub fn log_from(model: &FittedModel, events: &Tensor, seed: u64) -> Arc<EventLog> {
+    let background = model.term::<Background>().expect("a background");
+    let triggering = model.term::<Triggering>().expect("a model with follow-ups");
+    let entries = grid(&model.sizes());
+    let mut batch = EntryBatch::default();
     for entities in &entries {
-        batch.push(entities, events.entries.find(entities).map_or(0.0, |entry| intensity.entry_count(entry)));
+        batch.push(entities, events.entries.find(entities).map_or(0.0, |entry| background.entry_count(entry)));
     }
-    intensity.fill(&mut batch);
+    background.fill(&mut batch);
     let profile = |entry: usize| (0..batch.rates.width()).map(|slot| batch.rates[(entry, slot)]).collect::<Vec<_>>();
-    let triggering = intensity.triggering.as_ref().expect("a model with follow-ups");
     let process = Hawkes {
-        backgrounds: (0..entries.len()).map(|entry| intensity.timetable.rate(&profile(entry))).collect(),
+        backgrounds: (0..entries.len()).map(|entry| background.time_levels.rate(&profile(entry))).collect(),
         offspring: offspring_table(triggering, &entries),
         decays: triggering.decays,
         window: triggering.window,
@@ -121,7 +133,8 @@ pub fn shaken_start(objective: &dyn Objective) -> Vec<f64> {
 
 /// Checks a spread of the parameters in every block against central differences.
 pub fn check_gradient(objective: &mut dyn Objective, parameters: &[f64], step: usize) {
-    let (mut gradient, mut scratch) = (Gradient::zeros(parameters.len()), Gradient::zeros(parameters.len()));
+    let mut gradient = Gradient::zeros(parameters.len());
+    let mut scratch = Gradient::zeros(parameters.len());
     assert!(objective.evaluate(parameters, step, &mut gradient).is_finite());
     for (name, block) in objective.layout().blocks.clone() {
         let scale = gradient.values[block.clone()].iter().fold(1e-2, |largest, slope| slope.abs().max(largest));
@@ -132,8 +145,8 @@ pub fn check_gradient(objective: &mut dyn Objective, parameters: &[f64], step: u
                 scratch.clear();
                 objective.evaluate(&shifted, step, &mut scratch)
             };
-            let (numeric, analytic) =
-                ((8.0 * (at(1e-4) - at(-1e-4)) - (at(2e-4) - at(-2e-4))) / 12e-4, gradient.values[place]);
+            let numeric = (8.0 * (at(1e-4) - at(-1e-4)) - (at(2e-4) - at(-2e-4))) / 12e-4;
+            let analytic = gradient.values[place];
             assert!(
                 (numeric - analytic).abs() < 1e-5 * scale,
                 "{name}[{}]: {analytic} against {numeric}",

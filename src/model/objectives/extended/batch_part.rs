@@ -5,55 +5,55 @@ use std::ops::Range;
 use faer::{MatMut, MatRef};
 
 use super::BATCH;
-use super::cast::Cast;
+use super::mode_batch::ModeBatch;
 use super::state::State;
 use crate::events::Tensor;
 use crate::math::columns::Columns;
 use crate::math::lanes::{add_scaled, dot};
 use crate::math::linear::multiply_add;
-use crate::model::SCALES;
 use crate::model::background::{hourly_shape, scale_rows};
 use crate::model::gp::{Gp, GpGradient, Points};
-use crate::model::triggering::{LOG_WEIGHT, Run, TriggerGradient};
+use crate::model::triggering::SCALES;
+use crate::model::triggering::{LOG_WEIGHT, PairBatch, TriggerGradient};
 
-/// What all shards of a step read.
+/// What all batch_parts of a step read.
 pub(super) struct Batch<'a> {
     pub events: &'a Tensor,
     pub state: &'a State,
-    pub casts: &'a [Cast],
+    pub mode_batches: &'a [ModeBatch],
     pub gp: Option<&'a Gp>,
     /// How many events each one in the batch stands for.
     pub weight: f64,
 }
 
 #[derive(Default)]
-pub(super) struct Shard {
+pub(super) struct BatchPart {
     pub value: f64,
     /// Its rows take the background's slopes too.
     pub triggers: TriggerGradient,
     pub gp_slopes: GpGradient,
-    pub by_period: Vec<f64>,
-    pub by_cell: Vec<f64>,
+    pub d_period: Vec<f64>,
+    pub d_cell: Vec<f64>,
     /// The batch's weighted events in each period and in each cell.
     pub in_period: Vec<f64>,
     pub in_cell: Vec<f64>,
-    pub by_exposure: Vec<f64>,
-    pub by_hours: Vec<f64>,
+    pub d_exposure: Vec<f64>,
+    pub d_hours: Vec<f64>,
     /// The triggered part of the integral at each scale, and minus its slope by log τ.
     pub children: [f64; SCALES],
     pub cut_off: [f64; SCALES],
     /// Each point's row in each mode.
     rows: Vec<usize>,
     /// Each point's slope by its log background, and the slot of those that are events.
-    by_log_rate: Vec<f64>,
+    d_log_rate: Vec<f64>,
     slots: Vec<usize>,
     points: Points,
     shape: Columns,
     scales: Vec<f64>,
-    run: Run,
+    run: PairBatch,
 }
 
-impl Shard {
+impl BatchPart {
     pub fn evaluate(&mut self, batch: &Batch, runs: &[Range<usize>], sampled: Range<usize>) {
         self.reset(batch.state, batch.gp);
         self.triggers.reset(&batch.state.triggering);
@@ -63,11 +63,12 @@ impl Shard {
 
     /// Zeroes all sums but the entities' rows.
     pub fn reset(&mut self, state: &State, gp: Option<&Gp>) {
-        let State { timetable, exposure, hours, .. } = state;
+        let State { time_levels, exposure, hours, .. } = state;
         (self.value, self.children, self.cut_off) = Default::default();
         self.triggers.reset_shared();
         gp.iter().for_each(|gp| self.gp_slopes.reset(gp));
-        let (periods, cells) = (&timetable.period_levels, &timetable.cell_levels);
+        let periods = &time_levels.period_levels;
+        let cells = &time_levels.cell_levels;
         for (sum, like) in self.lists().into_iter().zip([periods, cells, periods, cells, exposure, hours]) {
             sum.clear();
             sum.resize(like.len(), 0.0);
@@ -76,22 +77,22 @@ impl Shard {
 
     fn lists(&mut self) -> [&mut Vec<f64>; 6] {
         [
-            &mut self.by_period,
-            &mut self.by_cell,
+            &mut self.d_period,
+            &mut self.d_cell,
             &mut self.in_period,
             &mut self.in_cell,
-            &mut self.by_exposure,
-            &mut self.by_hours,
+            &mut self.d_exposure,
+            &mut self.d_hours,
         ]
     }
 
-    /// Adds another shard's sums, but for the entities' rows.
+    /// Adds another batch_part's sums, but for the entities' rows.
     pub fn add(&mut self, other: &Self) {
         self.value += other.value;
         self.triggers.add_shared(&other.triggers);
         self.gp_slopes.add(&other.gp_slopes);
         let parts =
-            [&other.by_period, &other.by_cell, &other.in_period, &other.in_cell, &other.by_exposure, &other.by_hours];
+            [&other.d_period, &other.d_cell, &other.in_period, &other.in_cell, &other.d_exposure, &other.d_hours];
         self.lists().into_iter().zip(parts).for_each(|(sum, part)| add_scaled(sum, 1.0, part));
         add_scaled(&mut self.children, 1.0, &other.children);
         add_scaled(&mut self.cut_off, 1.0, &other.cut_off);
@@ -99,38 +100,47 @@ impl Shard {
 
     /// Each event's log normaliser, less its expected children.
     fn event_terms(&mut self, batch: &Batch, runs: &[Range<usize>]) {
-        let (Batch { events, weight, .. }, State { timetable, hours, triggering, .. }) = (batch, batch.state);
-        let (times, end) = (events.times(), events.end());
+        let Batch { events, weight, .. } = batch;
+        let State { time_levels, hours, triggering, .. } = batch.state;
+        let times = events.times();
+        let end = events.end();
         self.rows.clear();
         for event in runs.iter().cloned().flatten() {
-            self.rows.extend(batch.casts.iter().zip(events.entities(event)).map(|(cast, &entity)| cast.row(entity)));
+            self.rows.extend(
+                batch
+                    .mode_batches
+                    .iter()
+                    .zip(events.entities(event))
+                    .map(|(mode_batch, &entity)| mode_batch.row(entity)),
+            );
         }
         self.place_points(batch);
         self.points.predict_means(batch.gp);
-        self.by_log_rate.clear();
+        self.d_log_rate.clear();
         self.slots.clear();
         let dimensions = self.points.x.width();
         for run in runs {
-            self.run.gather(triggering, events, run.clone(), |mode, entity| batch.casts[mode].row(entity));
+            self.run.gather(triggering, events, run.clone(), |mode, entity| batch.mode_batches[mode].row(entity));
             for event in run.clone() {
-                let (point, period, cell) =
-                    (self.slots.len(), timetable.period(times[event]), timetable.cycle.cell(times[event]));
-                let slot = timetable.slot(period, cell);
+                let point = self.slots.len();
+                let period = time_levels.period(times[event]);
+                let cell = time_levels.cycle.cell(times[event]);
+                let slot = time_levels.slot(period, cell);
                 let hourly: f64 =
                     (0..dimensions).map(|d| self.points.x[(point, d)] * hours[slot * dimensions + d]).sum();
                 let log_rate = self.log_activity(batch, point) + self.points.mean(point) + hourly;
-                let background = timetable.level(period, cell) * log_rate.exp();
+                let background = time_levels.level(period, cell) * log_rate.exp();
                 let normaliser = background + self.run.rates(triggering, times, event).iter().sum::<f64>();
                 self.run.backpropagate(triggering, weight / normaliser, &mut self.triggers);
                 self.value += weight * normaliser.ln();
 
                 let slope = weight * background / normaliser;
                 self.points.set_slopes(point, slope, 0.0);
-                self.by_period[period] += slope;
-                self.by_cell[cell] += slope;
+                self.d_period[period] += slope;
+                self.d_cell[cell] += slope;
                 self.in_period[period] += weight;
                 self.in_cell[cell] += weight;
-                self.by_log_rate.push(slope);
+                self.d_log_rate.push(slope);
                 self.slots.push(slot);
 
                 let influence = triggering.window.influence(times, event, end);
@@ -144,10 +154,10 @@ impl Shard {
         }
         self.value -= self.children.iter().sum::<f64>();
         self.points.backpropagate(batch.gp, &mut self.gp_slopes);
-        for (point, (&slot, slope)) in self.slots.iter().zip(&self.by_log_rate).enumerate() {
+        for (point, (&slot, slope)) in self.slots.iter().zip(&self.d_log_rate).enumerate() {
             for d in 0..dimensions {
-                self.points.to_x[(point, d)] += slope * hours[slot * dimensions + d];
-                self.by_hours[slot * dimensions + d] += slope * self.points.x[(point, d)];
+                self.points.d_x[(point, d)] += slope * hours[slot * dimensions + d];
+                self.d_hours[slot * dimensions + d] += slope * self.points.x[(point, d)];
             }
         }
         self.scatter_points(batch);
@@ -157,32 +167,38 @@ impl Shard {
     fn background_integral(&mut self, batch: &Batch, sampled: Range<usize>) {
         let State { exposure, hours, .. } = batch.state;
         self.rows.clear();
-        self.rows.extend(sampled.clone().flat_map(|entry| batch.casts.iter().map(move |cast| cast.sampled[entry])));
+        self.rows.extend(
+            sampled
+                .clone()
+                .flat_map(|entry| batch.mode_batches.iter().map(move |mode_batch| mode_batch.sampled[entry])),
+        );
         self.place_points(batch);
         self.points.predict(batch.gp);
-        let (dimensions, slots) = (self.points.x.width(), exposure.len());
+        let dimensions = self.points.x.width();
+        let slots = exposure.len();
         hourly_shape(&self.points.x, hours, slots, &mut self.shape);
-        self.shape.row_sums(exposure, &mut self.by_log_rate);
+        self.shape.row_sums(exposure, &mut self.d_log_rate);
         self.scales.clear();
-        for (point, rows) in self.rows.chunks_exact(batch.casts.len()).enumerate() {
-            let log_chance: f64 = batch.casts.iter().zip(rows).map(|(cast, &row)| cast.log_share(row)).sum();
+        for (point, rows) in self.rows.chunks_exact(batch.mode_batches.len()).enumerate() {
+            let log_chance: f64 =
+                batch.mode_batches.iter().zip(rows).map(|(mode_batch, &row)| mode_batch.log_share(row)).sum();
             let log_scale = self.log_activity(batch, point) - log_chance + self.points.log_expectation(point);
             self.scales.push(-log_scale.exp() / BATCH as f64);
-            self.by_log_rate[point] *= self.scales[point];
-            self.points.set_slopes(point, 0.0, self.by_log_rate[point]);
+            self.d_log_rate[point] *= self.scales[point];
+            self.points.set_slopes(point, 0.0, self.d_log_rate[point]);
         }
-        self.value += self.by_log_rate.iter().sum::<f64>();
+        self.value += self.d_log_rate.iter().sum::<f64>();
 
         self.points.backpropagate(batch.gp, &mut self.gp_slopes);
         for (slot, exposure) in exposure.iter().enumerate() {
-            self.by_exposure[slot] += dot(self.shape.column(slot), &self.scales);
+            self.d_exposure[slot] += dot(self.shape.column(slot), &self.scales);
             self.shape.column_mut(slot).iter_mut().for_each(|shape| *shape *= exposure);
         }
         scale_rows(&mut self.shape, &self.scales);
         let hours = MatRef::from_column_major_slice(hours, dimensions, slots);
-        multiply_add(self.points.to_x.matrix_mut(), self.shape.matrix(), hours.transpose());
-        let by_hours = MatMut::from_column_major_slice_mut(&mut self.by_hours, dimensions, slots);
-        multiply_add(by_hours, self.points.x.matrix().transpose(), self.shape.matrix());
+        multiply_add(self.points.d_x.matrix_mut(), self.shape.matrix(), hours.transpose());
+        let d_hours = MatMut::from_column_major_slice_mut(&mut self.d_hours, dimensions, slots);
+        multiply_add(d_hours, self.points.x.matrix().transpose(), self.shape.matrix());
         self.scatter_points(batch);
     }
 
@@ -204,11 +220,12 @@ impl Shard {
     /// Hands the points' slopes on to their entities' rows.
     fn scatter_points(&mut self, batch: &Batch) {
         let modes = &batch.state.triggering.modes;
-        let (rank, width) = (modes[0].rank, modes[0].width());
-        for (point, (rows, slope)) in self.rows.chunks_exact(modes.len()).zip(&self.by_log_rate).enumerate() {
+        let rank = modes[0].rank;
+        let width = modes[0].width();
+        for (point, (rows, slope)) in self.rows.chunks_exact(modes.len()).zip(&self.d_log_rate).enumerate() {
             for (mode, (slopes, &row)) in self.triggers.rows.iter_mut().zip(rows).enumerate() {
                 let slopes = &mut slopes[row * width..][..width];
-                self.points.to_x.add_row_to(point, mode * rank, &mut slopes[..rank]);
+                self.points.d_x.add_row_to(point, mode * rank, &mut slopes[..rank]);
                 slopes[rank + LOG_WEIGHT] += slope;
             }
         }

@@ -37,9 +37,10 @@ impl Cycle {
         self.position(time).cell
     }
 
-    /// The time that each cell covers between `start` and `end`.
-    fn cover(&self, start: f64, end: f64) -> impl Iterator<Item = f64> {
-        let (from, to) = (self.position(start), self.position(end.max(start)));
+    /// The time that each cell takes between `start` and `end`.
+    fn durations(&self, start: f64, end: f64) -> impl Iterator<Item = f64> {
+        let from = self.position(start);
+        let to = self.position(end.max(start));
         let passed = |at: Position, cell: usize| match cell.cmp(&at.cell) {
             std::cmp::Ordering::Less => self.cell_length,
             std::cmp::Ordering::Equal => at.into_cell,
@@ -61,7 +62,7 @@ pub(crate) enum Slots {
 /// An entry's background at a time is its rate in that time's slot, times the levels of the period
 /// and the cell, which all entries share. The first and last periods never end.
 #[derive(Debug, Clone)]
-pub(crate) struct Timetable {
+pub(crate) struct TimeLevels {
     /// When each period but the first starts.
     pub breaks: Vec<f64>,
     pub cycle: Cycle,
@@ -70,7 +71,7 @@ pub(crate) struct Timetable {
     pub cell_levels: Vec<f64>,
 }
 
-impl Timetable {
+impl TimeLevels {
     /// All levels 1.
     pub fn new(breaks: Vec<f64>, cycle: Cycle, slots: Slots) -> Self {
         Self { period_levels: vec![1.0; breaks.len() + 1], cell_levels: vec![1.0; cycle.cells], breaks, cycle, slots }
@@ -106,17 +107,17 @@ impl Timetable {
     }
 
     /// The time between `start` and `end` that falls in each period and cell.
-    pub fn cover(&self, start: f64, end: f64) -> Vec<Vec<f64>> {
+    pub fn durations(&self, start: f64, end: f64) -> Vec<Vec<f64>> {
         let starts = std::iter::once(start).chain(self.breaks.iter().map(|time| time.max(start)));
         let ends = self.breaks.iter().map(|time| time.min(end)).chain([end]);
-        starts.zip(ends).map(|(start, end)| self.cycle.cover(start, end).collect()).collect()
+        starts.zip(ends).map(|(start, end)| self.cycle.durations(start, end).collect()).collect()
     }
 
-    /// Writes the integral of the level over each slot, given the `cover` of a span.
-    pub fn exposure(&self, cover: &[Vec<f64>], exposure: &mut Vec<f64>) {
+    /// Writes the integral of the level over each slot, given the `durations` of a span.
+    pub fn exposure(&self, durations: &[Vec<f64>], exposure: &mut Vec<f64>) {
         exposure.clear();
         exposure.resize(self.slot_count(), 0.0);
-        for (period, cells) in cover.iter().enumerate() {
+        for (period, cells) in durations.iter().enumerate() {
             for (cell, time) in cells.iter().enumerate() {
                 exposure[self.slot(period, cell)] += time * self.level(period, cell);
             }
@@ -176,14 +177,13 @@ impl PeriodRate {
 
 impl StepRate {
     pub fn constant(rate: f64) -> Self {
-        Timetable::constant().rate(&[rate])
+        TimeLevels::constant().rate(&[rate])
     }
 
     fn period(&self, time: f64) -> &PeriodRate {
         &self.periods[self.breaks.partition_point(|&start| start <= time)]
     }
 
-    #[cfg(test)]
     pub fn at(&self, time: f64) -> f64 {
         self.period(time).rates[self.cycle.cell(time)]
     }
@@ -213,18 +213,18 @@ mod tests {
     #[test]
     fn the_integral_its_inverse_and_the_exposure_agree_with_a_riemann_sum() {
         let cycle = Cycle { cells: 4, cell_length: 1.5, phase: 2.2 };
-        let mut timetable = Timetable::new(vec![7.3, 8.0, 31.0], cycle, Slots::ByCell(vec![0, 1, 0, 2]));
-        timetable.period_levels = vec![1.0, 5.0, 0.2, 2.0];
-        timetable.cell_levels = vec![0.5, 1.0, 3.0, 0.1];
+        let mut time_levels = TimeLevels::new(vec![7.3, 8.0, 31.0], cycle, Slots::ByCell(vec![0, 1, 0, 2]));
+        time_levels.period_levels = vec![1.0, 5.0, 0.2, 2.0];
+        time_levels.cell_levels = vec![0.5, 1.0, 3.0, 0.1];
         let profile = [2.0, 0.7, 1.3];
-        let rate = timetable.rate(&profile);
+        let rate = time_levels.rate(&profile);
         for (start, end) in [(-3.0, 50.0), (7.5, 7.9), (7.9, 33.3)] {
             let step = (end - start) / 200_000.0;
             let sum: f64 = (0..200_000).map(|i| rate.at(start + (f64::from(i) + 0.5) * step) * step).sum();
             let integral = rate.cumulative(end) - rate.cumulative(start);
             assert!((integral / sum - 1.0).abs() < 1e-4);
             let mut exposure = Vec::new();
-            timetable.exposure(&timetable.cover(start, end), &mut exposure);
+            time_levels.exposure(&time_levels.durations(start, end), &mut exposure);
             assert!((crate::math::lanes::dot(&exposure, &profile) - integral).abs() < 1e-9);
             assert!((rate.time_of(rate.cumulative(end)) - end).abs() < 1e-9);
         }

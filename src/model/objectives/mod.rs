@@ -1,10 +1,22 @@
-//! What a trainer needs to know of a model.
+//! The models in training: each is a bound and its gradient, from which it makes its fitted terms.
+
+mod batches;
+mod cp;
+mod extended;
+mod published;
+mod rhythm;
 
 use std::ops::Range;
 
-use super::{Effort, Factors, Intensity};
+pub(crate) use self::cp::Cp;
+pub(crate) use self::extended::Extended;
+pub(crate) use self::published::Published;
+
 use crate::error::Result;
 use crate::events::Tensor;
+use crate::model::Support;
+use crate::model::background::Background;
+use crate::model::{Factors, FittedModel, Precision};
 use crate::progress::Progress;
 
 /// A stochastic lower bound on the evidence, as a function of one flat list of parameters.
@@ -23,7 +35,7 @@ pub(crate) trait Objective: Send {
     fn factors(&self, parameters: &[f64]) -> Vec<Factors>;
 
     /// The fitted model, if the parameters are usable.
-    fn intensity(&self, parameters: &[f64], effort: Effort, progress: &Progress) -> Result<Option<Intensity>>;
+    fn fitted(&self, parameters: &[f64], precision: Precision, progress: &Progress) -> Result<Option<FittedModel>>;
 
     /// For a model that ends with a last pass: the same model over `all` events, and where it starts.
     fn widen(&self, _parameters: &[f64], _all: &Tensor) -> Option<(Box<dyn Objective>, Vec<f64>)> {
@@ -84,7 +96,13 @@ impl Gradient {
 }
 
 /// The log density of independent N(0, 1) priors, less its constant. Adds its gradient.
-pub(super) fn standard_normal_prior(values: &[f64], gradient: &mut [f64]) -> f64 {
+fn standard_normal_prior(values: &[f64], gradient: &mut [f64]) -> f64 {
     gradient.iter_mut().zip(values).for_each(|(slope, value)| *slope -= value);
     -0.5 * values.iter().map(|value| value * value).sum::<f64>()
+}
+
+/// A model of the paper's, which is trained on the entries with events alone.
+fn on_trained_entries(events: &Tensor, background: Background) -> FittedModel {
+    let support = Support::Entries((0..background.trained_entries as u32).collect());
+    FittedModel::new(events.schema.clone(), background.factors.clone(), support).with(background)
 }

@@ -23,7 +23,9 @@ impl Shuffled {
 
     /// A step's items, and the weight that scales their sum up to that of all items.
     pub fn batch(&mut self, step: usize) -> (&[u32], f64) {
-        let (epoch, batch, items) = (step / self.batches, step % self.batches, self.order.len());
+        let epoch = step / self.batches;
+        let batch = step % self.batches;
+        let items = self.order.len();
         if self.epoch.replace(epoch) != Some(epoch) {
             self.order.iter_mut().zip(0..).for_each(|(item, index)| *item = index);
             self.order.shuffle(&mut self.seed.at(epoch).rng());
@@ -80,7 +82,9 @@ mod tests {
 
     #[test]
     fn every_event_has_a_mean_weight_of_one_in_stratified_batches() {
-        let (batches, mut runs, mut weights) = (Stratified::new(1003, 64, 4, Seed::new(2)), Vec::new(), [0.0; 1003]);
+        let batches = Stratified::new(1003, 64, 4, Seed::new(2));
+        let mut runs = Vec::new();
+        let mut weights = [0.0; 1003];
         for step in 0..4000 {
             let weight = batches.batch(step, &mut runs);
             runs.iter().cloned().flatten().for_each(|event| weights[event] += weight / 4000.0);

@@ -9,36 +9,36 @@ use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::math::lanes::{Block, add_to, exp, load, splat, vectorised};
-use crate::math::random::{Seed, Urn};
+use crate::math::random::{Categorical, Seed};
 use crate::math::records::Records;
-use crate::model::Effort;
+use crate::model::Precision;
 use crate::progress::Progress;
 
 const ID: usize = 0;
 const WEIGHT: usize = 1;
 const POSITION: usize = 2;
 
-/// Sources are merged within cells of this side, in kernel widths.
+/// KernelSum are merged within cells of this side, in kernel widths.
 const CELL_SIDE: f64 = 1.0 / 12.0;
 
 /// Weighted points.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Sources {
+pub(crate) struct KernelSum {
     sharpness: f64,
     records: Records,
     /// Laid out as the records, with the slope by the log weight in the place of the weight.
     slopes: Records,
     /// What each source adds to the latest sum.
     terms: Vec<Block>,
-    pub by_log_sharpness: f64,
+    pub d_log_sharpness: f64,
 }
 
-impl Sources {
+impl KernelSum {
     pub fn reset(&mut self, count: usize, dimensions: usize, sharpness: f64) {
         self.records.reset(count, POSITION + dimensions);
         self.slopes.reset(count, POSITION + dimensions);
         self.terms.resize(self.records.groups(), Block::default());
-        (self.sharpness, self.by_log_sharpness) = (sharpness, 0.0);
+        (self.sharpness, self.d_log_sharpness) = (sharpness, 0.0);
     }
 
     pub fn set(&mut self, source: usize, id: usize, weight: f64, position: &[f64]) {
@@ -51,10 +51,10 @@ impl Sources {
         vectorised!(sum(self, point, except.map_or(-1.0, |id| id as f64)))
     }
 
-    /// Adds the gradient of `slope` × [`Sources::sum`] to `to_point` and to the sources' own slopes,
+    /// Adds the gradient of `slope` × [`KernelSum::sum`] to `d_point` and to the sources' own slopes,
     /// and gives the sum.
-    pub fn backpropagate(&mut self, point: &[f64], except: Option<usize>, slope: f64, to_point: &mut [f64]) -> f64 {
-        vectorised!(backpropagate(self, point, except.map_or(-1.0, |id| id as f64), slope, to_point))
+    pub fn backpropagate(&mut self, point: &[f64], except: Option<usize>, slope: f64, d_point: &mut [f64]) -> f64 {
+        vectorised!(backpropagate(self, point, except.map_or(-1.0, |id| id as f64), slope, d_point))
     }
 
     /// A source's id, and the slopes by its log weight and by its position.
@@ -79,7 +79,7 @@ fn terms<S: Simd>(simd: S, group: &[Block], sharpness: f64, point: &[f64], excep
 }
 
 #[simd]
-fn sum<S: Simd>(simd: S, sources: &Sources, point: &[f64], except: f64) -> f64 {
+fn sum<S: Simd>(simd: S, sources: &KernelSum, point: &[f64], except: f64) -> f64 {
     let mut total = splat(simd, 0.0);
     for group in 0..sources.records.groups() {
         total += terms(simd, sources.records.group(group), sources.sharpness, point, except);
@@ -90,20 +90,21 @@ fn sum<S: Simd>(simd: S, sources: &Sources, point: &[f64], except: f64) -> f64 {
 #[simd]
 fn backpropagate<S: Simd>(
     simd: S,
-    sources: &mut Sources,
+    sources: &mut KernelSum,
     point: &[f64],
     except: f64,
     slope: f64,
     to: &mut [f64],
 ) -> f64 {
-    let (mut total, mut stretch) = (splat(simd, 0.0), splat(simd, 0.0));
+    let mut total = splat(simd, 0.0);
+    let mut stretch = splat(simd, 0.0);
     for (group, kept) in sources.terms.iter_mut().enumerate() {
         let terms = terms(simd, sources.records.group(group), sources.sharpness, point, except);
         total += terms;
         *kept = (terms * (2.0 * sources.sharpness * slope)).to_array();
         add_to(simd, &mut sources.slopes.group_mut(group)[WEIGHT], terms * slope);
     }
-    for (field, (&x, to_x)) in (POSITION..).zip(point.iter().zip(to)) {
+    for (field, (&x, d_x)) in (POSITION..).zip(point.iter().zip(to)) {
         let mut pulls = splat(simd, 0.0);
         for (group, strength) in sources.terms.iter().enumerate() {
             let gap = load(simd, &sources.records.group(group)[field]) - x;
@@ -112,9 +113,9 @@ fn backpropagate<S: Simd>(
             pulls += pull;
             stretch = pull.mul_add(gap, stretch);
         }
-        *to_x += pulls.reduce_sum();
+        *d_x += pulls.reduce_sum();
     }
-    sources.by_log_sharpness -= 0.5 * stretch.reduce_sum();
+    sources.d_log_sharpness -= 0.5 * stretch.reduce_sum();
     total.reduce_sum()
 }
 
@@ -127,19 +128,20 @@ pub(crate) fn kernel_sums<'a>(
     sharpness: f64,
     targets: usize,
     target: impl Fn(usize) -> &'a [f64] + Sync,
-    effort: Effort,
+    precision: Precision,
     progress: &Progress,
 ) -> Result<Vec<f64>> {
     let Some(&(_, first)) = sources.first() else { return Ok(vec![0.0; targets]) };
-    let (exact_pairs, fewest) = if effort == Effort::Exact { (2e8, 8192) } else { (1e7, 256) };
+    let (exact_pairs, fewest) = if precision == Precision::Full { (2e8, 8192) } else { (1e7, 256) };
     let most = ((exact_pairs / targets.max(1) as f64) as usize).max(fewest);
     if sources.len() > most {
-        let merged = if effort == Effort::Exact { merge(sources, CELL_SIDE / sharpness.sqrt()) } else { Vec::new() };
+        let merged =
+            if precision == Precision::Full { merge(sources, CELL_SIDE / sharpness.sqrt()) } else { Vec::new() };
         let cells: Vec<_> = merged.iter().map(|(weight, centre)| (*weight, &centre[..])).collect();
-        let kept = thin(if effort == Effort::Exact { &cells } else { sources }, most);
-        return kernel_sums(&kept, sharpness, targets, target, effort, progress);
+        let kept = thin(if precision == Precision::Full { &cells } else { sources }, most);
+        return kernel_sums(&kept, sharpness, targets, target, precision, progress);
     }
-    let mut table = Sources::default();
+    let mut table = KernelSum::default();
     table.reset(sources.len(), first.len(), sharpness);
     sources.iter().enumerate().for_each(|(i, &(weight, position))| table.set(i, i, weight, position));
     (0..targets).into_par_iter().map(|i| progress.check().map(|()| table.sum(target(i), None))).collect()
@@ -162,9 +164,9 @@ fn thin<'a>(cells: &[(f64, &'a [f64])], most: usize) -> Vec<(f64, &'a [f64])> {
     if cells.len() <= most {
         return cells.to_vec();
     }
-    let urn = Urn::new(cells.iter().map(|cell| cell.0));
-    let drawn: Vec<usize> = urn.draw_evenly(most, &mut Seed::new(0).rng()).collect();
-    let share = urn.total() / most as f64;
+    let sampler = Categorical::new(cells.iter().map(|cell| cell.0));
+    let drawn: Vec<usize> = sampler.draw_evenly(most, &mut Seed::new(0).rng()).collect();
+    let share = sampler.total() / most as f64;
     drawn.chunk_by(|a, b| a == b).map(|same| (share * same.len() as f64, cells[same[0]].1)).collect()
 }
 
@@ -180,7 +182,7 @@ mod tests {
         let points: Vec<f64> = (0..30_000 * rank).map(|_| 0.7 * normal(&mut rng)).collect();
         let point = |i: usize| &points[i * rank..][..rank];
         let sources: Vec<_> = (0..30_000).map(|i| (1.0 / (10 + i) as f64, point(i))).collect();
-        let sums = kernel_sums(&sources, sharpness, 30_000, point, Effort::Exact, &Progress::default()).unwrap();
+        let sums = kernel_sums(&sources, sharpness, 30_000, point, Precision::Full, &Progress::default()).unwrap();
         let plain =
             |i| sources.iter().map(|(w, u)| w * (-sharpness * squared_distance(u, point(i))).exp()).sum::<f64>();
         (0..30_000).step_by(100).map(|i| (sums[i] / plain(i) - 1.0).abs()).collect()

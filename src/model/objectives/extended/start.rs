@@ -24,7 +24,8 @@ const PRECEDING_EVENTS: usize = 3;
 
 pub(super) fn from_counts(model: &Extended, progress: &Progress) -> Result<Vec<f64>> {
     let Extended { events, tally, blocks, .. } = model;
-    let (mut parameters, rank) = (blank(model), blocks.rank);
+    let mut parameters = blank(model);
+    let rank = blocks.rank;
     // Follow-ups start small, since they grow readily where they exist and shrink slowly where not.
     parameters[blocks.mass_logits.clone()].fill((0.04f64 / 0.88).ln());
     let window = model.state.triggering.window.length;
@@ -35,12 +36,13 @@ pub(super) fn from_counts(model: &Extended, progress: &Progress) -> Result<Vec<f
         .into_par_iter()
         .map(|mode| correspondence(&Links::new(events, tally, mode), rank, progress));
     let mut rng = model.seed.of("factors").rng();
-    for (cast, map) in model.casts.iter().zip(maps.collect::<Result<Vec<_>>>()?) {
+    for (mode_batch, map) in model.mode_batches.iter().zip(maps.collect::<Result<Vec<_>>>()?) {
         for (r, direction) in map.iter().enumerate() {
             let scale = variance(direction).sqrt().max(1e-12).recip();
             for (entity, score) in direction.iter().enumerate() {
                 // The noise parts entities that the counts cannot tell apart.
-                parameters[cast.place(entity).start + r] = (score * scale).clamp(-2.0, 2.0) + 0.01 * normal(&mut rng);
+                parameters[mode_batch.place(entity).start + r] =
+                    (score * scale).clamp(-2.0, 2.0) + 0.01 * normal(&mut rng);
             }
         }
     }
@@ -54,14 +56,16 @@ pub(super) fn from_counts(model: &Extended, progress: &Progress) -> Result<Vec<f
 /// Carries a trained model's parameters over to one that has seen more events. New entities start
 /// at the prior's mean.
 pub(super) fn from_narrower(model: &Extended, narrower: &Extended, trained: &[f64]) -> Vec<f64> {
-    let (mut parameters, old, new) = (blank(model), &narrower.blocks, &model.blocks);
+    let mut parameters = blank(model);
+    let old = &narrower.blocks;
+    let new = &model.blocks;
     for (old, new) in old.entities.iter().zip(&new.entities) {
         parameters[new.start..][..old.len()].copy_from_slice(&trained[old.clone()]);
     }
     parameters[new.trend.end..].copy_from_slice(&trained[old.trend.end..]);
-    let edges = [&[model.events.start()], &model.state.timetable.breaks[..], &[model.events.end()]].concat();
+    let edges = [&[model.events.start()], &model.state.time_levels.breaks[..], &[model.events.end()]].concat();
     for (place, edges) in new.trend.clone().zip(edges.windows(2)) {
-        parameters[place] = trained[old.trend.start + narrower.state.timetable.period(edges[0].midpoint(edges[1]))];
+        parameters[place] = trained[old.trend.start + narrower.state.time_levels.period(edges[0].midpoint(edges[1]))];
     }
     parameters
 }
@@ -69,11 +73,12 @@ pub(super) fn from_narrower(model: &Extended, narrower: &Extended, trained: &[f6
 /// Zeros, but for the factors' deviations. A rare entity of a large mode is visited too seldom to
 /// learn that little is known of it, so it starts out unsure.
 fn blank(model: &Extended) -> Vec<f64> {
-    let (mut parameters, rank) = (vec![0.0; model.layout.len()], model.blocks.rank);
-    for (cast, counts) in model.casts.iter().zip(&model.tally.entities) {
+    let mut parameters = vec![0.0; model.layout.len()];
+    let rank = model.blocks.rank;
+    for (mode_batch, counts) in model.mode_batches.iter().zip(&model.tally.entities) {
         for (entity, &count) in counts.iter().enumerate() {
             let deviation = (1.0 + f64::from(count)).sqrt().recip().max(0.1);
-            parameters[cast.place(entity)][rank..2 * rank].fill(deviation.ln());
+            parameters[mode_batch.place(entity)][rank..2 * rank].fill(deviation.ln());
         }
     }
     parameters
@@ -87,7 +92,8 @@ struct Links {
 
 impl Links {
     fn new(events: &Tensor, tally: &Tally, mode: usize) -> Self {
-        let (sizes, mut cells) = (tally.sizes(), Vec::new());
+        let sizes = tally.sizes();
+        let mut cells = Vec::new();
         if sizes.len() == 1 {
             for event in (1..events.len()).step_by((events.len() * PRECEDING_EVENTS).div_ceil(MAX_LINKS)) {
                 let earlier = event.saturating_sub(PRECEDING_EVENTS)..event;
@@ -95,7 +101,8 @@ impl Links {
             }
             return Self { shape: [sizes[0]; 2], cells };
         }
-        let (stride, mut columns) = ((tally.entries.len() * (sizes.len() - 1)).div_ceil(MAX_LINKS), 0);
+        let stride = (tally.entries.len() * (sizes.len() - 1)).div_ceil(MAX_LINKS);
+        let mut columns = 0;
         for other in (0..sizes.len()).filter(|&other| other != mode) {
             cells.extend((0..).zip(&tally.entries).step_by(stride).map(|(entry, &count)| {
                 let entities = events.entries.get(entry);
@@ -133,7 +140,8 @@ fn correspondence(links: &Links, rank: usize, progress: &Progress) -> Result<Vec
                 (0..vectors.nrows()).map(|i| std::array::from_fn(|j| entry(i, first + j))).collect();
             let mut sums = vec![[0.0; LANES]; links.shape[to]];
             for (at, count) in &links.cells {
-                let (sum, row) = (&mut sums[at[to] as usize], scaled[at[from] as usize]);
+                let sum = &mut sums[at[to] as usize];
+                let row = scaled[at[from] as usize];
                 *sum = std::array::from_fn(|j| sum[j] + count * row[j]);
             }
             for (lane, j) in columns.enumerate() {
@@ -146,7 +154,8 @@ fn correspondence(links: &Links, rank: usize, progress: &Progress) -> Result<Vec
         }
         product
     };
-    let (rows, mut rng) = (links.shape[0], Seed::new(0).of("correspondence").rng());
+    let rows = links.shape[0];
+    let mut rng = Seed::new(0).of("correspondence").rng();
     let mut basis = Mat::from_fn(rows, rows.min(rank + SPARE_DIRECTIONS), |_, _| normal(&mut rng));
     let mut strengths = Vec::new();
     for _ in 0..ROUNDS {

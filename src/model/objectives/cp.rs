@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use super::background::Background;
 use super::batches::Shuffled;
-use super::factors::PointFactors;
-use super::objective::{Layout, standard_normal_prior};
 use super::published::ENTRY_BATCH;
-use super::timetable::{Cycle, Slots, Timetable};
-use super::{Effort, Factors, Gradient, Intensity, Objective};
+use super::{Layout, standard_normal_prior};
 use crate::error::Result;
 use crate::events::{Tally, Tensor};
 use crate::math::random::Seed;
+use crate::model::background::{Background, EntryRates};
+use crate::model::background::{Cycle, Slots, TimeLevels};
+use crate::model::factors::PointFactors;
+use crate::model::{Factors, FittedModel, Gradient, Objective, Precision};
 use crate::progress::Progress;
 
 /// The rate of a Gamma(1, ·) prior on the walk's precision, without which it would grow for ever.
@@ -19,7 +19,7 @@ const PRECISION_PRIOR_RATE: f64 = 0.01;
 
 pub(crate) struct Cp {
     events: Tensor,
-    timetable: Timetable,
+    time_levels: TimeLevels,
     /// The events of each entry in each step of time.
     counts: Vec<u32>,
     batches: Shuffled,
@@ -37,10 +37,10 @@ impl Cp {
     pub fn new(events: Tensor, tally: &Tally, rank: usize, time_steps: Option<usize>, seed: Seed) -> Self {
         let steps = time_steps.unwrap_or(1);
         let breaks = (1..steps).map(|step| events.start() + events.span() * step as f64 / steps as f64).collect();
-        let timetable = Timetable::new(breaks, Cycle::NONE, Slots::ByPeriod);
+        let time_levels = TimeLevels::new(breaks, Cycle::NONE, Slots::ByPeriod);
         let mut counts = vec![0; tally.entries.len() * steps];
         for (&entry, &time) in events.entry().iter().zip(events.times()) {
-            counts[entry as usize * steps + timetable.period(time)] += 1;
+            counts[entry as usize * steps + time_levels.period(time)] += 1;
         }
         let mut layout = Layout::default();
         Self {
@@ -50,7 +50,7 @@ impl Cp {
             log_precision: layout.add("log precision", usize::from(time_steps.is_some())),
             batches: Shuffled::new(tally.entries.len(), ENTRY_BATCH, seed),
             events,
-            timetable,
+            time_levels,
             counts,
             seed,
             layout,
@@ -60,10 +60,12 @@ impl Cp {
     /// The log density of the time factors' random walk and of its precision. Adds its gradient.
     fn walk_prior(&self, parameters: &[f64], gradient: &mut [f64]) -> f64 {
         let Some(&log_precision) = parameters[self.log_precision.clone()].first() else { return 0.0 };
-        let (rank, precision) = (self.factors.rank, log_precision.exp());
+        let rank = self.factors.rank;
+        let precision = log_precision.exp();
         let first = self.time_factors.start..self.time_factors.start + rank;
         let start_density = standard_normal_prior(&parameters[first.clone()], &mut gradient[first.clone()]);
-        let (mut moves, mut spread) = (1.0, PRECISION_PRIOR_RATE);
+        let mut moves = 1.0;
+        let mut spread = PRECISION_PRIOR_RATE;
         for later in first.end..self.time_factors.end {
             let change = parameters[later] - parameters[later - rank];
             gradient[later] -= precision * change;
@@ -94,10 +96,12 @@ impl Objective for Cp {
     }
 
     fn evaluate(&mut self, parameters: &[f64], step: usize, gradient: &mut Gradient) -> f64 {
-        let (gradient, factors) = (gradient.touch_all(), &self.factors);
+        let gradient = gradient.touch_all();
+        let factors = &self.factors;
         let priors = standard_normal_prior(&parameters[factors.block.clone()], &mut gradient[factors.block.clone()])
             + self.walk_prior(parameters, gradient);
-        let (rank, steps) = (factors.rank, self.timetable.slot_count());
+        let rank = factors.rank;
+        let steps = self.time_levels.slot_count();
         let step_length = self.events.span() / steps as f64;
         let (batch, weight) = self.batches.batch(step);
         let mut likelihood = 0.0;
@@ -128,17 +132,20 @@ impl Objective for Cp {
         self.factors.read(parameters)
     }
 
-    fn intensity(&self, parameters: &[f64], _: Effort, _: &Progress) -> Result<Option<Intensity>> {
+    fn fitted(&self, parameters: &[f64], _: Precision, _: &Progress) -> Result<Option<FittedModel>> {
         let mut weights = parameters[self.time_factors.clone()].to_vec();
-        weights.resize(self.timetable.slot_count() * self.factors.rank, 1.0);
-        Ok(Some(Intensity {
-            factors: self.factors(parameters),
-            background: Background::Cp { constant: parameters[self.constant], weights },
-            timetable: self.timetable.clone(),
-            triggering: None,
-            trained_entries: self.counts.len() / self.timetable.slot_count(),
-            entry_counts: Vec::new(),
-        }))
+        weights.resize(self.time_levels.slot_count() * self.factors.rank, 1.0);
+        Ok(Some(super::on_trained_entries(
+            &self.events,
+            Background {
+                factors: self.factors(parameters).into(),
+                entry_rates: EntryRates::Cp { constant: parameters[self.constant], weights },
+                time_levels: self.time_levels.clone(),
+
+                trained_entries: self.counts.len() / self.time_levels.slot_count(),
+                entry_counts: Vec::new(),
+            },
+        )))
     }
 }
 

@@ -1,0 +1,212 @@
+//! The triggering as a term of a model's rate.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::{OffspringSums, PairBatch, SCALES, Triggering};
+use crate::error::Result;
+use crate::events::{Tensor, Window};
+use crate::math::random::{Categorical, Seed};
+use crate::model::term::{EventRates, OffspringSum, Parent, ScaleRate, Scope, Term, TermCurve};
+use crate::progress::Progress;
+
+/// A running total of the integral is kept at every this many events.
+const CHECKPOINT: usize = 16;
+/// With more entries than this among the parents, an entry's expected count samples them.
+const MOST_PARENT_ENTRIES: usize = 10_000;
+
+/// The share of a scale's follow-ups that come between two delays.
+fn arriving(from: f64, to: f64, decay: f64) -> f64 {
+    // The cap keeps slow subnormal numbers out.
+    let left = |delay: f64| if delay == 0.0 { 1.0 } else { (-(delay / decay).min(600.0)).exp() };
+    (left(from) - left(to)).max(0.0)
+}
+
+impl Term for Triggering {
+    fn at_events<'a>(&'a self, events: &'a Tensor) -> Box<dyn EventRates + 'a> {
+        Box::new(FollowUpRates { triggering: self, events, pairs: PairBatch::default() })
+    }
+
+    fn curve(&self, scope: Scope, progress: &Progress) -> Result<Box<dyn TermCurve>> {
+        let mut curve = FollowUpCurve {
+            parents: scope.events.clone(),
+            window: self.window,
+            decays: self.decay_times().to_vec(),
+            offspring: OffspringSums::new(self, scope, progress)?,
+            spent: vec![0.0],
+        };
+        let stretches: Vec<f64> = (0..scope.events.len() / CHECKPOINT)
+            .into_par_iter()
+            .map(|i| curve.children(i * CHECKPOINT..(i + 1) * CHECKPOINT, f64::INFINITY))
+            .collect();
+        let mut total = 0.0;
+        for children in stretches {
+            total += children;
+            curve.spent.push(total);
+        }
+        Ok(Box::new(curve))
+    }
+
+    fn expected_by_entry(
+        &self,
+        events: &Tensor,
+        entries: &[u32],
+        period: [f64; 2],
+        progress: &Progress,
+    ) -> Result<Vec<f64>> {
+        let parents = self.parent_entries(events, period);
+        let expected = |&child: &u32| {
+            progress.check()?;
+            let from_parent = parents.iter().flat_map(|(parent, arrived)| {
+                let offspring = self.offspring(events.entries.get(*parent), events.entries.get(child));
+                offspring.into_iter().zip(arrived).map(|(children, arrived)| children * arrived)
+            });
+            Ok(from_parent.sum())
+        };
+        entries.par_iter().map(expected).collect()
+    }
+
+    fn decay_times(&self) -> &[f64] {
+        let used = self.masses.iter().rposition(|&mass| mass > 0.0).map_or(1, |last| last + 1);
+        &self.decays[..used]
+    }
+
+    fn window(&self) -> Option<Window> {
+        Some(self.window)
+    }
+
+    fn history_length(&self) -> usize {
+        self.window.max_parents
+    }
+}
+
+impl Triggering {
+    /// Entries, each with the sum over its events of the share of their offspring that falls in a period.
+    fn parent_entries(&self, events: &Tensor, [start, end]: [f64; 2]) -> Vec<(u32, [f64; SCALES])> {
+        let times = events.times();
+        let inside = events.between(start, end);
+        let mut arrived = vec![[0.0; SCALES]; events.entries.len()];
+        for event in self.window.first_parent(times, inside.start, start)..inside.end {
+            let waited = (start - times[event]).max(0.0);
+            let lasts = self.window.influence(times, event, end);
+            for (sum, decay) in arrived[events.entry()[event] as usize].iter_mut().zip(self.decays) {
+                *sum += arriving(waited, lasts, decay);
+            }
+        }
+        let weight = |parent: &(u32, [f64; SCALES])| parent.1.iter().sum::<f64>();
+        let mut parents: Vec<_> = (0..).zip(arrived).filter(|parent| weight(parent) > 0.0).collect();
+        if parents.len() <= MOST_PARENT_ENTRIES {
+            return parents;
+        }
+        // The busiest are kept whole, since an entry is its own likeliest parent.
+        parents.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
+        let draws = MOST_PARENT_ENTRIES / 2;
+        let rest = parents.split_off(draws);
+        let sampler = Categorical::new(rest.iter().map(weight));
+        parents.extend(sampler.draw_evenly(draws, &mut Seed::new(0).rng()).map(|drawn| {
+            let stands_for = sampler.total() / draws as f64 / weight(&rest[drawn]);
+            (rest[drawn].0, rest[drawn].1.map(|sum| sum * stands_for))
+        }));
+        parents
+    }
+}
+
+struct FollowUpRates<'a> {
+    triggering: &'a Triggering,
+    events: &'a Tensor,
+    pairs: PairBatch,
+}
+
+impl EventRates for FollowUpRates<'_> {
+    fn load(&mut self, run: Range<usize>) {
+        self.pairs.gather(self.triggering, self.events, run, |_, entity| entity as usize);
+    }
+
+    fn rate(&mut self, event: usize) -> f64 {
+        self.pairs.rates(self.triggering, self.events.times(), event).iter().sum()
+    }
+
+    fn by_scale(&self, scales: &mut [ScaleRate]) {
+        scales.iter_mut().zip(self.pairs.by_scale()).for_each(|(scale, found)| *scale = found);
+    }
+
+    fn parents(&self, parents: &mut Vec<Parent>) {
+        let scales = self.triggering.decay_times().len();
+        for (event, rates) in self.pairs.parents() {
+            parents.extend((0..scales).map(|scale| Parent { event, scale, rate: rates[scale] }));
+        }
+    }
+}
+
+struct FollowUpCurve {
+    parents: Tensor,
+    window: Window,
+    decays: Vec<f64>,
+    offspring: OffspringSums,
+    /// The whole influence of all events before each checkpoint.
+    spent: Vec<f64>,
+}
+
+impl FollowUpCurve {
+    /// An event's children within the scope were there no window, and their decay time, by scale.
+    fn scales(&self, event: usize) -> impl Iterator<Item = (f64, f64)> {
+        self.offspring.of(&self.parents, event).into_iter().zip(self.decays.iter().copied())
+    }
+
+    /// The expected children of `events` by the time `end`.
+    fn children(&self, events: Range<usize>, end: f64) -> f64 {
+        let of_event = |event: usize| {
+            let lasted = self.window.influence(self.parents.times(), event, end);
+            self.scales(event).map(|(mass, decay)| mass * arriving(0.0, lasted, decay)).sum::<f64>()
+        };
+        events.map(of_event).sum()
+    }
+
+    /// The events whose influence is still felt at `time`.
+    fn active(&self, time: f64) -> Range<usize> {
+        let before = self.parents.times().partition_point(|&parent| parent < time);
+        self.window.first_parent(self.parents.times(), before, time)..before
+    }
+}
+
+impl TermCurve for FollowUpCurve {
+    fn rate(&self, time: f64) -> f64 {
+        let of_event = |event: usize| {
+            let delay = time - self.parents.times()[event];
+            self.scales(event).map(move |(mass, decay)| mass / decay * (-delay / decay).exp())
+        };
+        self.active(time).flat_map(of_event).sum()
+    }
+
+    fn cumulative(&self, time: f64) -> f64 {
+        let active = self.active(time);
+        let checkpoint = active.start / CHECKPOINT;
+        self.spent[checkpoint] + self.children(checkpoint * CHECKPOINT..active.end, time)
+    }
+
+    fn add_offspring(&self, event: usize, scales: &mut [OffspringSum]) {
+        let lasts = self.window.influence(self.parents.times(), event, f64::INFINITY);
+        for (sum, (mass, decay)) in scales.iter_mut().zip(self.scales(event)) {
+            let span = lasts / decay;
+            let arrived = -(-span).exp_m1();
+            sum.children += mass * arrived;
+            sum.delays += mass * decay * (arrived - span * (-span).exp()).max(0.0);
+        }
+    }
+
+    /// Later events are taken to crowd a parent out of the window at the recent pace.
+    fn pending(&self, time: f64, scales: &mut [f64]) {
+        let Window { length, max_parents } = self.window;
+        let times = self.parents.times();
+        let active = self.active(time);
+        for event in active.clone() {
+            let age = time - times[event];
+            let usual_gap = (time - times[active.end.saturating_sub(max_parents)]) / active.end.min(max_parents) as f64;
+            let lasts = length.min(age + usual_gap * (max_parents - (active.end - event - 1)) as f64);
+            for (sum, (mass, decay)) in scales.iter_mut().zip(self.scales(event)) {
+                *sum += mass * arriving(age, lasts, decay);
+            }
+        }
+    }
+}
