@@ -53,6 +53,11 @@ settings! {
     KeepCase: "--keep-case", "Keep labels apart", "ReadOptions::keep_case";
     Header: "--header", "First row", "ReadOptions::header";
     Sheet: "--sheet", "Sheet", "ReadOptions::sheet";
+    Exclude: "--exclude", "Not observed", "ReadOptions::exclude";
+    Merge: "--merge", "Merge", "ReadOptions::merge";
+    Same: "--same", "Same entities", "ReadOptions::same";
+    Holidays: "--holidays", "Holidays", "ReadOptions::holidays";
+    SeriesTime: "--series-time", "Series time", "ReadOptions::series_time";
 
     Model: "--model", "Model", "Settings::model";
     Rank: "--rank", "Rank", "Settings::rank";

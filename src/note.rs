@@ -18,6 +18,10 @@ pub enum NoteKind {
     Labels,
     /// Something in the data that may be a fault: ties, duplicates, gaps, a column of counts.
     Data,
+    /// How the holidays were read, or why they can show little.
+    Holidays,
+    /// How an outside series was read, and where it has holes.
+    Series,
     /// How training went.
     Training,
     /// A reason not to believe a result, or why there is none.

@@ -44,7 +44,7 @@ pub(crate) struct Mode {
 //
 // Events, entities and modes are all put in an order that the file's own order cannot change, so
 // that a fit does not depend on it either.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct EventLog {
     pub(crate) clock: Clock,
     /// The step of the clock; 0 if ties are to be left alone.
@@ -59,6 +59,8 @@ pub struct EventLog {
     /// The modes in the order in which the user knows them.
     pub(crate) display_order: Vec<usize>,
     pub(crate) context: Context,
+    /// Two modes that draw on one set of entities. Each numbers them its own way, and both spell them alike.
+    pub(crate) same: Option<[usize; 2]>,
 }
 
 impl EventLog {
@@ -104,7 +106,18 @@ impl EventLog {
             || resolution.unwrap_or_else(|| resolution::detect(&times, clock)),
         );
         let entries = Arc::new(entries);
-        Ok(Self { clock, resolution, times, lines, entry, entries, modes, display_order, context: Context::default() })
+        Ok(Self {
+            clock,
+            resolution,
+            times,
+            lines,
+            entry,
+            entries,
+            modes,
+            display_order,
+            context: Context::default(),
+            same: None,
+        })
     }
 
     /// The number of events, which is never 0.

@@ -2,6 +2,7 @@
 
 mod clock;
 mod context;
+mod edit;
 mod entries;
 mod log;
 mod resolution;

@@ -4,6 +4,7 @@
 //! pass over the whole file then keeps only the chosen columns.
 
 mod collect;
+pub(crate) mod context;
 mod failure;
 mod filter;
 mod guess;
@@ -96,7 +97,8 @@ pub(crate) fn read(source: &Source, options: &ReadOptions, progress: &Progress) 
         let (recorded, mut report) = collect::events(&mut table, &plan, options, progress)?;
         let options = ReadOptions { time: plan.names(&plan.time), modes: plan.names(&plan.modes), ..options.clone() };
         drop((table, plan));
-        let log = EventLog::new(recorded)?;
+        let mut log = EventLog::new(recorded)?;
+        context::complete(&mut log, &mut report, &options, progress)?;
         report.file = source.name();
         survey::add_findings(&mut report, &log);
         progress.report(1.0)?;

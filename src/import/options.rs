@@ -1,5 +1,7 @@
 //! What the user may say about how to read a file.
 
+use std::path::PathBuf;
+
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
@@ -76,6 +78,32 @@ pub struct ReadOptions {
     /// The sheet of a workbook (default: the first that holds a log)
     #[arg(long, value_name = "NAME")]
     pub sheet: Option<String>,
+
+    /// A span that was not observed, such as an outage. Its rows are left out, and a date as TO
+    /// includes that day. May be repeated
+    #[arg(long, value_name = "FROM..TO", allow_hyphen_values = true)]
+    pub exclude: Vec<String>,
+
+    /// Count the label OLD as NEW, as after a rename. May be repeated
+    #[arg(long, value_name = "MODE=OLD=NEW")]
+    pub merge: Vec<String>,
+
+    /// Two modes that draw on one set of entities, such as sender,receiver, or "none" (default: guessed)
+    #[arg(long, value_name = "COL,COL", value_delimiter = ',')]
+    pub same: Vec<String>,
+
+    /// The holidays of a country or region, such as US or DE-BY, or a file of dates with names
+    #[arg(long, value_name = "PLACE|FILE")]
+    pub holidays: Option<String>,
+
+    /// A table of a time and columns of numbers, such as the weather, that may bear on the rate. May be
+    /// repeated
+    #[arg(long, value_name = "FILE")]
+    pub series: Vec<PathBuf>,
+
+    /// The column of times in the series (default: guessed)
+    #[arg(long, value_name = "COL[,COL]")]
+    pub series_time: Option<String>,
 }
 
 /// Which part of a date like 02/03/2024 comes first.
@@ -154,9 +182,15 @@ impl ReadOptions {
             ("--encoding", self.encoding.clone()),
             ("--header", self.header.map(|header| if header { "yes" } else { "no" }.into())),
             ("--sheet", self.sheet.clone()),
+            ("--same", list(&self.same)),
+            ("--holidays", self.holidays.clone()),
+            ("--series-time", self.series_time.clone()),
         ];
+        let amendments = (self.exclude.iter().map(|span| ("--exclude", Some(span.clone()))))
+            .chain(self.merge.iter().map(|labels| ("--merge", Some(labels.clone()))))
+            .chain(self.series.iter().map(|file| ("--series", Some(file.display().to_string()))));
         let mut args = Vec::new();
-        for (flag, value) in columns.into_iter().chain(filters).chain(others) {
+        for (flag, value) in columns.into_iter().chain(filters).chain(others).chain(amendments) {
             match value {
                 Some(value) if value.starts_with('-') => args.push(format!("{flag}={value}")),
                 Some(value) => args.extend([flag.into(), value]),

@@ -35,7 +35,7 @@ pub fn add_findings(report: &mut Report, log: &EventLog) {
         report.notes.push(format!("Kept {rows}, with the same time and labels as another."));
     }
     if log.event_count() >= MIN_EVENTS {
-        let gaps = longest_gaps(&log.times);
+        let gaps = longest_gaps(log);
         let recurring = gaps.get(RECURRING_RANK - 1).map_or(log.resolution, |&(length, _)| length);
         let unusual = gaps.iter().filter(|&&(length, _)| length >= 3.0 * recurring);
         report.notes.extend(unusual.filter_map(|&(length, after)| gap_note(log, length, after)).take(MAX_GAP_NOTES));
@@ -43,10 +43,10 @@ pub fn add_findings(report: &mut Report, log: &EventLog) {
 }
 
 /// Each gap's length and the event after it, longest first.
-fn longest_gaps(times: &[f64]) -> Vec<(f64, usize)> {
+fn longest_gaps(log: &EventLog) -> Vec<(f64, usize)> {
     let mut longest: Vec<(f64, usize)> = Vec::new();
-    for (pair, after) in times.windows(2).zip(1..) {
-        let length = pair[1] - pair[0];
+    for (pair, after) in log.times.windows(2).zip(1..) {
+        let length = log.context.observed_length([pair[0], pair[1]]);
         if length > longest.get(RECURRING_RANK - 1).map_or(0.0, |&(least, _)| least) {
             longest.insert(longest.partition_point(|&(other, _)| other >= length), (length, after));
             longest.truncate(RECURRING_RANK);

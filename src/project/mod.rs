@@ -1,6 +1,7 @@
 //! The library's public face: a log with its fitted model and clusters, the questions that it answers, and its exports.
 
 mod clustering;
+mod context;
 mod dataset;
 mod events;
 mod export;

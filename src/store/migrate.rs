@@ -25,6 +25,7 @@ pub(super) fn from_v1(file: v1::File) -> Result<v2::File, Flaw> {
     let log = carried!(log => v2::Log {
         clock, resolution, times, lines, entry, entries, modes, display_order;
         context: v2::Context::default(),
+        same: None,
     });
     let options = carried!(reading => v2::ReadOptions {
         time, modes, filters, since, until, time_format, date_order, time_unit, time_zone, resolution, delimiter,

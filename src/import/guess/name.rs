@@ -19,7 +19,7 @@ impl Name {
     }
 
     /// Whether any word is one of `words`, which are separated by spaces.
-    fn has(&self, words: &str) -> bool {
+    pub fn has(&self, words: &str) -> bool {
         words.split(' ').any(|word| self.0.iter().any(|own| own == word))
     }
 

@@ -8,7 +8,7 @@ mod words;
 mod written;
 
 pub use format::{Notation, TimeFormat, guess_notation};
-pub use number::Scale;
+pub use number::{Scale, readings};
 pub use reader::{NoTime, TimeReader};
 pub use words::is_calendar_word;
 

@@ -11,7 +11,7 @@ same_fields! { Mode, Mode { name, labels, counts } }
 same_fields! { Holiday, Holiday { name, days } }
 same_fields! { OutsideSeries, OutsideSeries { name, edges, values } }
 same_fields! { Context, Context { unobserved, holidays, series } }
-same_fields! { EventLog, Log { clock, resolution, times, lines, entry, entries, modes, display_order, context } }
+same_fields! { EventLog, Log { clock, resolution, times, lines, entry, entries, modes, display_order, context, same } }
 
 impl Saved<v2::Entries> for Entries {
     fn record(&self) -> v2::Entries {

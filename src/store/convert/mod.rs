@@ -2,6 +2,7 @@
 //!
 //! Every field of both is named here, so a field that is added to one does not compile until the other has it.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Contents, v2};
@@ -72,7 +73,8 @@ mod log;
 mod model;
 mod reading;
 
-as_they_are!(bool, char, u8, u32, u64, usize, f32, f64, String, [f64; 2], [f64; 3], (usize, f64), (String, String));
+as_they_are!(bool, char, u8, u32, u64, usize, f32, f64, String);
+as_they_are!([usize; 2], [f64; 2], [f64; 3], (usize, f64), (String, String));
 
 impl<Record, T: Saved<Record>> Saved<Vec<Record>> for Vec<T> {
     fn record(&self) -> Vec<Record> {
@@ -81,6 +83,17 @@ impl<Record, T: Saved<Record>> Saved<Vec<Record>> for Vec<T> {
 
     fn restore(records: Vec<Record>) -> Self {
         records.into_iter().map(T::restore).collect()
+    }
+}
+
+/// A path is only shown again, so one that is no Unicode must not stop a save.
+impl Saved<String> for PathBuf {
+    fn record(&self) -> String {
+        self.to_string_lossy().into()
+    }
+
+    fn restore(record: String) -> Self {
+        record.into()
     }
 }
 

@@ -8,6 +8,7 @@ same_variants! { TimeUnit, TimeUnit { Milliseconds, Seconds, Minutes, Hours, Day
 same_fields! { ReadOptions, ReadOptions {
     time, modes, filters, since, until, time_format, date_order, time_unit, time_zone, resolution, delimiter, encoding,
     keep_case, header, sheet,
+    exclude, merge, same, holidays, series, series_time,
 } }
 same_fields! { Skipped, Skipped { reason, count, first_lines } }
 same_fields! { Report, Report {

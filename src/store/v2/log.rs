@@ -16,6 +16,8 @@ pub struct Log {
     pub display_order: Vec<usize>,
     #[serde(default)]
     pub context: Context,
+    /// Two modes that draw on one set of entities.
+    pub same: Option<[usize; 2]>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

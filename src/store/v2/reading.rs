@@ -28,6 +28,12 @@ pub struct ReadOptions {
     pub keep_case: bool,
     pub header: Option<bool>,
     pub sheet: Option<String>,
+    pub exclude: Vec<String>,
+    pub merge: Vec<String>,
+    pub same: Vec<String>,
+    pub holidays: Option<String>,
+    pub series: Vec<String>,
+    pub series_time: Option<String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

@@ -34,6 +34,7 @@ pub(in crate::store) fn log(log: &v2::Log) -> Result<(), Flaw> {
         column.zip(&entry_counts).for_each(|(&entity, count)| counts[entity as usize] += count);
         require(counts == mode.counts, "its counts do not match its events")?;
     }
+    require(log.same.is_none_or(|[a, b]| a != b && a.max(b) < modes), "it pairs modes that it lacks")?;
     context(&log.context)
 }
 

@@ -1,0 +1,73 @@
+//! What the user knows besides the rows: spans that were not observed, labels that are one, modes that
+//! share their entities, holidays and outside series. All of it applies to a log in memory.
+
+mod holidays;
+mod merges;
+mod same;
+mod series;
+mod spans;
+#[cfg(test)]
+mod tests;
+mod timed_table;
+
+pub(crate) use holidays::{holiday_places, is_holiday_place};
+pub(crate) use merges::{Spelling, merge_known};
+
+pub(crate) use spans::unobserved_spans;
+
+use super::{ReadOptions, Report};
+use crate::error::{Error, ErrorKind, Result};
+use crate::events::EventLog;
+use crate::message::Face;
+use crate::note::Note;
+use crate::progress::Progress;
+use crate::text::YEAR;
+
+/// Holidays and lasting values of a series reach this far past the log, for forecasts and newer files.
+const AHEAD: f64 = 5.0 * YEAR;
+
+/// Gives a log that has just been read all that `options` say of it.
+pub(super) fn complete(
+    log: &mut EventLog,
+    report: &mut Report,
+    options: &ReadOptions,
+    progress: &Progress,
+) -> Result<()> {
+    add_notes(report, same::pair_modes(log, options)?);
+    amend(log, report, options, progress)
+}
+
+/// Applies the merges, exclusions, holidays and series of `options`. Holidays replace those that the
+/// log had, and a series replaces one of the same name.
+pub(crate) fn amend(log: &mut EventLog, report: &mut Report, options: &ReadOptions, progress: &Progress) -> Result<()> {
+    let mut notes = Vec::new();
+    for written in &options.merge {
+        notes.push(merges::merge(log, written, options.keep_case)?);
+    }
+    let events = log.event_count();
+    notes.extend(spans::exclude(log, options)?);
+    report.rows_filtered += events - log.event_count();
+    if let Some(source) = &options.holidays {
+        notes.extend(holidays::set(log, source, options, progress)?);
+    }
+    let mut names = Vec::new();
+    for path in &options.series {
+        notes.extend(series::add(log, path, &mut names, options, progress)?);
+    }
+    add_notes(report, notes);
+    Ok(())
+}
+
+fn add_notes(report: &mut Report, notes: impl IntoIterator<Item = Note>) {
+    report.notes.extend(notes.into_iter().map(|note| note.worded(Face::CommandLine)));
+}
+
+fn invalid(problem: String) -> Error {
+    Error::of(ErrorKind::InvalidSetting, problem)
+}
+
+/// `3 March 2024 to 9 June 2024`
+fn from_to(log: &EventLog, [from, to]: [f64; 2]) -> String {
+    let precision = ((to - from) / 100.0).max(log.resolution);
+    format!("{} to {}", log.clock.moment(from, precision), log.clock.moment(to, precision))
+}
