@@ -11,12 +11,23 @@ use crate::model::Factors;
 /// The radius, in standard deviations, of the ellipse that holds 90% of a normal on the plane.
 const NINETY_PERCENT: f64 = 2.146;
 
+/// What a map's two axes are.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Plane {
+    /// Only distances have a meaning.
+    Distances,
+    /// The same, in a projection that holds this share of the variance.
+    PrincipalComponents(f64),
+    /// The one factor across, and the log₁₀ of the events upwards.
+    FactorAndEvents,
+}
+
+/// A placement of entities. What is drawn of it needs only its points and its plane.
 pub(crate) struct Map {
-    pub factors: Arc<Factors>,
-    /// The place of each entity that the model knows. At rank 1, y is the log₁₀ of its events.
+    /// The place of each entity that the model knows.
     pub points: Vec<[f64; 2]>,
-    /// Above rank 2, the share of the variance that the plane holds.
-    pub variance_share: Option<f64>,
+    pub plane: Plane,
+    factors: Arc<Factors>,
     /// From the latent space to the plane: rank × 2.
     basis: Mat<f64>,
 }
@@ -45,7 +56,11 @@ impl Map {
         let height = |i: usize| if factors.rank() == 1 { f64::from(counts[i]).log10() } else { placed[(i, 1)] };
         let known = if factors.rank() == 0 { 0 } else { factors.entities() };
         let points = (0..known).map(|i| [placed[(i, 0)], height(i)]).collect();
-        Self { factors, points, variance_share, basis }
+        let plane = match factors.rank() {
+            1 => Plane::FactorAndEvents,
+            _ => variance_share.map_or(Plane::Distances, Plane::PrincipalComponents),
+        };
+        Self { points, plane, factors, basis }
     }
 
     pub fn place(&self, entity: u32) -> Option<[f64; 2]> {
@@ -133,7 +148,7 @@ mod tests {
         let turned = rows.map(|[x, y, z]| [z, -x, y]);
         let second = Map::new(factors(3, turned.concat()), &[1; 4], Some(&first));
         assert!(first.points.iter().zip(&second.points).all(|(a, b)| squared_distance(a, b) < 1e-18));
-        assert!(first.variance_share.unwrap() > 0.99);
+        assert!(matches!(first.plane, Plane::PrincipalComponents(0.99..)));
         let [a, b] = first.uncertainty(0).unwrap();
         assert!(squared_distance(&[a, b].concat(), &[1.073, 0.0, 0.0, 1.073]) < 1e-12);
     }

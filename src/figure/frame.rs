@@ -81,7 +81,8 @@ impl Figure {
                 for mark in &self.marks {
                     mark.reach(|point| {
                         if point[index].is_finite() {
-                            (low, high) = (low.min(point[index]), high.max(point[index]));
+                            low = low.min(point[index]);
+                            high = high.max(point[index]);
                         }
                     });
                 }

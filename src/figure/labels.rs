@@ -1,12 +1,18 @@
 //! Text that never overlaps.
 
-/// The widths of Inter's printable ASCII characters, in hundredths of the font size.
-const WIDTHS: [u8; 95] = [
-    28, 28, 40, 63, 64, 81, 64, 22, 36, 36, 50, 66, 28, 46, 28, 36, 62, 46, 61, 64, 64, 61, 62, 57, 62, 62, 28, 28, 66,
-    66, 66, 51, 94, 68, 65, 73, 72, 60, 59, 74, 74, 26, 54, 65, 56, 89, 75, 76, 63, 76, 64, 64, 64, 74, 68, 95, 64, 66,
-    62, 36, 36, 36, 47, 45, 50, 56, 62, 56, 62, 58, 36, 61, 59, 24, 24, 54, 24, 87, 59, 60, 61, 61, 37, 52, 36, 58, 56,
-    81, 54, 56, 54, 36, 33, 36, 66,
-];
+use std::sync::LazyLock;
+
+use skrifa::charmap::Charmap;
+use skrifa::metrics::GlyphMetrics;
+use skrifa::prelude::{FontRef, LocationRef, MetadataProvider, Size};
+
+use super::REGULAR_FONT;
+
+/// The glyphs of the plots' font, and their measures at its size.
+static FONT: LazyLock<(Charmap, GlyphMetrics)> = LazyLock::new(|| {
+    let font = FontRef::new(REGULAR_FONT).expect("the bundled font is whole");
+    (font.charmap(), font.glyph_metrics(Size::new(TEXT_SIZE), LocationRef::default()))
+});
 
 /// The size of all text in a plot but its title.
 pub(super) const TEXT_SIZE: f32 = 11.0;
@@ -14,15 +20,11 @@ pub(super) const LINE_HEIGHT: f32 = 14.0;
 /// The first few dots are named whatever their names hide.
 const ALWAYS_NAMED: usize = 8;
 
-/// Errs on the wide side for scripts whose font is not ours.
+/// In points. A character that our font lacks is taken to be wide, as those of Chinese are.
 pub(super) fn width(text: &str) -> f32 {
-    let of = |c: char| match WIDTHS.get((c as usize).wrapping_sub(32)) {
-        Some(&width) => f32::from(width) / 100.0,
-        None if c >= '\u{2e80}' => 1.1,
-        None if c.is_lowercase() || c == '−' => 0.68,
-        None => 0.85,
-    };
-    text.chars().map(of).sum::<f32>() * TEXT_SIZE
+    let (glyphs, metrics) = &*FONT;
+    let advance = |c: char| glyphs.map(c).and_then(|glyph| metrics.advance_width(glyph));
+    text.chars().map(|c| advance(c).unwrap_or(1.1 * TEXT_SIZE)).sum()
 }
 
 /// The text, cut to at most `room` points.
@@ -102,6 +104,18 @@ fn overlap(a: [f32; 4], b: [f32; 4]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn text_is_as_wide_as_it_is_drawn() {
+        for text in ["illicit little list", "WWW MMM 00000", "Zürich – Besançon × 3…"] {
+            let svg = format!(
+                r#"<svg xmlns="http://www.w3.org/2000/svg" width="200" height="20"><text x="2" y="14" font-family="Inter" font-size="11">{text}</text></svg>"#
+            );
+            let picture = crate::figure::rasterise(&svg, [200, 20]).unwrap();
+            let last_inked = (0..200).rfind(|&x| (0..20).any(|y| picture.pixel(x, y).unwrap().alpha() > 0)).unwrap();
+            assert!((width(text) + 2.0 - last_inked as f32).abs() < 4.0, "{text}: {} for {last_inked}", width(text));
+        }
+    }
 
     #[test]
     fn crowded_labels_never_overlap_and_the_first_wins() {

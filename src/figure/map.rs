@@ -1,10 +1,10 @@
-//! The map of a mode's entities.
+//! The map of a mode's entities: a placement of them, and a colouring.
 
 use std::sync::Arc;
 
 use super::{Axis, Dot, Figure, Ink, Label, Mark, Paint, Scale};
 use crate::analysis::clusters::Clusters;
-use crate::analysis::map::{Map, busiest_first};
+use crate::analysis::map::{Map, Plane, busiest_first};
 use crate::events::Mode;
 use crate::model::Factors;
 use crate::text;
@@ -21,8 +21,45 @@ const RARE_BELOW: u32 = 5;
 pub(crate) fn map(mode: &Mode, factors: &Arc<Factors>, clusters: Option<&Clusters>) -> Figure {
     let map = Map::new(factors.clone(), &mode.counts, None);
     let order = busiest_first(&mode.counts);
-    let look = MapLook { map: &map, mode, order: &order, clusters, lit: None };
-    Figure { marks: vec![Mark::Dots(look.dots()), look.labels(&[], |_| true)], legend: look.legend(), ..look.blank() }
+    let names = |clusters: &Clusters| (0..clusters.k()).map(|cluster| clusters.name(cluster, mode)).collect();
+    let colouring = clusters.map_or_else(Colouring::plain, |clusters| Colouring::by_cluster(clusters, names(clusters)));
+    let look = MapLook { map: &map, mode, order: &order, colouring: &colouring, lit: None };
+    Figure {
+        marks: vec![Mark::Dots(look.dots()), look.labels(&[], |_| true)],
+        legend: colouring.legend(),
+        ..look.blank()
+    }
+}
+
+/// Entities in named groups, each with an ink.
+pub(crate) struct Colouring<'a> {
+    /// An entity past the end is in no group.
+    pub group_of: &'a [u8],
+    pub groups: Vec<(String, Ink)>,
+    /// Entities with fewer events are faint.
+    pub rare_below: u32,
+}
+
+impl<'a> Colouring<'a> {
+    pub fn plain() -> Self {
+        Self { group_of: &[], groups: Vec::new(), rare_below: RARE_BELOW }
+    }
+
+    pub fn by_cluster(clusters: &'a Clusters, names: Vec<String>) -> Self {
+        let groups = names.into_iter().zip((0..).map(Ink::Cluster)).collect();
+        Self { group_of: &clusters.of_entity, groups, rare_below: clusters.rare_below }
+    }
+
+    pub fn legend(&self) -> Vec<(String, Paint)> {
+        self.groups.iter().map(|(name, ink)| (name.clone(), Paint::from(*ink))).collect()
+    }
+}
+
+/// A dot's area follows its events, down to a size that can still be seen. `order` has the busiest first.
+pub(crate) fn dot_radius(mode: &Mode, order: &[u32], entity: u32) -> f32 {
+    let share = mode.counts[entity as usize] as f32 / mode.counts[order[0] as usize] as f32;
+    let [least, most]: [f32; 2] = if order.len() > CROWD { [1.1, 9.0] } else { [2.6, 15.0] };
+    (least * least + share * most * most).sqrt()
 }
 
 /// How a map is to be drawn.
@@ -31,7 +68,7 @@ pub(crate) struct MapLook<'a> {
     pub mode: &'a Mode,
     /// Busiest first.
     pub order: &'a [u32],
-    pub clusters: Option<&'a Clusters>,
+    pub colouring: &'a Colouring<'a>,
     /// Whether each entity is selected, if some are. The rest are dimmed.
     pub lit: Option<&'a [bool]>,
 }
@@ -46,7 +83,7 @@ impl MapLook<'_> {
             if low <= high { [low - margin, high + margin] } else { [-1.0, 1.0] }
         });
         let title = format!("Map of {}", self.mode.name);
-        if self.map.factors.rank() == 1 {
+        if self.map.plane == Plane::FactorAndEvents {
             let powers = (0..10).map(|power| (f64::from(power), text::count(10usize.pow(power)))).collect();
             return Figure::new(
                 title,
@@ -54,30 +91,27 @@ impl MapLook<'_> {
                 Axis::new("events", Scale::Ticks(powers)).over(up),
             );
         }
-        let share = |share| format!("First two principal components, with {} of the variance", text::percent(share));
-        let x = Axis::new(self.map.variance_share.map(share).unwrap_or_default(), Scale::Hidden);
+        let caption = match self.map.plane {
+            Plane::PrincipalComponents(share) => {
+                format!("First two principal components, with {} of the variance", text::percent(share))
+            }
+            _ => String::new(),
+        };
+        let x = Axis::new(caption, Scale::Hidden);
         Figure { equal_aspect: true, ..Figure::new(title, x.over(across), Axis::hidden().over(up)) }
     }
 
-    pub fn legend(&self) -> Vec<(String, Paint)> {
-        let keys = |all: &Clusters| (0..all.k()).map(|i| (all.name(i, self.mode), Ink::Cluster(i).into())).collect();
-        self.clusters.map(keys).unwrap_or_default()
-    }
-
-    /// A dot's area follows its events, down to a size that can still be seen.
     pub fn radius(&self, entity: u32) -> f32 {
-        let share = self.mode.counts[entity as usize] as f32 / self.mode.counts[self.order[0] as usize] as f32;
-        let (least, most) = if self.order.len() > CROWD { (1.1, 9.0) } else { (2.6, 15.0) };
-        (least * least + share * most * most).sqrt()
+        dot_radius(self.mode, self.order, entity)
     }
 
     pub fn ink(&self, entity: u32) -> Ink {
-        let cluster = self.clusters.and_then(|clusters| clusters.of_entity.get(entity as usize));
-        cluster.map_or(Ink::Accent, |&cluster| Ink::Cluster(cluster.into()))
+        let group = self.colouring.group_of.get(entity as usize);
+        group.map_or(Ink::Accent, |&group| self.colouring.groups[usize::from(group)].1)
     }
 
     pub fn is_rare(&self, entity: u32) -> bool {
-        self.mode.counts[entity as usize] < self.clusters.map_or(RARE_BELOW, |clusters| clusters.rare_below)
+        self.mode.counts[entity as usize] < self.colouring.rare_below
     }
 
     fn is_lit(&self, entity: u32) -> bool {

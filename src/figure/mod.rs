@@ -18,7 +18,7 @@ mod training;
 use std::sync::Arc;
 
 pub(crate) use frame::{Bounds, Frame};
-pub(crate) use map::{MapLook, map};
+pub(crate) use map::{Colouring, MapLook, dot_radius, map};
 pub(crate) use palette::{Colour, Ink, Paint, Palette};
 pub(crate) use profile::{WeekOf, meetings, trend, week};
 pub(crate) use scene::{Anchor, Disc, Shape};

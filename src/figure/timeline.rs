@@ -70,7 +70,8 @@ pub(crate) fn fit_height(figure: &mut Figure, [start, end]: [f64; 2]) {
             0.004.. => (DAY, "day"),
             _ => (YEAR, "year"),
         };
-        (figure.y.scale, figure.y.label) = (Scale::Multiplied(unit / HOUR), format!("events per {name}"));
+        figure.y.scale = Scale::Multiplied(unit / HOUR);
+        figure.y.label = format!("events per {name}");
     }
 }
 

@@ -10,7 +10,7 @@ use super::files::{self, Purpose};
 use super::job::Job;
 use super::opening::{Next, Opening};
 use super::roster::Data;
-use super::session::{Choice, Edit};
+use super::session::{Choice, Edit, Reveal, Session, Tab};
 use super::training::{Start, Trained};
 use crate::import::ReadOptions;
 use crate::project::{self, Project};
@@ -59,6 +59,12 @@ impl From<Edit> for Action {
     }
 }
 
+impl From<Reveal> for Action {
+    fn from(reveal: Reveal) -> Self {
+        Self::Edit(Edit::Reveal(reveal))
+    }
+}
+
 impl From<Command> for Action {
     fn from(command: Command) -> Self {
         Self::Command(command)
@@ -85,14 +91,14 @@ impl App {
             | Action::OpenSample(_)
             | Action::Command(Command::Close | Command::Quit | Command::ChangeColumns) => {
                 let running = session.run.as_ref().map(|_| "A model is still training, and will be lost.");
-                running.or(session.has_unsaved_project().then_some(if session.has_cluster_names() {
+                running.or(session.has_unsaved_project().then_some(if session.annotations.has_names() {
                     "The model and your cluster names have not been saved."
                 } else {
                     "The model has not been saved."
                 }))
             }
             Action::Command(Command::Train | Command::TrainFurther) => (session.has_unsaved_project()
-                && session.has_cluster_names())
+                && session.annotations.has_names())
             .then_some("Training makes new clusters, and the names that you gave these have not been saved."),
             _ => None,
         }
@@ -102,13 +108,15 @@ impl App {
         let ctx = self.ctx.clone();
         match action {
             Action::Command(command) => self.run_command(command),
-            Action::Edit(edit) => self.session.iter_mut().for_each(|session| session.edit(&ctx, edit.clone())),
+            Action::Edit(edit) => self.session.iter_mut().for_each(|session| session.edit(edit.clone())),
             Action::Open(path) => {
-                (self.opening, self.notice) = (None, None);
+                self.opening = None;
+                self.notice = None;
                 self.loading = Some(Job::spawn(&ctx, move |_| load(path)));
             }
             Action::OpenSample(sample) => {
-                (self.loading, self.notice) = (None, None);
+                self.loading = None;
+                self.notice = None;
                 self.opening =
                     Some(Opening::new(&ctx, sample.source(), Default::default(), sample.settings(), Some(Next::Show)));
             }
@@ -127,7 +135,10 @@ impl App {
                 }
             }
             Action::Accept(next) => self.opening.iter_mut().for_each(|opening| opening.next = Some(next)),
-            Action::CancelOpening => (self.opening, self.loading) = (None, None),
+            Action::CancelOpening => {
+                self.opening = None;
+                self.loading = None;
+            }
             Action::CancelExports => self.writings.retain(|writing| matches!(writing.purpose, Purpose::Project(_))),
             Action::SaveAnd(next) => {
                 self.dialog = None;
@@ -164,9 +175,14 @@ impl App {
             Command::Quit => self.is_quitting = true,
             Command::Theme(theme) => ctx.set_theme(theme),
             Command::Help => self.dialog = Some(Dialog::Help),
-            Command::Find => self.views.find(),
+            Command::Undo => self.session.iter_mut().for_each(Session::undo),
+            Command::Redo => self.session.iter_mut().for_each(Session::redo),
+            Command::Find => {
+                self.views.map.wants_search = true;
+                self.perform(Reveal::tab(Tab::Map).into());
+            }
             Command::ResetViews => {
-                self.views.reset_map();
+                self.views.map.reset();
                 self.perform(Edit::ShowTimes(None).into());
             }
             Command::ChangeColumns
@@ -183,7 +199,8 @@ impl App {
     }
 
     fn run_on_session(&mut self, command: Command) {
-        let (Some(session), ctx) = (&mut self.session, &self.ctx) else { return };
+        let Some(session) = &mut self.session else { return };
+        let ctx = &self.ctx;
         match (command, session.project().cloned()) {
             (Command::ChangeColumns, _) => {
                 let options = session.data.options.clone();
@@ -191,15 +208,16 @@ impl App {
                 self.opening = session.source.clone().map(|source| Opening::new(ctx, source, options, settings, None));
             }
             (Command::Train, _) => match session.settings.check(session.log()) {
-                Ok(()) => session.train(ctx, Start::Afresh(session.settings.clone())),
+                Ok(()) => session.train(Start::Afresh(session.settings.clone())),
                 Err(refusal) => session.failure = Some(refusal),
             },
-            (Command::TrainFurther, Some(project)) => session.train(ctx, Start::From(project.fit.clone())),
+            (Command::TrainFurther, Some(project)) => session.train(Start::From(project.fit.clone())),
             (Command::CopyCommandLine, Some(project)) => {
                 self.perform(Action::Copy { text: project.command_line(), what: "the command line".into() });
             }
-            (Command::ClearSelection, _) if session.event.is_some() => session.edit(ctx, Edit::ShowEvent(None)),
-            (Command::ClearSelection, _) => session.edit(ctx, Edit::Select(session.mode, Choice::All)),
+            (Command::ClearSelection, _) if session.focus.event.is_some() => session.edit(Edit::ShowEvent(None)),
+            (Command::ClearSelection, _) if session.focus.marked.is_some() => session.edit(Edit::Mark(None)),
+            (Command::ClearSelection, _) => session.edit(Edit::Reveal(Reveal::choice(session.focus.mode, Choice::All))),
             _ => {}
         }
     }
@@ -223,12 +241,14 @@ impl App {
     }
 
     fn write(&mut self, path: PathBuf, purpose: Purpose) {
-        let project = self.session.as_ref().and_then(|session| session.last_project()).cloned();
-        let what = purpose.clone();
-        let from = project.clone();
-        let to = path.clone();
-        let job = Job::spawn(&self.ctx, move |progress| what.write(from.as_deref(), &to, progress));
-        self.writings.push(Writing { purpose, path, project, job });
+        let snapshot = self.session.as_ref().and_then(Session::snapshot);
+        let job = Job::spawn(&self.ctx, {
+            let purpose = purpose.clone();
+            let snapshot = snapshot.clone();
+            let path = path.clone();
+            move |progress| purpose.write(snapshot.map(|snapshot| snapshot.annotated()).as_ref(), &path, progress)
+        });
+        self.writings.push(Writing { purpose, path, snapshot, job });
     }
 }
 
@@ -238,6 +258,5 @@ fn load(path: PathBuf) -> crate::Result<Loaded> {
         return Ok(Loaded::Log(path));
     }
     let project = Project::open(&path)?;
-    let data = Data::new(project.fit.log.clone(), project.report.clone(), project.options.clone());
-    Ok(Loaded::Project(path, data, Trained::new(project, &[])))
+    Ok(Loaded::Project(path, Trained::new(Data::of(project.dataset()), project, &[])))
 }

@@ -1,23 +1,21 @@
 //! The window's state, and what it does between frames.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use eframe::egui::{Context, Ui, ViewportCommand};
 
 use super::action::{Action, Actions};
 use super::commands::Command;
 use super::files::{Answer, Purpose};
-use super::job::Job;
+use super::job::{Job, Same};
 use super::opening::{Next, Opening};
-use super::roster::Data;
-use super::session::Session;
+
+use super::session::{Session, Snapshot};
 use super::training::Trained;
 use super::views::{self, Views};
 use super::{commands, theme};
 use crate::error::Error;
 use crate::import::Source;
-use crate::project::Project;
 
 const RECENT_KEY: &str = "recent files";
 const MAX_RECENT: usize = 8;
@@ -44,13 +42,13 @@ pub(crate) struct App {
 /// What a path turned out to be.
 pub(crate) enum Loaded {
     Log(PathBuf),
-    Project(PathBuf, Arc<Data>, Trained),
+    Project(PathBuf, Trained),
 }
 
 pub(crate) struct Writing {
     pub purpose: Purpose,
     pub path: PathBuf,
-    pub project: Option<Arc<Project>>,
+    pub snapshot: Option<Snapshot>,
     pub job: Job<()>,
 }
 
@@ -107,7 +105,10 @@ impl App {
     }
 
     pub(super) fn replace_session(&mut self, session: Option<Session>) {
-        (self.session, self.opening, self.loading, self.views) = (session, None, None, Views::default());
+        self.session = session;
+        self.opening = None;
+        self.loading = None;
+        self.views = Views::default();
     }
 
     fn remember(&mut self, path: PathBuf) {
@@ -122,12 +123,8 @@ impl App {
                 self.opening =
                     Some(Opening::new(&self.ctx, Source::Path(path), Default::default(), Default::default(), None));
             }
-            Some(Ok(Loaded::Project(path, data, trained))) => {
-                let settings = trained.project.fit.settings.clone();
-                let saved = (path.clone(), trained.project.clone());
-                let mut session = Session::new(data, None, settings, Some(trained));
-                session.saved = Some(saved);
-                self.replace_session(Some(session));
+            Some(Ok(Loaded::Project(path, trained))) => {
+                self.replace_session(Some(Session::of_project(&self.ctx, path.clone(), trained)));
                 self.remember(path);
             }
             Some(Err(error)) => self.notice = Some(Notice::Failed(error)),
@@ -141,7 +138,7 @@ impl App {
             return;
         };
         let next = *next;
-        let session = Session::new(data.clone(), Some(source.clone()), settings.clone(), None);
+        let session = Session::new(&self.ctx, data.clone(), Some(source.clone()), settings.clone());
         if let Source::Path(path) = source {
             self.remember(path.clone());
         }
@@ -168,18 +165,20 @@ impl App {
         while let Some((i, result)) =
             self.writings.iter().enumerate().find_map(|(i, writing)| Some((i, writing.job.poll()?)))
         {
-            let Writing { purpose, path, project, .. } = self.writings.remove(i);
+            let Writing { purpose, path, snapshot, .. } = self.writings.remove(i);
             if let Err(error) = result {
-                (self.notice, self.is_quitting) = (Some(Notice::Failed(error)), false);
+                self.notice = Some(Notice::Failed(error));
+                self.is_quitting = false;
                 continue;
             }
             self.notice = Some(Notice::done(&self.ctx, format!("Saved {}", path.display())));
-            let (Purpose::Project(next), Some(project)) = (purpose, project) else { continue };
+            let (Purpose::Project(next), Some(snapshot)) = (purpose, snapshot) else { continue };
             self.remember(path.clone());
             // Another log may have been opened meanwhile.
-            if let Some(session) = self.session.as_mut().filter(|session| Arc::ptr_eq(session.log(), &project.fit.log))
+            if let Some(session) =
+                self.session.as_mut().filter(|session| Same::of(session.log()) == Same::of(&snapshot.project.fit.log))
             {
-                session.saved = Some((path, project));
+                session.saved = Some((path, snapshot));
                 next.into_iter().for_each(|next| self.apply(*next));
             }
         }

@@ -18,6 +18,8 @@ pub(crate) enum Command {
     CopyCommandLine,
     Close,
     Quit,
+    Undo,
+    Redo,
     Train,
     TrainFurther,
     Find,
@@ -30,11 +32,12 @@ pub(crate) enum Command {
 use Command::*;
 
 /// Each menu's groups of commands.
-const MENUS: [(&str, &[&[Command]]); 4] = [
+const MENUS: [(&str, &[&[Command]]); 5] = [
     (
         "File",
         &[&[Open, ChangeColumns], &[Save, SaveAs], &[ExportReport, ExportTables, CopyCommandLine], &[Close, Quit]],
     ),
+    ("Edit", &[&[Undo, Redo]]),
     ("Model", &[&[Train, TrainFurther]]),
     (
         "View",
@@ -69,6 +72,8 @@ impl Command {
             CopyCommandLine => ("Copy as command line", "The command that makes this fit again", None),
             Close => ("Close", "Back to the start screen", command(Key::W)),
             Quit => ("Quit", "Close Eventlens", command(Key::Q)),
+            Undo => ("Undo", "Back by one step: a name, a selection, a zoom or a fit", command(Key::Z)),
+            Redo => ("Redo", "Take the undone step again", with(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z)),
             Train => ("Train afresh", "Fit a new model with the present settings", command(Key::R)),
             TrainFurther => ("Train further", "Go on from this model, with the settings that it has", None),
             Find => ("Find on the map", "Search for an entity by name", command(Key::F)),
@@ -110,6 +115,11 @@ impl Command {
             {
                 Some("Train a model first")
             }
+            Undo | Redo if session.run.is_some() || session.stability_test.is_some() => {
+                Some("Wait for training to end, or stop it")
+            }
+            Undo if !session.can_undo() => Some("There is nothing to undo"),
+            Redo if !session.can_redo() => Some("Undo something first"),
             Find if session.map().is_none() => Some("Train a model first"),
             _ => None,
         }
@@ -120,16 +130,15 @@ pub(super) fn shortcuts(ui: &Ui, actions: &mut Actions) {
     let mut all: Vec<_> = Command::all().filter_map(|command| Some((command.facts().2?, command))).collect();
     // Ctrl+S would also match Ctrl+Shift+S.
     all.sort_by_key(|(shortcut, _)| !shortcut.modifiers.shift);
-    // A plain key belongs to the input or the menu that has the keyboard. Escape has taken the focus
+    // Plain keys and undo belong to the input or the menu that has the keyboard. Escape has taken the focus
     // from an input before the frame starts, so it is the last frame that counts.
     let id = ui.scope_id().with("was typing");
     let was_typing = ui.data(|data| data.get_temp(id)).unwrap_or(false);
     let is_typing = ui.ctx().text_edit_focused() || Popup::is_any_open(ui.ctx());
     ui.data_mut(|data| data.insert_temp(id, is_typing));
     for (shortcut, command) in all {
-        if (shortcut.modifiers.any() || !(was_typing || is_typing))
-            && ui.input_mut(|input| input.consume_shortcut(&shortcut))
-        {
+        let is_for_text = !shortcut.modifiers.any() || matches!(command, Undo | Redo);
+        if !(is_for_text && (was_typing || is_typing)) && ui.input_mut(|input| input.consume_shortcut(&shortcut)) {
             actions.push(Action::Command(command));
         }
     }

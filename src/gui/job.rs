@@ -80,7 +80,7 @@ impl<T> Drop for Job<T> {
     }
 }
 
-/// A value that a job works out from a key, and again whenever the key changes.
+/// A value that only one view needs. A job works it out from a key, and again whenever the key changes.
 pub(crate) struct Derived<K, T> {
     running: Option<(K, Job<T>)>,
     done: Option<(K, Result<T>)>,
@@ -93,17 +93,6 @@ impl<K, T> Default for Derived<K, T> {
 }
 
 impl<K: PartialEq + Clone + Send + 'static, T: Send + 'static> Derived<K, T> {
-    /// The value for this key, or `None` while it is being worked out.
-    pub fn get(
-        &mut self,
-        ctx: &Context,
-        key: K,
-        work: impl FnOnce(K, &Progress) -> Result<T> + Send + 'static,
-    ) -> Option<&Result<T>> {
-        self.running.take_if(|(running, _)| *running != key);
-        self.latest(ctx, key.clone(), work).filter(|(done, _)| *done == key).map(|(_, value)| value)
-    }
-
     /// The newest value and its key, which may be an earlier one. Work under way is left to end,
     /// so that values keep coming while a key changes with every frame.
     pub fn latest(

@@ -1,7 +1,8 @@
 //! The window.
 //!
 //! Views read the [`app::App`]'s state and return [`action::Action`]s, which are applied in one
-//! place. Whatever can take longer than a frame is a [`job::Job`].
+//! place. Whatever can take longer than a frame is a [`job::Job`], and the answers that views wait
+//! for are shared through [`results::Results`].
 
 mod action;
 mod app;
@@ -10,8 +11,11 @@ mod files;
 mod job;
 mod opening;
 mod plot;
+mod questions;
+mod results;
 mod roster;
 mod session;
+mod table;
 #[cfg(test)]
 mod tests;
 mod theme;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::analysis::map::busiest_first;
 use crate::events::EventLog;
 use crate::import::{ReadOptions, Report};
+use crate::project::Dataset;
 
 /// A log that has been read.
 pub(crate) struct Data {
@@ -38,6 +39,14 @@ impl Data {
             Roster { order: busiest_first(&mode.counts), folded, busiest_entry }
         });
         Arc::new(Self { rosters: rosters.collect(), log, report, options })
+    }
+
+    pub fn of(dataset: Dataset) -> Arc<Self> {
+        Self::new(dataset.log, dataset.report, dataset.options)
+    }
+
+    pub fn dataset(&self) -> Dataset {
+        Dataset { log: self.log.clone(), report: self.report.clone(), options: self.options.clone() }
     }
 }
 

@@ -89,6 +89,13 @@ fn restyle(style: &mut Style, palette: Palette) {
     visuals.popup_shadow = Shadow { offset: [0, 4], blur: 16, spread: 0, color: Color32::from_black_alpha(36) };
     visuals.window_shadow = visuals.popup_shadow;
     visuals.indent_has_left_vline = false;
+    visuals.table.striped = false;
+    visuals.table.header_fill = Color32::TRANSPARENT;
+    visuals.table.selected_row_fill = Some(visuals.selection.bg_fill);
+    visuals.table.header_stroke = Stroke::new(1.0, ink(Ink::Grid));
+    visuals.table.outer_stroke = Stroke::NONE;
+    visuals.table.row_stroke = Stroke::NONE;
+    visuals.table.column_stroke = Stroke::NONE;
     // A blinking cursor would keep an idle window drawing.
     visuals.text_cursor.blink = false;
     let widgets = &mut visuals.widgets;
@@ -100,9 +107,12 @@ fn restyle(style: &mut Style, palette: Palette) {
         (&mut widgets.active, 0.18),
     ];
     for (state, shade) in states {
-        (state.bg_fill, state.weak_bg_fill) = (tinted(Ink::Text, shade), tinted(Ink::Text, shade));
-        (state.bg_stroke, state.fg_stroke) = (border, Stroke::new(1.2, ink(Ink::Text)));
-        (state.corner_radius, state.expansion) = (CornerRadius::same(RADIUS), 0.0);
+        state.bg_fill = tinted(Ink::Text, shade);
+        state.weak_bg_fill = state.bg_fill;
+        state.bg_stroke = border;
+        state.fg_stroke = Stroke::new(1.2, ink(Ink::Text));
+        state.corner_radius = CornerRadius::same(RADIUS);
+        state.expansion = 0.0;
     }
     widgets.noninteractive.bg_stroke = Stroke::new(1.0, ink(Ink::Grid));
     widgets.active.bg_stroke = Stroke::new(1.0, ink(Ink::Accent));

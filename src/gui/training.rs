@@ -9,6 +9,7 @@ use eframe::egui::Context;
 
 use super::job::Job;
 use super::roster::Data;
+use super::session::Annotations;
 use crate::analysis::map::Map;
 use crate::error::{Error, Result};
 use crate::events::EventLog;
@@ -21,15 +22,22 @@ const SNAPSHOT_INTERVAL: Duration = Duration::from_millis(50);
 /// Snapshots take at most one part in this many of the worker's time.
 const SNAPSHOT_RARITY: u32 = 20;
 
-/// A project with its maps.
+/// A finished model, and what the window needs beside it.
 pub(crate) struct Trained {
+    pub data: Arc<Data>,
+    /// Without the user's names.
     pub project: Arc<Project>,
     pub maps: Vec<Arc<Map>>,
+    /// Those that the project came with.
+    pub annotations: Annotations,
 }
 
 impl Trained {
-    pub fn new(project: Project, previous: &[Arc<Map>]) -> Self {
-        Self { maps: maps(&project.fit.log, project.maps.iter().cloned(), previous), project: Arc::new(project) }
+    /// The maps are turned to lie as the `previous` ones do.
+    pub fn new(data: Arc<Data>, mut project: Project, previous: &[Arc<Map>]) -> Self {
+        let annotations = Annotations::take_from(&mut project);
+        let maps = maps(&data.log, project.maps.iter().cloned(), previous);
+        Self { data, project: Arc::new(project), maps, annotations }
     }
 }
 
@@ -175,13 +183,8 @@ impl Worker {
             // Stop means now, and not after the other fits that the settings ask for.
             fit.settings.restarts = 1;
         }
-        let dataset = crate::Dataset {
-            log: fit.log.clone(),
-            report: self.data.report.clone(),
-            options: self.data.options.clone(),
-        };
-        let project = Project::new(fit, &dataset, progress)?;
-        Ok(Trained::new(project, &self.live.maps))
+        let project = Project::new(fit, &self.data.dataset(), progress)?;
+        Ok(Trained::new(self.data, project, &self.live.maps))
     }
 
     /// Sleeps for as long as the run is paused.

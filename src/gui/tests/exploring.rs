@@ -22,17 +22,17 @@ fn a_sample_trains_as_in_the_library_and_a_cluster_shows_its_members_and_timelin
     assert_eq!(json(window.session().project().unwrap()), json(fitted()));
     assert!(window.shows("ELBO") && window.shows("count table"));
 
-    let mode = window.session().mode;
+    let mode = window.session().focus.mode;
     let cluster = Choice::Cluster(1);
     window.click(&window.session().name(mode, &cluster));
     let session = window.session();
-    assert_eq!(session.selected, cluster);
+    assert_eq!(session.focus.selected, cluster);
     let listed = |entity: u32| {
         window.harness.query_by_role_and_label(Role::ListItem, &session.shown_mode().labels[entity as usize])
     };
     assert!(listed(session.members(mode, &cluster)[0]).is_some());
     assert!(listed(session.members(mode, &Choice::Cluster(0))[0]).is_none());
-    assert!(session.members(mode, &cluster).contains(&session.entry[mode].single().unwrap()));
+    assert!(session.members(mode, &cluster).contains(&session.focus.entry[mode].single().unwrap()));
     assert!(window.shows("Timeline") && window.app().views.timeline.frame.is_some());
 
     window.click("What sets it apart");
@@ -48,14 +48,14 @@ fn search_selects_an_entity_and_flies_to_it() {
     assert!(window.harness.get_by_label("Search the map").is_focused());
     window.enter("Search the map", "ATLANTA jack");
     let atlanta = window.entity(ATLANTA);
-    assert_eq!(window.session().selected, Choice::one(atlanta));
+    assert_eq!(window.session().focus.selected, Choice::one(atlanta));
     assert!(window.dot(atlanta).distance(plot::area(&window.app().views.map.frame.unwrap()).center()) < 1.0);
     assert!(window.shows("Behaves most like"));
 
     window.enter("Search the map", "jetblue");
-    assert_eq!(window.session().name(window.session().mode, &window.session().selected), "JetBlue Airways");
+    assert_eq!(window.session().name(window.session().focus.mode, &window.session().focus.selected), "JetBlue Airways");
     window.press(Modifiers::NONE, Key::Escape);
-    assert_eq!(window.session().selected, Choice::All);
+    assert_eq!(window.session().focus.selected, Choice::All);
 }
 
 #[test]
@@ -72,15 +72,15 @@ fn the_lasso_and_clicks_select_what_they_touch() {
     [area.right_top(), area.right_bottom(), area.left_bottom()].into_iter().for_each(|at| window.harness.hover_at(at));
     window.harness.drop_at(area.left_bottom());
     window.settle();
-    assert_eq!(window.session().selected, Choice::Entities(inside.into()));
+    assert_eq!(window.session().focus.selected, Choice::Entities(inside.into()));
 
     window.press(Modifiers::NONE, Key::Escape);
     window.click_at(window.dot(atlanta), Modifiers::NONE);
-    assert_eq!(window.session().selected, Choice::one(atlanta));
+    assert_eq!(window.session().focus.selected, Choice::one(atlanta));
     let top = (0..window.session().map().unwrap().points.len() as u32).filter(|&entity| entity != atlanta);
     let top = top.min_by(|&a, &b| window.dot(a).y.total_cmp(&window.dot(b).y)).unwrap();
     window.click_at(window.dot(top), Modifiers::SHIFT);
-    assert_eq!(window.session().selected, Choice::Entities([atlanta.min(top), atlanta.max(top)].into()));
+    assert_eq!(window.session().focus.selected, Choice::Entities([atlanta.min(top), atlanta.max(top)].into()));
 }
 
 #[test]
@@ -96,31 +96,31 @@ fn members_are_sorted_filtered_copied_and_walked_with_the_keyboard() {
     assert!(names.is_sorted() && names.iter().all(|name| name.contains("san")));
     window.click("Events");
 
-    let mode = window.session().mode;
+    let mode = window.session().focus.mode;
     window.click(&window.session().name(mode, &Choice::Cluster(0)));
     window.press(Modifiers::NONE, Key::ArrowDown);
-    assert_eq!(window.session().selected, Choice::Cluster(1));
+    assert_eq!(window.session().focus.selected, Choice::Cluster(1));
     let members = window.session().members(mode, &Choice::Cluster(0)).to_vec();
     window.press(Modifiers::NONE, Key::ArrowUp);
     window.click(&window.session().name(mode, &Choice::one(members[0])));
     for _ in 1..members.len().min(20) {
         window.press(Modifiers::NONE, Key::ArrowDown);
     }
-    assert_eq!(window.session().selected, Choice::one(members[members.len().min(20) - 1]));
+    assert_eq!(window.session().focus.selected, Choice::one(members[members.len().min(20) - 1]));
 }
 
 #[test]
 fn another_k_keeps_a_pinned_cluster_as_it_was() {
     let mut window = Window::on_flights();
-    let mode = window.session().mode;
+    let mode = window.session().focus.mode;
     let k = window.session().clusters(mode).unwrap().k();
     let members = window.session().members(mode, &Choice::Cluster(0)).to_vec();
-    window.act(Edit::ShowEntry(window.session().entry_of([(mode, Choice::Cluster(0))])));
+    window.act(Reveal::entry(window.session().entry_of([(mode, Choice::Cluster(0))])));
     window.click("Pin");
     let chart = window.harness.get_by_label("BIC by number of clusters").rect();
     window.click_at(chart.right_center() - vec2(if k > 12 { 120.0 } else { 16.0 }, 0.0), Modifiers::NONE);
     assert_ne!(window.session().clusters(mode).unwrap().k(), k);
-    assert_eq!(window.session().pins[0][mode], Choice::Entities(members.into()));
+    assert_eq!(window.session().focus.pins[0][mode], Choice::Entities(members.into()));
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn an_event_leads_to_its_parent() {
     let mut window = Window::on_flights();
     window.click("Choose origin");
     window.enter("Search the choices", "guardia");
-    assert_eq!(window.session().entry_name(&window.session().entry), "La Guardia");
+    assert_eq!(window.session().entry_name(&window.session().focus.entry), "La Guardia");
     window.enter("Go to date", "8 March 2013");
     let [start, end] = window.session().shown_times();
     assert_eq!(window.session().log().clock.iso(start.midpoint(end)), "2013-03-08T12:00:00");
@@ -146,7 +146,7 @@ fn an_event_leads_to_its_parent() {
     let zoomed = window.session().shown_times();
     assert!(zoomed[1] - zoomed[0] < DAY && zoomed[0] > start && zoomed[1] < end);
     window.click_at(middle, Modifiers::NONE);
-    let event = window.session().event.unwrap();
+    let event = window.session().focus.event.unwrap();
     let fit = window.session().project().unwrap().fit.clone();
     let line = fit.log.lines[fit.events.source()[event as usize] as usize] as usize;
     assert!(window.shows(&format!("Line {} of the file", text::count(line))));
@@ -157,7 +157,7 @@ fn an_event_leads_to_its_parent() {
     assert!((origin.background + origin.parents.iter().map(|parent| parent.1).sum::<f64>() - 1.0).abs() < 1e-6);
     let heading = window.harness.get_by_label("Otherwise it most likely followed").rect();
     window.click_at(heading.center_bottom() + vec2(0.0, 12.0), Modifiers::NONE);
-    assert_eq!(window.session().event, Some(origin.parents[0].0));
+    assert_eq!(window.session().focus.event, Some(origin.parents[0].0));
 
     window.click("What happened here?");
     window.harness.hover_at(Pos2::ZERO);

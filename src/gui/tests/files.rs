@@ -23,7 +23,7 @@ fn log_of(events: usize, row: impl Fn(usize) -> String) -> String {
 #[test]
 fn a_name_survives_saving_and_opening_and_closing_asks_first() {
     let mut window = Window::on_flights();
-    let mode = window.session().mode;
+    let mode = window.session().focus.mode;
     window.click(&window.session().name(mode, &Choice::Cluster(0)));
     window.click("Rename");
     window.enter("Cluster name", "=Hubs <b>");
@@ -147,5 +147,5 @@ fn a_dropped_file_opens_and_a_mode_with_one_entity_can_be_explored() {
     window.click("place");
     assert!(window.shows("too few entities to cluster"));
     window.click_at(window.dot(0), Modifiers::NONE);
-    assert_eq!(window.session().selected, Choice::one(0));
+    assert_eq!(window.session().focus.selected, Choice::one(0));
 }

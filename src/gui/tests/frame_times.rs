@@ -141,6 +141,6 @@ fn frame_times() {
 
     bench.until(|app| app.views.timeline.frame.is_some());
     bench.zoom_and_pan("timeline", plot::area(&bench.app.views.timeline.frame.unwrap()).center());
-    bench.app.apply(Edit::Select(mode, Choice::Cluster(0)).into());
+    bench.app.apply(Reveal::choice(mode, Choice::Cluster(0)).into());
     bench.zoom_and_pan("map", plot::area(&bench.app.views.map.frame.unwrap()).center());
 }

@@ -4,6 +4,7 @@ mod exploring;
 mod files;
 mod frame_times;
 mod questions;
+mod state;
 mod steadiness;
 
 use std::path::{Path, PathBuf};
@@ -17,7 +18,7 @@ use egui_kittest::kittest::Queryable;
 use super::action::Action;
 use super::app::App;
 use super::job::live_threads;
-use super::session::{Edit, Session};
+use super::session::{Edit, Reveal, Session};
 use crate::{Project, ReadOptions, Settings};
 
 fn flights() -> PathBuf {
@@ -124,6 +125,14 @@ impl Window {
             self.harness
                 .event_modifiers(eframe::egui::Event::PointerButton { pos, button, pressed, modifiers }, modifiers);
         }
+        self.settle();
+    }
+
+    fn drag(&mut self, from: Pos2, to: Pos2) {
+        self.harness.hover_at(from);
+        self.harness.drag_at(from);
+        [from.lerp(to, 0.5), to].into_iter().for_each(|at| self.harness.hover_at(at));
+        self.harness.drop_at(to);
         self.settle();
     }
 

@@ -39,12 +39,12 @@ fn each_question_is_answered_and_leads_on_to_the_other_views() {
 
     window.click("Unusual");
     window.click("Wed 10 January 2024");
-    assert_eq!(window.session().times, Some([MONDAY + 6.0 * DAY, MONDAY + 13.0 * DAY]));
+    assert_eq!(window.session().focus.times, Some([MONDAY + 6.0 * DAY, MONDAY + 13.0 * DAY]));
 
     window.click("Follow-ups");
     assert!(window.shows("follow within about") && window.shows("such as the weather"));
     window.click("alarm  →  smoke");
-    assert_eq!(window.session().name(0, &window.session().selected), "alarm");
+    assert_eq!(window.session().name(0, &window.session().focus.selected), "alarm");
     assert!(window.shows("Arrows point to"));
 
     window.click("Forecast");

@@ -8,7 +8,7 @@ use super::*;
 use crate::gui::app::Dialog;
 use crate::gui::commands::Command;
 use crate::gui::job::Job;
-use crate::gui::session::Choice;
+use crate::gui::session::{Choice, Tab};
 use crate::gui::training::{Order, Stage};
 use crate::math::random::Seed;
 use crate::samples::SAMPLES;
@@ -61,7 +61,7 @@ fn refits_and_comparisons_that_would_take_hours_can_be_cancelled() {
 #[test]
 fn an_idle_window_asks_for_no_frames() {
     let mut window = Window::on_flights();
-    window.act(Edit::Select(window.session().mode, Choice::one(0)));
+    window.act(Reveal::choice(window.session().focus.mode, Choice::one(0)));
     assert!(window.harness.try_run().is_ok());
     let output = &window.harness.output().viewport_output[&eframe::egui::ViewportId::ROOT];
     assert_eq!(output.repaint_delay, Duration::MAX);
@@ -71,7 +71,7 @@ fn an_idle_window_asks_for_no_frames() {
 fn a_panic_in_a_worker_becomes_a_message() {
     let mut window = Window::on_flights();
     let job = Job::spawn(&window.app().ctx, |_| panic!("out of cheese"));
-    window.harness.state_mut().session.as_mut().unwrap().steadying = Some(job);
+    window.harness.state_mut().session.as_mut().unwrap().stability_test = Some(job);
     window.settle();
     assert!(window.shows("out of cheese") && window.session().project().is_some());
 }
@@ -84,7 +84,7 @@ fn every_model_and_rank_can_be_explored() {
     for (model, rank) in models.chain([0, 1, 3].map(|rank| (Model::Extended, rank))) {
         window.act(Edit::Settings(Settings { model, rank, ..quick() }));
         window.act(Command::Train);
-        window.act(Edit::Select(0, Choice::one(0)));
+        window.act(Reveal::choice(0, Choice::one(0)));
         window.act(Edit::ShowEvent(Some(500)));
         assert!(window.shows("chance that it was background"), "{model:?} {rank}");
         assert_eq!(window.app().views.map.frame.is_some(), rank > 0);
@@ -97,7 +97,7 @@ fn random_action(window: &Window, rng: &mut impl RngExt) -> Action {
         return if rng.random_bool(0.3) { Action::Anyway(Box::new(action.clone())) } else { Action::CloseDialog };
     }
     let Some(session) = &app.session else { return Action::OpenSample(&SAMPLES[1]) };
-    let mode = rng.random_range(0..session.entry.len());
+    let mode = rng.random_range(0..session.focus.entry.len());
     let entity = |mode: usize, pick: u32| pick % session.log().modes[mode].labels.len() as u32;
     let [start, end] = [session.log().start(), session.log().end()];
     let time = start + rng.random_range(-0.5..1.5) * (end - start);
@@ -107,7 +107,7 @@ fn random_action(window: &Window, rng: &mut impl RngExt) -> Action {
         seed: rng.random(),
         ..quick()
     };
-    match rng.random_range(0..24) {
+    match rng.random_range(0..28) {
         0 => Action::OpenSample(&SAMPLES[1]),
         1 => Action::Open(window.path(["flights.eventlens", "missing.eventlens"][rng.random_range(0..2)])),
         2 => [Command::Close, Command::Quit][rng.random_range(0..2)].into(),
@@ -115,18 +115,21 @@ fn random_action(window: &Window, rng: &mut impl RngExt) -> Action {
         6 => Command::TrainFurther.into(),
         7 => Edit::Settings(settings).into(),
         8..=10 => Edit::Tell([Order::Go, Order::Pause, Order::Stop][rng.random_range(0..3)]).into(),
-        11 => [Edit::Abandon, Edit::Steady, Edit::CancelSteadying][rng.random_range(0..3)].clone().into(),
-        12 => Edit::Select(mode, Choice::Cluster(rng.random_range(0..4))).into(),
-        13 => Edit::Select(mode, Choice::one(entity(mode, rng.random()))).into(),
-        14 => Edit::Toggle(vec![entity(session.mode, rng.random())]).into(),
+        11 => [Edit::Abandon, Edit::TestStability, Edit::CancelStabilityTest][rng.random_range(0..3)].clone().into(),
+        12 => Reveal::choice(mode, Choice::Cluster(rng.random_range(0..4))).into(),
+        13 => Reveal::choice(mode, Choice::one(entity(mode, rng.random()))).into(),
+        14 => Edit::Toggle(vec![entity(session.focus.mode, rng.random())]).into(),
         15 => Edit::ChooseK(rng.random_range(2..16)).into(),
         16 => Edit::Rename(rng.random_range(0..4), "Named".into()).into(),
-        17 => Edit::ShowEntry(session.entry_of([(mode, Choice::Cluster(rng.random_range(0..4)))])).into(),
+        17 => Reveal::entry(session.entry_of([(mode, Choice::Cluster(rng.random_range(0..4)))])).into(),
         18 => Edit::Pin.into(),
         19 => Edit::Unpin(rng.random_range(0..4)).into(),
         20 => Edit::ShowTimes(Some([time, time + (end - start) * 0.1f64.powi(rng.random_range(0..14))])).into(),
         21 => Edit::ShowEvent(Some(rng.random_range(0..1200))).into(),
         22 => Edit::ShowMode(mode).into(),
+        23 | 24 => Command::Undo.into(),
+        25 => Command::Redo.into(),
+        26 => Reveal { span: Some([time, time + (end - start) / 50.0]), ..Reveal::tab(Tab::Events) }.into(),
         _ => Command::ClearSelection.into(),
     }
 }

@@ -7,7 +7,7 @@ use crate::analysis::stability::Stability;
 use crate::figure::{self, Ink};
 use crate::gui::action::Actions;
 use crate::gui::plot;
-use crate::gui::session::{Choice, Edit, STEADYING_FITS, Session};
+use crate::gui::session::{Choice, Edit, Reveal, STABILITY_FITS, Session};
 use crate::gui::theme::ROW_HEIGHT;
 use crate::gui::widgets::{self, Row};
 use crate::text;
@@ -15,8 +15,8 @@ use crate::text;
 const NAME_INPUT: &str = "Cluster name";
 
 pub(super) fn show(ui: &mut Ui, session: &Session, actions: &mut Actions) {
-    let clusters = session.clusters(session.mode);
-    let is_free = session.steadying.is_none();
+    let clusters = session.clusters(session.focus.mode);
+    let is_free = session.stability_test.is_none();
     let k = |ui: &mut Ui| {
         ui.add_enabled_ui(is_free, |ui| clusters.into_iter().for_each(|clusters| k_menu(ui, clusters, actions)));
     };
@@ -25,7 +25,7 @@ pub(super) fn show(ui: &mut Ui, session: &Session, actions: &mut Actions) {
     });
     let Some(clusters) = clusters else {
         ui.weak(match session.project() {
-            Some(project) if project.maps[session.mode].rank() == 0 => "A model of rank 0 has no map to cluster.",
+            Some(project) if project.maps[session.focus.mode].rank() == 0 => "A model of rank 0 has no map to cluster.",
             Some(_) => "This mode has too few entities to cluster.",
             None if session.run.is_some() => "They appear when training ends. Stop to see them sooner.",
             None => "Train a model to group the entities that behave alike.",
@@ -72,16 +72,17 @@ pub(super) fn start_renaming(ui: &Ui, mode: usize, cluster: usize) {
 
 fn row(ui: &mut Ui, session: &Session, clusters: &Clusters, cluster: usize, actions: &mut Actions) {
     let group = &clusters.groups[cluster];
-    let name = clusters.name(cluster, session.shown_mode());
+    let name = session.name(session.focus.mode, &Choice::Cluster(cluster));
     let renaming = ui.data(|data| data.get_temp::<(usize, usize, bool)>(renaming_id()));
-    if let Some((mode, _, is_new)) = renaming.filter(|&(mode, which, _)| (mode, which) == (session.mode, cluster)) {
+    if let Some((mode, _, is_new)) = renaming.filter(|&(mode, which, _)| (mode, which) == (session.focus.mode, cluster))
+    {
         let id = widgets::input_id(NAME_INPUT);
         if is_new {
             ui.memory_mut(|memory| memory.request_focus(id));
             ui.scroll_to_cursor(None);
             ui.data_mut(|data| data.insert_temp(renaming_id(), (mode, cluster, false)));
         }
-        let given = group.name.as_deref().unwrap_or_default();
+        let given = session.annotations.name(mode, cluster).unwrap_or_default();
         if let Some(name) = widgets::committed_input(ui, NAME_INPUT, given, &name, f32::INFINITY) {
             actions.0.insert(0, Edit::Rename(cluster, name).into());
         }
@@ -105,12 +106,12 @@ fn row(ui: &mut Ui, session: &Session, clusters: &Clusters, cluster: usize, acti
         ui.weak("Double-click to rename");
     });
     if let Some(cluster) = widgets::picked(ui, &row, cluster, id_of) {
-        actions.push(Edit::Select(session.mode, Choice::Cluster(cluster)));
+        actions.push(Reveal::choice(session.focus.mode, Choice::Cluster(cluster)));
     }
-    if session.steadying.is_none()
+    if session.stability_test.is_none()
         && (row.double_clicked() || row.has_focus() && ui.input(|input| input.key_pressed(Key::F2)))
     {
-        start_renaming(ui, session.mode, cluster);
+        start_renaming(ui, session.focus.mode, cluster);
     }
 }
 
@@ -127,10 +128,10 @@ fn bic(ui: &mut Ui, clusters: &Clusters, height: f32, is_free: bool, actions: &m
 }
 
 fn stability(ui: &mut Ui, session: &Session, clusters: &Clusters, actions: &mut Actions) {
-    if let Some(job) = &session.steadying {
+    if let Some(job) = &session.stability_test {
         let cancel = |ui: &mut Ui| {
             if ui.button("Cancel").clicked() {
-                actions.push(Edit::CancelSteadying);
+                actions.push(Edit::CancelStabilityTest);
             }
         };
         widgets::split_row(ui, cancel, |ui| {
@@ -145,10 +146,10 @@ fn stability(ui: &mut Ui, session: &Session, clusters: &Clusters, actions: &mut 
     } else {
         let tooltip = format!(
             "Fits the model {} more times from other seeds, averages the maps, and marks the clusters that come back",
-            STEADYING_FITS - 1
+            STABILITY_FITS - 1
         );
         if ui.link(RichText::new("Would I get these clusters again?").size(12.0)).on_hover_text(tooltip).clicked() {
-            actions.push(Edit::Steady);
+            actions.push(Edit::TestStability);
         }
     }
 }

@@ -2,17 +2,19 @@
 
 use std::sync::Arc;
 
-use eframe::egui::{self, Button, CursorIcon, Mesh, PointerButton, Pos2, Stroke, Ui, Vec2b, emath::easing};
+use eframe::egui::{
+    self, Button, CursorIcon, Mesh, PointerButton, Pos2, Rect, Stroke, Ui, UiBuilder, Vec2b, emath::easing, vec2,
+};
 
 use super::map_cards::{self, Search};
+use crate::analysis::clusters::Clusters;
 use crate::analysis::map::Map;
-use crate::figure::{Bounds, Dot, Figure, Frame, Ink, MapLook, Mark, Palette, Point, Shape};
+use crate::figure::{Bounds, Colouring, Dot, Figure, Frame, Ink, MapLook, Mark, Palette, Point, Shape};
 use crate::gui::action::Actions;
 use crate::gui::job::{Cached, Same};
 use crate::gui::plot::{self, Shown};
-use crate::gui::session::{Choice, Edit, Session};
+use crate::gui::session::{Choice, Edit, Reveal, Session};
 use crate::gui::{theme, widgets};
-use crate::project::Project;
 
 const NEIGHBOURS: usize = 6;
 const FLIGHT_SECONDS: f64 = 0.45;
@@ -24,7 +26,7 @@ const MOST_MARKED: usize = 5;
 const MOST_MOVING: usize = 20_000;
 
 /// All that the dots depend on.
-type Subject = (Same<Map>, Option<Same<Project>>, Choice);
+type Subject = (Same<Map>, Option<Same<Clusters>>, Choice);
 
 /// What is drawn of a subject, wherever the camera is.
 struct Content {
@@ -67,12 +69,13 @@ pub(crate) struct MapView {
 
 impl MapView {
     pub fn reset(&mut self) {
-        (self.camera, self.flight) = (None, None);
+        self.camera = None;
+        self.flight = None;
     }
 
-    /// `extra` marks, in the units of the map's points, are drawn over the dots and under their names.
-    pub fn show(&mut self, ui: &mut Ui, session: &Session, extra: Vec<Mark>, actions: &mut Actions) {
-        if std::mem::replace(&mut self.scene, (session.mode, session.run.is_some())) != self.scene {
+    /// The `arrows`, in the units of the map's points, are drawn over the dots and under their names.
+    pub fn show(&mut self, ui: &mut Ui, session: &Session, arrows: Vec<Mark>, actions: &mut Actions) {
+        if std::mem::replace(&mut self.scene, (session.focus.mode, session.run.is_some())) != self.scene {
             self.reset();
         }
         let found = self.toolbar(ui, session, actions) || self.close_up_with.is_some();
@@ -88,25 +91,31 @@ impl MapView {
             );
         };
         let mode = session.shown_mode();
-        let order = &session.data.rosters[session.mode].order;
+        let order = &session.data.rosters[session.focus.mode].order;
         let order = if session.run.is_some() { &order[..order.len().min(MOST_MOVING)] } else { order };
-        let plain = MapLook { map, mode, order, clusters: session.clusters(session.mode), lit: None };
-        let subject = (Same::of(map), session.project().map(Same::of), session.selected.clone());
+        let clusters = session.clusters(session.focus.mode);
+        let colouring = clusters.map_or_else(Colouring::plain, |clusters| {
+            Colouring::by_cluster(clusters, session.cluster_names(session.focus.mode))
+        });
+        let plain = MapLook { map, mode, order, colouring: &colouring, lit: None };
+        let subject = (Same::of(map), clusters.map(Same::of), session.focus.selected.clone());
         let content = self.content.get(subject.clone(), || Arc::new(Content::new(session, &plain))).clone();
         let look = MapLook { lit: content.lit.as_deref(), ..plain };
 
         let mut figure = content.blank.clone();
         let room = ui.available_rect_before_wrap();
         let whole = plot::lay_out(&figure, room);
-        self.follow(ui, session.selected.single(), found, &look, &content, &whole);
+        self.follow(ui, session.focus.selected.single(), found, &look, &content, &whole);
         if let Some([across, up]) = self.camera {
-            (figure.x.range, figure.y.range) = (Some(across), Some(up));
+            figure.x.range = Some(across);
+            figure.y.range = Some(up);
         }
         let shown = self.navigate(ui, &figure.title, plot::lay_out(&figure, room), &whole);
         let frame = shown.frame;
         let palette = theme::palette(ui);
 
-        let named: Vec<u32> = session.selected.single().into_iter().chain(content.neighbours.iter().copied()).collect();
+        let named: Vec<u32> =
+            session.focus.selected.single().into_iter().chain(content.neighbours.iter().copied()).collect();
         let labels = || look.labels(&named, |at| frame.shows(frame.place(at), 0.0));
         let (dots, names) = self.picture.get((subject, frame, palette), || {
             let mut shapes = Figure { marks: vec![Mark::Dots(content.dots.clone()), labels()], ..Figure::default() }
@@ -120,7 +129,11 @@ impl MapView {
         let pointer = shown.response.hover_pos().filter(|_| !shown.response.dragged() && self.flight.is_none());
         let hovered =
             pointer.and_then(|at| *self.hovered.get((Same::of(map), frame, at), || entity_at(&look, &frame, at)));
-        figure.marks = extra;
+        if !arrows.is_empty() {
+            let corner = Rect::from_min_size(plot::area(&frame).left_top(), vec2(240.0, 16.0));
+            widgets::note(&mut ui.new_child(UiBuilder::new().max_rect(corner)), "Arrows point to what tends to follow");
+        }
+        figure.marks = arrows;
         figure.marks.extend(highlights(session, &look, &content.neighbours, hovered));
         let painter = ui.painter_at(plot::area(&frame));
         plot::paint_shapes(ui.painter(), &figure.axes(&frame, palette));
@@ -132,14 +145,14 @@ impl MapView {
         let for_saving = || {
             let marks = [vec![Mark::Dots(content.dots.clone())], figure.marks.clone(), vec![labels()]].concat();
             let [x, y] = [(&figure.x, 0), (&figure.y, 1)].map(|(axis, i)| axis.clone().over(frame.bounds[i]));
-            Figure { marks, x, y, legend: look.legend(), ..figure.clone() }
+            Figure { marks, x, y, legend: colouring.legend(), ..figure.clone() }
         };
         plot::save_menu(ui, &shown, for_saving, actions);
         if let Some(entity) = hovered {
             shown.response.clone().on_hover_cursor(CursorIcon::PointingHand);
             map_cards::hover_card(&shown.response, session, &look, entity);
         }
-        if let Some(entity) = session.selected.single() {
+        if let Some(entity) = session.focus.selected.single() {
             map_cards::selected_card(ui, &frame, session, &look, entity, &content.neighbours, actions);
         }
     }
@@ -160,8 +173,8 @@ impl MapView {
             }
         };
         widgets::split_row(ui, tools, |ui| super::mode_switch(ui, session, actions));
-        found.into_iter().for_each(|(mode, entity)| actions.push(Edit::Select(mode, Choice::one(entity))));
-        found.is_none() && self.search.take_found(session.selected.single())
+        found.into_iter().for_each(|(mode, entity)| actions.push(Reveal::choice(mode, Choice::one(entity))));
+        found.is_none() && self.search.take_found(session.focus.selected.single())
     }
 
     /// Flies to an entity that the search found, or that was selected elsewhere and is out of view.
@@ -208,7 +221,9 @@ impl MapView {
         let (response, moved) = plot::navigate(ui, name, &frame, Vec2b::TRUE, !draws);
         let zoom = |bounds: &Bounds| (whole.bounds[0][1] - whole.bounds[0][0]) / (bounds[0][1] - bounds[0][0]);
         if let Some(bounds) = moved.filter(|bounds| (0.2..1e6).contains(&zoom(bounds))) {
-            (frame.bounds, self.camera, self.flight) = (bounds, Some(bounds), None);
+            frame.bounds = bounds;
+            self.camera = Some(bounds);
+            self.flight = None;
         }
         if draws && response.drag_started_by(PointerButton::Primary) {
             self.lasso = Some(
@@ -239,18 +254,17 @@ impl MapView {
         }
         if let Some(outline) = self.lasso.take_if(|_| !response.dragged()) {
             let inside = map.inside(&outline);
-            actions.push(Edit::Select(
-                session.mode,
-                if inside.is_empty() { Choice::All } else { Choice::Entities(inside.into()) },
-            ));
+            actions.push(Reveal::choice(session.focus.mode, Choice::of(inside)));
             self.has_lasso_tool = false;
         }
         match (hovered, ui.input(|input| input.modifiers.shift)) {
             (None, _) if response.double_clicked() => self.reset(),
             _ if !response.clicked() => {}
             (Some(entity), true) => actions.push(Edit::Toggle(vec![entity])),
-            (Some(entity), false) => actions.push(Edit::Select(session.mode, Choice::one(entity))),
-            (None, false) if session.selected != Choice::All => actions.push(Edit::Select(session.mode, Choice::All)),
+            (Some(entity), false) => actions.push(Reveal::choice(session.focus.mode, Choice::one(entity))),
+            (None, false) if session.focus.selected != Choice::All => {
+                actions.push(Reveal::choice(session.focus.mode, Choice::All))
+            }
             (None, _) => {}
         }
     }
@@ -260,12 +274,16 @@ impl Content {
     fn new(session: &Session, look: &MapLook) -> Self {
         // A rare entity's place says little, so it makes a poor neighbour.
         let placed = look.order.iter().copied().take_while(|&entity| !look.is_rare(entity));
-        let neighbours =
-            session.selected.single().map(|entity| look.map.neighbours(entity, placed, NEIGHBOURS)).unwrap_or_default();
-        let lit = (session.selected != Choice::All).then(|| {
+        let neighbours = session
+            .focus
+            .selected
+            .single()
+            .map(|entity| look.map.neighbours(entity, placed, NEIGHBOURS))
+            .unwrap_or_default();
+        let lit = (session.focus.selected != Choice::All).then(|| {
             let mut lit = vec![false; look.mode.labels.len()];
             session
-                .members(session.mode, &session.listed())
+                .members(session.focus.mode, &session.listed())
                 .iter()
                 .chain(&neighbours)
                 .for_each(|&entity| lit[entity as usize] = true);
@@ -295,11 +313,11 @@ fn entity_at(look: &MapLook, frame: &Frame, pointer: Pos2) -> Option<u32> {
 /// Lines to the neighbours, and a ring and an ellipse for what is selected or hovered.
 fn highlights(session: &Session, look: &MapLook, neighbours: &[u32], hovered: Option<u32>) -> Vec<Mark> {
     let mut marks = Vec::new();
-    if let Some(from) = session.selected.single().and_then(|entity| look.map.place(entity)) {
+    if let Some(from) = session.focus.selected.single().and_then(|entity| look.map.place(entity)) {
         let line = |to| Mark::Line { points: vec![from, to], paint: Ink::Muted.faded(0.45), width: 1.0, dashed: false };
         marks.extend(neighbours.iter().filter_map(|&other| look.map.place(other)).map(line));
     }
-    let selected = match &session.selected {
+    let selected = match &session.focus.selected {
         Choice::Entities(entities) if entities.len() <= MOST_MARKED => &entities[..],
         _ => &[],
     };

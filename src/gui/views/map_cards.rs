@@ -6,7 +6,7 @@ use crate::figure::{Frame, Ink, MapLook};
 use crate::gui::action::Actions;
 use crate::gui::job::Cached;
 use crate::gui::plot;
-use crate::gui::session::{Choice, Edit, Session};
+use crate::gui::session::{Choice, Reveal, Session};
 use crate::gui::theme::{self, ROW_HEIGHT};
 use crate::gui::widgets::{self, Row};
 use crate::text;
@@ -36,17 +36,19 @@ impl Search {
             input.request_focus();
         }
         if input.changed() || input.gained_focus() {
-            (self.cursor, self.is_open) = (0, true);
+            self.cursor = 0;
+            self.is_open = true;
         }
         if !self.is_open || self.query.trim().is_empty() {
             return None;
         }
-        let matches = self.matches.get((session.mode, self.query.clone()), || {
-            let others = session.log().displayed_modes().map(|(mode, _)| mode).filter(|&mode| mode != session.mode);
+        let matches = self.matches.get((session.focus.mode, self.query.clone()), || {
+            let others =
+                session.log().displayed_modes().map(|(mode, _)| mode).filter(|&mode| mode != session.focus.mode);
             let of = |mode: usize| {
                 session.data.rosters[mode].search(&self.query, MATCHES).into_iter().map(move |entity| (mode, entity))
             };
-            [session.mode].into_iter().chain(others).flat_map(of).take(MATCHES).collect()
+            [session.focus.mode].into_iter().chain(others).flat_map(of).take(MATCHES).collect()
         });
         self.cursor = self.cursor.min(matches.len().saturating_sub(1));
         let mut taken = matches.get(self.cursor).copied().filter(|_| widgets::entered(&input));
@@ -58,7 +60,7 @@ impl Search {
             }
             for (i, &(index, entity)) in matches.iter().enumerate() {
                 let mode = &session.log().modes[index];
-                let elsewhere = (index != session.mode).then(|| (text::shortened(&mode.name, 10), 72.0));
+                let elsewhere = (index != session.focus.mode).then(|| (text::shortened(&mode.name, 10), 72.0));
                 let figures: Vec<_> =
                     elsewhere.into_iter().chain([(text::count(mode.counts[entity as usize] as usize), 56.0)]).collect();
                 let name = &mode.labels[entity as usize];
@@ -101,8 +103,8 @@ pub(super) fn hover_card(map: &Response, session: &Session, look: &MapLook, enti
         ui.spacing_mut().item_spacing.y = 3.0;
         ui.label(widgets::title(text::shortened(&look.mode.labels[entity as usize], 200)));
         facts(ui, session, look, entity);
-        if let Some(cluster) = session.cluster_of(session.mode, entity) {
-            widgets::note(ui, format!("Cluster: {}", session.name(session.mode, &Choice::Cluster(cluster))));
+        if let Some(cluster) = session.cluster_of(session.focus.mode, entity) {
+            widgets::note(ui, format!("Cluster: {}", session.name(session.focus.mode, &Choice::Cluster(cluster))));
         }
         if look.map.uncertainty(entity).is_some() {
             widgets::note(ui, "The ellipse is this fit's 90% range for its place.");
@@ -148,7 +150,7 @@ pub(super) fn selected_card(
         for &other in neighbours {
             let row = Row { name: &look.mode.labels[other as usize], dot: Some(look.ink(other)), ..Row::default() };
             if row.show(ui, id.with(other)).clicked() {
-                actions.push(Edit::Select(session.mode, Choice::one(other)));
+                actions.push(Reveal::choice(session.focus.mode, Choice::one(other)));
             }
         }
     });

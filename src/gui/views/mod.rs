@@ -8,6 +8,7 @@ mod import;
 mod import_options;
 mod map;
 mod map_cards;
+mod marked;
 mod members;
 mod pairings;
 mod picker;
@@ -24,36 +25,26 @@ use eframe::egui::{Align, CentralPanel, Layout, Margin, Panel, ScrollArea, Ui, U
 
 use super::action::Actions;
 use super::app::App;
-use super::session::{Choice, Edit, Session};
+use super::session::{Choice, Edit, Reveal, Session, Tab};
 use super::{commands, theme, widgets};
 use crate::figure::Ink;
 
-/// The views that share the centre of the window.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-enum Tab {
-    #[default]
-    Map,
-    Pairings,
-    FollowUps,
-    Unusual,
-    Fit,
-}
-
-const TABS: [(Tab, &str, &str); 5] = [
+const TABS: [(Tab, &str, &str); 6] = [
     (Tab::Map, "Map", "Entities that lie close together behave alike"),
     (Tab::Pairings, "Pairings", "Which clusters of two modes meet more than usual"),
     (Tab::FollowUps, "Follow-ups", "What tends to follow what, and how soon"),
     (Tab::Unusual, "Unusual", "The days and hours with far more or fewer events than expected"),
+    (Tab::Events, "Events", "The rows behind the timeline, with how surprising each was"),
     (Tab::Fit, "Fit", "How well the model fits, and how others do"),
 ];
 
 #[derive(Default)]
 pub(crate) struct Views {
-    tab: Tab,
     pub(super) map: map::MapView,
     pairings: pairings::PairingsView,
     follow_ups: questions::FollowUpsView,
     unusual: questions::UnusualView,
+    events: questions::EventsView,
     fit: questions::FitView,
     pub(super) timeline: timeline::TimelineView,
     shows_profile: bool,
@@ -62,15 +53,6 @@ pub(crate) struct Views {
 }
 
 impl Views {
-    pub(super) fn find(&mut self) {
-        self.tab = Tab::Map;
-        self.map.wants_search = true;
-    }
-
-    pub(super) fn reset_map(&mut self) {
-        self.map.reset();
-    }
-
     pub(super) fn show(&mut self, ui: &mut Ui, app: &App, actions: &mut Actions) {
         let bar = theme::pane(ui, Ink::Panel).inner_margin(Margin::symmetric(4, 4));
         Panel::top("menus").frame(bar).exact_size(32.0).show(ui, |ui| {
@@ -108,37 +90,33 @@ impl Views {
             ui.set_min_size(ui.available_size());
             self.timeline.show(ui, session, actions);
         });
-        CentralPanel::no_frame().frame(surface).show(ui, |ui| {
-            let arrows = (self.tab == Tab::Map).then(|| self.follow_ups.arrows(ui, session)).flatten();
-            ui.horizontal(|ui| {
-                for (tab, name, tooltip) in TABS {
-                    if widgets::tab(ui, self.tab == tab, name).on_hover_text(tooltip).clicked() {
-                        self.tab = tab;
-                    }
+        CentralPanel::no_frame().frame(surface).show(ui, |ui| self.centre(ui, session, actions));
+    }
+
+    fn centre(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
+        let shown = session.focus.tab;
+        ui.horizontal(|ui| {
+            for (tab, name, tooltip) in TABS {
+                if widgets::tab(ui, shown == tab, name).on_hover_text(tooltip).clicked() {
+                    actions.push(Reveal::tab(tab));
                 }
-                if arrows.is_some() {
-                    widgets::split_row(ui, |ui| _ = widgets::note(ui, "Arrows point to what tends to follow"), |_| {});
-                }
-            });
-            match self.tab {
-                Tab::Map => self.map.show(ui, session, arrows.unwrap_or_default(), actions),
-                Tab::Pairings => self.pairings.show(ui, session, actions),
-                Tab::FollowUps => {
-                    if let Some(partner) = self.follow_ups.show(ui, session, actions) {
-                        (self.tab, self.map.close_up_with) = (Tab::Map, Some(partner));
-                    }
-                }
-                Tab::Unusual => self.unusual.show(ui, session, actions),
-                Tab::Fit => self.fit.show(ui, session, actions),
             }
         });
+        match shown {
+            Tab::Map => self.map.show(ui, session, questions::arrows(session), actions),
+            Tab::Pairings => self.pairings.show(ui, session, actions),
+            Tab::FollowUps => self.map.close_up_with = self.follow_ups.show(ui, session, actions),
+            Tab::Unusual => self.unusual.show(ui, session, actions),
+            Tab::Events => self.events.show(ui, session, actions),
+            Tab::Fit => self.fit.show(ui, session, actions),
+        }
     }
 
     /// The members and the profile of what is selected: one above the other if there is room.
     fn selection(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
         const PROFILE_HEIGHT: f32 = 480.0;
         ui.separator();
-        if ui.available_height() > PROFILE_HEIGHT + 170.0 && session.selected != Choice::All {
+        if ui.available_height() > PROFILE_HEIGHT + 170.0 && session.focus.selected != Choice::All {
             let table = vec2(ui.available_width(), ui.available_height() - PROFILE_HEIGHT);
             ui.allocate_ui(table, |ui| {
                 ui.label(widgets::title("Members"));
@@ -172,7 +150,7 @@ fn mode_switch(ui: &mut Ui, session: &Session, actions: &mut Actions) {
     for (index, mode) in session.log().displayed_modes() {
         let name = crate::text::shortened(&mode.name, most);
         let tooltip = format!("{}: {}", mode.name, crate::text::counted(mode.labels.len(), "entity"));
-        if ui.selectable_label(index == session.mode, name).on_hover_text(tooltip).clicked() {
+        if ui.selectable_label(index == session.focus.mode, name).on_hover_text(tooltip).clicked() {
             actions.push(Edit::ShowMode(index));
         }
     }

@@ -2,28 +2,26 @@
 
 use eframe::egui::{ComboBox, Ui};
 
-use crate::analysis::profile::{Excess, lift, meetings};
+use crate::analysis::profile::lift;
 use crate::figure::{Cell, Ink, Mark};
 use crate::gui::action::Actions;
-use crate::gui::job::{Derived, Same};
-use crate::gui::session::{Choice, Edit, Session};
+use crate::gui::job::Same;
+use crate::gui::questions::MeetingsOf;
+use crate::gui::session::{Choice, Reveal, Session};
 use crate::gui::{plot, widgets};
-use crate::project::Project;
-use crate::{figure, text};
 
-type Counts = Vec<Vec<Excess>>;
+use crate::{figure, text};
 
 #[derive(Default)]
 pub(super) struct PairingsView {
     /// The mode of the columns. The rows are the shown mode's.
     other: usize,
-    counts: Derived<(Same<Project>, [usize; 2]), Counts>,
 }
 
 impl PairingsView {
     pub fn show(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
         let log = session.log();
-        let is_candidate = |&mode: &usize| mode != session.mode && session.clusters(mode).is_some();
+        let is_candidate = |&mode: &usize| mode != session.focus.mode && session.clusters(mode).is_some();
         let others: Vec<usize> = log.displayed_modes().map(|(mode, _)| mode).filter(is_candidate).collect();
         self.other = others.iter().copied().find(|&mode| mode == self.other).or(others.first().copied()).unwrap_or(0);
         let name = |mode: usize| text::shortened(&log.modes[mode].name, 24);
@@ -36,33 +34,25 @@ impl PairingsView {
             }
         };
         widgets::split_row(ui, against, |ui| super::mode_switch(ui, session, actions));
-        let Some(project) = session.project() else {
+        if session.project().is_none() {
             return widgets::placeholder(
                 ui,
                 "Once a model is trained, this shows which clusters meet more than usual.",
             );
-        };
-        if others.is_empty() || session.clusters(session.mode).is_none() {
-            return widgets::placeholder(ui, "Pairings need clusters in this mode and in another.");
         }
-        let modes = [session.mode, self.other];
-        let counted = self.counts.get(ui.ctx(), (Same::of(project), modes), |(Same(project), modes), progress| {
-            match modes.map(|mode| project.clusters[mode].as_ref()) {
-                [Some(rows), Some(columns)] => {
-                    meetings(&project.fit.log, [(modes[0], rows), (modes[1], columns)], progress)
-                }
-                _ => Ok(Vec::new()),
-            }
-        });
-        let counts = match counted {
+        let modes = [session.focus.mode, self.other];
+        let Some((rows, columns)) =
+            session.clusters(modes[0]).zip(session.clusters(modes[1])).filter(|_| !others.is_empty())
+        else {
+            return widgets::placeholder(ui, "Pairings need clusters in this mode and in another.");
+        };
+        let sides = [(modes[0], Same::of(rows)), (modes[1], Same::of(columns))];
+        let counts = &match session.results.get(&MeetingsOf { log: Same::of(log), sides }) {
             Some(Ok(counts)) => counts,
             Some(Err(error)) => return widgets::problem(ui, error),
             None => return widgets::placeholder(ui, "Counting…"),
         };
-        let names = modes.map(|mode| {
-            let all = 0..session.clusters(mode).map_or(0, |clusters| clusters.k());
-            all.map(|cluster| session.name(mode, &Choice::Cluster(cluster))).collect::<Vec<_>>()
-        });
+        let names = modes.map(|mode| session.cluster_names(mode));
         let mut figure = figure::meetings(modes.map(|mode| log.modes[mode].name.as_str()), names.clone(), counts);
         if let Choice::Cluster(selected) = session.listed() {
             let others = (0..counts.len()).filter(|&row| row != selected);
@@ -81,8 +71,8 @@ impl PairingsView {
             ui.weak("Click for their timeline");
         });
         if response.clicked() {
-            actions.push(Edit::Select(modes[0], Choice::Cluster(row)));
-            actions.push(Edit::ShowEntry(session.entry_of(modes.into_iter().zip([row, column].map(Choice::Cluster)))));
+            let entry = Some(session.entry_of(modes.into_iter().zip([row, column].map(Choice::Cluster))));
+            actions.push(Reveal { entry, ..Reveal::choice(modes[0], Choice::Cluster(row)) });
         }
     }
 }

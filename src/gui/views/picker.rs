@@ -19,7 +19,7 @@ pub(super) struct Picker {
 
 impl Picker {
     pub fn show(&mut self, ui: &mut Ui, session: &Session, mode: usize, width: f32) -> Option<Choice> {
-        let current = &session.entry[mode];
+        let current = &session.focus.entry[mode];
         let mode_name = &session.log().modes[mode].name;
         let name = session.name(mode, current);
         let label = Button::new(text::shortened(&name, 80)).right_text(RichText::new("▼").size(7.0).weak()).truncate();
@@ -75,11 +75,11 @@ impl Picker {
                 .chain(clusters.filter(|cluster| session.name(mode, cluster).to_lowercase().contains(&query)))
                 .collect();
         }
-        let is_group =
-            mode == session.mode && matches!(&session.selected, Choice::Entities(entities) if entities.len() > 1);
+        let is_group = mode == session.focus.mode
+            && matches!(&session.focus.selected, Choice::Entities(entities) if entities.len() > 1);
         [Choice::All]
             .into_iter()
-            .chain(is_group.then(|| session.selected.clone()))
+            .chain(is_group.then(|| session.focus.selected.clone()))
             .chain(clusters)
             .chain(entities)
             .collect()
@@ -96,7 +96,7 @@ fn row(ui: &mut Ui, session: &Session, mode: usize, choice: &Choice, place: usiz
         (Choice::All, _) => (None, "all".into()),
     };
     let name = &session.name(mode, choice);
-    let is_selected = *choice == session.entry[mode];
+    let is_selected = *choice == session.focus.entry[mode];
     let row = Row { name, dot: dot.map(Ink::Cluster), figures: &[(figure, 64.0)], is_selected, is_faint: false };
     let row = row.show(ui, Id::unique(("choice", place)));
     if row.gained_focus() {

@@ -4,20 +4,21 @@ use std::sync::Arc;
 
 use eframe::egui::{Id, RichText, ScrollArea, Ui};
 
+use crate::analysis::clusters::Clusters;
 use crate::analysis::profile::{Partner, Profile, lift};
 use crate::figure::{self, Ink, WeekOf};
 use crate::gui::action::Actions;
-use crate::gui::job::{Cached, Derived, Same};
+use crate::gui::job::{Cached, Same};
 use crate::gui::plot;
-use crate::gui::session::{Choice, Edit, Session};
+use crate::gui::questions::ProfileOf;
+use crate::gui::session::{Choice, Reveal, Session};
 use crate::gui::theme::GAP;
 use crate::gui::widgets::{self, Row};
-use crate::project::Project;
 use crate::text;
 use crate::text::WEEKDAYS;
 
-/// A choice in a mode, and the project whose clusters it may name.
-type Subject = (Option<Same<Project>>, usize, Choice);
+/// A choice in a mode, and the clusters that it may name.
+type Subject = (Option<Same<Clusters>>, usize, Choice);
 
 #[derive(Default)]
 pub(super) struct ProfileView {
@@ -25,31 +26,27 @@ pub(super) struct ProfileView {
     is_of_entity: bool,
     week_of: WeekOf,
     members: Cached<Subject, Arc<[u32]>>,
-    profile: Derived<(usize, Arc<[u32]>), Profile>,
 }
 
 impl ProfileView {
     pub fn show(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
-        if session.selected == Choice::All {
+        if session.focus.selected == Choice::All {
             ui.weak("Select a cluster, an entity or a lassoed group to see how it differs from the whole log.");
             return;
         }
-        let mode = session.mode;
-        if session.listed() != session.selected {
+        let mode = session.focus.mode;
+        if session.listed() != session.focus.selected {
             ui.horizontal(|ui| {
                 ui.spacing_mut().item_spacing.x = 2.0;
                 ui.selectable_value(&mut self.is_of_entity, false, "Its cluster");
-                let name = text::shortened(&session.name(mode, &session.selected), 18);
+                let name = text::shortened(&session.name(mode, &session.focus.selected), 18);
                 ui.selectable_value(&mut self.is_of_entity, true, format!("{name} alone"));
             });
         }
-        let subject = if self.is_of_entity { session.selected.clone() } else { session.listed() };
-        let key = (session.project().map(Same::of), mode, subject.clone());
-        let (members, log) =
-            (self.members.get(key, || session.members(mode, &subject).into()).clone(), session.log().clone());
-        let profile = match self.profile.get(ui.ctx(), (mode, members), move |(mode, members), progress| {
-            Profile::new(&log, mode, &members, progress)
-        }) {
+        let subject = if self.is_of_entity { session.focus.selected.clone() } else { session.listed() };
+        let key = (session.clusters(mode).map(Same::of), mode, subject.clone());
+        let members = self.members.get(key, || session.members(mode, &subject).into()).clone();
+        let profile = &match session.results.get(&ProfileOf { log: Same::of(session.log()), mode, members }) {
             Some(Ok(profile)) => profile,
             Some(Err(error)) => return widgets::problem(ui, error),
             None => return widgets::placeholder(ui, "Counting…"),
@@ -66,14 +63,14 @@ impl ProfileView {
 }
 
 fn partners(ui: &mut Ui, session: &Session, subject: &Choice, profile: &Profile, actions: &mut Actions) {
-    for (index, mode) in session.log().displayed_modes().filter(|(index, _)| *index != session.mode) {
+    for (index, mode) in session.log().displayed_modes().filter(|(index, _)| *index != session.focus.mode) {
         let heading = match profile.partners.iter().any(|partner| partner.mode == index) {
             true => format!("Meets more than usual, in {} (times usual, events)", mode.name),
             false => format!("No {} is met clearly more than usual.", mode.name),
         };
         if let Some(entity) = partner_list(ui, session, &heading, index, &profile.partners) {
-            actions.push(Edit::ShowEntry(
-                session.entry_of([(session.mode, subject.clone()), (index, Choice::one(entity))]),
+            actions.push(Reveal::entry(
+                session.entry_of([(session.focus.mode, subject.clone()), (index, Choice::one(entity))]),
             ));
         }
     }
@@ -93,9 +90,11 @@ pub(super) fn partner_list(
         widgets::note(ui, heading);
         ui.add_space(2.0);
         for &Partner { entity, events, .. } in partners.iter().filter(|partner| partner.mode == mode) {
-            let (count, usual) = (text::counted(events.observed, "event"), text::number(events.expected));
+            let count = text::counted(events.observed, "event");
+            let usual = text::number(events.expected);
             let tooltip = format!("{count} where {usual} would be usual. Click for their timeline.");
-            let (name, dot) = (&session.log().modes[mode].labels[entity as usize], session.cluster_of(mode, entity));
+            let name = &session.log().modes[mode].labels[entity as usize];
+            let dot = session.cluster_of(mode, entity);
             let figures = [(format!("{}×", lift(events)), 34.0), (text::count(events.observed), 52.0)];
             let row = Row { name, dot: dot.map(Ink::Cluster), figures: &figures, ..Row::default() };
             if row.show(ui, Id::unique((heading, entity))).on_hover_text(tooltip).clicked() {
@@ -123,7 +122,8 @@ fn week(ui: &mut Ui, name: &str, profile: &Profile, of: &mut WeekOf, actions: &m
     if let Some(cell) = profile.week.get(day).and_then(|hours| hours.get(hour)) {
         let when =
             if profile.week[day].len() > 1 { format!("{} {hour:02}:00", WEEKDAYS[day]) } else { WEEKDAYS[day].into() };
-        let (events, usual) = (text::counted(cell.observed, "event"), text::number(cell.expected));
+        let events = text::counted(cell.observed, "event");
+        let usual = text::number(cell.expected);
         shown.response.on_hover_text_at_pointer(format!("{when}: {events}, where {usual} would be usual"));
     }
 }

@@ -6,10 +6,11 @@ use eframe::egui::{
     Button, Context, CursorIcon, Frame as Pane, Margin, Panel, RichText, Sense, Stroke, StrokeKind, Ui, Vec2b, vec2,
 };
 
-use super::event::EventCard;
+use super::marked::{self, Marker};
 use super::picker::Picker;
-use super::questions::ForecastView;
-use super::standouts::Standouts;
+use super::questions::forecast;
+use super::{event, standouts};
+use crate::analysis::clusters::Clusters;
 use crate::analysis::timeline::{Bin, Series, View, round_width, whole_period};
 use crate::error::Result;
 use crate::events::{Clock, Selection};
@@ -17,11 +18,10 @@ use crate::figure::{self, Figure, Frame, Ink, Mark};
 use crate::gui::action::Actions;
 use crate::gui::job::{Cached, Derived, Same};
 use crate::gui::plot::{self, Shown};
-use crate::gui::session::{Choice, Edit, Entry, MAX_PINS, Session};
+use crate::gui::questions::SeriesOf;
+use crate::gui::session::{Choice, Edit, Entry, MAX_PINS, Reveal, Session};
 use crate::gui::{theme, widgets};
-use crate::project::Project;
 use crate::text::{self, DAY};
-use crate::train::Fit;
 
 const OVERVIEW_HEIGHT: f32 = 22.0;
 const POINTS_PER_COLUMN: f32 = 1.5;
@@ -31,8 +31,7 @@ const PIN_INKS: [Ink; MAX_PINS] = [Ink::Cluster(2), Ink::Cluster(3), Ink::Cluste
 /// One entry's series, and what is drawn of it.
 #[derive(Default)]
 struct Trace {
-    selection: Cached<(Option<Same<Project>>, Entry), Selection>,
-    series: Derived<(Option<Same<Fit>>, Selection), Arc<Series>>,
+    selection: Cached<(Vec<Option<Same<Clusters>>>, Entry), Selection>,
     view: Derived<(Same<Series>, [f64; 2], usize), Arc<View>>,
 }
 
@@ -41,19 +40,12 @@ type Drawn = (Arc<Series>, Arc<View>);
 impl Trace {
     /// The view may be of an earlier range. It is in units of time, so it still lies true.
     fn get(&mut self, ctx: &Context, session: &Session, entry: &Entry, columns: usize) -> Option<Result<Drawn>> {
-        let selection =
-            self.selection.get((session.project().map(Same::of), entry.clone()), || session.selection(entry));
+        let clusters = (0..entry.len()).map(|mode| session.clusters(mode).map(Same::of)).collect();
+        let selection = self.selection.get((clusters, entry.clone()), || session.selection(entry)).clone();
         let fit = session.project().map(|project| Same::of(&project.fit));
-        let log = session.log().clone();
-        let series = self.series.get(ctx, (fit, selection.clone()), move |(fit, selection), progress| {
-            Ok(Arc::new(match fit {
-                Some(Same(fit)) => Series::new(&fit, &selection, progress)?,
-                None => Series::observed(&log, &selection, progress)?,
-            }))
-        });
-        let series = match series? {
-            Ok(series) => Same::of(series),
-            Err(error) => return Some(Err(error.clone())),
+        let series = match session.results.get(&SeriesOf { log: Same::of(session.log()), fit, selection })? {
+            Ok(series) => Same(series),
+            Err(error) => return Some(Err(error)),
         };
         let key = (series.clone(), session.shown_times(), columns);
         let view =
@@ -74,20 +66,18 @@ pub(crate) struct TimelineView {
     /// Stands in, faded, while the next entry is worked out.
     last: Option<Drawn>,
     overview: Derived<Same<Series>, Figure>,
-    card: EventCard,
-    standouts: Standouts,
-    forecast: ForecastView,
+    marker: Marker,
 }
 
 impl TimelineView {
     pub fn show(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
         self.toolbar(ui, session, actions);
-        if !session.pins.is_empty() {
+        if !session.focus.pins.is_empty() {
             ui.horizontal_wrapped(|ui| pins(ui, session, actions));
         }
-        let forecast = self.forecast.show(ui, session);
+        let forecast = forecast::show(ui, session);
         let mut extra: Vec<Mark> = Vec::new();
-        if let Some((project, event)) = session.project().zip(session.event) {
+        if let Some((project, event)) = session.project().zip(session.focus.event) {
             let pane = Pane::new()
                 .inner_margin(Margin { left: 10, ..Margin::ZERO })
                 .outer_margin(Margin { left: 8, ..Margin::ZERO });
@@ -95,10 +85,10 @@ impl TimelineView {
                 .frame(pane)
                 .resizable(false)
                 .exact_size((ui.available_width() * 0.33).clamp(272.0, 400.0));
-            extra.extend(card.show(ui, |ui| self.card.show(ui, session, &project.fit, event, actions)).inner);
+            extra.extend(card.show(ui, |ui| event::show(ui, session, &project.fit, event, actions)).inner);
         }
         let columns = (ui.available_width() / POINTS_PER_COLUMN).max(50.0) as usize;
-        let current = match self.current.get(ui.ctx(), session, &session.entry, columns).transpose() {
+        let current = match self.current.get(ui.ctx(), session, &session.focus.entry, columns).transpose() {
             Ok(current) => current,
             Err(error) => return widgets::problem(ui, error),
         };
@@ -107,27 +97,30 @@ impl TimelineView {
         let Some((series, view)) = self.last.clone() else { return widgets::placeholder(ui, "Working…") };
         let range = session.shown_times();
         let clock = session.log().clock;
-        let mut figure = figure::timeline(&session.entry_name(&session.entry), &series, &view, range);
+        let mut figure = figure::timeline(&session.entry_name(&session.focus.entry), &series, &view, range);
         let mut keys = Vec::new();
-        for ((trace, pin), ink) in self.pinned.iter_mut().zip(&session.pins).zip(PIN_INKS) {
+        for ((trace, pin), ink) in self.pinned.iter_mut().zip(&session.focus.pins).zip(PIN_INKS) {
             if let Some(Ok((_, view))) = trace.get(ui.ctx(), session, pin, columns) {
                 figure::compare_with(&mut figure, &view, clock, ink);
                 keys.push((session.entry_name(pin), ink.into()));
             }
         }
         figure.marks.extend(extra);
+        figure.marks.splice(0..0, self.marker.mark(session));
         forecast.inspect(|forecast| figure::questions::add_forecast(&mut figure, forecast, clock));
         figure::fit_height(&mut figure, range);
-        if is_current && session.event.is_none() {
+        if is_current && session.focus.event.is_none() {
             figure.y.label += &format!(" ({} in view)", text::counted(series.between(range).len(), "event"));
         }
 
         let height = (ui.available_height() - OVERVIEW_HEIGHT - ui.spacing().item_spacing.y).max(40.0);
         let frame = plot::lay_out(&figure, ui.allocate_space(vec2(ui.available_width(), height)).1);
-        let (response, moved) = plot::navigate(ui, "Timeline", &frame, Vec2b::new(true, false), true);
+        let (response, moved) =
+            plot::navigate(ui, "Timeline", &frame, Vec2b::new(true, false), !self.marker.takes_drags(ui));
         moved.into_iter().for_each(|[times, _]| actions.push(Edit::ShowTimes(Some(times))));
 
         let shown = Shown { response, frame };
+        self.marker.follow_drag(ui, session, &shown, actions);
         self.frame = is_current.then_some(frame);
         let mut canvas = ui.new_child(Default::default());
         canvas.multiply_opacity(
@@ -143,7 +136,8 @@ impl TimelineView {
         if is_current {
             interact(ui, &shown, &series, &view, actions);
         }
-        self.standouts.show(ui, session, &frame, actions);
+        standouts::show(ui, session, &frame, actions);
+        marked::buttons(ui, session, &frame, actions);
         ui.horizontal(|ui| {
             if clock == Clock::Calendar {
                 self.date_input(ui, session, actions);
@@ -154,8 +148,8 @@ impl TimelineView {
 
     fn toolbar(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
         let log = session.log();
-        let width = ((ui.available_width() - 136.0 - ForecastView::MENU_WIDTH) / log.modes.len() as f32 - 18.0)
-            .clamp(96.0, 260.0);
+        let width =
+            ((ui.available_width() - 184.0 - forecast::MENU_WIDTH) / log.modes.len() as f32 - 18.0).clamp(96.0, 260.0);
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 4.0;
             for (i, (mode, _)) in log.displayed_modes().enumerate() {
@@ -166,14 +160,16 @@ impl TimelineView {
                     ui.weak("×");
                 }
                 if let Some(choice) = self.picker.show(ui, session, mode, width) {
-                    let mut entry = session.entry.clone();
+                    let mut entry = session.focus.entry.clone();
                     entry[mode] = choice;
-                    actions.push(Edit::ShowEntry(entry));
+                    actions.push(Reveal::entry(entry));
                 }
             }
             ui.add_space(4.0);
-            let obstacle = match &session.pins {
-                pins if pins.contains(&session.entry) => Some("This one is pinned. Choose another to compare with it"),
+            let obstacle = match &session.focus.pins {
+                pins if pins.contains(&session.focus.entry) => {
+                    Some("This one is pinned. Choose another to compare with it")
+                }
                 pins => (pins.len() == MAX_PINS).then_some("Four are pinned. Remove one first"),
             };
             if widgets::button_unless(ui, obstacle, Button::new("Pin"))
@@ -182,10 +178,11 @@ impl TimelineView {
             {
                 actions.push(Edit::Pin);
             }
-            if session.entry.iter().any(|choice| *choice != Choice::All) && ui.button("All events").clicked() {
-                actions.push(Edit::ShowEntry(session.entry_of([])));
+            if session.focus.entry.iter().any(|choice| *choice != Choice::All) && ui.button("All events").clicked() {
+                actions.push(Reveal::entry(session.entry_of([])));
             }
-            ForecastView::menu(ui, session, actions);
+            self.marker.tool_button(ui);
+            forecast::menu(ui, session, actions);
         });
     }
 
@@ -235,7 +232,7 @@ impl TimelineView {
         plot::paint(ui, figure, &frame);
         let [start, end] = session.shown_times();
         let accent = Stroke::new(1.0, theme::colour(ui, Ink::Accent));
-        if session.times.is_some() {
+        if session.focus.times.is_some() {
             let [left, right] = [start, end].map(|time| frame.place([time, 0.0])[0].min(strip.right()));
             let part = strip.with_min_x(left - 1.5).with_max_x(right + 1.5);
             ui.painter().rect(part, 2.0, theme::colour(ui, Ink::Accent.faded(0.15)), accent, StrokeKind::Inside);
@@ -246,7 +243,7 @@ impl TimelineView {
             actions.push(Edit::ShowTimes(None));
         } else if let Some(pointer) = response.interact_pointer_pos() {
             let middle = frame.value(pointer.into())[0];
-            let half = (end - start) / if session.times.is_some() { 2.0 } else { 20.0 };
+            let half = (end - start) / if session.focus.times.is_some() { 2.0 } else { 20.0 };
             actions.push(Edit::ShowTimes(Some([middle - half, middle + half])));
         }
     }
@@ -261,7 +258,7 @@ fn read_date(typed: &str) -> Result<f64, String> {
 }
 
 fn pins(ui: &mut Ui, session: &Session, actions: &mut Actions) {
-    for (i, (pin, ink)) in session.pins.iter().zip(PIN_INKS).enumerate() {
+    for (i, (pin, ink)) in session.focus.pins.iter().zip(PIN_INKS).enumerate() {
         let name = session.entry_name(pin);
         let chip = (
             RichText::new("●").small().color(theme::colour(ui, ink)),

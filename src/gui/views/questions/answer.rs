@@ -1,54 +1,32 @@
-//! An answer that is worked out in the background, and that the user can decline to wait for.
+//! Waiting for an answer, which the user can decline to do.
 
 use std::sync::Arc;
 
-use eframe::egui::{Button, Context, Ui};
+use eframe::egui::{Button, Ui};
 
-use crate::error::Result;
-use crate::gui::job::Derived;
+use crate::gui::results::{Question, Status};
+use crate::gui::session::Session;
 use crate::gui::widgets;
-use crate::progress::Progress;
 
-pub(super) struct Answer<K, T> {
-    work: Derived<K, Arc<T>>,
-    cancelled: Option<K>,
-}
-
-impl<K, T> Default for Answer<K, T> {
-    fn default() -> Self {
-        Self { work: Derived::default(), cancelled: None }
+/// The answer. Until there is one, a line says what the window is `doing`, or what went wrong.
+pub(super) fn wait_for<Q: Question>(
+    ui: &mut Ui,
+    session: &Session,
+    doing: &str,
+    question: &Q,
+) -> Option<Arc<Q::Answer>> {
+    let offer = |ui: &mut Ui, status: &str, choice: &str| {
+        let row = ui.horizontal(|ui| {
+            ui.weak(status);
+            ui.add(Button::new(choice).small()).clicked()
+        });
+        row.inner
+    };
+    match session.results.status(question) {
+        Status::Ready(result) => return result.inspect_err(|error| widgets::problem(ui, error)).ok(),
+        Status::Working if offer(ui, doing, "Cancel") => session.results.decline(question),
+        Status::Declined if offer(ui, "Cancelled.", "Try again") => session.results.forget_unanswered::<Q>(),
+        Status::Working | Status::Declined => {}
     }
-}
-
-impl<K: PartialEq + Clone + Send + 'static, T: Send + Sync + 'static> Answer<K, T> {
-    /// `None` while it is being worked out, or if that was cancelled.
-    pub fn get(&mut self, ctx: &Context, key: K, work: fn(K, &Progress) -> Result<T>) -> Option<Result<Arc<T>>> {
-        if self.cancelled.as_ref() == Some(&key) {
-            return None;
-        }
-        self.cancelled = None;
-        self.work.get(ctx, key, move |key, progress| work(key, progress).map(Arc::new)).cloned()
-    }
-
-    /// The answer. Until there is one, a line says what is `doing`, or what went wrong.
-    pub fn or_explain(
-        &mut self,
-        ui: &mut Ui,
-        doing: &str,
-        key: K,
-        work: fn(K, &Progress) -> Result<T>,
-    ) -> Option<Arc<T>> {
-        match self.get(ui.ctx(), key.clone(), work) {
-            Some(result) => return result.inspect_err(|error| widgets::problem(ui, error)).ok(),
-            None => ui.horizontal(|ui| {
-                let (status, offer) =
-                    if self.cancelled.is_some() { ("Cancelled.", "Try again") } else { (doing, "Cancel") };
-                ui.weak(status);
-                if ui.add(Button::new(offer).small()).clicked() {
-                    *self = Self { work: Derived::default(), cancelled: self.cancelled.is_none().then_some(key) };
-                }
-            }),
-        };
-        None
-    }
+    None
 }

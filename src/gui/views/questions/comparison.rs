@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::mpsc::{Receiver, channel};
 
-use eframe::egui::{Grid, Label, RichText, ScrollArea, Ui};
+use eframe::egui::{Id, ScrollArea, Ui};
 
 use crate::analysis::compare::{Compared, Comparison, compare};
 use crate::error::Result;
@@ -11,11 +11,19 @@ use crate::figure::questions;
 use crate::gui::action::Actions;
 use crate::gui::job::Job;
 use crate::gui::session::Session;
-use crate::gui::{plot, theme, widgets};
+use crate::gui::table::{Column, Line, Table};
+use crate::gui::{plot, widgets};
 use crate::text;
 use crate::train::{Boundary, Model};
 
 const USUAL_RANKS: [usize; 4] = [1, 2, 5, 10];
+
+const COLUMNS: [Column; 4] = [
+    Column::text("Model").width(120.0),
+    Column::figure("Score", 56.0).tooltip("The held-out log-likelihood, in nats per event. Higher is better"),
+    Column::figure("Time", 48.0),
+    Column::text("Verdict"),
+];
 
 #[derive(Default)]
 pub(super) struct ComparisonView {
@@ -45,15 +53,11 @@ impl ComparisonView {
         }
         ScrollArea::vertical().id_salt("comparison").auto_shrink(false).show(ui, |ui| {
             plot::show(ui, &questions::comparison(&self.results), 44.0 + 20.0 * self.results.len() as f32, actions);
-            Grid::new("verdicts").num_columns(4).min_row_height(16.0).spacing([2.0 * theme::GAP, 2.0]).show(ui, |ui| {
-                for result in &self.results {
-                    ui.label(result.name()).on_hover_text(result.model.description());
-                    let score = result.heldout_per_event.map_or_else(|| "–".into(), text::nats);
-                    ui.weak(score).on_hover_text("The held-out log-likelihood, in nats per event. Higher is better");
-                    ui.weak(text::duration(result.seconds)).on_hover_text("The time that it took");
-                    ui.add(Label::new(RichText::new(&result.verdict).small()).truncate());
-                    ui.end_row();
-                }
+            Table::new(Id::unique("verdicts"), &COLUMNS, self.results.len()).at_full_height().show(ui, |row| {
+                let result = &self.results[row];
+                let score = result.heldout_per_event.map_or_else(|| "–".into(), text::nats);
+                let cells = vec![result.name(), score, text::duration(result.seconds), result.verdict.clone()];
+                Line { cells, tooltip: result.model.description(), ..Line::default() }
             });
             self.outcome
                 .iter()
@@ -89,7 +93,9 @@ impl ComparisonView {
             let work = move |progress: &_| {
                 compare(log, &settings, &Model::ALL, &ranks, progress, |result| _ = sender.send(result.clone()))
             };
-            (self.job, self.arriving, self.outcome) = (Some(Job::spawn(&ctx, work)), Some(arriving), None);
+            self.job = Some(Job::spawn(&ctx, work));
+            self.arriving = Some(arriving);
+            self.outcome = None;
             self.results.clear();
         }
         ui.weak("at rank");

@@ -2,17 +2,17 @@
 
 use eframe::egui::{Label, RichText, ScrollArea, Ui};
 
-use super::answer::Answer;
+use super::answer::wait_for;
 use super::comparison::ComparisonView;
 use crate::analysis::checks::{Checks, CountCheck, Verdict};
 use crate::figure::{Figure, Ink, questions};
 use crate::gui::action::Actions;
 use crate::gui::job::Same;
 use crate::gui::plot::{self, Shown};
+use crate::gui::questions::ChecksOf;
 use crate::gui::session::Session;
 use crate::gui::{theme, widgets};
 use crate::text;
-use crate::train::Fit;
 
 /// The room under the plots, for their verdicts and a warning or two.
 const TEXT_HEIGHT: f32 = 170.0;
@@ -20,7 +20,7 @@ const TEXT_HEIGHT: f32 = 170.0;
 #[derive(Default)]
 pub(crate) struct FitView {
     shows_comparison: bool,
-    checks: Answer<Same<Fit>, Checks>,
+
     comparison: ComparisonView,
 }
 
@@ -37,8 +37,9 @@ impl FitView {
         let Some(project) = session.project() else {
             return widgets::placeholder(ui, "Once a model is trained, this shows how well it fits the log.");
         };
-        let check = |Same(fit): Same<Fit>, progress: &_| Checks::new(&fit, progress);
-        let Some(checks) = self.checks.or_explain(ui, "Checking…", Same::of(&project.fit), check) else { return };
+        let Some(checks) = wait_for(ui, session, "Checking…", &ChecksOf { fit: Same::of(&project.fit) }) else {
+            return;
+        };
         let height = (ui.available_height() - TEXT_HEIGHT).clamp(140.0, 360.0);
         ScrollArea::vertical().id_salt("checks").auto_shrink(false).show(ui, |ui| {
             plots(ui, &checks, height, actions);

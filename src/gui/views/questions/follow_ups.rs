@@ -1,42 +1,32 @@
 //! The Follow-ups tab, and the arrows that it lends the map.
 
-use eframe::egui::{Label, RichText, ScrollArea, Ui};
+use eframe::egui::{Id, Label, RichText, Ui};
 
-use super::answer::Answer;
-use super::headings;
+use super::answer::wait_for;
 use crate::analysis::follow_ups::{CAVEAT, FollowUps, Pair};
-use crate::error::Result;
-use crate::figure::{self, Ink, MapLook, Mark};
+use crate::figure::{self, Ink, Mark};
 use crate::gui::action::Actions;
 use crate::gui::job::Same;
-use crate::gui::session::{Choice, Edit, Session};
+use crate::gui::questions::FollowUpsOf;
+use crate::gui::session::{Choice, Reveal, Session, Tab};
+use crate::gui::table::{Column, Line, Table};
 use crate::gui::views::mode_switch;
-use crate::gui::widgets::{self, Row};
-use crate::gui::{plot, theme};
-use crate::progress::Progress;
+use crate::gui::{plot, theme, widgets};
 use crate::text;
-use crate::train::Fit;
 
 const CURVE_HEIGHT: f32 = 148.0;
-const COLUMNS: [(&str, &str, f32); 3] = [
-    ("Follow-ups", "How many events of the second the model reads as following one of the first", 76.0),
-    (
-        "Lift",
-        "How much more common than usual the second is within the delay after the first, counted in the log",
-        56.0,
-    ),
-    ("Delay", "The typical wait between the two", 68.0),
+const FIGURES: [Column; 3] = [
+    Column::figure("Follow-ups", 64.0)
+        .tooltip("How many events of the second the model reads as following one of the first"),
+    Column::figure("Lift", 44.0)
+        .tooltip("How much more common than usual the second is within the delay after the first, counted in the log"),
+    Column::figure("Delay", 56.0).tooltip("The typical wait between the two"),
 ];
 
 #[derive(Default)]
 pub(crate) struct FollowUpsView {
-    answer: Answer<Same<Fit>, FollowUps>,
     by_lift: bool,
     only_selected: bool,
-}
-
-fn find(Same(fit): Same<Fit>, progress: &Progress) -> Result<FollowUps> {
-    FollowUps::new(&fit, progress)
 }
 
 impl FollowUpsView {
@@ -46,7 +36,7 @@ impl FollowUpsView {
             widgets::placeholder(ui, "Once a model is trained, this shows what tends to follow what.");
             return None;
         };
-        let found = self.answer.or_explain(ui, "Tracing the follow-ups…", Same::of(&project.fit), find)?;
+        let found = wait_for(ui, session, "Tracing the follow-ups…", &FollowUpsOf { fit: Same::of(&project.fit) })?;
         if found.decay.is_empty() {
             in_words(ui, &found);
             return None;
@@ -60,24 +50,25 @@ impl FollowUpsView {
             ui.selectable_value(&mut self.by_lift, true, "Highest lift");
             ui.selectable_value(&mut self.by_lift, false, "Most follow-ups")
                 .on_hover_text("Beyond those that chance would give");
-            if session.selected != Choice::All {
+            if session.focus.selected != Choice::All {
                 ui.add_space(theme::GAP);
                 ui.checkbox(&mut self.only_selected, "Selection only");
             }
         };
         widgets::split_row(ui, choices, |ui| mode_switch(ui, session, actions));
         let [from, to] = self.pairs(ui, session, &found)?;
-        actions.push(Edit::Select(session.mode, Choice::one(from)));
+        actions.push(Reveal { tab: Some(Tab::Map), ..Reveal::choice(session.focus.mode, Choice::one(from)) });
         Some(to)
     }
 
     /// Gives a pair that was clicked.
     fn pairs(&self, ui: &mut Ui, session: &Session, found: &FollowUps) -> Option<[u32; 2]> {
-        let mode = found.modes.iter().find(|mode| mode.index == session.mode)?;
+        let mode = found.modes.iter().find(|mode| mode.index == session.focus.mode)?;
         let mut pairs: Vec<&Pair> = mode.pairs.iter().collect();
-        if self.only_selected && session.selected != Choice::All {
-            let selection = session.selection(&session.entry_of([(session.mode, session.selected.clone())]));
-            pairs.retain(|pair| pair.entities.iter().any(|&entity| selection.has(session.mode, entity)));
+        if self.only_selected && session.focus.selected != Choice::All {
+            let selection =
+                session.selection(&session.entry_of([(session.focus.mode, session.focus.selected.clone())]));
+            pairs.retain(|pair| pair.entities.iter().any(|&entity| selection.has(session.focus.mode, entity)));
         }
         if self.by_lift {
             pairs.sort_by(|a, b| b.lift.total_cmp(&a.lift));
@@ -91,49 +82,35 @@ impl FollowUpsView {
             ui.weak(format!("No pair stands out from chance here. {repeats}."));
             return None;
         }
-        headings(ui, &format!("First → then ({repeats}, and are left out)"), &COLUMNS);
-        ui.spacing_mut().item_spacing.y = 0.0;
-        let mut picked = None;
-        ScrollArea::vertical().id_salt("pairs").auto_shrink(false).show_rows(
-            ui,
-            theme::ROW_HEIGHT,
-            pairs.len(),
-            |ui, rows| {
-                for pair in &pairs[rows] {
-                    let [from, to] = [&pair.from, &pair.to].map(|label| text::shortened(label, 48));
-                    let figures: Vec<_> =
-                        pair.figures(session.log().clock).into_iter().zip(COLUMNS.map(|column| column.2)).collect();
-                    let dot = session.cluster_of(session.mode, pair.entities[0]).map(Ink::Cluster);
-                    let is_selected = session.selected.single() == Some(pair.entities[0]);
-                    let row =
-                        Row {
-                            name: &format!("{from}  →  {to}"), dot, figures: &figures, is_selected, is_faint: false
-                        };
-                    if row
-                        .show(ui, ui.scope_id().with(pair.entities))
-                        .on_hover_text("Click to see it on the map")
-                        .clicked()
-                    {
-                        picked = Some(pair.entities);
-                    }
-                }
-            },
-        );
-        picked
+        let heading = format!("First → then ({repeats}, and are left out)");
+        let columns = [&[Column::text(&heading)][..], &FIGURES].concat();
+        let line = |row: usize| {
+            let pair = pairs[row];
+            let [from, to] = [&pair.from, &pair.to].map(|label| text::shortened(label, 48));
+            Line {
+                cells: [format!("{from}  →  {to}")].into_iter().chain(pair.figures(session.log().clock)).collect(),
+                dot: session.cluster_of(session.focus.mode, pair.entities[0]).map(Ink::Cluster),
+                tooltip: "Click to see it on the map".into(),
+                is_selected: session.focus.selected.single() == Some(pair.entities[0]),
+                is_faint: false,
+            }
+        };
+        Table::new(Id::unique("pairs"), &columns, pairs.len()).show(ui, line).map(|row| pairs[row].entities)
     }
+}
 
-    /// The selected entity's pairs, once they are known.
-    pub fn arrows(&mut self, ui: &Ui, session: &Session) -> Option<Vec<Mark>> {
-        let entity = session.selected.single()?;
+/// The selected entity's pairs on the map, once they are known.
+pub(crate) fn arrows(session: &Session) -> Vec<Mark> {
+    let find = || {
+        let entity = session.focus.selected.single()?;
         let map = session.map()?;
-        let found = self.answer.get(ui.ctx(), Same::of(&session.project()?.fit), find)?.ok()?;
-        let pairs = found.modes.iter().filter(|mode| mode.index == session.mode).flat_map(|mode| &mode.pairs);
-        let order = &session.data.rosters[session.mode].order;
-        let look = MapLook { map, mode: session.shown_mode(), order, clusters: None, lit: None };
-        let dot = |entity: u32| Some((map.place(entity)?, look.radius(entity)));
+        let found = session.results.get(&FollowUpsOf { fit: Same::of(&session.project()?.fit) })?.ok()?;
+        let pairs = found.modes.iter().filter(|mode| mode.index == session.focus.mode).flat_map(|mode| &mode.pairs);
+        let order = &session.data.rosters[session.focus.mode].order;
+        let dot = |entity: u32| Some((map.place(entity)?, figure::dot_radius(session.shown_mode(), order, entity)));
         Some(figure::questions::arrows(pairs.filter(|pair| pair.entities.contains(&entity)), dot))
-            .filter(|arrows| !arrows.is_empty())
-    }
+    };
+    find().unwrap_or_default()
 }
 
 fn in_words(ui: &mut Ui, found: &FollowUps) {

@@ -1,0 +1,127 @@
+//! The questions that views put to the [`Results`](super::results::Results).
+
+use std::sync::Arc;
+
+use super::job::Same;
+use super::results::Question;
+use crate::analysis::checks::Checks;
+use crate::analysis::clusters::Clusters;
+use crate::analysis::events::{Attribution, Attributor};
+use crate::analysis::follow_ups::FollowUps;
+use crate::analysis::forecast::Forecast;
+use crate::analysis::profile::{Excess, Partner, Profile, meetings, standouts};
+use crate::analysis::timeline::{Origin, Series};
+use crate::analysis::unusual::UnusualTimes;
+use crate::error::Result;
+use crate::events::{EventLog, Selection};
+use crate::progress::Progress;
+use crate::train::Fit;
+
+/// Declares a question from its fields, the type of its answer, and the work that gives it.
+macro_rules! question {
+    (
+        $(#[$doc:meta])*
+        $name:ident { $($field:ident: $kind:ty),+ } -> $answer:ty $(, keeping $kept:literal)?
+        = |$progress:ident| $work:expr
+    ) => {
+        $(#[$doc])*
+        #[derive(Clone, PartialEq)]
+        pub(crate) struct $name {
+            $(pub $field: $kind),+
+        }
+
+        impl Question for $name {
+            type Answer = $answer;
+            $(const KEPT: usize = $kept;)?
+
+            fn answer(self, $progress: &Progress) -> Result<$answer> {
+                let Self { $($field),+ } = self;
+                $work
+            }
+        }
+    };
+}
+
+question! {
+    /// A selection's events and, with a fit, its intensity. An answer grows with the log, so few are kept.
+    SeriesOf { log: Same<EventLog>, fit: Option<Same<Fit>>, selection: Selection } -> Series, keeping 3
+    = |progress| match fit {
+        Some(Same(fit)) => Series::new(&fit, &selection, progress),
+        None => Series::observed(&log.0, &selection, progress),
+    }
+}
+
+question! {
+    FollowUpsOf { fit: Same<Fit> } -> FollowUps = |progress| FollowUps::new(&fit.0, progress)
+}
+
+question! {
+    ChecksOf { fit: Same<Fit> } -> Checks = |progress| Checks::new(&fit.0, progress)
+}
+
+question! {
+    UnusualIn { fit: Same<Fit>, selection: Selection } -> Vec<UnusualTimes>
+    = |progress| UnusualTimes::find(&fit.0, &selection, progress)
+}
+
+question! {
+    ForecastOf { fit: Same<Fit>, selection: Selection, horizon: f64 } -> Forecast
+    = |progress| Forecast::new(&fit.0, &selection, horizon, progress)
+}
+
+question! {
+    /// Where one of the fit's events came from.
+    OriginOf { fit: Same<Fit>, event: u32 } -> Origin = |progress| Origin::of(&fit.0, event, progress)
+}
+
+question! {
+    ProfileOf { log: Same<EventLog>, mode: usize, members: Arc<[u32]> } -> Profile
+    = |progress| Profile::new(&log.0, mode, &members, progress)
+}
+
+question! {
+    /// How the clusters of two modes meet.
+    MeetingsOf { log: Same<EventLog>, sides: [(usize, Same<Clusters>); 2] } -> Vec<Vec<Excess>>
+    = |progress| meetings(&log.0, sides.each_ref().map(|(mode, clusters)| (*mode, &*clusters.0)), progress)
+}
+
+question! {
+    /// All the events of a span, and the entities that have more than their share of them.
+    StandoutsIn { log: Same<EventLog>, span: [f64; 2] } -> (Excess, Vec<Partner>)
+    = |progress| standouts(&log.0, span, progress)
+}
+
+question! {
+    EventsIn { fit: Same<Fit>, selection: Selection, span: [f64; 2] } -> EventList, keeping 2
+    = |progress| EventList::new(&fit.0, &selection, span, progress)
+}
+
+/// The first events of a selection in a span.
+pub(crate) struct EventList {
+    pub rows: Vec<ListedEvent>,
+    /// How many there are, listed or not.
+    pub total: usize,
+}
+
+pub(crate) struct ListedEvent {
+    /// Its place in the log.
+    pub event: u32,
+    /// Its place among the fit's events, and the model's account of it.
+    pub judged: Option<(u32, Attribution)>,
+}
+
+impl EventList {
+    const MOST_ROWS: usize = 250_000;
+
+    fn new(fit: &Fit, selection: &Selection, span: [f64; 2], progress: &Progress) -> Result<Self> {
+        let log = &fit.log;
+        let [first, end] = span.map(|edge| log.times.partition_point(|&time| time < edge) as u32);
+        let mut selected = (first..end).filter(|&event| selection.contains(log.entities(event as usize)));
+        let events: Vec<u32> = selected.by_ref().take(Self::MOST_ROWS).collect();
+        let total = events.len() + selected.count();
+        let attributor = Attributor::new(fit);
+        let accounts = attributor.attribute(&events, progress)?;
+        let row = |(event, account)| ListedEvent { event, judged: attributor.place(event).zip(account) };
+        Ok(Self { rows: events.into_iter().zip(accounts).map(row).collect(), total })
+    }
+}

@@ -1,0 +1,180 @@
+//! What the user can do to a session.
+
+use super::{Choice, MAX_PINS, Reveal, Session};
+use crate::gui::job::Job;
+use crate::gui::training::{Order, Stage, Trained};
+use crate::train::Settings;
+
+/// The fits that "Would I get these clusters again?" compares.
+pub(crate) const STABILITY_FITS: usize = 5;
+/// The timeline shows this many of a revealed span's lengths on either side of it.
+const SPAN_CONTEXT: f64 = 3.0;
+
+#[derive(Debug, Clone)]
+pub(crate) enum Edit {
+    Settings(Settings),
+    Tell(Order),
+    /// Drops a run, and brings back the model from before it.
+    Abandon,
+    TestStability,
+    CancelStabilityTest,
+
+    ChooseK(usize),
+    Rename(usize, String),
+
+    Reveal(Reveal),
+    ShowMode(usize),
+    /// Adds entities of the shown mode to the selection, or removes them if all are in it.
+    Toggle(Vec<u32>),
+    Pin,
+    Unpin(usize),
+    /// Shows a range of recorded time on the timeline, or with `None` the whole period.
+    ShowTimes(Option<[f64; 2]>),
+    /// Marks a span where it lies, or takes the mark away.
+    Mark(Option<[f64; 2]>),
+    /// Forecasts so far ahead on the timeline, or not at all.
+    Forecast(Option<f64>),
+    /// Opens the card of one of the fit's events.
+    ShowEvent(Option<u32>),
+}
+
+impl Session {
+    pub fn edit(&mut self, edit: Edit) {
+        match edit {
+            Edit::ShowTimes(Some(_)) => self.apply(edit),
+            _ => self.step(|session| session.apply(edit)),
+        }
+    }
+
+    /// An edit may name what an earlier one of the same frame took away. It then does nothing.
+    fn apply(&mut self, edit: Edit) {
+        let mode = self.focus.mode;
+        match edit {
+            Edit::Settings(settings) => self.settings = settings,
+            Edit::Tell(order) => {
+                self.run.take_if(|run| order == Order::Stop && run.live.stage == Stage::Preparing);
+                self.run.iter_mut().for_each(|run| run.tell(order));
+            }
+            Edit::Abandon => self.run = None,
+            Edit::TestStability => self.test_stability(),
+            Edit::CancelStabilityTest => self.stability_test = None,
+            Edit::ChooseK(k) if self.may_annotate() => self.choose_k(k),
+            Edit::Rename(cluster, name) if self.may_annotate() && self.exists(mode, &Choice::Cluster(cluster)) => {
+                self.annotations.rename(mode, cluster, &name);
+            }
+            Edit::Reveal(reveal) => self.reveal(reveal),
+            Edit::ShowMode(other) if other != mode => {
+                self.focus.mode = other;
+                self.focus.selected = Choice::All;
+            }
+            Edit::Toggle(entities) => self.toggle(&entities),
+            Edit::Pin if self.focus.pins.len() < MAX_PINS && !self.focus.pins.contains(&self.focus.entry) => {
+                self.focus.pins.push(self.focus.entry.clone());
+            }
+            Edit::Unpin(pin) if pin < self.focus.pins.len() => _ = self.focus.pins.remove(pin),
+            Edit::ShowTimes(times) => self.show_times(times),
+            Edit::Mark(span) => self.focus.marked = span,
+            Edit::Forecast(horizon) => {
+                self.focus.horizon = horizon;
+                let end = self.period()[1];
+                self.show_times(horizon.map(|horizon| [end - 4.0 * horizon, end]).or(self.focus.times));
+            }
+            Edit::ShowEvent(event) => self.show_event(event),
+            Edit::ChooseK(_) | Edit::Rename(..) | Edit::ShowMode(_) | Edit::Pin | Edit::Unpin(_) => {}
+        }
+    }
+
+    /// Not while new clusters are on their way, which would lose the change.
+    fn may_annotate(&self) -> bool {
+        self.project().is_some() && self.stability_test.is_none()
+    }
+
+    fn exists(&self, mode: usize, choice: &Choice) -> bool {
+        !matches!(choice, Choice::Cluster(i) if self.clusters(mode).is_none_or(|clusters| *i >= clusters.k()))
+    }
+
+    fn test_stability(&mut self) {
+        let Some((snapshot, trained)) = self.snapshot().zip(self.trained.clone()).filter(|_| self.run.is_none()) else {
+            return;
+        };
+        self.failure = None;
+        self.stability_test = Some(Job::spawn(&self.ctx, move |progress| {
+            let project = snapshot.annotated().with_restarts(STABILITY_FITS, progress)?;
+            Ok(Trained::new(trained.data.clone(), project, &trained.maps))
+        }));
+    }
+
+    fn choose_k(&mut self, k: usize) {
+        let mode = self.focus.mode;
+        let Some(clusters) = self.clusters(mode) else { return };
+        let k = k.clamp(1, clusters.bic.len());
+        if k != self.annotations.k(mode) {
+            self.dissolve_clusters(mode);
+            self.annotations.set_k(mode, k);
+            self.regroup(mode);
+        }
+    }
+
+    fn reveal(&mut self, reveal: Reveal) {
+        let Reveal { tab, selected, entry, span } = reveal;
+        let chosen = entry.iter().flat_map(|entry| entry.iter().enumerate());
+        if !selected.iter().map(|(mode, choice)| (*mode, choice)).chain(chosen).all(|(k, one)| self.exists(k, one)) {
+            return;
+        }
+        self.focus.tab = tab.unwrap_or(self.focus.tab);
+        if let Some((mode, choice)) = selected {
+            self.select(mode, choice);
+        }
+        if let Some(entry) = entry {
+            self.focus.entry = entry;
+        }
+        if let Some([start, end]) = span {
+            let margin = SPAN_CONTEXT * (end - start);
+            self.focus.marked = span;
+            self.show_times(Some([start - margin, end + margin]));
+        }
+    }
+
+    fn select(&mut self, mode: usize, choice: Choice) {
+        let members = if choice == Choice::All { &[] } else { self.members(mode, &choice) };
+        let busiest = self.data.rosters[mode].busiest_entry(members);
+        let entities = busiest.map_or(&[][..], |entry| self.log().entries.get(entry));
+        self.focus.entry = self.entry_of(entities.iter().map(|&entity| Choice::one(entity)).enumerate());
+        self.focus.mode = mode;
+        self.focus.selected = choice;
+        self.focus.event = None;
+    }
+
+    fn toggle(&mut self, entities: &[u32]) {
+        let mode = self.focus.mode;
+        let mut is_in = vec![false; self.shown_mode().labels.len()];
+        if self.focus.selected != Choice::All {
+            self.members(mode, &self.focus.selected).iter().for_each(|&entity| is_in[entity as usize] = true);
+        }
+        let adds = entities.iter().any(|&entity| !is_in[entity as usize]);
+        entities.iter().for_each(|&entity| is_in[entity as usize] = adds);
+        self.select(mode, Choice::of((0..).zip(is_in).filter_map(|(entity, is_in)| is_in.then_some(entity))));
+    }
+
+    fn show_event(&mut self, event: Option<u32>) {
+        let events = self.project().map(|project| &project.fit.events);
+        let time =
+            events.zip(event).and_then(|(all, event)| Some(all.scale.to_recorded(*all.times().get(event as usize)?)));
+        self.focus.event = time.and(event);
+        let [start, end] = self.shown_times();
+        if let Some(time) = time.filter(|time| !(start..=end).contains(time)) {
+            self.show_times(Some([time - (end - start) / 2.0, time + (end - start) / 2.0]));
+        }
+    }
+
+    /// Shows a range, moved into the period. One that is as long shows the whole period.
+    pub(super) fn show_times(&mut self, times: Option<[f64; 2]>) {
+        let [first, last] = self.period();
+        self.focus.times = times.and_then(|[start, end]| {
+            // Shorter than this, a pixel would be finer than a time can be written.
+            let length = (end - start).max(first.abs().max(last.abs()) * 1e-10);
+            let start = (start.midpoint(end) - length / 2.0).min(last - length).max(first);
+            (length < last - first).then_some([start, start + length])
+        });
+    }
+}

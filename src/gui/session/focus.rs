@@ -1,0 +1,117 @@
+//! What the user is looking at.
+
+use std::sync::Arc;
+
+use crate::events::EventLog;
+
+/// Some entities of one mode.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Choice {
+    All,
+    Cluster(usize),
+    /// Never empty.
+    Entities(Arc<[u32]>),
+}
+
+/// A choice for each mode.
+pub(crate) type Entry = Vec<Choice>;
+
+impl Choice {
+    pub fn one(entity: u32) -> Self {
+        Self::Entities([entity].into())
+    }
+
+    /// No entities at all stand for the whole mode.
+    pub fn of(entities: impl IntoIterator<Item = u32>) -> Self {
+        let entities: Arc<[u32]> = entities.into_iter().collect();
+        if entities.is_empty() { Self::All } else { Self::Entities(entities) }
+    }
+
+    pub fn single(&self) -> Option<u32> {
+        match self {
+            Self::Entities(entities) if entities.len() == 1 => Some(entities[0]),
+            _ => None,
+        }
+    }
+}
+
+/// The views that share the centre of the window.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Tab {
+    #[default]
+    Map,
+    Pairings,
+    FollowUps,
+    Unusual,
+    Events,
+    Fit,
+}
+
+/// The selection and the span that all views share. Times are recorded times.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Focus {
+    pub tab: Tab,
+    /// The mode that the map and the clusters show, and that `selected` is of.
+    pub mode: usize,
+    pub selected: Choice,
+    /// What the timeline and the list of events show.
+    pub entry: Entry,
+    pub pins: Vec<Entry>,
+    /// The range of the timeline; `None` is the whole period.
+    pub times: Option<[f64; 2]>,
+    /// The span of a finding, or one that the user dragged over.
+    pub marked: Option<[f64; 2]>,
+    /// The event whose card is open, as a place among the fit's events.
+    pub event: Option<u32>,
+    /// How far ahead the timeline forecasts.
+    pub horizon: Option<f64>,
+}
+
+/// What a view asks the others to show. Whatever it leaves out stays as it is.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Reveal {
+    pub tab: Option<Tab>,
+    /// A choice to select, with its mode. Unless `entry` is given, the timeline shows its busiest entry.
+    pub selected: Option<(usize, Choice)>,
+    pub entry: Option<Entry>,
+    /// Is marked on the timeline, with some time around it.
+    pub span: Option<[f64; 2]>,
+}
+
+impl Reveal {
+    pub fn tab(tab: Tab) -> Self {
+        Self { tab: Some(tab), ..Self::default() }
+    }
+
+    pub fn choice(mode: usize, choice: Choice) -> Self {
+        Self { selected: Some((mode, choice)), ..Self::default() }
+    }
+
+    pub fn entry(entry: Entry) -> Self {
+        Self { entry: Some(entry), ..Self::default() }
+    }
+}
+
+impl Focus {
+    pub(super) fn new(log: &EventLog) -> Self {
+        // A map of a handful of entities makes a poor first sight.
+        let ample = log.displayed_modes().find(|(_, mode)| mode.labels.len() >= 20);
+        let first = ample.or(log.displayed_modes().max_by_key(|(_, mode)| mode.labels.len()));
+        Self {
+            tab: Tab::default(),
+            mode: first.map_or(0, |(index, _)| index),
+            selected: Choice::All,
+            entry: vec![Choice::All; log.modes.len()],
+            pins: Vec::new(),
+            times: None,
+            marked: None,
+            event: None,
+            horizon: None,
+        }
+    }
+
+    /// The timeline's and the pins' choices in a mode.
+    pub(super) fn entry_choices(&mut self, mode: usize) -> impl Iterator<Item = &mut Choice> {
+        self.pins.iter_mut().chain([&mut self.entry]).map(move |entry| &mut entry[mode])
+    }
+}
