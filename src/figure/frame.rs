@@ -9,6 +9,8 @@ use super::{Axis, Figure, Ink, Mark, Palette, Point, Scale};
 pub(crate) type Bounds = [[f64; 2]; 2];
 
 const KEY_WIDTH: f32 = 24.0;
+/// How far a tick's name may reach into the margin around a figure.
+const OVERHANG: f32 = 12.0;
 const LONGEST_KEY: f32 = 220.0;
 
 /// The map from a figure's units to the page.
@@ -22,6 +24,9 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
+    /// The room under the area for the ticks of an x axis.
+    pub const TICKS_HEIGHT: f32 = 18.0;
+
     #[inline]
     pub fn place(&self, [x, y]: Point) -> [f32; 2] {
         let [left, top, right, bottom] = self.area;
@@ -105,7 +110,8 @@ impl Figure {
         let header = self.keys(outer).last().map(|at| at[1] - top + LINE_HEIGHT);
         let header = header.unwrap_or(if self.y.label.is_empty() { 0.0 } else { LINE_HEIGHT * 1.5 });
         let has_ticks = |axis: &Axis| !matches!(axis.scale, Scale::Hidden);
-        let footer = 18.0 * f32::from(has_ticks(&self.x)) + LINE_HEIGHT * f32::from(!self.x.label.is_empty());
+        let footer =
+            Frame::TICKS_HEIGHT * f32::from(has_ticks(&self.x)) + LINE_HEIGHT * f32::from(!self.x.label.is_empty());
         let top = top + header.max(6.0 * f32::from(has_ticks(&self.y)));
         let mut frame = Frame { outer, area: [left, top, right, (bottom - footer).max(top + 1.0)], bounds };
         if has_ticks(&self.y) {
@@ -150,47 +156,75 @@ impl Figure {
         self.legend.iter().map(place).collect()
     }
 
-    /// The grid, the axes and the legend, which go under the marks.
-    pub fn axes(&self, frame: &Frame, palette: Palette) -> Vec<Shape> {
-        let [left, top, right, bottom] = frame.area;
+    /// An axis's ticks, with their names cut to fit. A name for which there is no room is left empty.
+    pub fn named_ticks(&self, frame: &Frame, axis: usize) -> Vec<Tick> {
         let outer = frame.outer;
-        let text = |at, anchor, text| Shape::Text { at, anchor, text, colour: palette.colour(Ink::Muted), halo: None };
+        let mut ticks = self.ticks(frame, axis);
+        if axis == 0 {
+            let mut room = Room::new([outer[0] - OVERHANG, f32::MIN, outer[2] + OVERHANG, f32::MAX]);
+            let column = frame.size()[0] / ticks.len() as f32 - 7.0;
+            for (at, name) in &mut ticks {
+                if matches!(self.x.scale, Scale::Categories(_)) {
+                    *name = labels::fitted(name, column.max(32.0));
+                }
+                if room.take(labels::width(name), [[frame.place([*at, 0.0])[0], 0.0]]).is_none() {
+                    name.clear();
+                }
+            }
+            return ticks;
+        }
+        let mut last = f32::INFINITY;
+        for (at, name) in &mut ticks {
+            let y = frame.place([0.0, *at])[1];
+            if (y - last).abs() >= labels::TEXT_SIZE - 0.5 {
+                *name = labels::fitted(name, frame.area[0] - outer[0] - 8.0);
+                last = y;
+            } else {
+                name.clear();
+            }
+        }
+        ticks
+    }
+
+    /// The grid and the ticks of an exported figure. In the window, egui_plot draws them.
+    pub(super) fn axes(&self, frame: &Frame, palette: Palette) -> Vec<Shape> {
+        let [left, _, right, bottom] = frame.area;
         let grid = |points: [[f32; 2]; 2]| Shape::line(points.into(), 1.0, palette.colour(Ink::Grid));
         let is_categories = |axis: &Axis| matches!(axis.scale, Scale::Categories(_));
         let mut shapes = Vec::new();
-
-        let mut room = Room::new([outer[0] - 1.0, f32::MIN, outer[2] + 1.0, f32::MAX]);
-        let across = self.ticks(frame, 0);
-        let column = (right - left) / across.len() as f32 - 7.0;
-        for (at, name) in across {
+        for (at, name) in self.named_ticks(frame, 0) {
             let x = frame.place([at, 0.0])[0];
-            let name = if is_categories(&self.x) { labels::fitted(&name, column.max(32.0)) } else { name };
-            let half = labels::width(&name) / 2.0;
-            let centre = [x.min(outer[2] - half).max(outer[0] + half), bottom + 11.0];
             shapes.extend((!is_categories(&self.x)).then(|| grid([[x, bottom], [x, bottom + 4.0]])));
-            shapes.extend(room.take(2.0 * half, [centre]).map(|at| text(at, Anchor::Middle, name)));
+            shapes.extend(quiet_text([x, bottom + 11.0], Anchor::Middle, name, palette));
         }
-        let mut last = f32::INFINITY;
-        for (at, name) in self.ticks(frame, 1) {
+        for (at, name) in self.named_ticks(frame, 1) {
             let y = frame.place([0.0, at])[1];
             shapes.extend((!is_categories(&self.y)).then(|| grid([[left, y], [right, y]])));
-            if (y - last).abs() >= labels::TEXT_SIZE - 0.5 {
-                shapes.push(text([left - 6.0, y], Anchor::End, labels::fitted(&name, left - outer[0] - 6.0)));
-                last = y;
-            }
+            shapes.extend(quiet_text([left - 6.0, y], Anchor::End, name, palette));
         }
         if !matches!(self.x.scale, Scale::Hidden | Scale::Categories(_)) {
             shapes.push(grid([[left, bottom], [right, bottom]]));
         }
+        shapes
+    }
+
+    /// The axes' labels and the legend, which lie outside the area so that they hide no data.
+    pub fn captions(&self, frame: &Frame, palette: Palette) -> Vec<Shape> {
+        let [left, top, right, _] = frame.area;
+        let outer = frame.outer;
+        let mut shapes = Vec::new();
         let ends = [[left.midpoint(right), outer[3] - LINE_HEIGHT / 2.0], [outer[0], outer[1] + LINE_HEIGHT / 2.0]];
         for ((axis, at), anchor) in [&self.x, &self.y].into_iter().zip(ends).zip([Anchor::Middle, Anchor::Start]) {
-            let label = labels::fitted(&axis.label, outer[2] - outer[0]);
-            shapes.extend((!label.is_empty()).then(|| text(at, anchor, label)));
+            shapes.extend(quiet_text(at, anchor, labels::fitted(&axis.label, outer[2] - outer[0]), palette));
         }
         for ((name, paint), [x, y]) in self.legend.iter().zip(self.keys(outer)).filter(|(_, at)| at[1] < top) {
             shapes.push(Shape::Rect { rect: [x, y - 4.0, x + 8.0, y + 4.0], colour: palette.colour(*paint) });
-            shapes.push(text([x + 12.0, y], Anchor::Start, labels::fitted(name, LONGEST_KEY)));
+            shapes.extend(quiet_text([x + 12.0, y], Anchor::Start, labels::fitted(name, LONGEST_KEY), palette));
         }
         shapes
     }
+}
+
+fn quiet_text(at: [f32; 2], anchor: Anchor, text: String, palette: Palette) -> Option<Shape> {
+    (!text.is_empty()).then(|| Shape::Text { at, anchor, text, colour: palette.colour(Ink::Muted), halo: None })
 }

@@ -38,7 +38,7 @@ impl Figure {
         let [left, top, ..] = frame.area;
         let [inner_width, inner_height] = frame.size();
         let all = |shapes: Vec<Shape>| shapes.iter().map(element).collect::<String>();
-        let axes = all(self.axes(&frame, palette));
+        let axes = all(self.axes(&frame, palette)) + &all(self.captions(&frame, palette));
         let marks = all(self.shapes(&frame, palette));
         let title = escape(&labels::fitted(&self.title, (width - 2.0 * MARGIN) * 0.95 * Shape::TEXT_SIZE / TITLE_SIZE));
         let [surface, ink] = [Ink::Surface, Ink::Text].map(|ink| painted("fill", palette.colour(ink)));

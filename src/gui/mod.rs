@@ -10,6 +10,7 @@ mod commands;
 mod files;
 mod job;
 mod opening;
+mod paint;
 mod plot;
 mod questions;
 mod results;

@@ -1,23 +1,32 @@
-//! Figures in the window.
+//! Figures in the window. egui_plot has the axes, the grid, the cursor and the gestures, and a
+//! figure's marks are an item in it.
 
+use std::cell::RefCell;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use eframe::egui::{
-    self, Align2, Button, Color32, ColorImage, FontId, Id, Mesh, Painter, Popup, Pos2, Rect, Response, Role, Sense,
-    Stroke, TextureHandle, TextureOptions, Ui, UiBuilder, Vec2, Vec2b, WidgetInfo, pos2, vec2,
+    self, Button, Color32, FontId, Id, Popup, Rect, Response, Role, Sense, Ui, UiBuilder, Vec2, Vec2b, WidgetInfo, vec2,
 };
-use eframe::epaint::Vertex;
-use egui_plot::{Plot, PlotBounds};
+use egui_plot::{
+    AxisHints, GridInput, GridMark, Plot, PlotBounds, PlotGeometry, PlotItem, PlotItemBase, PlotTransform,
+};
 
 use super::action::{Action, Actions};
 use super::files::Purpose;
-use super::theme::{self, colour32};
-use crate::figure::{Anchor, Bounds, Disc, Figure, Frame, Point, Shape};
+use super::paint::{convert, rect};
+use super::theme;
+use crate::figure::{Bounds, Figure, Frame, Ink, Point, Scale, Shape};
+
+/// The gap between the plotting area and the names of the x axis's ticks.
+const TICK_GAP: f32 = 4.0;
 
 /// A figure that has been drawn.
 pub(crate) struct Shown {
     pub response: Response,
     pub frame: Frame,
+    /// Whether the user has just panned or zoomed it to the frame's bounds.
+    pub has_moved: bool,
 }
 
 impl Shown {
@@ -37,66 +46,189 @@ pub(crate) fn area(frame: &Frame) -> Rect {
     rect(frame.area)
 }
 
-fn rect([left, top, right, bottom]: [f32; 4]) -> Rect {
-    Rect::from_min_max(pos2(left, top), pos2(right, bottom))
-}
-
 pub(crate) fn lay_out(figure: &Figure, within: Rect) -> Frame {
     figure.frame([within.left(), within.top(), within.right(), within.bottom()])
 }
 
 /// Draws a figure across the available width, with a menu that saves it.
 pub(crate) fn show(ui: &mut Ui, figure: &Figure, height: f32, actions: &mut Actions) -> Shown {
-    let (within, response) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::CLICK);
-    response.widget_info(|| WidgetInfo::labeled(Role::Image, true, &figure.title));
-    let shown = Shown { response, frame: lay_out(figure, within) };
-    if ui.is_rect_visible(within) {
-        paint(ui, figure, &shown.frame);
-        save_menu(ui, &shown, || figure.clone(), actions);
-    }
+    let (_, within) = ui.allocate_space(vec2(ui.available_width(), height));
+    let shown = Canvas::new(&figure.title, figure, within).show(ui);
+    save_menu(ui, &shown, || figure.clone(), actions);
     shown
 }
 
-pub(crate) fn paint(ui: &Ui, figure: &Figure, frame: &Frame) {
-    let palette = theme::palette(ui);
-    paint_shapes(ui.painter(), &figure.axes(frame, palette));
-    paint_shapes(&ui.painter_at(area(frame)), &figure.shapes(frame, palette));
+/// Draws a figure's marks over whatever is in a frame.
+pub(crate) fn overlay(ui: &Ui, figure: &Figure, frame: &Frame) {
+    ui.painter_at(area(frame)).extend(convert(ui, &figure.shapes(frame, theme::palette(ui))));
 }
 
-/// Lets the user drag, scroll and pinch a frame's area. Gives the new bounds if they moved it.
-pub(crate) fn navigate(
-    ui: &mut Ui,
-    name: &str,
-    frame: &Frame,
+/// A figure that is about to be drawn in a rectangle.
+pub(crate) struct Canvas<'a> {
+    name: &'a str,
+    figure: &'a Figure,
+    layout: Frame,
     zooms: Vec2b,
     drags: bool,
-) -> (Response, Option<Bounds>) {
-    let [across, up] = frame.bounds;
-    let before = PlotBounds::from_min_max([across[0], up[0]], [across[1], up[1]]);
-    let mut inner = ui.new_child(UiBuilder::new().id_salt(name).max_rect(area(frame)));
-    let plot = (Plot::new(name).min_size(Vec2::splat(1.0)).width(frame.size()[0]).height(frame.size()[1]))
-        .show_axes(false)
-        .show_grid(false)
-        .show_background(false)
-        .show_x(false)
-        .show_y(false)
-        .allow_boxed_zoom(false)
-        .allow_double_click_reset(false)
-        .allow_drag(zooms.and(drags))
-        .allow_zoom(zooms)
-        .allow_scroll([true, false]);
-    let shown = plot.show(&mut inner, |plot| {
-        plot.set_plot_bounds(before);
-        let wheel = plot.ctx().input(|input| input.smooth_scroll_delta.y);
-        if let Some(pointer) = plot.response().hover_pos().filter(|_| wheel != 0.0) {
-            let factor = |zooms: bool| if zooms { (wheel / 300.0).exp() } else { 1.0 };
-            plot.zoom_bounds(vec2(factor(zooms.x), factor(zooms.y)), frame.value(pointer.into()).into());
+}
+
+impl<'a> Canvas<'a> {
+    pub fn new(name: &'a str, figure: &'a Figure, within: Rect) -> Self {
+        Self { name, figure, layout: lay_out(figure, within), zooms: Vec2b::FALSE, drags: false }
+    }
+
+    /// Lets the user scroll and pinch along some axes, and perhaps drag. The caller keeps the new bounds.
+    pub fn movable(self, zooms: Vec2b, drags: bool) -> Self {
+        Self { zooms, drags, ..self }
+    }
+
+    pub fn show(self, ui: &mut Ui) -> Shown {
+        let figure = self.figure;
+        self.show_with(ui, |ui, frame| convert(ui, &figure.shapes(frame, theme::palette(ui))))
+    }
+
+    /// Draws the caller's shapes in place of the figure's marks, as when they come from a cache.
+    pub fn show_with(self, ui: &mut Ui, draw: impl FnMut(&Ui, &Frame) -> Vec<egui::Shape>) -> Shown {
+        let Self { name, figure, layout, zooms, .. } = self;
+        ui.painter().extend(convert(ui, &figure.captions(&layout, theme::palette(ui))));
+        let [across, up] = layout.bounds;
+        let before = PlotBounds::from_min_max([across[0], up[0].min(up[1])], [across[1], up[0].max(up[1])]);
+        let ticks = [RefCell::default(), RefCell::default()];
+        let marks = Marks { base: PlotItemBase::new(String::new()), layout, draw: RefCell::new(draw) };
+        let mut inner = ui.new_child(UiBuilder::new().id_salt(name).max_rect(self.rect()));
+        let drawn = self.plot(ui, &ticks).show(&mut inner, |plot| {
+            plot.set_plot_bounds(before);
+            // egui_plot pans with the wheel, where a map or a timeline is expected to zoom.
+            let wheel = plot.ctx().input(|input| input.smooth_scroll_delta.y);
+            if let Some(pointer) = plot.response().hover_pos().filter(|_| wheel != 0.0 && zooms.any()) {
+                let factor = |zooms: bool| if zooms { (wheel / 300.0).exp() } else { 1.0 };
+                plot.zoom_bounds(vec2(factor(zooms.x), factor(zooms.y)), layout.value(pointer.into()).into());
+            }
+            plot.add(marks);
+        });
+        drawn.response.widget_info(|| WidgetInfo::labeled(Role::Image, true, name));
+        let has_moved = *drawn.transform.bounds() != before && drawn.transform.bounds().is_valid();
+        Shown { response: drawn.response, frame: frame_of(&drawn.transform, &layout), has_moved }
+    }
+
+    fn has_axes(&self) -> Vec2b {
+        [&self.figure.x, &self.figure.y].map(|axis| !matches!(axis.scale, Scale::Hidden)).into()
+    }
+
+    /// The plotting area with its ticks. The captions and the legend lie around that.
+    fn rect(&self) -> Rect {
+        let area = area(&self.layout);
+        let ticks_height = if self.has_axes().x { Frame::TICKS_HEIGHT } else { 0.0 };
+        area.with_min_x(self.layout.outer[0]).with_max_y(area.bottom() + ticks_height)
+    }
+
+    /// `ticks` carries each axis's names from where their places are chosen to where they are written.
+    fn plot(&self, ui: &Ui, ticks: &'a [RefCell<Vec<(f64, String)>>; 2]) -> Plot<'a> {
+        let Self { figure, layout, .. } = *self;
+        let spacer = |axis: usize| {
+            move |input: GridInput| {
+                let mut frame = layout;
+                frame.bounds[axis] = oriented(input.bounds.into(), layout.bounds[axis]);
+                let chosen = figure.named_ticks(&frame, axis);
+                // A step as long as the axis keeps egui_plot from fading ticks that are already well spaced.
+                let step_size = 10.0 * (input.bounds.1 - input.bounds.0);
+                let marks = chosen.iter().map(|&(value, _)| GridMark { value, step_size }).collect();
+                ticks[axis].replace(chosen);
+                marks
+            }
+        };
+        let hints = |hints: AxisHints<'a>, axis: usize, thickness: f32| {
+            let name = move |mark: GridMark, _: &RangeInclusive<f64>| {
+                ticks[axis]
+                    .borrow()
+                    .iter()
+                    .find(|tick| tick.0 == mark.value)
+                    .map(|tick| tick.1.clone())
+                    .unwrap_or_default()
+            };
+            hints
+                .formatter(name)
+                .min_thickness(thickness)
+                .tick_label_font(FontId::proportional(Shape::TEXT_SIZE))
+                .tick_label_color(theme::colour(ui, Ink::Muted))
+        };
+        // An empty axis between the area and the real one makes the gap.
+        let gap = AxisHints::new_x().min_thickness(TICK_GAP).formatter(|_, _| String::new());
+        let is_time = matches!(figure.x.scale, Scale::Time(_)) && self.zooms.x;
+        let plot = Plot::new(self.name)
+            .min_size(Vec2::splat(1.0))
+            .width(self.rect().width())
+            .height(self.rect().height())
+            .sense(if self.zooms.any() { Sense::click_and_drag() } else { Sense::CLICK })
+            .invert_y(layout.bounds[1][0] > layout.bounds[1][1])
+            .show_background(false)
+            .show_axes(self.has_axes())
+            .custom_x_axes(vec![gap, hints(AxisHints::new_x(), 0, Frame::TICKS_HEIGHT - TICK_GAP)])
+            .custom_y_axes(vec![hints(AxisHints::new_y(), 1, layout.area[0] - layout.outer[0])])
+            .x_grid_spacer(spacer(0))
+            .y_grid_spacer(spacer(1))
+            .show_grid([is_time, !matches!(figure.y.scale, Scale::Categories(_))])
+            .grid_color(theme::colour(ui, Ink::Grid))
+            .show_x(is_time)
+            .show_y(false)
+            .cursor_color(theme::colour(ui, Ink::Muted.faded(0.4)))
+            .allow_boxed_zoom(false)
+            .allow_double_click_reset(false)
+            .allow_axis_zoom_drag([is_time, false])
+            .allow_drag(self.zooms.and(self.drags))
+            .allow_zoom(self.zooms)
+            .allow_scroll([self.zooms.x, false]);
+        if is_time { plot.link_cursor(Id::unique("time cursor"), [true, false]) } else { plot }
+    }
+}
+
+/// A rising range, turned to run as another does.
+fn oriented([low, high]: [f64; 2], like: [f64; 2]) -> [f64; 2] {
+    if like[0] > like[1] { [high, low] } else { [low, high] }
+}
+
+fn frame_of(transform: &PlotTransform, layout: &Frame) -> Frame {
+    let area = transform.frame();
+    let shown = transform.bounds();
+    let bounds: Bounds = [0, 1].map(|axis| oriented([shown.min()[axis], shown.max()[axis]], layout.bounds[axis]));
+    Frame { outer: layout.outer, area: [area.left(), area.top(), area.right(), area.bottom()], bounds }
+}
+
+/// A figure's marks as one item of a plot.
+struct Marks<F> {
+    base: PlotItemBase,
+    layout: Frame,
+    draw: RefCell<F>,
+}
+
+impl<F: FnMut(&Ui, &Frame) -> Vec<egui::Shape>> PlotItem for Marks<F> {
+    fn shapes(&self, ui: &Ui, transform: &PlotTransform, shapes: &mut Vec<egui::Shape>) {
+        if ui.is_rect_visible(*transform.frame()) {
+            shapes.extend(self.draw.borrow_mut()(ui, &frame_of(transform, &self.layout)));
         }
-    });
-    shown.response.widget_info(|| WidgetInfo::labeled(Role::Image, true, name));
-    let after = *shown.transform.bounds();
-    let [low, high] = [shown.transform.bounds().min(), shown.transform.bounds().max()];
-    (shown.response, (after != before && after.is_valid()).then_some([[low[0], high[0]], [low[1], high[1]]]))
+    }
+
+    fn initialize(&mut self, _: RangeInclusive<f64>) {}
+
+    fn color(&self) -> Color32 {
+        Color32::TRANSPARENT
+    }
+
+    fn geometry(&self) -> PlotGeometry<'_> {
+        PlotGeometry::None
+    }
+
+    fn bounds(&self) -> PlotBounds {
+        PlotBounds::NOTHING
+    }
+
+    fn base(&self) -> &PlotItemBase {
+        &self.base
+    }
+
+    fn base_mut(&mut self) -> &mut PlotItemBase {
+        &mut self.base
+    }
 }
 
 /// A right click, or the button that appears in the figure's corner, offers to save it.
@@ -120,89 +252,4 @@ pub(crate) fn save_menu(ui: &mut Ui, shown: &Shown, figure: impl Fn() -> Figure,
         let button = corner.add(Button::new(egui::RichText::new("Save").small()).small());
         Popup::menu(&button.on_hover_text("Save this plot as a picture")).id(menu).show(choices);
     }
-}
-
-pub(crate) fn paint_shapes(painter: &Painter, shapes: &[Shape]) {
-    let placed = |points: &[[f32; 2]]| points.iter().map(Pos2::from).collect::<Vec<_>>();
-    for shape in shapes {
-        match *shape {
-            Shape::Line { ref points, width, colour, dashed } => {
-                let stroke = Stroke::new(width, colour32(colour));
-                match placed(points) {
-                    points if dashed => painter.extend(egui::Shape::dashed_line(&points, stroke, 4.0, 3.0)),
-                    // Mitred joins throw spikes off a dense line that turns sharply.
-                    points if points.len() == 2 || points.len() > 100 => {
-                        painter.extend(
-                            points.windows(2).map(|ends| egui::Shape::line_segment([ends[0], ends[1]], stroke)),
-                        );
-                    }
-                    points => _ = painter.line(points, stroke),
-                }
-            }
-            Shape::Band { ref points, colour } => _ = painter.add(band_mesh(points, colour32(colour))),
-            Shape::Polygon { ref points, colour } => {
-                painter.add(egui::Shape::convex_polygon(placed(points), colour32(colour), Stroke::NONE));
-            }
-            Shape::Rect { rect: corners, colour } => _ = painter.rect_filled(rect(corners), 0.0, colour32(colour)),
-            Shape::Discs(ref discs) => _ = painter.add(disc_mesh(painter.ctx(), discs)),
-            Shape::Text { at, anchor, ref text, colour, halo } => {
-                let galley =
-                    painter.layout_no_wrap(text.clone(), FontId::proportional(Shape::TEXT_SIZE), colour32(colour));
-                let align = match anchor {
-                    Anchor::Start => Align2::LEFT_CENTER,
-                    Anchor::Middle => Align2::CENTER_CENTER,
-                    Anchor::End => Align2::RIGHT_CENTER,
-                };
-                let corner = align.anchor_size(at.into(), galley.size()).min;
-                for (halo, offset) in halo.into_iter().cycle().zip([Vec2::UP, Vec2::DOWN, Vec2::LEFT, Vec2::RIGHT]) {
-                    painter.galley_with_override_text_color(corner + offset, galley.clone(), colour32(halo));
-                }
-                painter.galley(corner, galley, colour32(colour));
-            }
-        }
-    }
-}
-
-fn band_mesh(points: &[[f32; 3]], colour: Color32) -> Mesh {
-    let mut mesh = Mesh::default();
-    for (i, &[x, low, high]) in (0..).zip(points) {
-        mesh.colored_vertex(pos2(x, low), colour);
-        mesh.colored_vertex(pos2(x, high), colour);
-        if i > 0 {
-            mesh.add_triangle(2 * i - 2, 2 * i - 1, 2 * i);
-            mesh.add_triangle(2 * i - 1, 2 * i, 2 * i + 1);
-        }
-    }
-    mesh
-}
-
-/// One textured square for each disc, which costs a fraction of a tessellated circle.
-pub(crate) fn disc_mesh(ctx: &egui::Context, discs: &[Disc]) -> Mesh {
-    const SIDE: usize = 64;
-    const RADIUS: f32 = 28.0;
-    let id = Id::unique("disc texture");
-    let texture = ctx.data(|data| data.get_temp::<TextureHandle>(id)).unwrap_or_else(|| {
-        let from_centre = |i: usize| i as f32 + 0.5 - SIDE as f32 / 2.0;
-        let cover = |i: usize| (RADIUS - from_centre(i % SIDE).hypot(from_centre(i / SIDE))) / 2.0 + 0.5;
-        let pixels = (0..SIDE * SIDE).map(|i| Color32::from_white_alpha((cover(i) * 255.0) as u8)).collect();
-        let options = TextureOptions::LINEAR.with_mipmap_mode(Some(egui::TextureFilter::Linear));
-        let texture = ctx.load_texture("disc", ColorImage::new([SIDE; 2], pixels), options);
-        ctx.data_mut(|data| data.insert_temp(id, texture.clone()));
-        texture
-    });
-    let mut mesh = Mesh::with_texture(texture.id());
-    let corners = |disc: &Disc| {
-        let side = disc.radius * SIDE as f32 / RADIUS;
-        let color = colour32(disc.colour);
-        let corner = |uv: Pos2| Vertex {
-            pos: pos2(disc.at[0] + (uv.x - 0.5) * side, disc.at[1] + (uv.y - 0.5) * side),
-            uv,
-            color,
-        };
-        [pos2(0.0, 0.0), pos2(1.0, 0.0), pos2(0.0, 1.0), pos2(1.0, 1.0)].map(corner)
-    };
-    mesh.vertices = discs.iter().map(corners).collect::<Vec<_>>().into_flattened();
-    let triangles = (0..discs.len() as u32).map(|disc| [0, 1, 2, 2, 1, 3].map(|corner| 4 * disc + corner));
-    mesh.indices = triangles.collect::<Vec<_>>().into_flattened();
-    mesh
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use eframe::egui::{
-    self, Button, CursorIcon, Mesh, PointerButton, Pos2, Rect, Stroke, Ui, UiBuilder, Vec2b, emath::easing, vec2,
+    self, Button, CursorIcon, PointerButton, Pos2, Rect, Stroke, Ui, UiBuilder, Vec2b, emath::easing, vec2,
 };
 
 use super::map_cards::{self, Search};
@@ -12,9 +12,9 @@ use crate::analysis::map::Map;
 use crate::figure::{Bounds, Colouring, Dot, Figure, Frame, Ink, MapLook, Mark, Palette, Point, Shape};
 use crate::gui::action::Actions;
 use crate::gui::job::{Cached, Same};
-use crate::gui::plot::{self, Shown};
+use crate::gui::plot::{self, Canvas, Shown};
 use crate::gui::session::{Choice, Edit, Reveal, Session};
-use crate::gui::{theme, widgets};
+use crate::gui::{paint, theme, widgets};
 
 const NEIGHBOURS: usize = 6;
 const FLIGHT_SECONDS: f64 = 0.45;
@@ -37,7 +37,11 @@ struct Content {
 }
 
 /// The dots and their names, as the camera sees them.
-type Picture = (Arc<Mesh>, Vec<Shape>);
+struct Picture {
+    /// One shared mesh.
+    dots: Vec<egui::Shape>,
+    names: Vec<Shape>,
+}
 
 struct Flight {
     from: Bounds,
@@ -110,22 +114,24 @@ impl MapView {
             figure.x.range = Some(across);
             figure.y.range = Some(up);
         }
-        let shown = self.navigate(ui, &figure.title, plot::lay_out(&figure, room), &whole);
-        let frame = shown.frame;
         let palette = theme::palette(ui);
-
         let named: Vec<u32> =
             session.focus.selected.single().into_iter().chain(content.neighbours.iter().copied()).collect();
-        let labels = || look.labels(&named, |at| frame.shows(frame.place(at), 0.0));
-        let (dots, names) = self.picture.get((subject, frame, palette), || {
-            let mut shapes = Figure { marks: vec![Mark::Dots(content.dots.clone()), labels()], ..Figure::default() }
-                .shapes(&frame, palette);
-            let mesh = match shapes.remove(0) {
-                Shape::Discs(discs) => plot::disc_mesh(ui.ctx(), &discs),
-                _ => Mesh::default(),
-            };
-            (Arc::new(mesh), shapes)
-        });
+        let labels = |frame: &Frame| look.labels(&named, |at| frame.shows(frame.place(at), 0.0));
+        let draws = self.lasso.is_some() || self.has_lasso_tool || ui.input(|input| input.modifiers.shift);
+        let mut names = Vec::new();
+        let shown =
+            Canvas::new(&figure.title, &figure, room).movable(Vec2b::TRUE, !draws).show_with(ui, |ui, frame| {
+                let picture = self.picture.get((subject.clone(), *frame, palette), || {
+                    let marks = vec![Mark::Dots(content.dots.clone()), labels(frame)];
+                    let mut shapes = Figure { marks, ..Figure::default() }.shapes(frame, palette);
+                    Picture { names: shapes.split_off(1), dots: paint::convert(ui, &shapes) }
+                });
+                names = paint::convert(ui, &picture.names);
+                picture.dots.clone()
+            });
+        self.navigate(ui, &shown, &whole, draws);
+        let frame = shown.frame;
         let pointer = shown.response.hover_pos().filter(|_| !shown.response.dragged() && self.flight.is_none());
         let hovered =
             pointer.and_then(|at| *self.hovered.get((Same::of(map), frame, at), || entity_at(&look, &frame, at)));
@@ -135,15 +141,12 @@ impl MapView {
         }
         figure.marks = arrows;
         figure.marks.extend(highlights(session, &look, &content.neighbours, hovered));
-        let painter = ui.painter_at(plot::area(&frame));
-        plot::paint_shapes(ui.painter(), &figure.axes(&frame, palette));
-        painter.add(dots.clone());
-        plot::paint_shapes(&painter, &figure.shapes(&frame, palette));
-        plot::paint_shapes(&painter, names);
+        plot::overlay(ui, &figure, &frame);
+        ui.painter_at(plot::area(&frame)).extend(names);
 
         self.select(ui, session, map, &shown, hovered, actions);
         let for_saving = || {
-            let marks = [vec![Mark::Dots(content.dots.clone())], figure.marks.clone(), vec![labels()]].concat();
+            let marks = [vec![Mark::Dots(content.dots.clone())], figure.marks.clone(), vec![labels(&frame)]].concat();
             let [x, y] = [(&figure.x, 0), (&figure.y, 1)].map(|(axis, i)| axis.clone().over(frame.bounds[i]));
             Figure { marks, x, y, legend: colouring.legend(), ..figure.clone() }
         };
@@ -216,22 +219,22 @@ impl MapView {
         }
     }
 
-    fn navigate(&mut self, ui: &mut Ui, name: &str, mut frame: Frame, whole: &Frame) -> Shown {
-        let draws = self.lasso.is_some() || self.has_lasso_tool || ui.input(|input| input.modifiers.shift);
-        let (response, moved) = plot::navigate(ui, name, &frame, Vec2b::TRUE, !draws);
-        let zoom = |bounds: &Bounds| (whole.bounds[0][1] - whole.bounds[0][0]) / (bounds[0][1] - bounds[0][0]);
-        if let Some(bounds) = moved.filter(|bounds| (0.2..1e6).contains(&zoom(bounds))) {
-            frame.bounds = bounds;
-            self.camera = Some(bounds);
+    /// Keeps where the user has moved the map to, or starts a lasso if a drag `draws`.
+    fn navigate(&mut self, ui: &Ui, shown: &Shown, whole: &Frame, draws: bool) {
+        let Shown { response, frame, has_moved } = shown;
+        let zoom = (whole.bounds[0][1] - whole.bounds[0][0]) / (frame.bounds[0][1] - frame.bounds[0][0]);
+        if *has_moved && (0.2..1e6).contains(&zoom) {
+            self.camera = Some(frame.bounds);
             self.flight = None;
         }
-        if draws && response.drag_started_by(PointerButton::Primary) {
-            self.lasso = Some(
-                ui.input(|input| input.pointer.press_origin()).map(|at| frame.value(at.into())).into_iter().collect(),
-            );
+        if draws {
+            response.clone().on_hover_cursor(CursorIcon::Crosshair);
         }
-        self.frame = Some(frame);
-        Shown { response: if draws { response.on_hover_cursor(CursorIcon::Crosshair) } else { response }, frame }
+        if draws && response.drag_started_by(PointerButton::Primary) {
+            let origin = ui.input(|input| input.pointer.press_origin());
+            self.lasso = Some(origin.map(|at| frame.value(at.into())).into_iter().collect());
+        }
+        self.frame = Some(*frame);
     }
 
     fn select(
@@ -243,7 +246,7 @@ impl MapView {
         hovered: Option<u32>,
         actions: &mut Actions,
     ) {
-        let Shown { response, frame } = shown;
+        let Shown { response, frame, .. } = shown;
         if let Some(outline) = &mut self.lasso {
             let last = outline.last().map(|&corner| Pos2::from(frame.place(corner)));
             let moved = response.interact_pointer_pos().filter(|at| last.is_none_or(|last| last.distance(*at) > 4.0));

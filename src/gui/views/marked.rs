@@ -33,7 +33,7 @@ impl Marker {
     }
 
     pub fn follow_drag(&mut self, ui: &Ui, session: &Session, shown: &Shown, actions: &mut Actions) {
-        let Shown { response, frame } = shown;
+        let Shown { response, frame, .. } = shown;
         if !self.takes_drags(ui) {
             return;
         }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use eframe::egui::{
-    Button, Context, CursorIcon, Frame as Pane, Margin, Panel, RichText, Sense, Stroke, StrokeKind, Ui, Vec2b, vec2,
+    Button, Context, CursorIcon, Frame as Pane, Margin, Panel, RichText, Sense, Stroke, StrokeKind, Ui, UiBuilder,
+    Vec2b, vec2,
 };
 
 use super::marked::{self, Marker};
@@ -17,7 +18,7 @@ use crate::events::{Clock, Selection};
 use crate::figure::{self, Figure, Frame, Ink, Mark};
 use crate::gui::action::Actions;
 use crate::gui::job::{Cached, Derived, Same};
-use crate::gui::plot::{self, Shown};
+use crate::gui::plot::{self, Canvas, Shown};
 use crate::gui::questions::SeriesOf;
 use crate::gui::session::{Choice, Edit, Entry, MAX_PINS, Reveal, Session};
 use crate::gui::{theme, widgets};
@@ -114,19 +115,19 @@ impl TimelineView {
         }
 
         let height = (ui.available_height() - OVERVIEW_HEIGHT - ui.spacing().item_spacing.y).max(40.0);
-        let frame = plot::lay_out(&figure, ui.allocate_space(vec2(ui.available_width(), height)).1);
-        let (response, moved) =
-            plot::navigate(ui, "Timeline", &frame, Vec2b::new(true, false), !self.marker.takes_drags(ui));
-        moved.into_iter().for_each(|[times, _]| actions.push(Edit::ShowTimes(Some(times))));
-
-        let shown = Shown { response, frame };
+        let (_, within) = ui.allocate_space(vec2(ui.available_width(), height));
+        let staleness = ui.ctx().animate_bool_with_time(ui.scope_id().with("stale"), !is_current, 0.3);
+        let mut faded = ui.new_child(UiBuilder::new().id_salt("timeline"));
+        faded.multiply_opacity(1.0 - 0.6 * staleness);
+        let canvas =
+            Canvas::new("Timeline", &figure, within).movable(Vec2b::new(true, false), !self.marker.takes_drags(ui));
+        let shown = canvas.show(&mut faded);
+        let frame = shown.frame;
+        if shown.has_moved {
+            actions.push(Edit::ShowTimes(Some(frame.bounds[0])));
+        }
         self.marker.follow_drag(ui, session, &shown, actions);
         self.frame = is_current.then_some(frame);
-        let mut canvas = ui.new_child(Default::default());
-        canvas.multiply_opacity(
-            1.0 - 0.6 * ui.ctx().animate_bool_with_time(ui.scope_id().with("stale"), !is_current, 0.3),
-        );
-        plot::paint(&canvas, &figure, &frame);
         plot::save_menu(
             ui,
             &shown,
@@ -134,7 +135,7 @@ impl TimelineView {
             actions,
         );
         if is_current {
-            interact(ui, &shown, &series, &view, actions);
+            interact(&shown, &series, &view, actions);
         }
         standouts::show(ui, session, &frame, actions);
         marked::buttons(ui, session, &frame, actions);
@@ -229,7 +230,7 @@ impl TimelineView {
         });
         let Some((_, Ok(figure))) = drawn else { return };
         let frame = plot::lay_out(figure, strip);
-        plot::paint(ui, figure, &frame);
+        plot::overlay(ui, figure, &frame);
         let [start, end] = session.shown_times();
         let accent = Stroke::new(1.0, theme::colour(ui, Ink::Accent));
         if session.focus.times.is_some() {
@@ -272,12 +273,11 @@ fn pins(ui: &mut Ui, session: &Session, actions: &mut Actions) {
 }
 
 /// The read-out under the pointer, and clicks.
-fn interact(ui: &Ui, shown: &Shown, series: &Series, view: &View, actions: &mut Actions) {
+fn interact( shown: &Shown, series: &Series, view: &View, actions: &mut Actions) {
     let Some([time, _]) = shown.hovered().filter(|_| !shown.response.dragged()) else { return };
-    let area = plot::area(&shown.frame);
+
     let clock = series.log.clock;
     let across = |time: f64| shown.frame.place([time, 0.0])[0];
-    ui.painter().vline(across(time), area.y_range(), Stroke::new(1.0, theme::colour(ui, Ink::Muted.faded(0.4))));
     let event = series
         .fit()
         .and_then(|_| series.nearest(time))
