@@ -26,12 +26,15 @@ pub(crate) struct Bin {
     pub observed: usize,
     /// A count, like `observed`.
     pub expected: Split,
+    /// Whether nobody was looking, so that its counts say nothing.
+    pub is_unobserved: bool,
 }
 
 impl Bin {
-    /// A count in this bin as a rate, in the unit of [`Clock::rate_name`].
+    /// A count in this bin as a rate, in the unit of [`Clock::rate_name`]. It is NaN where nothing
+    /// was observed, which leaves a gap in a figure.
     pub fn rate(&self, count: f64, clock: Clock) -> f64 {
-        count * clock.rate_unit() / (self.end - self.start)
+        if self.is_unobserved { f64::NAN } else { count * clock.rate_unit() / (self.end - self.start) }
     }
 }
 
@@ -101,30 +104,22 @@ impl Series {
             let Split { background, follow_ups } = expected.as_ref().map_or_else(Split::default, |all| all[i]);
             // These are differences of large totals, which rounding can take just below zero.
             let expected = Split { background: background.max(0.0), follow_ups: follow_ups.max(0.0) };
-            Bin { start: edges[i], end: edges[i + 1], observed: before[i + 1] - before[i], expected }
+            let is_unobserved = self.log.context.observed_length([edges[i], edges[i + 1]]) == 0.0;
+            Bin { start: edges[i], end: edges[i + 1], observed: before[i + 1] - before[i], expected, is_unobserved }
         };
         (0..edges.len().saturating_sub(1)).map(bin).collect()
     }
 
     /// Bins of a width over the part of a range that the log covers. They lie on a fixed grid, so
-    /// that panning does not change them.
+    /// that panning does not change them. A span that was not observed is one bin.
     pub fn grid(&self, range: [f64; 2], width: f64) -> Vec<Bin> {
         let [first, last] = whole_period(&self.log);
         let origin = if self.log.clock == Clock::Calendar { MONDAY } else { 0.0 };
-        let [from, to] = range.map(|time| (time.clamp(first, last) - origin) / width);
-        let steps = 0..=((to.ceil() - from.floor()) as usize).min(1 << 14);
-        let edge = |step: usize| (origin + (from.floor() + step as f64) * width).clamp(first, last);
-        let mut edges: Vec<f64> = steps.map(edge).collect();
+        let gaps = self.log.context.unobserved.iter().flatten().map(|time| time.clamp(first, last));
+        let ends: Vec<f64> = [first].into_iter().chain(gaps).chain([last]).collect();
+        let stretches = ends.as_chunks().0.iter().filter(|[start, end]| *end > range[0] && *start < range[1]);
+        let mut edges: Vec<f64> = stretches.flat_map(|&stretch| grid_edges(stretch, range, origin, width)).collect();
         edges.dedup();
-        // A sliver at either end of the log would show its one event as a huge rate.
-        if edges.len() > 3 && edges[1] - edges[0] < width / 2.0 {
-            edges.remove(1);
-        }
-        if let [_, _, .., inner, end] = edges[..]
-            && end - inner < width / 2.0
-        {
-            edges.remove(edges.len() - 2);
-        }
         self.bins(&edges)
     }
 
@@ -150,6 +145,25 @@ impl Series {
             events: if is_sparse { times(wider) } else { Vec::new() },
         }
     }
+}
+
+/// The edges of a grid over the part of a range that lies in an observed stretch.
+fn grid_edges([first, last]: [f64; 2], range: [f64; 2], origin: f64, width: f64) -> Vec<f64> {
+    let [from, to] = range.map(|time| (time.clamp(first, last) - origin) / width);
+    let steps = 0..=((to.ceil() - from.floor()) as usize).min(1 << 14);
+    let edge = |step: usize| (origin + (from.floor() + step as f64) * width).clamp(first, last);
+    let mut edges: Vec<f64> = steps.map(edge).collect();
+    edges.dedup();
+    // A sliver at either end of the stretch would show its one event as a huge rate.
+    if edges.len() > 3 && edges[1] - edges[0] < width / 2.0 {
+        edges.remove(1);
+    }
+    if let [_, _, .., inner, end] = edges[..]
+        && end - inner < width / 2.0
+    {
+        edges.remove(edges.len() - 2);
+    }
+    edges
 }
 
 /// What a timeline draws of a series.

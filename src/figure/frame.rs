@@ -68,7 +68,7 @@ impl Mark {
             Mark::Rule { at, .. } => visit([f64::NAN, *at]),
             Mark::Rug { x, .. } => x.iter().for_each(|&x| visit([x, f64::NAN])),
             Mark::Arrow { from, to, .. } => [*from, *to].into_iter().for_each(visit),
-            Mark::Span { .. } | Mark::Labels(_) | Mark::Ellipse { .. } | Mark::Ring { .. } => {}
+            Mark::Span { .. } | Mark::Hatched { .. } | Mark::Labels(_) | Mark::Ellipse { .. } | Mark::Ring { .. } => {}
         }
     }
 }

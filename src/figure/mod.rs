@@ -86,6 +86,8 @@ pub(crate) enum Mark {
     Cells(Vec<Cell>),
     /// A stretch of x, over the whole height.
     Span { x: [f64; 2], paint: Paint, label: String },
+    /// A stretch of x about which nothing is known.
+    Hatched { x: [f64; 2], label: String },
     /// A dashed line across the plot, at a value of x (`axis` 0) or y (1).
     Rule { axis: usize, at: f64, paint: Paint, label: String },
     /// Ticks along the bottom.

@@ -130,6 +130,7 @@ impl Scene<'_> {
                     self.caption(label, Ink::Muted.into(), &[[from + half, top + 9.0], [to - half, top + 9.0]]);
                 }
             }
+            Mark::Hatched { x, ref label } if finite(&x) => self.hatch(x.map(across), label),
             Mark::Rule { axis, at, paint, ref label } if at.is_finite() => {
                 let [x, y] = frame.place([at, at]);
                 let half = labels::width(label) / 2.0 + 4.0;
@@ -169,7 +170,32 @@ impl Scene<'_> {
                 let point = |(sin, cos): (f64, f64)| [x + radius * cos as f32, y + radius * sin as f32];
                 self.shapes.push(Shape::line((0..=48).map(around).map(point).collect(), 1.5, palette.colour(paint)));
             }
-            Mark::Span { .. } | Mark::Rule { .. } | Mark::Arrow { .. } | Mark::Ellipse { .. } | Mark::Ring { .. } => {}
+            Mark::Span { .. }
+            | Mark::Hatched { .. }
+            | Mark::Rule { .. }
+            | Mark::Arrow { .. }
+            | Mark::Ellipse { .. }
+            | Mark::Ring { .. } => {}
+        }
+    }
+
+    fn hatch(&mut self, [start, end]: [f32; 2], label: &str) {
+        const SPACING: usize = 7;
+        let [left, top, right, bottom] = self.frame.area;
+        let from = start.max(left);
+        let to = end.max(start + 1.0).min(right);
+        if from >= to {
+            return;
+        }
+        let height = bottom - top;
+        self.shapes.push(Shape::Rect { rect: [from, top, to, bottom], colour: self.palette.colour(Ink::Surface) });
+        for foot in (0..(to - from + height) as usize).step_by(SPACING).map(|step| from - height + step as f32) {
+            let points = [foot.max(from), (foot + height).min(to)].map(|x| [x, bottom - (x - foot)]);
+            self.shapes.push(Shape::line(points.into(), 1.0, self.palette.colour(Ink::Muted.faded(0.25))));
+        }
+        let width = labels::width(label);
+        if let Some(at) = self.room.take(width, (width < to - from + 16.0).then_some([from.midpoint(to), top + 32.0])) {
+            self.text(at, label, Ink::Muted.into(), true);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Axis, Figure, Ink, Mark, Point, Scale};
 use crate::analysis::timeline::{Bin, Series, View, whole_period};
-use crate::events::Clock;
+use crate::events::{Clock, EventLog};
 use crate::text::{DAY, HOUR, MINUTE, YEAR};
 
 /// A series over the whole period, as exported.
@@ -15,6 +15,7 @@ pub(crate) fn whole_timeline(name: &str, series: &Series) -> Figure {
 pub(crate) fn timeline(name: &str, series: &Series, view: &View, range: [f64; 2]) -> Figure {
     let clock = series.log.clock;
     let mut figure = Figure::new(name, Axis::time(clock).over(range), Axis::number(clock.rate_name()));
+    figure.marks.extend(unobserved(&series.log, range));
     if let Some(fit) = series.fit() {
         if let Some(from) = fit.held_out_from() {
             let x = [fit.events.scale.to_recorded(from), whole_period(&series.log)[1]];
@@ -37,6 +38,13 @@ pub(crate) fn timeline(name: &str, series: &Series, view: &View, range: [f64; 2]
     figure.key("observed", Ink::Text.faded(0.7));
     fit_height(&mut figure, range);
     figure
+}
+
+/// Shades the spans that were not observed, and the part of a range that lies past the log's end.
+pub(super) fn unobserved(log: &EventLog, range: [f64; 2]) -> impl Iterator<Item = Mark> {
+    let past_the_end = Some([whole_period(log)[1], range[1]]).filter(|[end, shown]| end < shown);
+    let spans = log.context.unobserved.iter().copied().chain(past_the_end);
+    spans.map(|x| Mark::Hatched { x, label: "not observed".into() })
 }
 
 /// Adds another series' whole intensity, or its observed rate if there is no model, as a line.

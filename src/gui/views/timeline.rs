@@ -273,7 +273,7 @@ fn pins(ui: &mut Ui, session: &Session, actions: &mut Actions) {
 }
 
 /// The read-out under the pointer, and clicks.
-fn interact( shown: &Shown, series: &Series, view: &View, actions: &mut Actions) {
+fn interact(shown: &Shown, series: &Series, view: &View, actions: &mut Actions) {
     let Some([time, _]) = shown.hovered().filter(|_| !shown.response.dragged()) else { return };
 
     let clock = series.log.clock;
@@ -296,6 +296,11 @@ fn interact( shown: &Shown, series: &Series, view: &View, actions: &mut Actions)
     shown.response.clone().on_hover_cursor(cursor).on_hover_ui_at_pointer(|ui| {
         ui.spacing_mut().item_spacing.y = 3.0;
         let length = bin.end - bin.start;
+        if bin.is_unobserved {
+            ui.label(widgets::title("Not observed"));
+            ui.label(format!("{}, for {}", clock.moment(bin.start, series.log.resolution), clock.duration(length)));
+            return;
+        }
         ui.label(widgets::title(clock.moment(bin.start, length)));
         if counted.is_some() {
             ui.label(format!("{} in {}", text::counted(bin.observed, "event"), clock.duration(length)));
