@@ -3,6 +3,8 @@
 pub(crate) mod checks;
 pub(crate) mod clusters;
 pub(crate) mod compare;
+pub(crate) mod contrast;
+pub(crate) mod daily;
 pub(crate) mod events;
 pub(crate) mod findings;
 pub(crate) mod follow_ups;

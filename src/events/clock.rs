@@ -69,6 +69,14 @@ impl Clock {
         }
     }
 
+    /// `2 March 2024 to 9 June 2024`, as finely as its length calls for.
+    pub fn span(self, [start, end]: [f64; 2]) -> String {
+        let precision = (end - start) / 7.0;
+        // A span that ends at midnight does not hold the day that starts then.
+        let last = if self == Clock::Calendar && precision >= DAY { end - 1.0 } else { end };
+        format!("{} to {}", self.moment(start, precision), self.moment(last, precision))
+    }
+
     pub fn duration(self, length: f64) -> String {
         if self == Clock::Unitless { format!("{} units", text::number(length)) } else { text::duration(length) }
     }

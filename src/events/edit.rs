@@ -27,6 +27,14 @@ impl EventLog {
         Ok(log)
     }
 
+    /// The log with only the events that are wanted.
+    pub(crate) fn filtered(&self, is_wanted: impl Fn(usize) -> bool) -> Result<Self> {
+        let mut log = self.remade(self.recorded(is_wanted))?;
+        let [start, end] = [log.start(), log.end()];
+        log.context.unobserved.retain(|&[from, to]| start < from && to <= end);
+        Ok(log)
+    }
+
     /// The log with the label `old` replaced by `new` in a mode, and in the mode that shares its entities.
     pub(crate) fn merging(&self, mode: usize, old: &str, new: &str) -> Result<Self> {
         let mut recorded = self.recorded(|_| true);

@@ -20,6 +20,10 @@ pub(super) const LINE_HEIGHT: f32 = 14.0;
 /// The first few dots are named whatever their names hide.
 const ALWAYS_NAMED: usize = 8;
 
+pub(super) fn has_glyph(c: char) -> bool {
+    FONT.0.map(c).is_some()
+}
+
 /// In points. A character that our font lacks is taken to be wide, as those of Chinese are.
 pub(super) fn width(text: &str) -> f32 {
     let (glyphs, metrics) = &*FONT;

@@ -6,7 +6,7 @@ use super::{Axis, Dot, Figure, Ink, Label, Mark, Paint, Scale};
 use crate::analysis::clusters::Clusters;
 use crate::analysis::map::{Map, Plane, busiest_first};
 use crate::events::Mode;
-use crate::model::Factors;
+
 use crate::text;
 
 /// More names than this never fit, and trying them takes time.
@@ -18,12 +18,11 @@ const CROWD: usize = 1000;
 const RARE_BELOW: u32 = 5;
 
 /// A whole map with its legend, as exported.
-pub(crate) fn map(mode: &Mode, factors: &Arc<Factors>, clusters: Option<&Clusters>) -> Figure {
-    let map = Map::new(factors.clone(), &mode.counts, None);
+pub(crate) fn map(mode: &Mode, map: &Map, clusters: Option<&Clusters>) -> Figure {
     let order = busiest_first(&mode.counts);
     let names = |clusters: &Clusters| (0..clusters.k()).map(|cluster| clusters.name(cluster, mode)).collect();
     let colouring = clusters.map_or_else(Colouring::plain, |clusters| Colouring::by_cluster(clusters, names(clusters)));
-    let look = MapLook { map: &map, mode, order: &order, colouring: &colouring, lit: None };
+    let look = MapLook { map, mode, order: &order, colouring: &colouring, lit: None };
     Figure {
         marks: vec![Mark::Dots(look.dots()), look.labels(&[], |_| true)],
         legend: colouring.legend(),

@@ -53,6 +53,24 @@ pub(crate) fn week(name: &str, profile: &Profile, of: WeekOf) -> Option<Figure> 
     Some(figure)
 }
 
+/// How the events of some parts of a log spread over the hours of the day.
+pub(crate) fn hours(parts: [(&str, &[usize], Ink); 2]) -> Figure {
+    let ticks = (0..24).step_by(3).map(|hour| (f64::from(hour), format!("{hour:02}:00"))).collect();
+    let x = Axis::new("", Scale::Ticks(ticks)).over([0.0, 24.0]);
+    let mut figure =
+        Figure::new("Events through the day", x, Axis::new("share of each side's events, by hour", Scale::Percent));
+    for (name, hours, ink) in parts {
+        let total = hours.iter().sum::<usize>().max(1) as f64;
+        let steps = (0..)
+            .zip(hours)
+            .flat_map(|(hour, &count)| [hour, hour + 1].map(|edge| [f64::from(edge), count as f64 / total]));
+        figure.add(Mark::Band { points: steps.clone().map(|[x, y]| [x, 0.0, y]).collect(), paint: ink.faded(0.1) });
+        figure.add(Mark::line(steps.collect(), ink));
+        figure.key(name, ink);
+    }
+    figure
+}
+
 /// The share of all events over the period.
 pub(crate) fn trend(name: &str, profile: &Profile, clock: Clock) -> Figure {
     let stretches = profile.trend.iter().filter(|(_, events)| events.expected > 0.0);

@@ -2,7 +2,7 @@
 
 use resvg::{tiny_skia, usvg};
 
-use super::{Anchor, BOLD_FONT, Colour, Figure, Ink, Palette, REGULAR_FONT, Shape, labels};
+use super::{Anchor, BOLD_FONT, Colour, Figure, Ink, Palette, REGULAR_FONT, Shape, labels, scripts};
 use crate::error::{Error, Result};
 
 const MARGIN: f32 = 16.0;
@@ -69,16 +69,14 @@ fn cannot_draw(cause: impl std::fmt::Display) -> Error {
 
 /// Draws an SVG document so that it fills a width and height in pixels.
 pub(crate) fn rasterise(svg: &str, [width, height]: [u32; 2]) -> Result<tiny_skia::Pixmap> {
+    let mut fonts = usvg::fontdb::Database::new();
+    [REGULAR_FONT, BOLD_FONT].into_iter().for_each(|font| fonts.load_font_data(font.to_vec()));
     // The system's fonts are slow to list, and only other scripts need them.
-    let is_ours = svg.chars().all(|c| c < '\u{250}' || "–−…×·→".contains(c));
-    let fonts = usvg::FontdbResolver::new(move || {
-        let mut fonts = usvg::fontdb::Database::new();
-        [REGULAR_FONT, BOLD_FONT].into_iter().for_each(|font| fonts.load_font_data(font.to_vec()));
-        if !is_ours {
-            fonts.load_system_fonts();
-        }
-        fonts
-    });
+    if !svg.chars().all(|c| c.is_ascii() || labels::has_glyph(c)) {
+        fonts.load_system_fonts();
+    }
+    let svg = &scripts::with_families(svg, |c| scripts::family_with(&fonts, c));
+    let fonts = usvg::FontdbResolver::new(move || fonts);
     let resolvers = usvg::Resolvers { font: &fonts, ..Default::default() };
     let tree = usvg::Tree::from_str(svg, &Default::default(), &resolvers).map_err(cannot_draw)?;
     let mut pixmap = tiny_skia::Pixmap::new(width, height).ok_or_else(|| cannot_draw("it has no size"))?;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use eframe::egui::ViewportCommand;
 
+use super::amendment::Amendment;
 use super::app::{App, Dialog, Loaded, Notice, Writing};
 use super::commands::Command;
 use super::files::{self, Purpose};
@@ -97,9 +98,6 @@ impl App {
                     "The model has not been saved."
                 }))
             }
-            Action::Command(Command::Train | Command::TrainFurther) => (session.has_unsaved_project()
-                && session.annotations.has_names())
-            .then_some("Training makes new clusters, and the names that you gave these have not been saved."),
             _ => None,
         }
     }
@@ -125,6 +123,10 @@ impl App {
                 self.dialog = None;
                 match purpose {
                     Purpose::Open => self.apply(Action::Open(path)),
+                    Purpose::Holidays => {
+                        self.apply(Edit::Amend(Amendment::Holidays(Some(path.display().to_string()))).into())
+                    }
+                    Purpose::Series => self.apply(Edit::Amend(Amendment::Series(Some(path))).into()),
                     _ => self.write(purpose.completed(path), purpose),
                 }
             }
@@ -185,13 +187,7 @@ impl App {
                 self.views.map.reset();
                 self.perform(Edit::ShowTimes(None).into());
             }
-            Command::ChangeColumns
-            | Command::CopyCommandLine
-            | Command::Train
-            | Command::TrainFurther
-            | Command::ClearSelection => {
-                self.run_on_session(command);
-            }
+            _ => self.run_on_session(command),
         }
         if self.is_quitting {
             ctx.send_viewport_cmd(ViewportCommand::Close);
@@ -218,13 +214,14 @@ impl App {
             (Command::ClearSelection, _) if session.focus.event.is_some() => session.edit(Edit::ShowEvent(None)),
             (Command::ClearSelection, _) if session.focus.marked.is_some() => session.edit(Edit::Mark(None)),
             (Command::ClearSelection, _) => session.edit(Edit::Reveal(Reveal::choice(session.focus.mode, Choice::All))),
-            _ => {}
+            _ => session.edit_for(command).into_iter().for_each(|edit| session.edit(edit)),
         }
     }
 
     fn browse(&mut self, purpose: Purpose) {
         let file_name = purpose.file_name(self.session.as_ref().map_or("", |session| &session.data.report.file));
-        let folder = self.recent.first().and_then(|path| path.parent());
+        // A dialog that starts in a missing folder fails as if the system had none.
+        let folder = self.recent.iter().filter_map(|path| path.parent()).find(|folder| folder.is_dir());
         if !self.has_file_dialog {
             let typed = folder.map(|folder| folder.join(&file_name).display().to_string()).unwrap_or(file_name);
             self.dialog = Some(Dialog::Path { purpose, typed });

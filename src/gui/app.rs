@@ -18,6 +18,7 @@ use crate::error::Error;
 use crate::import::Source;
 
 const RECENT_KEY: &str = "recent files";
+const RESCUED: &str = "Unsaved work.eventlens";
 const MAX_RECENT: usize = 8;
 const NOTICE_SECONDS: f64 = 5.0;
 
@@ -33,6 +34,8 @@ pub(crate) struct App {
     pub notice: Option<Notice>,
     pub recent: Vec<PathBuf>,
     pub has_file_dialog: bool,
+    /// Where unsaved work goes if the system ends the window without letting it ask.
+    pub rescue_folder: Option<PathBuf>,
     /// The window closes as soon as all files are written.
     pub is_quitting: bool,
     pub views: Views,
@@ -94,6 +97,7 @@ impl App {
             notice: None,
             recent: storage.and_then(|storage| eframe::get_value(storage, RECENT_KEY)).unwrap_or_default(),
             has_file_dialog: true,
+            rescue_folder: None,
             is_quitting: false,
             views: Views::default(),
             title: String::new(),
@@ -105,6 +109,7 @@ impl App {
     }
 
     pub(super) fn replace_session(&mut self, session: Option<Session>) {
+        self.drop_rescued();
         self.session = session;
         self.opening = None;
         self.loading = None;
@@ -124,8 +129,15 @@ impl App {
                     Some(Opening::new(&self.ctx, Source::Path(path), Default::default(), Default::default(), None));
             }
             Some(Ok(Loaded::Project(path, trained))) => {
-                self.replace_session(Some(Session::of_project(&self.ctx, path.clone(), trained)));
-                self.remember(path);
+                let mut session = Session::of_project(&self.ctx, path.clone(), trained);
+                // Rescued work is unsaved work again, which the user saves elsewhere or gives up.
+                if self.rescued().as_ref() == Some(&path) {
+                    session.saved = None;
+                    session.is_rescued = true;
+                } else {
+                    self.remember(path);
+                }
+                self.replace_session(Some(session));
             }
             Some(Err(error)) => self.notice = Some(Notice::Failed(error)),
             None => {}
@@ -192,10 +204,32 @@ impl App {
             }
             if !self.is_quitting || !self.writings.is_empty() {
                 self.ctx.send_viewport_cmd(ViewportCommand::CancelClose);
+                // The question may have come from the task bar, with the window out of sight.
+                self.ctx.send_viewport_cmd(ViewportCommand::Minimized(false));
             }
         } else if self.is_quitting && self.writings.is_empty() {
             self.ctx.send_viewport_cmd(ViewportCommand::Close);
         }
+    }
+
+    /// Saves work that the user was not asked about, as when macOS quits from the Dock or logs out.
+    pub(super) fn rescue(&self) -> Option<()> {
+        let session = self.session.as_ref().filter(|session| !self.is_quitting && session.has_unsaved_project())?;
+        let folder = self.rescue_folder.as_ref()?;
+        std::fs::create_dir_all(folder).ok()?;
+        session.snapshot()?.annotated().save(folder.join(RESCUED)).ok()
+    }
+
+    /// Removes the rescued file once the user has opened it, and then saved it or given it up.
+    fn drop_rescued(&self) {
+        if self.session.as_ref().is_some_and(|session| session.is_rescued) {
+            self.rescued().into_iter().for_each(|path| _ = std::fs::remove_file(path));
+        }
+    }
+
+    /// The project that [`Self::rescue`] last saved, if it is still there.
+    pub fn rescued(&self) -> Option<PathBuf> {
+        Some(self.rescue_folder.as_ref()?.join(RESCUED)).filter(|path| path.is_file())
     }
 
     fn retitle(&mut self) {
@@ -238,6 +272,13 @@ impl eframe::App for App {
             self.apply(action);
             ui.ctx().request_repaint();
         }
+    }
+
+    fn on_exit(&mut self, _: Option<&eframe::glow::Context>) {
+        if self.is_quitting {
+            self.drop_rescued();
+        }
+        self.rescue();
     }
 
     fn save(&mut self, storage: &mut dyn eframe::Storage) {

@@ -4,6 +4,7 @@ use eframe::egui::{Button, Key, KeyboardShortcut, MenuBar, Modifiers, Popup, The
 
 use super::action::{Action, Actions};
 use super::app::App;
+use super::session::{Choice, Reveal, Session};
 use super::widgets::button_unless;
 use crate::text;
 
@@ -20,6 +21,17 @@ pub(crate) enum Command {
     Quit,
     Undo,
     Redo,
+    ShowRows,
+    BusiestEntry,
+    KeepOnly,
+    LeaveOut,
+    Merge,
+    MarkShown,
+    ExcludeSpan,
+    ZoomIn,
+    ZoomOut,
+    Earlier,
+    Later,
     Train,
     TrainFurther,
     Find,
@@ -37,12 +49,13 @@ const MENUS: [(&str, &[&[Command]]); 5] = [
         "File",
         &[&[Open, ChangeColumns], &[Save, SaveAs], &[ExportReport, ExportTables, CopyCommandLine], &[Close, Quit]],
     ),
-    ("Edit", &[&[Undo, Redo]]),
+    ("Edit", &[&[Undo, Redo], &[KeepOnly, LeaveOut, Merge], &[MarkShown, ExcludeSpan]]),
     ("Model", &[&[Train, TrainFurther]]),
     (
         "View",
         &[
-            &[Find, ClearSelection, ResetViews],
+            &[Find, ShowRows, BusiestEntry, ClearSelection],
+            &[ZoomIn, ZoomOut, Earlier, Later, ResetViews],
             &[Theme(ThemePreference::System), Theme(ThemePreference::Light), Theme(ThemePreference::Dark)],
         ],
     ),
@@ -74,6 +87,23 @@ impl Command {
             Quit => ("Quit", "Close Eventlens", command(Key::Q)),
             Undo => ("Undo", "Back by one step: a name, a selection, a zoom or a fit", command(Key::Z)),
             Redo => ("Redo", "Take the undone step again", with(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z)),
+            ShowRows => ("Show the rows", "The file's rows for what the timeline shows", None),
+            BusiestEntry => {
+                ("Show the busiest entry", "On the timeline, the selection's commonest combination of labels", None)
+            }
+            KeepOnly => ("Keep only the selected, and refit", "Train on their events alone. This can be undone", None),
+            LeaveOut => ("Leave out the selected, and refit", "Train without their events. This can be undone", None),
+            Merge => {
+                ("Merge the selected, and refit", "Count them all as the busiest of them. This can be undone", None)
+            }
+            MarkShown => {
+                ("Mark what the timeline shows", "Mark that span, to list, compare or exclude it", command(Key::M))
+            }
+            ExcludeSpan => ("Exclude the marked span, and refit", "Take it as not observed. This can be undone", None),
+            ZoomIn => ("Zoom in on the timeline", "Show half as long a span", with(Modifiers::ALT, Key::ArrowUp)),
+            ZoomOut => ("Zoom out on the timeline", "Show twice as long a span", with(Modifiers::ALT, Key::ArrowDown)),
+            Earlier => ("Earlier", "Move the timeline back", with(Modifiers::ALT, Key::ArrowLeft)),
+            Later => ("Later", "Move the timeline on", with(Modifiers::ALT, Key::ArrowRight)),
             Train => ("Train afresh", "Fit a new model with the present settings", command(Key::R)),
             TrainFurther => ("Train further", "Go on from this model, with the settings that it has", None),
             Find => ("Find on the map", "Search for an entity by name", command(Key::F)),
@@ -121,7 +151,7 @@ impl Command {
             Undo if !session.can_undo() => Some("There is nothing to undo"),
             Redo if !session.can_redo() => Some("Undo something first"),
             Find if session.map().is_none() => Some("Train a model first"),
-            _ => None,
+            _ => session.obstacle(self),
         }
     }
 }
@@ -137,7 +167,7 @@ pub(super) fn shortcuts(ui: &Ui, actions: &mut Actions) {
     let is_typing = ui.ctx().text_edit_focused() || Popup::is_any_open(ui.ctx());
     ui.data_mut(|data| data.insert_temp(id, is_typing));
     for (shortcut, command) in all {
-        let is_for_text = !shortcut.modifiers.any() || matches!(command, Undo | Redo);
+        let is_for_text = !shortcut.modifiers.command || matches!(command, Undo | Redo);
         if !(is_for_text && (was_typing || is_typing)) && ui.input_mut(|input| input.consume_shortcut(&shortcut)) {
             actions.push(Action::Command(command));
         }
@@ -160,6 +190,23 @@ pub(super) fn menu_bar(ui: &mut Ui, app: &App, actions: &mut Actions) {
             });
         }
     });
+}
+
+/// A menu of what can be done with the selected entities.
+pub(super) fn selection_menu(ui: &mut Ui, session: &Session, actions: &mut Actions) {
+    for command in [ShowRows, BusiestEntry, KeepOnly, LeaveOut, Merge, ClearSelection] {
+        if matches!(command, KeepOnly | ClearSelection) {
+            ui.separator();
+        }
+        let (name, tooltip, _) = command.facts();
+        if button_unless(ui, session.obstacle(command), Button::new(name)).on_hover_text(tooltip).clicked() {
+            actions.push(if command == ClearSelection {
+                Reveal::choice(session.focus.mode, Choice::All).into()
+            } else {
+                Action::Command(command)
+            });
+        }
+    }
 }
 
 fn item(ui: &mut Ui, app: &App, command: Command, actions: &mut Actions) {

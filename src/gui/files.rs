@@ -10,6 +10,8 @@ use rfd::{AsyncFileDialog, FileHandle};
 
 use super::action::Action;
 use super::job::Job;
+use super::rows::RowsIn;
+use super::table::Sort;
 use crate::error::Result;
 use crate::figure::Figure;
 use crate::progress::Progress;
@@ -27,6 +29,10 @@ pub(crate) enum Purpose {
     Project(Option<Box<Action>>),
     Tables,
     Report,
+    Holidays,
+    Series,
+    /// The rows of a list, in its order.
+    Rows(RowsIn, Sort),
     Picture {
         figure: Arc<Figure>,
         size: [u32; 2],
@@ -41,13 +47,22 @@ impl Purpose {
             Self::Project(_) => "Save the project",
             Self::Tables => "Export tables and figures to a folder",
             Self::Report => "Save the report",
+            Self::Holidays => "Choose a file of dates with names",
+            Self::Series => "Choose a file of times with numbers",
+            Self::Rows(..) => "Save the rows",
             Self::Picture { .. } => "Save the plot",
         }
     }
 
+    /// Whether the file is to be read, and not written.
+    pub fn reads(&self) -> bool {
+        matches!(self, Self::Open | Self::Holidays | Self::Series)
+    }
+
     fn extension(&self) -> Option<&'static str> {
         match self {
-            Self::Open | Self::Tables => None,
+            Self::Open | Self::Tables | Self::Holidays | Self::Series => None,
+            Self::Rows(..) => Some("csv"),
             Self::Project(_) => Some("eventlens"),
             Self::Report => Some("html"),
             Self::Picture { extension, .. } => Some(extension),
@@ -61,6 +76,7 @@ impl Purpose {
                 let words = figure.title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
                 words.take(8).collect::<Vec<_>>().join("-").to_lowercase()
             }
+            Self::Rows(..) => format!("{}-rows", log_file.split('.').next().unwrap_or_default()),
             _ => log_file.split('.').next().unwrap_or_default().into(),
         };
         self.extension().map(|extension| format!("{stem}.{extension}")).unwrap_or_default()
@@ -76,6 +92,7 @@ impl Purpose {
         match (self, project) {
             (Self::Picture { figure, size, extension: "png" }, _) => write_atomically(path, &figure.png(*size)?),
             (Self::Picture { figure, size, .. }, _) => write_atomically(path, figure.svg(*size).as_bytes()),
+            (Self::Rows(rows, sort), _) => rows.write(*sort, path, progress),
             (Self::Project(_), Some(project)) => project.save(path),
             (Self::Tables, Some(project)) => project.export(path, progress),
             (Self::Report, Some(project)) => project.write_report(path, progress),
@@ -98,7 +115,7 @@ pub(crate) fn ask(ctx: &Context, purpose: &Purpose, file_name: &str, folder: Opt
     }
     let asked = Instant::now();
     let answer: Pin<Box<dyn Future<Output = Option<FileHandle>> + Send>> = match purpose {
-        Purpose::Open => Box::pin(dialog.pick_file()),
+        _ if purpose.reads() => Box::pin(dialog.pick_file()),
         Purpose::Tables => Box::pin(dialog.pick_folder()),
         _ => Box::pin(dialog.set_file_name(file_name).save_file()),
     };

@@ -5,6 +5,7 @@
 //! for are shared through [`results::Results`].
 
 mod action;
+mod amendment;
 mod app;
 mod commands;
 mod files;
@@ -15,6 +16,7 @@ mod plot;
 mod questions;
 mod results;
 mod roster;
+mod rows;
 mod session;
 mod table;
 #[cfg(test)]
@@ -43,6 +45,7 @@ pub(crate) fn run(file: Option<PathBuf>) -> Result<()> {
         .with_min_inner_size([960.0, 600.0]);
     let create = |context: &eframe::CreationContext<'_>| {
         let mut app = app::App::new(&context.egui_ctx, context.storage);
+        app.rescue_folder = eframe::storage_dir("eventlens");
         file.into_iter().for_each(|path| app.apply(action::Action::Open(path)));
         Ok(Box::new(app) as Box<dyn eframe::App>)
     };

@@ -6,7 +6,8 @@ use super::job::Same;
 use super::results::Question;
 use crate::analysis::checks::Checks;
 use crate::analysis::clusters::Clusters;
-use crate::analysis::events::{Attribution, Attributor};
+use crate::analysis::contrast::{Contrast, Part};
+use crate::analysis::daily;
 use crate::analysis::follow_ups::FollowUps;
 use crate::analysis::forecast::Forecast;
 use crate::analysis::profile::{Excess, Partner, Profile, meetings, standouts};
@@ -92,36 +93,9 @@ question! {
 }
 
 question! {
-    EventsIn { fit: Same<Fit>, selection: Selection, span: [f64; 2] } -> EventList, keeping 2
-    = |progress| EventList::new(&fit.0, &selection, span, progress)
+    ContrastOf { log: Same<EventLog>, parts: [Part; 2] } -> Contrast = |progress| Contrast::new(&log.0, &parts, progress)
 }
 
-/// The first events of a selection in a span.
-pub(crate) struct EventList {
-    pub rows: Vec<ListedEvent>,
-    /// How many there are, listed or not.
-    pub total: usize,
-}
-
-pub(crate) struct ListedEvent {
-    /// Its place in the log.
-    pub event: u32,
-    /// Its place among the fit's events, and the model's account of it.
-    pub judged: Option<(u32, Attribution)>,
-}
-
-impl EventList {
-    const MOST_ROWS: usize = 250_000;
-
-    fn new(fit: &Fit, selection: &Selection, span: [f64; 2], progress: &Progress) -> Result<Self> {
-        let log = &fit.log;
-        let [first, end] = span.map(|edge| log.times.partition_point(|&time| time < edge) as u32);
-        let mut selected = (first..end).filter(|&event| selection.contains(log.entities(event as usize)));
-        let events: Vec<u32> = selected.by_ref().take(Self::MOST_ROWS).collect();
-        let total = events.len() + selected.count();
-        let attributor = Attributor::new(fit);
-        let accounts = attributor.attribute(&events, progress)?;
-        let row = |(event, account)| ListedEvent { event, judged: attributor.place(event).zip(account) };
-        Ok(Self { rows: events.into_iter().zip(accounts).map(row).collect(), total })
-    }
+question! {
+    RhythmOf { log: Same<EventLog> } -> Option<String> = |_progress| Ok(daily::rhythm(&log.0))
 }

@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 
 use eframe::egui::Context;
 
+use super::amendment::Amendment;
 use super::job::Job;
 use super::roster::Data;
-use super::session::Annotations;
+use super::session::{Annotations, Snapshot};
 use crate::analysis::map::Map;
 use crate::error::{Error, Result};
 use crate::events::EventLog;
@@ -49,6 +50,8 @@ fn maps(log: &EventLog, factors: impl Iterator<Item = Arc<Factors>>, previous: &
 
 pub(crate) enum Start {
     Afresh(Settings),
+    /// Afresh, on events that are changed first.
+    Amended(Amendment, Settings),
     From(Arc<Fit>),
 }
 
@@ -83,6 +86,8 @@ pub(crate) struct Live {
 /// Dropping it ends the worker, even a paused one.
 pub(crate) struct Run {
     pub order: Order,
+    /// Whether it trains on other events than the window shows, so that its maps cannot be drawn.
+    pub is_amending: bool,
     pub live: Live,
     job: Job<Trained>,
     orders: Sender<Order>,
@@ -92,12 +97,15 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    pub fn start(ctx: &Context, data: Arc<Data>, start: Start, maps: Vec<Arc<Map>>) -> Self {
+    /// The new clusters inherit the names of the `earlier` ones.
+    pub fn start(ctx: &Context, data: Arc<Data>, start: Start, maps: Vec<Arc<Map>>, earlier: Option<Snapshot>) -> Self {
         let (orders, inbox) = channel();
         let live = Live { maps, ..Live::default() };
         let shared = Arc::new(Mutex::new(live.clone()));
         let interrupt = Arc::new(AtomicBool::new(false));
+        let is_amending = matches!(start, Start::Amended(..));
         let worker = Worker {
+            earlier,
             ctx: ctx.clone(),
             data,
             inbox,
@@ -108,6 +116,7 @@ impl Run {
         Self {
             order: Order::Go,
             live,
+            is_amending,
             job: Job::spawn(ctx, move |progress| worker.train(start, progress)),
             orders,
             interrupt,
@@ -140,6 +149,7 @@ impl Run {
 }
 
 struct Worker {
+    earlier: Option<Snapshot>,
     ctx: Context,
     data: Arc<Data>,
     inbox: Receiver<Order>,
@@ -152,6 +162,10 @@ impl Worker {
     fn train(mut self, start: Start, progress: &Progress) -> Result<Trained> {
         let mut training = match start {
             Start::Afresh(settings) => Training::new(self.data.log.clone(), &settings, progress)?,
+            Start::Amended(amendment, settings) => {
+                self.data = Data::of(amendment.apply(self.data.dataset())?);
+                Training::new(self.data.log.clone(), &settings, progress)?
+            }
             Start::From(fit) => Training::resume(&fit, progress)?,
         };
         let mut snapshot_due = Instant::now();
@@ -183,7 +197,8 @@ impl Worker {
             // Stop means now, and not after the other fits that the settings ask for.
             fit.settings.restarts = 1;
         }
-        let project = Project::new(fit, &self.data.dataset(), progress)?;
+        let mut project = Project::new(fit, &self.data.dataset(), progress)?;
+        self.earlier.iter().for_each(|earlier| earlier.hand_names_to(&mut project));
         Ok(Trained::new(self.data, project, &self.live.maps))
     }
 

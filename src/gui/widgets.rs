@@ -180,14 +180,7 @@ impl Row<'_> {
         let response = ui.interact(rect, id, Sense::click());
         response.widget_info(|| WidgetInfo::selected(Role::ListItem, true, self.is_selected, self.name));
         let painter = ui.painter();
-        if self.is_selected {
-            painter.rect_filled(rect, RADIUS, ui.visuals().selection.bg_fill);
-        } else if response.hovered() {
-            painter.rect_filled(rect, RADIUS, theme::colour(ui, Ink::Text.faded(0.06)));
-        }
-        if response.has_focus() && !self.is_selected {
-            painter.rect_stroke(rect, RADIUS, ui.visuals().selection.stroke, StrokeKind::Inside);
-        }
+        backdrop(ui, &response, self.is_selected);
         let mut room: Rect = rect.shrink2(vec2(6.0, 0.0));
         if let Some(ink) = self.dot {
             painter.circle_filled(room.left_center() + vec2(4.5, 0.0), 4.5, theme::colour(ui, ink));
@@ -204,6 +197,50 @@ impl Row<'_> {
         let at = pos2(room.left(), room.center().y - galley.size().y / 2.0);
         painter.galley(at, galley, theme::colour(ui, if self.is_faint { Ink::Muted } else { Ink::Text }));
         if is_cut { response.on_hover_text(text::shortened(self.name, 400)) } else { response }
+    }
+}
+
+/// A finding that leads to its evidence: a tag, and a sentence that wraps.
+pub(crate) struct Sentence<'a> {
+    pub tag: (&'a str, Ink),
+    pub text: &'a str,
+    pub is_selected: bool,
+}
+
+impl Sentence<'_> {
+    const TAG_WIDTH: f32 = 76.0;
+
+    pub fn show(&self, ui: &mut Ui, id: Id) -> Response {
+        let width = ui.available_width();
+        let room = (width - Self::TAG_WIDTH - 28.0).max(40.0);
+        let galley =
+            ui.painter().layout(self.text.into(), FontId::proportional(13.0), theme::colour(ui, Ink::Text), room);
+        let (_, rect) = ui.allocate_space(vec2(width, galley.size().y + 10.0));
+        let response = ui.interact(rect, id, Sense::click()).on_hover_cursor(eframe::egui::CursorIcon::PointingHand);
+        response.widget_info(|| WidgetInfo::selected(Role::Link, true, self.is_selected, self.text));
+        if response.gained_focus() {
+            response.scroll_to_me(None);
+        }
+        backdrop(ui, &response, self.is_selected);
+        let painter = ui.painter();
+        let (tag, ink) = self.tag;
+        painter.text(rect.min + vec2(6.0, 13.0), Align2::LEFT_CENTER, tag, theme::bold(11.0), theme::colour(ui, ink));
+        painter.galley(rect.min + vec2(Self::TAG_WIDTH + 6.0, 5.0), galley, Color32::PLACEHOLDER);
+        let arrow = theme::colour(ui, Ink::Accent.faded(if response.hovered() { 1.0 } else { 0.55 }));
+        painter.text(rect.right_top() + vec2(-6.0, 13.0), Align2::RIGHT_CENTER, "→", FontId::proportional(13.0), arrow);
+        response
+    }
+}
+
+/// Shows that a line of a list is selected, hovered or has the keyboard.
+fn backdrop(ui: &Ui, line: &Response, is_selected: bool) {
+    if is_selected {
+        ui.painter().rect_filled(line.rect, RADIUS, ui.visuals().selection.bg_fill);
+    } else if line.hovered() {
+        ui.painter().rect_filled(line.rect, RADIUS, theme::colour(ui, Ink::Text.faded(0.06)));
+    }
+    if line.has_focus() && !is_selected {
+        ui.painter().rect_stroke(line.rect, RADIUS, ui.visuals().selection.stroke, StrokeKind::Inside);
     }
 }
 

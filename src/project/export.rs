@@ -37,7 +37,12 @@ impl Gallery {
             let map = &project.maps[index];
             let clusters = project.clusters[index].as_ref();
             let has_map = map.rank() > 0 && map.entities() > 1;
-            ModeFigures { map: has_map.then(|| figure::map(mode, map, clusters)), bic: clusters.map(figure::bic) }
+            ModeFigures {
+                map: has_map.then(|| {
+                    figure::map(mode, &crate::analysis::map::Map::new(map.clone(), &mode.counts, None), clusters)
+                }),
+                bic: clusters.map(figure::bic),
+            }
         });
         Ok(Self { timeline: figure::whole_timeline("All events", &series), training, modes: modes.collect() })
     }

@@ -6,6 +6,8 @@ mod dataset;
 mod events;
 mod export;
 mod file;
+mod labels;
+pub(crate) mod overview;
 mod query;
 mod report;
 mod rows;

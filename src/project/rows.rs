@@ -31,7 +31,7 @@ pub(crate) enum Cell<'a> {
 }
 
 impl Cell<'_> {
-    fn for_csv(&self) -> Cow<'_, str> {
+    pub fn for_csv(&self) -> Cow<'_, str> {
         match *self {
             Self::Blank => "".into(),
             Self::Text(text) => safe_cell(text),

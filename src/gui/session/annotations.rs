@@ -67,6 +67,17 @@ pub(crate) struct Snapshot {
 }
 
 impl Snapshot {
+    /// Names a later project's clusters. A mode with names keeps its k, so that they do not run together.
+    pub fn hand_names_to(&self, later: &mut Project) {
+        for (mode, clusters) in later.clusters.iter_mut().enumerate() {
+            let k = self.annotations.k(mode);
+            if (0..k).any(|cluster| self.annotations.name(mode, cluster).is_some()) {
+                clusters.iter_mut().for_each(|clusters| clusters.choose_k(k));
+            }
+        }
+        later.inherit_names(&self.annotated());
+    }
+
     /// The project with the annotations put back into it.
     pub fn annotated(&self) -> Project {
         let mut project = Project::clone(&self.project);

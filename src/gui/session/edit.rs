@@ -1,8 +1,9 @@
 //! What the user can do to a session.
 
 use super::{Choice, MAX_PINS, Reveal, Session};
+use crate::gui::amendment::Amendment;
 use crate::gui::job::Job;
-use crate::gui::training::{Order, Stage, Trained};
+use crate::gui::training::{Order, Stage, Start, Trained};
 use crate::train::Settings;
 
 /// The fits that "Would I get these clusters again?" compares.
@@ -16,6 +17,8 @@ pub(crate) enum Edit {
     Tell(Order),
     /// Drops a run, and brings back the model from before it.
     Abandon,
+    /// Changes the events, and trains on them.
+    Amend(Amendment),
     TestStability,
     CancelStabilityTest,
 
@@ -28,6 +31,8 @@ pub(crate) enum Edit {
     Toggle(Vec<u32>),
     Pin,
     Unpin(usize),
+    /// Holds the timeline's entry and span, to compare others with.
+    Hold,
     /// Shows a range of recorded time on the timeline, or with `None` the whole period.
     ShowTimes(Option<[f64; 2]>),
     /// Marks a span where it lies, or takes the mark away.
@@ -56,6 +61,13 @@ impl Session {
                 self.run.iter_mut().for_each(|run| run.tell(order));
             }
             Edit::Abandon => self.run = None,
+            Edit::Amend(amendment) if self.run.is_none() => {
+                self.train(Start::Amended(amendment, self.settings.clone()))
+            }
+            Edit::Hold => self.focus.held = Some((self.focus.entry.clone(), self.span())),
+            Edit::ShowMode(twin) if self.log().twin_mode(mode) == Some(twin) => {
+                self.select(twin, self.in_twin(mode, &self.focus.selected, twin));
+            }
             Edit::TestStability => self.test_stability(),
             Edit::CancelStabilityTest => self.stability_test = None,
             Edit::ChooseK(k) if self.may_annotate() => self.choose_k(k),
@@ -67,7 +79,7 @@ impl Session {
                 self.focus.mode = other;
                 self.focus.selected = Choice::All;
             }
-            Edit::Toggle(entities) => self.toggle(&entities),
+            Edit::Toggle(entities) if self.exists(mode, &Choice::of(entities.clone())) => self.toggle(&entities),
             Edit::Pin if self.focus.pins.len() < MAX_PINS && !self.focus.pins.contains(&self.focus.entry) => {
                 self.focus.pins.push(self.focus.entry.clone());
             }
@@ -80,7 +92,13 @@ impl Session {
                 self.show_times(horizon.map(|horizon| [end - 4.0 * horizon, end]).or(self.focus.times));
             }
             Edit::ShowEvent(event) => self.show_event(event),
-            Edit::ChooseK(_) | Edit::Rename(..) | Edit::ShowMode(_) | Edit::Pin | Edit::Unpin(_) => {}
+            Edit::Amend(_)
+            | Edit::ChooseK(_)
+            | Edit::Rename(..)
+            | Edit::ShowMode(_)
+            | Edit::Toggle(_)
+            | Edit::Pin
+            | Edit::Unpin(_) => {}
         }
     }
 
@@ -90,7 +108,13 @@ impl Session {
     }
 
     fn exists(&self, mode: usize, choice: &Choice) -> bool {
-        !matches!(choice, Choice::Cluster(i) if self.clusters(mode).is_none_or(|clusters| *i >= clusters.k()))
+        match choice {
+            Choice::All => true,
+            Choice::Cluster(i) => self.clusters(mode).is_some_and(|clusters| *i < clusters.k()),
+            Choice::Entities(entities) => {
+                entities.iter().all(|&entity| (entity as usize) < self.log().modes[mode].labels.len())
+            }
+        }
     }
 
     fn test_stability(&mut self) {
@@ -136,10 +160,7 @@ impl Session {
     }
 
     fn select(&mut self, mode: usize, choice: Choice) {
-        let members = if choice == Choice::All { &[] } else { self.members(mode, &choice) };
-        let busiest = self.data.rosters[mode].busiest_entry(members);
-        let entities = busiest.map_or(&[][..], |entry| self.log().entries.get(entry));
-        self.focus.entry = self.entry_of(entities.iter().map(|&entity| Choice::one(entity)).enumerate());
+        self.focus.entry = self.entry_of([(mode, choice.clone())]);
         self.focus.mode = mode;
         self.focus.selected = choice;
         self.focus.event = None;

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::events::EventLog;
+use foldhash::HashSet;
+
+use crate::events::{EventLog, Mode};
 
 /// Some entities of one mode.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -38,12 +40,17 @@ impl Choice {
 /// The views that share the centre of the window.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Tab {
+    Overview,
     #[default]
     Map,
-    Pairings,
-    FollowUps,
+    Changes,
     Unusual,
-    Events,
+    FollowUps,
+    Forecast,
+    Newer,
+    Compare,
+    Pairings,
+    Rows,
     Fit,
 }
 
@@ -57,6 +64,8 @@ pub(crate) struct Focus {
     /// What the timeline and the list of events show.
     pub entry: Entry,
     pub pins: Vec<Entry>,
+    /// An entry and a span that are held to compare others with.
+    pub held: Option<(Entry, [f64; 2])>,
     /// The range of the timeline; `None` is the whole period.
     pub times: Option<[f64; 2]>,
     /// The span of a finding, or one that the user dragged over.
@@ -71,7 +80,7 @@ pub(crate) struct Focus {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Reveal {
     pub tab: Option<Tab>,
-    /// A choice to select, with its mode. Unless `entry` is given, the timeline shows its busiest entry.
+    /// A choice to select, with its mode. Unless `entry` is given, the timeline shows all its events.
     pub selected: Option<(usize, Choice)>,
     pub entry: Option<Entry>,
     /// Is marked on the timeline, with some time around it.
@@ -103,6 +112,7 @@ impl Focus {
             selected: Choice::All,
             entry: vec![Choice::All; log.modes.len()],
             pins: Vec::new(),
+            held: None,
             times: None,
             marked: None,
             event: None,
@@ -110,8 +120,30 @@ impl Focus {
         }
     }
 
+    /// Keeps the same labels chosen in a log that numbers them otherwise. Clusters must have been dissolved.
+    pub(super) fn carry_over(&mut self, old: &Arc<EventLog>, new: &Arc<EventLog>) {
+        if Arc::ptr_eq(old, new) {
+            return;
+        }
+        let carry = |choice: &mut Choice, mode: usize| {
+            if let Choice::Entities(entities) = choice {
+                *choice = same_labels(entities, &old.modes[mode], &new.modes[mode]);
+            }
+        };
+        carry(&mut self.selected, self.mode);
+        (0..old.modes.len()).for_each(|mode| self.entry_choices(mode).for_each(|choice| carry(choice, mode)));
+        self.marked = None;
+    }
+
     /// The timeline's and the pins' choices in a mode.
     pub(super) fn entry_choices(&mut self, mode: usize) -> impl Iterator<Item = &mut Choice> {
-        self.pins.iter_mut().chain([&mut self.entry]).map(move |entry| &mut entry[mode])
+        let held = self.held.iter_mut().map(|held| &mut held.0);
+        self.pins.iter_mut().chain(held).chain([&mut self.entry]).map(move |entry| &mut entry[mode])
     }
+}
+
+/// The entities of another mode that have the labels of these.
+pub(super) fn same_labels(entities: &[u32], from: &Mode, to: &Mode) -> Choice {
+    let labels: HashSet<&String> = entities.iter().map(|&entity| &from.labels[entity as usize]).collect();
+    Choice::of((0..).zip(&to.labels).filter_map(|(entity, label)| labels.contains(label).then_some(entity)))
 }

@@ -7,6 +7,7 @@ mod annotations;
 mod edit;
 mod focus;
 mod history;
+mod selected;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use eframe::egui::Context;
 
 pub(crate) use self::annotations::{Annotations, Snapshot};
 pub(crate) use self::edit::{Edit, STABILITY_FITS};
+use self::focus::same_labels;
 pub(crate) use self::focus::{Choice, Entry, Focus, Reveal, Tab};
 use self::history::History;
 use super::job::Job;
@@ -47,6 +49,8 @@ pub(crate) struct Session {
     pub failure: Option<Error>,
     /// The project's file, and what it holds.
     pub saved: Option<(PathBuf, Snapshot)>,
+    /// Whether it was opened from the file that keeps unsaved work.
+    pub is_rescued: bool,
     trained: Option<Arc<Trained>>,
     /// Each mode's clusters at its chosen k, without names.
     groupings: Vec<Option<Arc<Clusters>>>,
@@ -70,6 +74,7 @@ impl Session {
             stability_test: None,
             failure: None,
             saved: None,
+            is_rescued: false,
             trained: None,
             results: Results::new(ctx),
             annotations: Annotations::default(),
@@ -117,7 +122,7 @@ impl Session {
     }
 
     fn maps(&self) -> &[Arc<Map>] {
-        let live = self.run.as_ref().map(|run| &run.live.maps);
+        let live = self.run.as_ref().filter(|run| !run.is_amending).map(|run| &run.live.maps);
         live.or(self.trained.as_ref().map(|trained| &trained.maps)).map_or(&[], Vec::as_slice)
     }
 
@@ -182,6 +187,35 @@ impl Session {
         entry
     }
 
+    /// The same entry with the choice of one mode moved to its twin, where one set of entities has two roles.
+    pub fn other_role(&self, entry: &Entry) -> Option<Entry> {
+        let [first, second] = self.log().same?;
+        let (from, to) = match (&entry[first], &entry[second]) {
+            (Choice::All, Choice::All) => return None,
+            (_, Choice::All) => (first, second),
+            (Choice::All, _) => (second, first),
+            _ => return None,
+        };
+        let mut other = entry.clone();
+        other[to] = Some(self.in_twin(from, &entry[from], to)).filter(|choice| *choice != Choice::All)?;
+        other[from] = Choice::All;
+        Some(other)
+    }
+
+    fn in_twin(&self, mode: usize, choice: &Choice, twin: usize) -> Choice {
+        let modes = &self.log().modes;
+        if *choice == Choice::All {
+            Choice::All
+        } else {
+            same_labels(self.members(mode, choice), &modes[mode], &modes[twin])
+        }
+    }
+
+    /// The span that the rows and a comparison are of: the marked one, or else the timeline's.
+    pub fn span(&self) -> [f64; 2] {
+        self.focus.marked.unwrap_or_else(|| self.shown_times())
+    }
+
     pub fn shown_times(&self) -> [f64; 2] {
         self.focus.times.unwrap_or_else(|| self.period())
     }
@@ -202,7 +236,7 @@ impl Session {
         let maps = if matches!(start, Start::From(_)) { self.maps().to_vec() } else { Vec::new() };
         self.stability_test = None;
         self.failure = None;
-        self.run = Some(Run::start(&self.ctx, self.data.clone(), start, maps));
+        self.run = Some(Run::start(&self.ctx, self.data.clone(), start, maps, self.snapshot()));
     }
 
     /// Takes in what the workers have done.
@@ -219,8 +253,13 @@ impl Session {
     fn adopt(&mut self, trained: Trained) {
         self.step_to_model(|session| {
             session.leave_model();
+            session.focus.carry_over(&session.data.log, &trained.data.log);
+            if session.trained.is_none() && session.focus.tab == Tab::Map {
+                session.focus.tab = Tab::Overview;
+            }
             session.annotations = trained.annotations.clone();
             session.set_model(Some(Arc::new(trained)));
+            session.show_times(session.focus.times);
         });
     }
 
@@ -247,6 +286,9 @@ impl Session {
     fn set_model(&mut self, trained: Option<Arc<Trained>>) {
         if trained.as_ref().map(Arc::as_ptr) != self.trained.as_ref().map(Arc::as_ptr) {
             self.groupings.fill(None);
+        }
+        if let Some(trained) = &trained {
+            self.data = trained.data.clone();
         }
         self.trained = trained;
         (0..self.groupings.len()).for_each(|mode| self.regroup(mode));

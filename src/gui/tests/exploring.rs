@@ -32,11 +32,12 @@ fn a_sample_trains_as_in_the_library_and_a_cluster_shows_its_members_and_timelin
     };
     assert!(listed(session.members(mode, &cluster)[0]).is_some());
     assert!(listed(session.members(mode, &Choice::Cluster(0))[0]).is_none());
-    assert!(session.members(mode, &cluster).contains(&session.focus.entry[mode].single().unwrap()));
+    assert_eq!(session.focus.entry[mode], cluster);
     assert!(window.shows("Timeline") && window.app().views.timeline.frame.is_some());
 
     window.click("What sets it apart");
     assert!(window.shows("of all events"));
+    window.click("Compare");
     window.click("Pairings");
     assert!(window.shows("How the clusters of destination and"));
 }

@@ -40,6 +40,7 @@ fn a_name_survives_saving_and_opening_and_closing_asks_first() {
     assert!(window.app().session.is_none());
 
     window.click("flights.eventlens");
+    window.click("Map");
     assert!(window.shows("=Hubs <b>") && !window.session().has_unsaved_project());
 }
 

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use eframe::egui::{Key, Modifiers, OutputCommand, Pos2, Role};
 use egui_kittest::Harness;
-use egui_kittest::kittest::Queryable;
+use egui_kittest::kittest::{NodeT, Queryable};
 
 use super::action::Action;
 use super::app::App;
@@ -57,6 +57,7 @@ impl Window {
         let mut window = Self::new();
         fitted().save(window.path("flights.eventlens")).unwrap();
         window.act(Action::Open(window.path("flights.eventlens")));
+        window.click("Map");
         assert_eq!(window.session().shown_mode().name, "destination");
         window
     }
@@ -112,8 +113,14 @@ impl Window {
         self.harness.query_all_by_label_contains(text).next().is_some()
     }
 
+    fn labels(&self) -> Vec<String> {
+        let all = self.harness.query_all_by_label_contains("").map(|node| node.accesskit_node());
+        all.filter_map(|node| node.label().or(node.value())).collect()
+    }
+
     fn click(&mut self, label: &str) {
-        self.harness.get_all_by_label(label).last().unwrap().click();
+        let found = self.harness.query_all_by_label(label).last();
+        found.unwrap_or_else(|| panic!("no \"{label}\" among {:?}", self.labels())).click();
         self.settle();
     }
 
@@ -166,5 +173,6 @@ impl Window {
     fn train_quickly(&mut self) {
         self.act(Edit::Settings(quick()));
         self.click("Train");
+        self.click("Map");
     }
 }

@@ -37,7 +37,8 @@ fn each_question_is_answered_and_leads_on_to_the_other_views() {
     project.save(&saved).unwrap();
     window.act(Action::Open(saved));
 
-    window.click("Unusual");
+    window.click("Changes");
+    window.click("Unusual times");
     window.click("Wed 10 January 2024");
     assert_eq!(window.session().focus.times, Some([MONDAY + 6.0 * DAY, MONDAY + 13.0 * DAY]));
 

@@ -24,23 +24,23 @@ fn undo_walks_back_through_names_selections_and_fits() {
     window.click(&automatic);
     window.act(Edit::Rename(0, "Hubs".into()));
     window.act(Edit::Settings(Settings { epochs: Some(1), ..quick() }));
-    window.act(Action::Anyway(Box::new(Command::Train.into())));
-    assert!(!window.shows("Hubs") && !Arc::ptr_eq(window.session().project().unwrap(), &first));
+    window.act(Command::Train);
+    assert!(window.shows("Hubs") && !Arc::ptr_eq(window.session().project().unwrap(), &first));
 
-    while !window.shows("Hubs") {
+    while !Arc::ptr_eq(window.session().project().unwrap(), &first) {
         assert!(window.session().can_undo());
         window.press(Modifiers::COMMAND, Key::Z);
     }
-    assert!(Arc::ptr_eq(window.session().project().unwrap(), &first) && window.session().has_unsaved_project());
+    assert!(window.shows("Hubs") && window.session().has_unsaved_project());
     while window.session().can_undo() {
         window.press(Modifiers::COMMAND, Key::Z);
     }
-    assert!(window.shows(&automatic) && !window.session().has_unsaved_project());
+    assert!(!window.shows("Hubs") && !window.session().has_unsaved_project());
     assert_eq!(window.session().focus.selected, Choice::All);
 
-    window.press(REDO, Key::Z);
+    (0..2).for_each(|_| window.press(REDO, Key::Z));
     assert_eq!(window.session().focus.selected, Choice::Cluster(0));
-    window.click("Pairings");
+    window.click("Compare");
     assert!(!window.session().can_redo(), "a new step drops those that were undone");
 }
 
@@ -96,7 +96,7 @@ fn a_dragged_span_lists_the_events_that_the_library_gives() {
     window.drag(middle, middle + vec2(30.0, 0.0));
     assert_eq!(window.session().focus.times, None, "the drag did not pan");
     let [start, end] = window.session().focus.marked.unwrap().map(Time::from);
-    window.click("Show its events");
+    window.click("Show its rows");
     let events: Vec<_> = fitted().query().events(start..end).map(Result::unwrap).collect();
     assert!(
         events.len() > 100 && window.shows(&format!("{} in the marked span", text::counted(events.len(), "event")))

@@ -48,7 +48,8 @@ fn refits_and_comparisons_that_would_take_hours_can_be_cancelled() {
     let project = window.session().project().unwrap().clone();
     window.click("Fit");
     window.click("Other models");
-    for start in ["Would I get these clusters again?", "Compare models"] {
+    for (tab, start) in [("Map", "Would I get these clusters again?"), ("Fit", "Compare models")] {
+        window.click(tab);
         window.harness.get_by_label(start).click();
         window.wait_until(|window| window.shows("Cancel"));
         assert_eq!(live_threads(&window.app().ctx), 1);
@@ -84,7 +85,7 @@ fn every_model_and_rank_can_be_explored() {
     for (model, rank) in models.chain([0, 1, 3].map(|rank| (Model::Extended, rank))) {
         window.act(Edit::Settings(Settings { model, rank, ..quick() }));
         window.act(Command::Train);
-        window.act(Reveal::choice(0, Choice::one(0)));
+        window.act(Reveal { tab: Some(Tab::Map), ..Reveal::choice(0, Choice::one(0)) });
         window.act(Edit::ShowEvent(Some(500)));
         assert!(window.shows("chance that it was background"), "{model:?} {rank}");
         assert_eq!(window.app().views.map.frame.is_some(), rank > 0);
@@ -129,7 +130,7 @@ fn random_action(window: &Window, rng: &mut impl RngExt) -> Action {
         22 => Edit::ShowMode(mode).into(),
         23 | 24 => Command::Undo.into(),
         25 => Command::Redo.into(),
-        26 => Reveal { span: Some([time, time + (end - start) / 50.0]), ..Reveal::tab(Tab::Events) }.into(),
+        26 => Reveal { span: Some([time, time + (end - start) / 50.0]), ..Reveal::tab(Tab::Rows) }.into(),
         _ => Command::ClearSelection.into(),
     }
 }

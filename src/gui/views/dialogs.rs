@@ -106,7 +106,7 @@ fn path(ui: &mut Ui, purpose: &Purpose, typed: &str, actions: &mut Actions) {
     }
     let path = Path::new(edited.trim());
     let verb = match purpose {
-        Purpose::Open => "Open",
+        _ if purpose.reads() => "Open",
         _ if path.is_file() => "Replace",
         _ => "Save",
     };

@@ -48,7 +48,20 @@ impl Search {
             let of = |mode: usize| {
                 session.data.rosters[mode].search(&self.query, MATCHES).into_iter().map(move |entity| (mode, entity))
             };
-            [session.focus.mode].into_iter().chain(others).flat_map(of).take(MATCHES).collect()
+            // A label that two modes share is one entity, and is offered once.
+            let log = session.log();
+            let mut found: Vec<(usize, u32)> = Vec::new();
+            for (mode, entity) in [session.focus.mode].into_iter().chain(others).flat_map(of) {
+                let label = |(mode, entity): (usize, u32)| &log.modes[mode].labels[entity as usize];
+                if !found
+                    .iter()
+                    .any(|&other| log.twin_mode(mode) == Some(other.0) && label(other) == label((mode, entity)))
+                {
+                    found.push((mode, entity));
+                }
+            }
+            found.truncate(MATCHES);
+            found
         });
         self.cursor = self.cursor.min(matches.len().saturating_sub(1));
         let mut taken = matches.get(self.cursor).copied().filter(|_| widgets::entered(&input));

@@ -5,8 +5,10 @@ use eframe::egui::{Button, CursorIcon, Layout, PointerButton, Rect, RichText, Ui
 use crate::analysis::timeline::round_width;
 use crate::figure::{Frame, Ink, Mark};
 use crate::gui::action::Actions;
+use crate::gui::commands::Command;
 use crate::gui::plot::{self, Shown};
-use crate::gui::session::{Edit, Reveal, Session, Tab};
+use crate::gui::session::{Edit, Session, Tab};
+use crate::gui::widgets::button_unless;
 
 #[derive(Default)]
 pub(super) struct Marker {
@@ -72,11 +74,12 @@ pub(super) fn buttons(ui: &mut Ui, session: &Session, timeline: &Frame, actions:
     if ui.add(small("×")).accessible_name("Unmark the span").on_hover_text("Unmark the span").clicked() {
         actions.push(Edit::Mark(None));
     }
-    let clock = session.log().clock;
-    let [from, to] = span.map(|time| clock.moment(time, session.log().resolution));
-    if session.focus.tab != Tab::Events
-        && ui.add(small("Show its events")).on_hover_text(format!("{from} to {to}")).clicked()
-    {
-        actions.push(Reveal::tab(Tab::Events));
+    let when = session.log().clock.span(span);
+    let exclude = button_unless(&mut ui, session.obstacle(Command::ExcludeSpan), small("Exclude and refit"));
+    if exclude.on_hover_text(format!("Take {when} as not observed, for all entities. This can be undone.")).clicked() {
+        actions.push(Command::ExcludeSpan);
+    }
+    if session.focus.tab != Tab::Rows && ui.add(small("Show its rows")).on_hover_text(when).clicked() {
+        actions.push(Command::ShowRows);
     }
 }

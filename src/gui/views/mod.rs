@@ -2,6 +2,7 @@
 //! and its caches.
 
 mod clusters;
+mod context;
 pub(super) mod dialogs;
 mod event;
 mod import;
@@ -18,6 +19,7 @@ mod settings;
 mod standouts;
 mod start;
 mod status;
+mod tabs;
 mod timeline;
 mod training;
 
@@ -25,18 +27,14 @@ use eframe::egui::{Align, CentralPanel, Layout, Margin, Panel, ScrollArea, Ui, U
 
 use super::action::Actions;
 use super::app::App;
-use super::session::{Choice, Edit, Reveal, Session, Tab};
+use super::job::Same;
+use super::session::{Choice, Edit, Session, Tab};
 use super::{commands, theme, widgets};
+use crate::events::EventLog;
 use crate::figure::Ink;
 
-const TABS: [(Tab, &str, &str); 6] = [
-    (Tab::Map, "Map", "Entities that lie close together behave alike"),
-    (Tab::Pairings, "Pairings", "Which clusters of two modes meet more than usual"),
-    (Tab::FollowUps, "Follow-ups", "What tends to follow what, and how soon"),
-    (Tab::Unusual, "Unusual", "The days and hours with far more or fewer events than expected"),
-    (Tab::Events, "Events", "The rows behind the timeline, with how surprising each was"),
-    (Tab::Fit, "Fit", "How well the model fits, and how others do"),
-];
+/// Where the tabs start in the top bar, clear of the menus.
+const TABS_FROM: f32 = 256.0;
 
 #[derive(Default)]
 pub(crate) struct Views {
@@ -44,7 +42,11 @@ pub(crate) struct Views {
     pairings: pairings::PairingsView,
     follow_ups: questions::FollowUpsView,
     unusual: questions::UnusualView,
-    events: questions::EventsView,
+    rows: questions::RowsView,
+    overview: questions::OverviewView,
+    contrast: questions::ContrastView,
+    /// The events that the views' caches are of.
+    log: Option<Same<EventLog>>,
     fit: questions::FitView,
     pub(super) timeline: timeline::TimelineView,
     shows_profile: bool,
@@ -56,9 +58,16 @@ impl Views {
     pub(super) fn show(&mut self, ui: &mut Ui, app: &App, actions: &mut Actions) {
         let bar = theme::pane(ui, Ink::Panel).inner_margin(Margin::symmetric(4, 4));
         Panel::top("menus").frame(bar).exact_size(32.0).show(ui, |ui| {
-            let right = UiBuilder::new().id_salt("work").layout(Layout::right_to_left(Align::Center));
-            status::work(&mut ui.new_child(right), app, actions);
+            let mut rest = ui.max_rect().with_min_x(TABS_FROM);
             commands::menu_bar(ui, app, actions);
+            if let Some(session) = app.session.as_ref().filter(|_| app.opening.is_none()) {
+                let left = UiBuilder::new().id_salt("tabs").max_rect(rest).layout(Layout::left_to_right(Align::Center));
+                let mut row = ui.new_child(left);
+                tabs::bar(&mut row, session, app.dialog.is_none(), actions);
+                rest.min.x = row.min_rect().right() + theme::GAP;
+            }
+            let right = UiBuilder::new().id_salt("work").max_rect(rest).layout(Layout::right_to_left(Align::Center));
+            status::work(&mut ui.new_child(right), app, actions);
         });
         status::failure(ui, app, actions);
         match (&app.opening, &app.session) {
@@ -70,6 +79,10 @@ impl Views {
     }
 
     fn workspace(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
+        let log = Some(Same::of(session.log()));
+        if self.log != log {
+            *self = Self { log, ..Self::default() };
+        }
         let side = theme::pane(ui, Ink::Panel);
         let surface = theme::pane(ui, Ink::Surface);
         let [width, height] = ui.available_size().into();
@@ -78,13 +91,15 @@ impl Views {
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| training::show(ui, session, actions));
         });
         let right = Panel::right("clusters").frame(side).default_size((width * 0.24).clamp(320.0, 416.0));
-        right.size_range(288.0..=(width * 0.4).max(288.0)).show(ui, |ui| {
-            ui.set_min_size(ui.available_size());
-            clusters::show(ui, session, actions);
-            if session.project().is_some() {
-                self.selection(ui, session, actions);
-            }
-        });
+        if matches!(session.focus.tab, Tab::Map | Tab::FollowUps | Tab::Compare | Tab::Pairings) {
+            right.size_range(288.0..=(width * 0.4).max(288.0)).show(ui, |ui| {
+                ui.set_min_size(ui.available_size());
+                clusters::show(ui, session, actions);
+                if session.project().is_some() {
+                    self.selection(ui, session, actions);
+                }
+            });
+        }
         let bottom = Panel::bottom("timeline").frame(surface).resizable(true).default_size((height * 0.33).max(248.0));
         bottom.size_range(200.0..=(height * 0.7).max(200.0)).show(ui, |ui| {
             ui.set_min_size(ui.available_size());
@@ -94,20 +109,16 @@ impl Views {
     }
 
     fn centre(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
-        let shown = session.focus.tab;
-        ui.horizontal(|ui| {
-            for (tab, name, tooltip) in TABS {
-                if widgets::tab(ui, shown == tab, name).on_hover_text(tooltip).clicked() {
-                    actions.push(Reveal::tab(tab));
-                }
-            }
-        });
-        match shown {
+        tabs::second_row(ui, session, actions);
+        match session.focus.tab {
+            Tab::Overview => self.overview.show(ui, session, actions),
+            Tab::Compare => self.contrast.show(ui, session, actions),
+            Tab::Changes | Tab::Forecast | Tab::Newer => {}
             Tab::Map => self.map.show(ui, session, questions::arrows(session), actions),
             Tab::Pairings => self.pairings.show(ui, session, actions),
             Tab::FollowUps => self.map.close_up_with = self.follow_ups.show(ui, session, actions),
             Tab::Unusual => self.unusual.show(ui, session, actions),
-            Tab::Events => self.events.show(ui, session, actions),
+            Tab::Rows => self.rows.show(ui, session, actions),
             Tab::Fit => self.fit.show(ui, session, actions),
         }
     }

@@ -56,6 +56,17 @@ fn contents(ui: &mut Ui, app: &App, actions: &mut Actions) {
     ));
 
     ui.add_space(2.0 * GAP);
+    if let Some(path) = app.rescued() {
+        widgets::banner(ui, Ink::Warning, |ui| {
+            let open = |ui: &mut Ui| {
+                if ui.button("Recover it").clicked() {
+                    actions.push(Action::Open(path));
+                }
+            };
+            widgets::split_row(ui, open, |ui| _ = ui.label("The system closed Eventlens while a model was unsaved."));
+        });
+        ui.add_space(GAP);
+    }
     ui.label(widgets::title("Try a sample"));
     SAMPLES.iter().for_each(|sample| sample_card(ui, sample, actions));
     if !app.recent.is_empty() {

@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
-use eframe::egui::{Align2, Id, LayerId, Order, Panel, Stroke, StrokeKind, Ui};
+use eframe::egui::{Align2, Id, LayerId, Order, Panel, RichText, Stroke, StrokeKind, Ui};
 
 use crate::figure::Ink;
 use crate::gui::action::{Action, Actions};
 use crate::gui::app::{App, Notice};
 use crate::gui::files::Purpose;
 use crate::gui::{theme, widgets};
-use crate::text;
 
 /// At the right end of the menu bar.
 pub(super) fn work(ui: &mut Ui, app: &App, actions: &mut Actions) {
@@ -34,7 +33,7 @@ pub(super) fn work(ui: &mut Ui, app: &App, actions: &mut Actions) {
             Ok(left) => ui.ctx().request_repaint_after(left),
             Err(_) => actions.push(Action::DismissNotice),
         }
-        ui.colored_label(theme::colour(ui, Ink::Good), format!("✓ {}", text::shortened(message, 90)));
+        widgets::line(ui, RichText::new(format!("✓ {message}")).color(theme::colour(ui, Ink::Good)));
     }
 }
 

@@ -21,7 +21,7 @@ use crate::gui::job::{Cached, Derived, Same};
 use crate::gui::plot::{self, Canvas, Shown};
 use crate::gui::questions::SeriesOf;
 use crate::gui::session::{Choice, Edit, Entry, MAX_PINS, Reveal, Session};
-use crate::gui::{theme, widgets};
+use crate::gui::{commands, theme, widgets};
 use crate::text::{self, DAY};
 
 const OVERVIEW_HEIGHT: f32 = 22.0;
@@ -64,6 +64,8 @@ pub(crate) struct TimelineView {
     date_complaint: Option<String>,
     current: Trace,
     pinned: [Trace; MAX_PINS],
+    /// The same entities as the other of two modes that share them.
+    other_role: Trace,
     /// Stands in, faded, while the next entry is worked out.
     last: Option<Drawn>,
     overview: Derived<Same<Series>, Figure>,
@@ -105,6 +107,13 @@ impl TimelineView {
                 figure::compare_with(&mut figure, &view, clock, ink);
                 keys.push((session.entry_name(pin), ink.into()));
             }
+        }
+        if let Some(other) = session.other_role(&session.focus.entry)
+            && let Some(Ok((_, view))) = self.other_role.get(ui.ctx(), session, &other, columns)
+            && let Some(mode) = session.log().same.into_iter().flatten().find(|&mode| other[mode] != Choice::All)
+        {
+            figure::compare_with(&mut figure, &view, clock, Ink::Good);
+            figure.key(format!("as {}", session.log().modes[mode].name), Ink::Good);
         }
         figure.marks.extend(extra);
         figure.marks.splice(0..0, self.marker.mark(session));
@@ -150,7 +159,7 @@ impl TimelineView {
     fn toolbar(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
         let log = session.log();
         let width =
-            ((ui.available_width() - 184.0 - forecast::MENU_WIDTH) / log.modes.len() as f32 - 18.0).clamp(96.0, 260.0);
+            ((ui.available_width() - 276.0 - forecast::MENU_WIDTH) / log.modes.len() as f32 - 18.0).clamp(96.0, 260.0);
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 4.0;
             for (i, (mode, _)) in log.displayed_modes().enumerate() {
@@ -181,6 +190,9 @@ impl TimelineView {
             }
             if session.focus.entry.iter().any(|choice| *choice != Choice::All) && ui.button("All events").clicked() {
                 actions.push(Reveal::entry(session.entry_of([])));
+            }
+            if session.focus.selected != Choice::All {
+                ui.menu_button("Selected…", |ui| commands::selection_menu(ui, session, actions));
             }
             self.marker.tool_button(ui);
             forecast::menu(ui, session, actions);

@@ -1,5 +1,6 @@
 //! The report: one HTML page that needs no script, no network and no Eventlens.
 
+mod overview;
 mod page;
 mod questions;
 
@@ -7,11 +8,14 @@ use std::path::Path;
 
 use self::page::{HALF, Page, WIDE};
 use super::export::{Gallery, MAP_SIZE};
+use super::overview::Evidence;
 use super::{Project, write_atomically};
 use crate::analysis::clusters::Clusters;
+use crate::analysis::findings::Findings;
 use crate::analysis::profile::{Profile, lift};
 use crate::analysis::stability::Stability;
 use crate::error::Result;
+use crate::events::Selection;
 use crate::figure::Ink;
 use crate::progress::Progress;
 use crate::text;
@@ -29,12 +33,17 @@ impl Project {
     pub(super) fn report_html(&self, gallery: &Gallery, progress: &Progress) -> Result<String> {
         let mut page = Page::new(&self.report.file);
         self.report.alarm().iter().for_each(|alarm| page.alarm(alarm));
-        page.facts(&self.facts());
+        let all = Selection::all(self.fit.log.modes.len());
+        let found = Findings::new(&self.fit, &all, &progress.part(0, 2))?;
+        overview::write(&mut page, self, &found);
         self.fit.notes.iter().for_each(|note| page.alarm(note));
         page.figure(&gallery.timeline, WIDE);
 
         for ((index, mode), pictures) in self.fit.log.displayed_modes().zip(&gallery.modes) {
-            page.heading(&format!("{}: {}", mode.name, self.cluster_headline(index)));
+            page.heading(
+                &overview::anchor(Evidence::Groups(index)),
+                &format!("{}: {}", mode.name, self.cluster_headline(index)),
+            );
             if let Some(map) = &pictures.map {
                 page.aside("Entities that behave alike lie close together. Only distances matter, and a dot's area follows its events.");
                 page.figure(map, MAP_SIZE);
@@ -45,9 +54,10 @@ impl Project {
             pictures.bic.iter().for_each(|bic| page.figure(bic, HALF));
         }
 
-        questions::write(&mut page, &self.fit, progress)?;
+        questions::write(&mut page, &self.fit, &found, &progress.part(1, 2))?;
 
-        page.heading("Training");
+        page.heading("training", "Training");
+        page.facts(&self.facts());
         gallery.training.iter().for_each(|(_, figure)| page.figure(figure, HALF));
         page.subheading("Settings");
         page.facts(&self.settings_facts());

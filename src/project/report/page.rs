@@ -14,7 +14,11 @@ h2 { font-size: 20px; margin: 48px 0 8px; padding-top: 16px; border-top: 1px sol
 h3 { font-size: 16px; margin: 24px 0 8px }
 body > svg { max-width: 100%; height: auto; margin: 8px 4px 8px 0; break-inside: avoid }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: 4px 24px }
-dt, .aside { color: #5c6370 } dd { margin: 0 } .aside { font-size: 13px }
+dt, .aside { color: #5c6370 } dd { margin: 0 }
+.findings { gap: 8px 24px; margin: 24px 0 }
+.findings a { color: inherit; text-decoration: none }
+.findings a:hover { text-decoration: underline }
+.findings a::after { content: '\\a0→'; color: #2563d9 } .aside { font-size: 13px }
 table { border-collapse: collapse; width: 100%; font-size: 13px; margin: 8px 0 }
 th, td { text-align: left; vertical-align: top; padding: 8px 16px 8px 0; border-bottom: 1px solid #eceef2; overflow-wrap: break-word; white-space: pre-line }
 td:first-child { min-width: 11em } td:last-child:not(.number) { min-width: 20em }
@@ -41,8 +45,21 @@ impl Page {
         _ = writeln!(self.0, "<{tag}{attributes}>{}</{tag}>", escape(text));
     }
 
-    pub fn heading(&mut self, text: &str) {
-        self.element("h2", "", text);
+    /// A heading that links can lead to by its `id`.
+    pub fn heading(&mut self, id: &str, text: &str) {
+        self.element("h2", &format!(" id=\"{}\"", escape(id)), text);
+    }
+
+    /// Sentences by topic, each with the id of the heading that it leads to.
+    pub fn links(&mut self, links: impl Iterator<Item = (&'static str, String, String)>) {
+        self.0 += "<dl class=\"findings\">\n";
+        let mut last = "";
+        for (topic, sentence, id) in links {
+            self.element("dt", "", if topic == last { "" } else { topic });
+            _ = writeln!(self.0, "<dd><a href=\"#{}\">{}</a></dd>", escape(&id), escape(&sentence));
+            last = topic;
+        }
+        self.0 += "</dl>\n";
     }
 
     pub fn subheading(&mut self, text: &str) {

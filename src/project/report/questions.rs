@@ -17,16 +17,16 @@ const LISTED_PAIRS: usize = 10;
 /// The longest horizon that is offered can seldom be tested, so the report takes the one before it.
 const HORIZONS_FROM_THE_END: usize = 2;
 
-pub(super) fn write(page: &mut Page, fit: &Fit, progress: &Progress) -> Result<()> {
+pub(super) fn write(page: &mut Page, fit: &Fit, found: &Findings, progress: &Progress) -> Result<()> {
     let all = Selection::all(fit.log.modes.len());
-    let found = Findings::new(fit, &all, &progress.part(0, 2))?;
+
     follow_ups(page, &found.follow_ups, fit.log.clock);
     unusual(page, &found.unusual);
 
-    page.heading("What comes next");
+    page.heading("forecast", "What comes next");
     let horizons = Forecast::horizons(&fit.log);
     let horizon = horizons[horizons.len().saturating_sub(HORIZONS_FROM_THE_END)];
-    match Forecast::new(fit, &all, horizon, &progress.part(1, 2)) {
+    match Forecast::new(fit, &all, horizon, progress) {
         Ok(forecast) => {
             page.paragraph(&format!("{} {}", forecast.summary, forecast.reliability));
             page.figure(&questions::forecast(&fit.log, &forecast), WIDE);
@@ -39,7 +39,7 @@ pub(super) fn write(page: &mut Page, fit: &Fit, progress: &Progress) -> Result<(
 }
 
 fn follow_ups(page: &mut Page, found: &FollowUps, clock: Clock) {
-    page.heading("What tends to follow what");
+    page.heading("follow-ups", "What tends to follow what");
     page.paragraph(&found.summary);
     if !found.decay.is_empty() {
         page.list(found.scales.iter().map(|scale| &scale.summary));
@@ -61,7 +61,7 @@ fn follow_ups(page: &mut Page, found: &FollowUps, clock: Clock) {
 }
 
 fn unusual(page: &mut Page, lists: &[UnusualTimes]) {
-    page.heading("What was unusual");
+    page.heading("unusual", "What was unusual");
     if lists.is_empty() {
         page.paragraph(UnusualTimes::TOO_SHORT);
     }
@@ -81,7 +81,7 @@ fn unusual(page: &mut Page, lists: &[UnusualTimes]) {
 }
 
 fn checks(page: &mut Page, checks: &Checks) {
-    page.heading("Does the model fit?");
+    page.heading("fit", "Does the model fit?");
     let verdicts = [&checks.gaps.verdict, &checks.by_time.verdict, &checks.by_entry.verdict];
     page.facts(&verdicts.map(|verdict| (verdict.grade.word(), verdict.summary.clone())));
     checks.warnings.iter().for_each(|warning| page.alarm(warning));

@@ -2,13 +2,17 @@
 
 mod answer;
 mod comparison;
-mod events;
+mod contrast;
 mod fit;
 mod follow_ups;
 pub(super) mod forecast;
+mod overview;
+mod rows;
 mod unusual;
 
-pub(super) use self::events::EventsView;
+pub(super) use self::contrast::ContrastView;
 pub(super) use self::fit::FitView;
 pub(super) use self::follow_ups::{FollowUpsView, arrows};
+pub(super) use self::overview::OverviewView;
+pub(super) use self::rows::RowsView;
 pub(super) use self::unusual::UnusualView;

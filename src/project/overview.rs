@@ -1,0 +1,119 @@
+//! What a log is, and its handful of findings as sentences. The window and the report both open with it.
+
+use crate::analysis::clusters::Clusters;
+use crate::analysis::follow_ups::FollowUps;
+use crate::analysis::timeline::whole_period;
+use crate::analysis::unusual::UnusualTimes;
+use crate::events::{Clock, EventLog};
+use crate::text::{self, DAY};
+use crate::train::Fit;
+
+const NAMED_CLUSTERS: usize = 3;
+
+/// Where to look for the grounds of a finding.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Evidence {
+    Rhythm,
+    /// The map of a mode.
+    Groups(usize),
+    FollowUps,
+    /// A mode's pairs, and the first entity of one.
+    Pair(usize, u32),
+    Unusual([f64; 2]),
+    Fit,
+}
+
+impl Evidence {
+    pub fn topic(self) -> &'static str {
+        match self {
+            Self::Rhythm => "Rhythm",
+            Self::Groups(_) => "Groups",
+            Self::FollowUps | Self::Pair(..) => "Follow-ups",
+            Self::Unusual(_) => "Unusual",
+            Self::Fit => "Trust",
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Finding {
+    pub sentence: String,
+    pub evidence: Evidence,
+}
+
+/// The answers that findings are drawn from. Those that are missing give none.
+pub(crate) struct Sources<'a> {
+    pub fit: &'a Fit,
+    /// Each clustered mode in the user's order, with its clusters' names.
+    pub clusters: Vec<(usize, &'a Clusters, Vec<String>)>,
+    pub rhythm: Option<&'a str>,
+    pub follow_ups: Option<&'a FollowUps>,
+    pub unusual: &'a [UnusualTimes],
+}
+
+/// `27,059 events, Jan 2013 – Jan 2014: about 74 a day, across 16 labels of airline and 3 of origin.`
+pub(crate) fn about(log: &EventLog) -> String {
+    let events = text::counted(log.event_count(), "event");
+    let days = log.context.observed_length(whole_period(log)) / DAY;
+    let pace = match log.clock != Clock::Unitless && days >= 2.0 {
+        true => format!(": about {} a day", text::significant(log.event_count() as f64 / days, 2)),
+        false => String::new(),
+    };
+    let modes = log.displayed_modes().enumerate().map(|(place, (_, mode))| {
+        let count = if place == 0 { text::counted(mode.labels.len(), "label") } else { text::count(mode.labels.len()) };
+        format!("{count} of {}", text::shortened(&mode.name, 32))
+    });
+    format!("{events}, {}{pace}, across {}.", log.clock.period(log.start(), log.end()), joined(modes.collect()))
+}
+
+/// `a, b and c`
+pub(crate) fn joined(mut items: Vec<String>) -> String {
+    let last = items.pop().unwrap_or_default();
+    if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
+}
+
+impl Sources<'_> {
+    pub fn findings(&self) -> Vec<Finding> {
+        let mut all = Vec::new();
+        all.extend(self.unusual());
+        all.extend(self.groups());
+        all.extend(self.follow_ups());
+        all.extend(self.rhythm.map(|rhythm| (rhythm.into(), Evidence::Rhythm)));
+        all.push((self.fit.verdict(), Evidence::Fit));
+        all.into_iter().map(|(sentence, evidence)| Finding { sentence, evidence }).collect()
+    }
+
+    fn unusual(&self) -> Option<(String, Evidence)> {
+        let time = self.unusual.iter().find_map(|list| list.times.first())?;
+        Some((format!("{} stands out most: {}.", time.when, time.counts()), Evidence::Unusual(time.span)))
+    }
+
+    fn groups(&self) -> Vec<(String, Evidence)> {
+        let name = |mode: usize| text::shortened(&self.fit.log.modes[mode].name, 32);
+        let clear = self.clusters.iter().filter(|(_, clusters, _)| !clusters.no_clear_groups && clusters.k() > 1);
+        let told = clear.map(|(mode, _, names)| {
+            let quoted = names.iter().take(NAMED_CLUSTERS).map(|name| format!("“{}”", text::shortened(name, 36)));
+            let lead = if names.len() > NAMED_CLUSTERS { ", led by" } else { ":" };
+            let names = format!("{}{lead} {}", text::counted(names.len(), "group"), joined(quoted.collect()));
+            (format!("The labels of {} fall into {names}.", name(*mode)), Evidence::Groups(*mode))
+        });
+        let mut told: Vec<_> = told.collect();
+        if let Some((first, ..)) = self.clusters.first().filter(|_| told.is_empty()) {
+            told.push(("No column's labels fall into clear groups.".into(), Evidence::Groups(*first)));
+        }
+        told
+    }
+
+    fn follow_ups(&self) -> Vec<(String, Evidence)> {
+        let Some(found) = self.follow_ups else { return Vec::new() };
+        let firsts = found.modes.iter().filter_map(|mode| Some((mode.index, mode.pairs.first()?)));
+        let strongest = firsts.max_by(|a, b| a.1.beyond_chance().total_cmp(&b.1.beyond_chance()));
+        let pair = strongest.filter(|_| !found.scales.is_empty()).map(|(mode, pair)| {
+            let [from, to] = [&pair.from, &pair.to].map(|label| text::shortened(label, 48));
+            let [_, lift, delay] = pair.figures(self.fit.log.clock);
+            let sentence = format!("“{to}” tends to follow “{from}”: {lift} as common as usual within {delay}.");
+            (sentence, Evidence::Pair(mode, pair.entities[0]))
+        });
+        [(found.summary.clone(), Evidence::FollowUps)].into_iter().chain(pair).collect()
+    }
+}

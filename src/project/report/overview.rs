@@ -1,0 +1,36 @@
+//! The head of the report: the findings, each a link to its section.
+
+use super::page::Page;
+use crate::analysis::daily;
+use crate::analysis::findings::Findings;
+use crate::project::Project;
+use crate::project::overview::{Evidence, Sources, about};
+
+/// The id of the heading that a finding links to.
+pub(super) fn anchor(evidence: Evidence) -> String {
+    match evidence {
+        Evidence::Groups(mode) => format!("groups-{mode}"),
+        Evidence::FollowUps | Evidence::Pair(..) => "follow-ups".into(),
+        Evidence::Unusual(_) => "unusual".into(),
+        Evidence::Rhythm | Evidence::Fit => "fit".into(),
+    }
+}
+
+pub(super) fn write(page: &mut Page, project: &Project, found: &Findings) {
+    let log = &project.fit.log;
+    let clusters = log.displayed_modes().filter_map(|(index, mode)| {
+        let clusters = project.clusters[index].as_ref()?;
+        Some((index, clusters, (0..clusters.k()).map(|cluster| clusters.name(cluster, mode)).collect()))
+    });
+    let rhythm = daily::rhythm(log);
+    let sources = Sources {
+        fit: &project.fit,
+        clusters: clusters.collect(),
+        rhythm: rhythm.as_deref(),
+        follow_ups: Some(&found.follow_ups),
+        unusual: &found.unusual,
+    };
+    page.paragraph(&about(log));
+    let findings = sources.findings().into_iter();
+    page.links(findings.map(|finding| (finding.evidence.topic(), finding.sentence, anchor(finding.evidence))));
+}
