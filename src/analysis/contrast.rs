@@ -186,11 +186,15 @@ impl Contrast {
         let Some([ratio, low, high]) = self.ratio else {
             return format!("A side with under {LEAST_EVENTS} events is too small to compare.");
         };
-        let digits = if high / low < 1.1 { 3 } else { 2 };
-        let [times, from, to] = [ratio, low, high].map(|value| text::significant(value, digits));
+        let change = |ratio: f64| match ratio {
+            2.0.. => format!("{} times as high", text::significant(ratio, 2)),
+            1.0.. => format!("{} higher", text::percent(ratio - 1.0)),
+            _ => format!("{} lower", text::percent(1.0 - ratio)),
+        };
+        let range = format!("90% range: {} to {}", change(low), change(high));
         match low <= 1.0 && 1.0 <= high {
-            true => format!("The rates do not clearly differ: B has {from} to {to} times that of A."),
-            false => format!("B has {times} times the rate of A (90% range {from} to {to})."),
+            true => format!("The rates do not clearly differ ({range})."),
+            false => format!("The rate of B is {} ({range}).", change(ratio)),
         }
     }
 }

@@ -55,7 +55,7 @@ pub(crate) fn week(name: &str, profile: &Profile, of: WeekOf) -> Option<Figure> 
 
 /// How the events of some parts of a log spread over the hours of the day.
 pub(crate) fn hours(parts: [(&str, &[usize], Ink); 2]) -> Figure {
-    let ticks = (0..24).step_by(3).map(|hour| (f64::from(hour), format!("{hour:02}:00"))).collect();
+    let ticks = (0..24).step_by(6).map(|hour| (f64::from(hour), format!("{hour:02}:00"))).collect();
     let x = Axis::new("", Scale::Ticks(ticks)).over([0.0, 24.0]);
     let mut figure =
         Figure::new("Events through the day", x, Axis::new("share of each side's events, by hour", Scale::Percent));

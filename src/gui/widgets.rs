@@ -9,6 +9,7 @@ use eframe::egui::{
     WidgetText, pos2, vec2,
 };
 
+use super::session::Session;
 use super::theme::{self, GAP, RADIUS, ROW_HEIGHT};
 use crate::figure::Ink;
 use crate::text;
@@ -115,6 +116,12 @@ pub(crate) fn problem(ui: &mut Ui, message: impl ToString) {
 pub(crate) fn placeholder(ui: &mut Ui, message: &str) {
     ui.add_space((ui.available_height() / 2.0 - 40.0).max(GAP));
     ui.vertical_centered(|ui| ui.weak(message));
+}
+
+/// Stands in for a view that needs a model.
+pub(crate) fn awaiting_model(ui: &mut Ui, session: &Session, what: &str) {
+    let message = if session.run.is_some() { "When training ends, this shows" } else { "Press Train to see" };
+    placeholder(ui, &format!("{message} {what}."));
 }
 
 /// A bar for work that reports its progress without waking the window.

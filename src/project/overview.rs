@@ -1,6 +1,6 @@
 //! What a log is, and its handful of findings as sentences. The window and the report both open with it.
 
-use crate::analysis::clusters::Clusters;
+use crate::analysis::clusters::{Cluster, Clusters};
 use crate::analysis::follow_ups::FollowUps;
 use crate::analysis::timeline::whole_period;
 use crate::analysis::unusual::UnusualTimes;
@@ -44,14 +44,14 @@ pub(crate) struct Finding {
 /// The answers that findings are drawn from. Those that are missing give none.
 pub(crate) struct Sources<'a> {
     pub fit: &'a Fit,
-    /// Each clustered mode in the user's order, with its clusters' names.
-    pub clusters: Vec<(usize, &'a Clusters, Vec<String>)>,
+    /// Each clustered mode in the user's order, with the names that the user gave its clusters.
+    pub clusters: Vec<(usize, &'a Clusters, Vec<Option<&'a str>>)>,
     pub rhythm: Option<&'a str>,
     pub follow_ups: Option<&'a FollowUps>,
     pub unusual: &'a [UnusualTimes],
 }
 
-/// `27,059 events, Jan 2013 – Jan 2014: about 74 a day, across 16 labels of airline and 3 of origin.`
+/// `27,059 events, Jan 2013 – Jan 2014: about 74 a day`
 pub(crate) fn about(log: &EventLog) -> String {
     let events = text::counted(log.event_count(), "event");
     let days = log.context.observed_length(whole_period(log)) / DAY;
@@ -59,15 +59,20 @@ pub(crate) fn about(log: &EventLog) -> String {
         true => format!(": about {} a day", text::significant(log.event_count() as f64 / days, 2)),
         false => String::new(),
     };
+    format!("{events}, {}{pace}", log.clock.period(log.start(), log.end()))
+}
+
+/// `Each is labelled by “airline” (16 labels) and “origin” (3).`
+pub(crate) fn columns(log: &EventLog) -> String {
     let modes = log.displayed_modes().enumerate().map(|(place, (_, mode))| {
         let count = if place == 0 { text::counted(mode.labels.len(), "label") } else { text::count(mode.labels.len()) };
-        format!("{count} of {}", text::shortened(&mode.name, 32))
+        format!("“{}” ({count})", text::shortened(&mode.name, 32))
     });
-    format!("{events}, {}{pace}, across {}.", log.clock.period(log.start(), log.end()), joined(modes.collect()))
+    format!("Each is labelled by {}.", joined(modes.collect()))
 }
 
 /// `a, b and c`
-pub(crate) fn joined(mut items: Vec<String>) -> String {
+fn joined(mut items: Vec<String>) -> String {
     let last = items.pop().unwrap_or_default();
     if items.is_empty() { last } else { format!("{} and {last}", items.join(", ")) }
 }
@@ -91,11 +96,19 @@ impl Sources<'_> {
     fn groups(&self) -> Vec<(String, Evidence)> {
         let name = |mode: usize| text::shortened(&self.fit.log.modes[mode].name, 32);
         let clear = self.clusters.iter().filter(|(_, clusters, _)| !clusters.no_clear_groups && clusters.k() > 1);
-        let told = clear.map(|(mode, _, names)| {
-            let quoted = names.iter().take(NAMED_CLUSTERS).map(|name| format!("“{}”", text::shortened(name, 36)));
-            let lead = if names.len() > NAMED_CLUSTERS { ", led by" } else { ":" };
-            let names = format!("{}{lead} {}", text::counted(names.len(), "group"), joined(quoted.collect()));
-            (format!("The labels of {} fall into {names}.", name(*mode)), Evidence::Groups(*mode))
+        let told = clear.map(|&(mode, clusters, ref names)| {
+            let labels = &self.fit.log.modes[mode].labels;
+            let group = |(name, group): (&Option<&str>, &Cluster)| match name {
+                Some(name) => format!("“{name}”"),
+                None => format!("one around {}", text::shortened(&labels[group.members[0] as usize], 32)),
+            };
+            let first = names.iter().zip(&clusters.groups).take(NAMED_CLUSTERS).map(group).collect();
+            let lead = if names.len() > NAMED_CLUSTERS { ", such as" } else { ":" };
+            let count = text::counted(names.len(), "group");
+            (
+                format!("The labels of “{}” fall into {count}{lead} {}.", name(mode), joined(first)),
+                Evidence::Groups(mode),
+            )
         });
         let mut told: Vec<_> = told.collect();
         if let Some((first, ..)) = self.clusters.first().filter(|_| told.is_empty()) {

@@ -3,6 +3,7 @@
 mod exploring;
 mod files;
 mod frame_times;
+mod jobs;
 mod questions;
 mod state;
 mod steadiness;

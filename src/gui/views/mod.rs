@@ -58,7 +58,7 @@ impl Views {
     pub(super) fn show(&mut self, ui: &mut Ui, app: &App, actions: &mut Actions) {
         let bar = theme::pane(ui, Ink::Panel).inner_margin(Margin::symmetric(4, 4));
         Panel::top("menus").frame(bar).exact_size(32.0).show(ui, |ui| {
-            let mut rest = ui.max_rect().with_min_x(TABS_FROM);
+            let mut rest = ui.max_rect().with_min_x(TABS_FROM).translate(vec2(0.0, -2.0));
             commands::menu_bar(ui, app, actions);
             if let Some(session) = app.session.as_ref().filter(|_| app.opening.is_none()) {
                 let left = UiBuilder::new().id_salt("tabs").max_rect(rest).layout(Layout::left_to_right(Align::Center));

@@ -35,10 +35,7 @@ impl PairingsView {
         };
         widgets::split_row(ui, against, |ui| super::mode_switch(ui, session, actions));
         if session.project().is_none() {
-            return widgets::placeholder(
-                ui,
-                "Once a model is trained, this shows which clusters meet more than usual.",
-            );
+            return widgets::awaiting_model(ui, session, "which clusters meet more than usual");
         }
         let modes = [session.focus.mode, self.other];
         let Some((rows, columns)) =

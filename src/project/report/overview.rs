@@ -4,7 +4,7 @@ use super::page::Page;
 use crate::analysis::daily;
 use crate::analysis::findings::Findings;
 use crate::project::Project;
-use crate::project::overview::{Evidence, Sources, about};
+use crate::project::overview::{Evidence, Sources, about, columns};
 
 /// The id of the heading that a finding links to.
 pub(super) fn anchor(evidence: Evidence) -> String {
@@ -18,9 +18,9 @@ pub(super) fn anchor(evidence: Evidence) -> String {
 
 pub(super) fn write(page: &mut Page, project: &Project, found: &Findings) {
     let log = &project.fit.log;
-    let clusters = log.displayed_modes().filter_map(|(index, mode)| {
+    let clusters = log.displayed_modes().filter_map(|(index, _)| {
         let clusters = project.clusters[index].as_ref()?;
-        Some((index, clusters, (0..clusters.k()).map(|cluster| clusters.name(cluster, mode)).collect()))
+        Some((index, clusters, clusters.groups.iter().map(|group| group.name.as_deref()).collect()))
     });
     let rhythm = daily::rhythm(log);
     let sources = Sources {
@@ -30,7 +30,7 @@ pub(super) fn write(page: &mut Page, project: &Project, found: &Findings) {
         follow_ups: Some(&found.follow_ups),
         unusual: &found.unusual,
     };
-    page.paragraph(&about(log));
+    page.paragraph(&format!("{}. {}", about(log), columns(log)));
     let findings = sources.findings().into_iter();
     page.links(findings.map(|finding| (finding.evidence.topic(), finding.sentence, anchor(finding.evidence))));
 }

@@ -20,8 +20,8 @@ const INKS: [Ink; 2] = [Ink::Accent, Ink::Warm];
 const LETTERS: [&str; 2] = ["A", "B"];
 const COLUMNS: [Column; 3] = [
     Column::text("What differs most"),
-    Column::figure("In A", 40.0).tooltip("Its share of the events of A"),
-    Column::figure("In B", 40.0).tooltip("Its share of the events of B"),
+    Column::figure("In A", 44.0).tooltip("Its share of the events of A"),
+    Column::figure("In B", 44.0).tooltip("Its share of the events of B"),
 ];
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -164,7 +164,10 @@ fn differences(ui: &mut Ui, session: &Session, found: &Contrast, actions: &mut A
         let label = &mode.labels[difference.entity as usize];
         let side = usize::from(difference.shares[1] > difference.shares[0]);
         Line {
-            cells: [label.clone()].into_iter().chain(difference.shares.map(text::percent)).collect(),
+            cells: [label.clone()]
+                .into_iter()
+                .chain(difference.shares.map(|share| format!("{:.1}%", 100.0 * share)))
+                .collect(),
             dot: Some(INKS[side]),
             tooltip: format!(
                 "{}: {label}\nA larger share in {}. Click to narrow the timeline to it.",

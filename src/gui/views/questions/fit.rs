@@ -35,7 +35,7 @@ impl FitView {
             return self.comparison.show(ui, session, actions);
         }
         let Some(project) = session.project() else {
-            return widgets::placeholder(ui, "Once a model is trained, this shows how well it fits the log.");
+            return widgets::awaiting_model(ui, session, "how well the model fits");
         };
         let Some(checks) = wait_for(ui, session, "Checking…", &ChecksOf { fit: Same::of(&project.fit) }) else {
             return;

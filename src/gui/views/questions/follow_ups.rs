@@ -33,7 +33,7 @@ impl FollowUpsView {
     /// Selects the first of a pair that the user wants to see on the map, and gives the second.
     pub fn show(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) -> Option<u32> {
         let Some(project) = session.project() else {
-            widgets::placeholder(ui, "Once a model is trained, this shows what tends to follow what.");
+            widgets::awaiting_model(ui, session, "what tends to follow what");
             return None;
         };
         let found = wait_for(ui, session, "Tracing the follow-ups…", &FollowUpsOf { fit: Same::of(&project.fit) })?;

@@ -12,7 +12,7 @@ use crate::gui::questions::{FollowUpsOf, RhythmOf, UnusualIn};
 use crate::gui::session::{Choice, Reveal, Session, Tab};
 use crate::gui::widgets::{self, Sentence};
 use crate::gui::{plot, theme};
-use crate::project::overview::{Evidence, Sources, about};
+use crate::project::overview::{Evidence, Sources, about, columns};
 
 /// A narrower view has room for the sentences alone.
 const WIDTH_FOR_MAP: f32 = 820.0;
@@ -56,14 +56,10 @@ impl OverviewView {
 fn findings(ui: &mut Ui, session: &Session, actions: &mut Actions) {
     let log = session.log();
     ui.add_space(theme::GAP / 2.0);
-    ui.add(Label::new(RichText::new(about(log)).font(theme::bold(15.0))).wrap());
+    ui.add(Label::new(RichText::new(about(log)).heading()).wrap());
+    ui.weak(columns(log));
     let Some(project) = session.project() else {
-        ui.weak(if session.run.is_some() {
-            "The findings come when training ends."
-        } else {
-            "Press Train to see what stands out."
-        });
-        return;
+        return widgets::awaiting_model(ui, session, "what stands out");
     };
     let fit = Same::of(&project.fit);
     let all = Selection::all(log.modes.len());
@@ -75,9 +71,10 @@ fn findings(ui: &mut Ui, session: &Session, actions: &mut Actions) {
         ui.weak("Looking for what stands out…");
         return;
     };
-    let clusters = log
-        .displayed_modes()
-        .filter_map(|(mode, _)| Some((mode, &**session.clusters(mode)?, session.cluster_names(mode))));
+    let clusters = log.displayed_modes().filter_map(|(mode, _)| {
+        let clusters = &**session.clusters(mode)?;
+        Some((mode, clusters, (0..clusters.k()).map(|cluster| session.annotations.name(mode, cluster)).collect()))
+    });
     let sources = Sources {
         fit: &project.fit,
         clusters: clusters.collect(),

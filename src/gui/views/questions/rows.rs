@@ -28,7 +28,7 @@ pub(crate) struct RowsView {
 impl RowsView {
     pub fn show(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
         let Some(project) = session.project() else {
-            return widgets::placeholder(ui, "Once a model is trained, this lists the rows behind the timeline.");
+            return widgets::awaiting_model(ui, session, "the rows behind the timeline");
         };
         let focus = &session.focus;
         let other_role = session.other_role(&focus.entry);

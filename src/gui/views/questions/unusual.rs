@@ -48,7 +48,7 @@ pub(crate) struct UnusualView {
 impl UnusualView {
     pub fn show(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
         let Some(project) = session.project() else {
-            return widgets::placeholder(ui, "Once a model is trained, this lists the days and hours that stand out.");
+            return widgets::awaiting_model(ui, session, "the days and hours that stand out");
         };
         self.scope_switch(ui, session);
         let entry = self.scope.entry(session);
