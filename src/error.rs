@@ -90,10 +90,6 @@ impl Error {
         Self(Box::new(Details { kind, file: None, cause: cause.into(), remedy: None, source: None, doubt: None }))
     }
 
-    pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self::of(ErrorKind::Internal, message.into())
-    }
-
     pub(crate) fn cancelled() -> Self {
         Self::of(ErrorKind::Cancelled, "Cancelled.")
     }
@@ -137,6 +133,12 @@ impl Error {
 
     pub(crate) fn with_doubt(mut self, doubt: Doubt) -> Self {
         self.0.doubt = Some(doubt);
+        self
+    }
+
+    /// Puts words in front of the cause, such as the setting that it is about.
+    pub(crate) fn prefixed(mut self, words: Phrase) -> Self {
+        self.0.cause = words.and(std::mem::take(&mut self.0.cause));
         self
     }
 

@@ -27,6 +27,7 @@
 //! | To | Use |
 //! |---|---|
 //! | Fit a file, or a log in memory | [`Project::fit`], [`Project::fit_log`] |
+//! | Make a log from events that are in no file | [`LogBuilder`] |
 //! | Read once and fit or compare many times | [`Dataset`] |
 //! | Ask about some entities: their timeline, events, findings or forecast | [`Project::query`] |
 //! | Watch or cancel long work from another thread | [`Progress`] |
@@ -69,7 +70,7 @@ pub use cli::main;
 pub use error::{Error, ErrorKind, Result};
 
 pub use events::{EventLog, Time};
-pub use import::{DateOrder, ReadOptions, TimeUnit, read_log};
+pub use import::{Blank, DateOrder, LogBuilder, ReadOptions, TimeUnit, read_log};
 pub use message::{Remedy, Setting};
 pub use model::Protocol;
 pub use note::{Note, NoteKind};

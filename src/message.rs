@@ -58,6 +58,10 @@ settings! {
     Same: "--same", "Same entities", "ReadOptions::same";
     Holidays: "--holidays", "Holidays", "ReadOptions::holidays";
     SeriesTime: "--series-time", "Series time", "ReadOptions::series_time";
+    Count: "--count", "Count", "ReadOptions::count";
+    Blank: "--blank", "Blank labels", "ReadOptions::blank";
+    Year: "--year", "Year", "ReadOptions::year";
+    Keep: "--keep", "Keep", "ReadOptions::keep";
 
     Model: "--model", "Model", "Settings::model";
     Rank: "--rank", "Rank", "Settings::rank";

@@ -57,6 +57,11 @@ impl Note {
         self.remedy.as_ref()
     }
 
+    /// The notes as the command line, JSON and the exports word them.
+    pub(crate) fn for_scripts(notes: &[Self]) -> impl Iterator<Item = String> {
+        notes.iter().map(|note| note.worded(Face::CommandLine))
+    }
+
     pub(crate) fn worded(&self, face: Face) -> String {
         message::worded(&self.statement, self.remedy.as_ref(), face)
     }

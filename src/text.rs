@@ -113,6 +113,67 @@ pub fn parse_duration(text: &str) -> Result<f64, String> {
         .ok_or_else(|| format!("\"{text}\" is not a duration. Write it like 30s, 5m, 1h or 7d"))
 }
 
+/// A cell's value if its decimal mark is a point, and if it is a comma.
+#[inline]
+pub fn number_readings(cell: &[u8]) -> [Option<f64>; 2] {
+    let cell = cell.trim_ascii();
+    if (1..=18).contains(&cell.len()) && cell.iter().all(u8::is_ascii_digit) {
+        return [Some(cell.iter().fold(0u64, |value, digit| value * 10 + u64::from(digit - b'0')) as f64); 2];
+    }
+    str::from_utf8(cell).map_or([None; 2], |text| [with_marks(text, '.', ','), with_marks(text, ',', '.')])
+}
+
+/// The ASCII for a full-width character, as East Asian keyboards type them.
+fn narrow(c: char) -> char {
+    if ('！'..='～').contains(&c) { char::from((c as u32 - '！' as u32) as u8 + b'!') } else { c }
+}
+
+/// Thousands may be grouped by `group`, by spaces or by apostrophes, but only in threes.
+fn with_marks(text: &str, decimal: char, group: char) -> Option<f64> {
+    let mut plain = [0; 64];
+    let (mut length, mut run, mut grouped, mut in_whole_part) = (0, 0, false, true);
+    for c in text.chars().map(narrow) {
+        let byte = match c {
+            '0'..='9' => {
+                run += 1;
+                c as u8
+            }
+
+            _ if c == group || matches!(c, ' ' | '\u{A0}' | '\u{202F}' | '\'' | '’') => {
+                let in_threes = if grouped { run == 3 } else { (1..=3).contains(&run) && plain[length - run] != b'0' };
+                (in_whole_part && in_threes).then_some(())?;
+                (run, grouped) = (0, true);
+                continue;
+            }
+            _ if c == decimal || c == 'e' || c == 'E' => {
+                (!in_whole_part || !grouped || run == 3).then_some(())?;
+                in_whole_part = false;
+                if c == decimal { b'.' } else { b'e' }
+            }
+            '-' | '−' => b'-',
+            '+' => b'+',
+            _ => return None,
+        };
+        run = if byte.is_ascii_digit() { run } else { 0 };
+        *plain.get_mut(length)? = byte;
+        length += 1;
+    }
+    (!in_whole_part || !grouped || run == 3).then_some(())?;
+    str::from_utf8(&plain[..length]).ok()?.parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+/// Whether digits are a name and no amount: a code such as `00501`, or an id too long for a float.
+pub fn is_code(cell: &str) -> bool {
+    matches!(cell.as_bytes(), [b'0', b'0'..=b'9', ..])
+        || cell.trim_start_matches('-').bytes().take_while(u8::is_ascii_digit).count() > 15
+}
+
+/// Whether a cell is what tables write for a missing number.
+pub fn is_missing(cell: &str) -> bool {
+    const MISSING: [&str; 10] = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "?"];
+    MISSING.iter().any(|missing| missing.eq_ignore_ascii_case(cell))
+}
+
 /// At most `most` characters on one line, with an ellipsis where the text was cut.
 pub fn shortened(text: &str, most: usize) -> String {
     let one_line = text.chars().map(|c| if c.is_control() { ' ' } else { c });
@@ -121,6 +182,29 @@ pub fn shortened(text: &str, most: usize) -> String {
     }
     let kept: String = one_line.take(most.saturating_sub(1)).collect();
     format!("{}…", kept.trim_end())
+}
+
+/// `line 7`, or `line 7 of march.csv`
+pub fn place(line: u32, file: Option<&str>) -> String {
+    file.map_or_else(|| format!("line {line}"), |file| format!("line {line} of {file}"))
+}
+
+/// Text from the user's file, safe to put in a message.
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", shortened(text, 60))
+}
+
+/// `"a", "b" and "c"`, with a count in place of the end of a long list.
+pub fn listed<T: AsRef<str>>(items: &[T]) -> String {
+    const MOST: usize = 40;
+    let mut shown: Vec<String> = items.iter().take(MOST).map(|item| quoted(item.as_ref())).collect();
+    if items.len() > MOST {
+        shown.push(format!("{} more", count(items.len() - MOST)));
+    }
+    match shown.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => shown.concat(),
+    }
 }
 
 #[cfg(test)]

@@ -5,8 +5,10 @@ use std::time::Instant;
 
 use serde::Serialize;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::events::EventLog;
+use crate::message::{Setting, phrase};
+use crate::note::Note;
 use crate::progress::Progress;
 use crate::train::{self, Boundary, Model, Settings};
 
@@ -63,7 +65,8 @@ pub(crate) fn compare(
     mut on_result: impl FnMut(&Compared),
 ) -> Result<Comparison> {
     if Boundary::of(&log, settings).time.is_none() {
-        return Err(Error::new("Models are compared on held-out events. Hold some out (--holdout 0.2)."));
+        return Err(Error::of(ErrorKind::InvalidSetting, "Models are compared on held-out events.")
+            .with_remedy(phrase!["Hold some out", Setting::Holdout.aside().to("0.2"), "."]));
     }
     let mut ranks = [&[0], ranks].concat();
     ranks.sort_unstable();
@@ -96,9 +99,9 @@ pub(crate) fn compare(
             comparison.events_scored = evaluation.score.events();
             comparison.count_table_per_event = Some(evaluation.count_table.per_event());
         }
-        for note in &fit.notes {
-            if !comparison.notes.contains(note) {
-                comparison.notes.push(note.clone());
+        for note in Note::for_scripts(&fit.notes) {
+            if !comparison.notes.contains(&note) {
+                comparison.notes.push(note);
             }
         }
     }

@@ -45,8 +45,9 @@ pub(super) enum Command {
 
 #[derive(Debug, Args)]
 pub(super) struct Log {
-    /// A table with a row for each event: text, .gz, .xlsx or Parquet
-    pub file: PathBuf,
+    /// Text, JSON, server logs, .xlsx or Parquet, also in archives or folders; - is standard input
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
@@ -157,10 +158,10 @@ pub(super) struct Stretch {
     #[arg(long, value_name = "MODE=LABEL", num_args = 1..)]
     pub entry: Vec<String>,
     /// The start, such as 2024-03-02 or 2024-03-02T16:00 [default: the first event]
-    #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
+    #[arg(long, visible_alias = "since", value_name = "TIME", allow_negative_numbers = true)]
     pub from: Option<String>,
     /// The end, which is left out [default: just after the last event]
-    #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
+    #[arg(long, visible_alias = "until", value_name = "TIME", allow_negative_numbers = true)]
     pub to: Option<String>,
 }
 

@@ -11,7 +11,7 @@ use crate::project::check_writable;
 use crate::{Comparison, Dataset, Error, ErrorKind, Model, Project, Result, Settings, Time, text};
 
 fn read(call: &Log) -> Result<Dataset> {
-    with_bar("Reading", |progress| Dataset::read(&call.file, &call.reading, progress))
+    with_bar("Reading", |progress| Dataset::read_all(&call.files, &call.reading, progress))
 }
 
 fn describe(project: &Project, json: bool) -> Result<()> {
@@ -27,7 +27,8 @@ pub(super) fn fit(call: &Fit) -> Result<()> {
     call.fitting.start_threads()?;
     if let Some(output) = &call.output {
         check_writable(output)?;
-        if output.canonicalize().is_ok_and(|output| call.log.file.canonicalize().is_ok_and(|log| log == output)) {
+        let mut logs = call.log.files.iter().filter_map(|file| file.canonicalize().ok());
+        if output.canonicalize().is_ok_and(|output| logs.any(|log| log == output)) {
             return Err(Error::of(
                 ErrorKind::InvalidSetting,
                 format!("{} is the log itself. Save the project under another name.", output.display()),

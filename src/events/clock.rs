@@ -81,18 +81,10 @@ impl Clock {
         if self == Clock::Unitless { format!("{} units", text::number(length)) } else { text::duration(length) }
     }
 
-    /// Reads a time as [`Clock::iso`] writes it. A date alone is its midnight.
-    pub fn parse(self, written: &str) -> Result<f64, String> {
-        match self {
-            Clock::Calendar => written
-                .trim()
-                .parse()
-                .map(civil_seconds)
-                .map_err(|_| format!("\"{written}\" is not a date. Write it like 2024-03-02 or 2024-03-02T16:57")),
-            _ => (written.trim().parse::<f64>().ok().filter(|time| time.is_finite()))
-                .or_else(|| text::parse_duration(written).ok())
-                .ok_or_else(|| format!("\"{written}\" is not a time of this log, which has no dates. Write a number")),
-        }
+    /// Reads a date or a time in ISO 8601, to write a test's times with.
+    #[cfg(test)]
+    pub fn parse(self, written: &str) -> Result<f64, jiff::Error> {
+        written.parse().map(civil_seconds)
     }
 }
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Clock, Context, Entries, resolution};
-use crate::error::{Error, Result};
+use super::{Clock, Context, Entries, Kept, resolution};
+use crate::error::{Error, ErrorKind, Result};
 
 /// The most columns of labels that a log may have.
 pub(crate) const MAX_MODES: usize = 8;
@@ -61,19 +61,28 @@ pub struct EventLog {
     pub(crate) context: Context,
     /// Two modes that draw on one set of entities. Each numbers them its own way, and both spell them alike.
     pub(crate) same: Option<[usize; 2]>,
+    pub(crate) kept: Kept,
 }
 
 impl EventLog {
     pub(crate) fn new(recorded: Recorded) -> Result<Self> {
+        Self::keeping(recorded, &Kept::default())
+    }
+
+    /// `kept` is in the order of `recorded`.
+    pub(crate) fn keeping(recorded: Recorded, kept: &Kept) -> Result<Self> {
         let Recorded { clock, mut times, lines, columns, resolution } = recorded;
         if times.is_empty() {
-            return Err(Error::new("There are no events. Each row needs a time and a label in every mode."));
+            return Err(Error::of(ErrorKind::TooFewEvents, "There are no events.")
+                .with_remedy("Each row needs a time and a label in every mode."));
         }
         if !(1..=MAX_MODES).contains(&columns.len()) {
-            return Err(Error::new(format!("Choose 1 to {MAX_MODES} columns as modes, not {}.", columns.len())));
+            return Err(Error::of(ErrorKind::InvalidSetting, format!("There are {} modes.", columns.len()))
+                .with_remedy(format!("Choose 1 to {MAX_MODES} columns as modes.")));
         }
         if times.iter().any(|time| time.is_nan() || time.abs() > 1e20) {
-            return Err(Error::new("A time is missing or beyond ±1e20. Remove such rows, or use a larger unit."));
+            return Err(Error::of(ErrorKind::NoTimes, "A time is missing or beyond ±1e20.")
+                .with_remedy("Remove such rows, or use a larger unit."));
         }
         // The same instants written in hours and in seconds must give the same numbers, and −0 is 0.
         let tidy = |time: f64| if clock == Clock::Unitless { time } else { (time * 1e6).round() / 1e6 } + 0.0;
@@ -98,6 +107,7 @@ impl EventLog {
         let modes = (columns.into_iter().enumerate())
             .map(|(mode, column)| number_entities(column, &order, rows[mode..].iter_mut().step_by(width)))
             .collect();
+        let kept = kept.picked(order.iter().map(|&event| event as usize));
         // In place, since fresh memory is slow to come by at this size.
         order.par_iter_mut().for_each(|event| *event = lines[*event as usize]);
         let lines = order;
@@ -117,6 +127,7 @@ impl EventLog {
             display_order,
             context: Context::default(),
             same: None,
+            kept,
         })
     }
 
@@ -147,6 +158,18 @@ impl EventLog {
     pub(crate) fn entry_name(&self, entities: &[u32]) -> String {
         let labels = self.displayed_modes().map(|(k, mode)| mode.labels[entities[k] as usize].as_str());
         labels.collect::<Vec<_>>().join(" × ")
+    }
+
+    /// The rows that these events came from. Those of a row with a count lie together.
+    pub(crate) fn count_rows(&self, events: impl Iterator<Item = usize>) -> usize {
+        let mut last = None;
+        let rows = events.map(|event| Some((self.lines[event], self.kept.file.as_ref().map(|file| file.ids[event]))));
+        rows.filter(|&row| std::mem::replace(&mut last, row) != row).count()
+    }
+
+    /// `line 7`, or `line 7 of march.csv` where there are several files.
+    pub(crate) fn place(&self, event: usize) -> String {
+        crate::text::place(self.lines[event], self.kept.file.as_ref().map(|file| file.text(event)))
     }
 
     /// When an event was recorded, as finely as the clock knows it.

@@ -22,6 +22,15 @@ impl Time {
         Self { seconds, clock }
     }
 
+    /// The moment so many seconds after the start of 1970, on a calendar in UTC.
+    pub fn from_unix(seconds: f64) -> Self {
+        Self::new(Clock::Calendar, seconds)
+    }
+
+    pub(crate) fn clock(self) -> Clock {
+        self.clock
+    }
+
     /// Seconds since 1970 on the wall clock. Where the log has no dates, its own number.
     pub fn seconds(self) -> f64 {
         self.seconds

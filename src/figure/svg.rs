@@ -3,7 +3,7 @@
 use resvg::{tiny_skia, usvg};
 
 use super::{Anchor, BOLD_FONT, Colour, Figure, Ink, Palette, REGULAR_FONT, Shape, labels, scripts};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 const MARGIN: f32 = 16.0;
 const TITLE_SIZE: f32 = 14.0;
@@ -64,7 +64,8 @@ impl Figure {
 }
 
 fn cannot_draw(cause: impl std::fmt::Display) -> Error {
-    Error::new(format!("The picture cannot be drawn ({cause}). Save it as SVG instead."))
+    Error::of(ErrorKind::System, format!("The picture cannot be drawn ({cause})."))
+        .with_remedy("Save it as SVG instead.")
 }
 
 /// Draws an SVG document so that it fills a width and height in pixels.

@@ -13,7 +13,7 @@ use super::opening::{Next, Opening};
 use super::roster::Data;
 use super::session::{Choice, Edit, Reveal, Session, Tab};
 use super::training::{Start, Trained};
-use crate::import::ReadOptions;
+use crate::import::{ReadOptions, Source};
 use crate::project::{self, Project};
 use crate::samples::Sample;
 
@@ -22,6 +22,8 @@ pub(crate) enum Action {
     Command(Command),
     Edit(Edit),
     Open(PathBuf),
+    /// Several logs as one.
+    OpenAll(Vec<PathBuf>),
     OpenSample(&'static Sample),
     /// Asks for a path.
     Browse(Purpose),
@@ -89,6 +91,7 @@ impl App {
         match action {
             Action::Command(Command::Close) if self.opening.is_some() => None,
             Action::Open(_)
+            | Action::OpenAll(_)
             | Action::OpenSample(_)
             | Action::Command(Command::Close | Command::Quit | Command::ChangeColumns) => {
                 let running = session.run.as_ref().map(|_| "A model is still training, and will be lost.");
@@ -112,6 +115,12 @@ impl App {
                 self.notice = None;
                 self.loading = Some(Job::spawn(&ctx, move |_| load(path)));
             }
+            Action::OpenAll(paths) => {
+                self.loading = None;
+                self.notice = None;
+                self.opening =
+                    Some(Opening::new(&ctx, Source::Paths(paths), Default::default(), Default::default(), None));
+            }
             Action::OpenSample(sample) => {
                 self.loading = None;
                 self.notice = None;
@@ -122,7 +131,10 @@ impl App {
             Action::Use(purpose, path) => {
                 self.dialog = None;
                 match purpose {
-                    Purpose::Open => self.apply(Action::Open(path)),
+                    Purpose::Open | Purpose::OpenFolder => self.apply(Action::Open(path)),
+                    Purpose::Holidays | Purpose::Series if self.opening.is_some() => {
+                        self.opening.iter_mut().for_each(|opening| opening.attach(&ctx, &purpose, &path))
+                    }
                     Purpose::Holidays => {
                         self.apply(Edit::Amend(Amendment::Holidays(Some(path.display().to_string()))).into())
                     }
@@ -168,6 +180,7 @@ impl App {
         let ctx = self.ctx.clone();
         match command {
             Command::Open => self.browse(Purpose::Open),
+            Command::OpenFolder => self.browse(Purpose::OpenFolder),
             Command::Save => self.save(None),
             Command::SaveAs => self.browse(Purpose::Project(None)),
             Command::ExportReport => self.browse(Purpose::Report),

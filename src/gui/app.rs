@@ -165,6 +165,7 @@ impl App {
         let Some((_, purpose)) = self.browsing.take() else { return };
         match answer {
             Ok(Answer::Chosen(path)) => self.apply(Action::Use(purpose, path)),
+            Ok(Answer::Several(paths)) => self.apply(Action::OpenAll(paths)),
             Ok(Answer::Cancelled) => {}
             Ok(Answer::NoDialog) | Err(_) => {
                 self.has_file_dialog = false;
@@ -261,8 +262,13 @@ impl eframe::App for App {
         let mut actions = Actions::default();
         if self.dialog.is_none() {
             commands::shortcuts(ui, &mut actions);
-            let dropped = ui.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned()));
-            actions.0.extend(dropped.map(Action::Open));
+            let dropped: Vec<_> =
+                ui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
+            match &dropped[..] {
+                [] => {}
+                [path] => actions.push(Action::Open(path.clone())),
+                _ => actions.push(Action::OpenAll(dropped)),
+            }
         }
         let mut views = std::mem::take(&mut self.views);
         views.show(ui, self, &mut actions);

@@ -11,6 +11,7 @@ use crate::text;
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Command {
     Open,
+    OpenFolder,
     ChangeColumns,
     Save,
     SaveAs,
@@ -47,7 +48,12 @@ use Command::*;
 const MENUS: [(&str, &[&[Command]]); 5] = [
     (
         "File",
-        &[&[Open, ChangeColumns], &[Save, SaveAs], &[ExportReport, ExportTables, CopyCommandLine], &[Close, Quit]],
+        &[
+            &[Open, OpenFolder, ChangeColumns],
+            &[Save, SaveAs],
+            &[ExportReport, ExportTables, CopyCommandLine],
+            &[Close, Quit],
+        ],
     ),
     ("Edit", &[&[Undo, Redo], &[KeepOnly, LeaveOut, Merge], &[MarkShown, ExcludeSpan]]),
     ("Model", &[&[Train, TrainFurther]]),
@@ -72,7 +78,8 @@ impl Command {
         let with = |modifiers, key| Some(KeyboardShortcut::new(modifiers, key));
         let command = |key| with(Modifiers::COMMAND, key);
         match self {
-            Open => ("Open…", "A CSV, workbook or Parquet file of events, or a saved project", command(Key::O)),
+            Open => ("Open…", "One or more files of events, or a saved project", command(Key::O)),
+            OpenFolder => ("Open folder…", "Read all the logs in a folder as one", None),
             ChangeColumns => ("Change columns and filters…", "Read the same file in another way", None),
             Save => ("Save project", "One file with the events, the model and your names", command(Key::S)),
             SaveAs => (
@@ -125,7 +132,7 @@ impl Command {
     /// What would enable the command, if it is disabled.
     pub fn obstacle(self, app: &App) -> Option<&'static str> {
         let session = match (self, &app.session, &app.opening) {
-            (Open | Quit | Theme(_) | Help, ..) | (Close, _, Some(_)) => return None,
+            (Open | OpenFolder | Quit | Theme(_) | Help, ..) | (Close, _, Some(_)) => return None,
             (_, _, Some(_)) => return Some("Finish opening the file first"),
             (_, None, _) => return Some("Open a log first"),
             (_, Some(session), _) => session,

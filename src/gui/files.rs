@@ -25,6 +25,7 @@ const QUICKER_THAN_A_PERSON: Duration = Duration::from_millis(250);
 #[derive(Clone)]
 pub(crate) enum Purpose {
     Open,
+    OpenFolder,
     /// With what to do once the project is safe.
     Project(Option<Box<Action>>),
     Tables,
@@ -43,7 +44,8 @@ pub(crate) enum Purpose {
 impl Purpose {
     pub fn title(&self) -> &'static str {
         match self {
-            Self::Open => "Open a log or a project",
+            Self::Open => "Open logs or a project",
+            Self::OpenFolder => "Open a folder of logs",
             Self::Project(_) => "Save the project",
             Self::Tables => "Export tables and figures to a folder",
             Self::Report => "Save the report",
@@ -56,12 +58,12 @@ impl Purpose {
 
     /// Whether the file is to be read, and not written.
     pub fn reads(&self) -> bool {
-        matches!(self, Self::Open | Self::Holidays | Self::Series)
+        matches!(self, Self::Open | Self::OpenFolder | Self::Holidays | Self::Series)
     }
 
     fn extension(&self) -> Option<&'static str> {
         match self {
-            Self::Open | Self::Tables | Self::Holidays | Self::Series => None,
+            Self::Open | Self::OpenFolder | Self::Tables | Self::Holidays | Self::Series => None,
             Self::Rows(..) => Some("csv"),
             Self::Project(_) => Some("eventlens"),
             Self::Report => Some("html"),
@@ -103,6 +105,8 @@ impl Purpose {
 
 pub(crate) enum Answer {
     Chosen(PathBuf),
+    /// Several logs, to be read as one.
+    Several(Vec<PathBuf>),
     Cancelled,
     NoDialog,
 }
@@ -114,16 +118,24 @@ pub(crate) fn ask(ctx: &Context, purpose: &Purpose, file_name: &str, folder: Opt
         dialog = dialog.set_directory(folder);
     }
     let asked = Instant::now();
-    let answer: Pin<Box<dyn Future<Output = Option<FileHandle>> + Send>> = match purpose {
-        _ if purpose.reads() => Box::pin(dialog.pick_file()),
-        Purpose::Tables => Box::pin(dialog.pick_folder()),
-        _ => Box::pin(dialog.set_file_name(file_name).save_file()),
+    let answer: Choosing = match purpose {
+        Purpose::Open => Box::pin(dialog.pick_files()),
+        Purpose::Holidays | Purpose::Series => one(dialog.pick_file()),
+        Purpose::OpenFolder | Purpose::Tables => one(dialog.pick_folder()),
+        _ => one(dialog.set_file_name(file_name).save_file()),
     };
     Job::spawn(ctx, move |_| {
-        Ok(match pollster::block_on(answer) {
-            Some(file) => Answer::Chosen(file.path().into()),
-            None if asked.elapsed() < QUICKER_THAN_A_PERSON => Answer::NoDialog,
-            None => Answer::Cancelled,
+        Ok(match &pollster::block_on(answer).unwrap_or_default()[..] {
+            [] if asked.elapsed() < QUICKER_THAN_A_PERSON => Answer::NoDialog,
+            [] => Answer::Cancelled,
+            [file] => Answer::Chosen(file.path().into()),
+            files => Answer::Several(files.iter().map(|file| file.path().into()).collect()),
         })
     })
+}
+
+type Choosing = Pin<Box<dyn Future<Output = Option<Vec<FileHandle>>> + Send>>;
+
+fn one(choice: impl Future<Output = Option<FileHandle>> + Send + 'static) -> Choosing {
+    Box::pin(async { choice.await.map(|file| vec![file]) })
 }

@@ -1,12 +1,15 @@
 //! A file on its way in: the state of the import screen.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use eframe::egui::Context;
 
+use super::files::Purpose;
 use super::job::Job;
 use super::roster::Data;
-use crate::import::{self, Preview, ReadError, ReadOptions, Source};
+use crate::error::Result;
+use crate::import::{self, Preview, ReadOptions, Source};
 use crate::train::Settings;
 
 /// The columns that fit on a small screen.
@@ -29,9 +32,9 @@ pub(crate) struct Opening {
     /// In a wide table the guessed columns come first, where they can be seen. Later choices move none.
     pub column_order: Vec<usize>,
     /// `None` while the file is being read with `options`.
-    pub outcome: Option<Result<Arc<Data>, ReadError>>,
+    pub outcome: Option<Result<Arc<Data>>>,
     previewing: Option<Job<Preview>>,
-    reading: Option<Job<Result<Arc<Data>, ReadError>>>,
+    reading: Option<Job<Arc<Data>>>,
 }
 
 impl Opening {
@@ -53,14 +56,24 @@ impl Opening {
 
     /// Reads the file afresh with the present options.
     pub fn read(&mut self, ctx: &Context) {
-        let (source, options) = (self.source.clone(), self.options.clone());
-        self.previewing = Some(Job::spawn(ctx, move |_| Ok(import::preview(&source, &options)?)));
-        let (source, options) = (self.source.clone(), self.options.clone());
-        self.reading = Some(Job::spawn(ctx, move |progress| {
-            Ok(import::read(&source, &options, progress)
-                .map(|read| Data::new(Arc::new(read.log), read.report, read.options)))
-        }));
+        let source = self.source.clone();
+        let options = self.options.clone();
+        self.previewing = Some(Job::spawn(ctx, move |progress| import::preview(&source, &options, progress)));
+        let source = self.source.clone();
+        let options = self.options.clone();
+        self.reading =
+            Some(Job::spawn(ctx, move |progress| Ok(Data::of(import::read(&source, &options, progress)?.into()))));
         self.outcome = None;
+    }
+
+    /// Adds a file of holidays or a series to the options.
+    pub fn attach(&mut self, ctx: &Context, purpose: &Purpose, path: &Path) {
+        match purpose {
+            Purpose::Holidays => self.options.holidays = Some(path.display().to_string()),
+            _ if self.options.series.iter().any(|series| series == path) => return,
+            _ => self.options.series.push(path.into()),
+        }
+        self.read(ctx);
     }
 
     pub fn poll(&mut self) {
@@ -78,7 +91,6 @@ impl Opening {
             }
         }
         if let Some(outcome) = Job::finish(&mut self.reading) {
-            let outcome = outcome.unwrap_or_else(|error| Err(error.into()));
             // An early click on Train must not carry the user past what they need to see.
             if !outcome.as_ref().is_ok_and(|data| data.report.alarm().is_none()) {
                 self.next = None;

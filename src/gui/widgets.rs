@@ -1,5 +1,6 @@
 //! The small parts that views are made of.
 
+use std::borrow::Borrow;
 use std::time::Duration;
 
 use eframe::egui::style::ScrollAnimation;
@@ -11,7 +12,9 @@ use eframe::egui::{
 
 use super::session::Session;
 use super::theme::{self, GAP, RADIUS, ROW_HEIGHT};
+use crate::error::Error;
 use crate::figure::Ink;
+use crate::message::Face;
 use crate::text;
 
 pub(crate) fn title(text: impl Into<String>) -> RichText {
@@ -79,37 +82,12 @@ pub(crate) fn banner(ui: &mut Ui, ink: Ink, contents: impl FnOnce(&mut Ui)) {
     });
 }
 
-/// A message that was written for the command line, with the window's controls in place of its flags.
-pub(crate) fn reworded(message: &str) -> String {
-    // Longer flags come before those that they start with.
-    const CONTROLS: [(&str, &str); 18] = [
-        ("--time-format", "Time format"),
-        ("--time-unit", "Time unit"),
-        ("--time-zone", "Time zone"),
-        ("--time", "Time"),
-        ("--modes", "Mode"),
-        ("--where", "Keep only some rows"),
-        ("--since", "From"),
-        ("--until", "Until"),
-        ("--date-order", "Date order"),
-        ("--resolution", "Clock step"),
-        ("--delimiter", "Separator"),
-        ("--encoding", "Encoding"),
-        ("--keep-case", "Keep labels apart"),
-        ("--header", "First row"),
-        ("--sheet", "Sheet"),
-        ("--holdout", "Hold out"),
-        ("--window", "Window"),
-        ("--max-parents", "Most parents"),
-    ];
-    let plain = ["--rank", "--epochs", "--restarts"].into_iter().chain(CONTROLS.map(|control| control.0));
-    let message = plain
-        .fold(message.replace("such as --encoding", "such as"), |text, flag| text.replace(&format!(" ({flag})"), ""));
-    CONTROLS.into_iter().fold(message, |text, (flag, control)| text.replace(flag, &format!("“{control}”")))
+pub(crate) fn problem(ui: &mut Ui, error: impl Borrow<Error>) {
+    complaint(ui, error.borrow().worded(Face::Window));
 }
 
-pub(crate) fn problem(ui: &mut Ui, message: impl ToString) {
-    banner(ui, Ink::Danger, |ui| _ = ui.add(Label::new(reworded(&message.to_string())).selectable(true)));
+pub(crate) fn complaint(ui: &mut Ui, message: String) {
+    banner(ui, Ink::Danger, |ui| _ = ui.add(Label::new(message).selectable(true)));
 }
 
 /// Says, in the middle of an empty view, why it is empty.

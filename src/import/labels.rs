@@ -8,13 +8,15 @@ use hashbrown::HashTable;
 use rayon::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 
-use super::Result;
-use super::failure::quoted;
 use super::limits::{self, MAX_ENTITIES, MAX_LABEL_BYTES};
-use super::table::Row;
-use crate::events::LabelColumn;
-use crate::text;
+use crate::error::Result;
+use crate::events::{KeptColumn, LabelColumn};
+use crate::message::{Setting, phrase};
+use crate::note::{Note, NoteKind};
+use crate::text::{self, quoted};
 
+/// The label of a blank cell, where blanks are kept.
+pub const BLANK: &str = "(blank)";
 /// With more labels than this, a mode's table is too large for the nearest caches.
 const MANY_LABELS: usize = 8192;
 /// The bytes of one mode that wait to be looked up, with few labels and with many.
@@ -112,7 +114,11 @@ impl Spellings {
     }
 
     pub fn is_full(&self) -> bool {
-        self.len() >= MAX_ENTITIES || self.cells.bytes.len() >= MAX_LABEL_BYTES
+        self.len() >= MAX_ENTITIES || self.has_no_room()
+    }
+
+    fn has_no_room(&self) -> bool {
+        self.cells.bytes.len() >= MAX_LABEL_BYTES
     }
 
     #[inline]
@@ -145,10 +151,11 @@ impl Spellings {
     }
 }
 
-/// One mode, as it is read.
+/// A mode or a kept column, as it is read.
 pub struct Labels {
-    pub column: usize,
-    name: String,
+    pub name: String,
+    /// A kept column may have another value for every event.
+    is_kept: bool,
     spellings: Spellings,
     /// Each event's spelling.
     ids: Vec<u32>,
@@ -157,22 +164,24 @@ pub struct Labels {
 }
 
 impl Labels {
-    pub fn new(column: usize, name: String) -> Self {
-        Self { column, name, spellings: Spellings::default(), ids: Vec::new(), waiting: Cells::default() }
+    pub fn new(name: String, is_kept: bool) -> Self {
+        Self { name, is_kept, spellings: Spellings::default(), ids: Vec::new(), waiting: Cells::default() }
     }
 
-    /// Adds an event's label to each of the `modes`.
+    /// Adds an event's cell to each of the `columns`.
     #[inline]
-    pub fn push_row(modes: &mut [Self], row: &Row) -> Result<()> {
-        let (mut bytes, mut labels) = (0, 0);
-        for Self { column, waiting, spellings, .. } in modes.iter_mut() {
-            waiting.push(row.cell(*column));
-            (bytes, labels) = (bytes.max(waiting.bytes.len()), labels.max(spellings.len()));
+    pub fn push_row<'a>(columns: &mut [Self], cells: impl Iterator<Item = &'a [u8]>) -> Result<()> {
+        let mut bytes = 0;
+        let mut labels = 0;
+        for (Self { waiting, spellings, .. }, cell) in columns.iter_mut().zip(cells) {
+            waiting.push(cell);
+            bytes = bytes.max(waiting.bytes.len());
+            labels = labels.max(spellings.len());
         }
         if labels < MANY_LABELS && bytes >= SHORT_RUN {
-            modes.iter_mut().try_for_each(Self::look_up)
+            columns.iter_mut().try_for_each(Self::look_up)
         } else if bytes >= LONG_RUN {
-            modes.par_iter_mut().map(Self::look_up).reduce(|| Ok(()), Result::and)
+            columns.par_iter_mut().map(Self::look_up).reduce(|| Ok(()), Result::and)
         } else {
             Ok(())
         }
@@ -184,7 +193,8 @@ impl Labels {
         for (cell, probe) in self.waiting.iter().zip(probes) {
             self.ids.push(match self.spellings.find_by(probe, cell) {
                 Some(id) => id,
-                None if self.spellings.is_full() => return Err(limits::too_many_labels(&self.name)),
+                None if self.is_kept && self.spellings.has_no_room() => return Err(limits::too_much_kept(&self.name)),
+                None if !self.is_kept && self.spellings.is_full() => return Err(limits::too_many_labels(&self.name)),
                 None => self.spellings.add(cell),
             });
         }
@@ -209,8 +219,15 @@ impl Labels {
         !cell.is_empty() && self.any_starts_with(cell) && !self.known().any(rules_out)
     }
 
+    /// The cells as they are written, but for their outer spaces.
+    pub fn into_kept(mut self) -> Result<KeptColumn> {
+        self.look_up()?;
+        let values = self.spellings.iter().map(|cell| trimmed(cell).into()).collect();
+        Ok(KeptColumn { name: self.name, values, ids: self.ids })
+    }
+
     /// Merges the spellings of each label under the commonest, and notes what it did.
-    pub fn merge(mut self, keep_case: bool, notes: &mut Vec<String>) -> Result<LabelColumn> {
+    pub fn merge(mut self, keep_case: bool, notes: &mut Vec<Note>) -> Result<LabelColumn> {
         self.look_up()?;
         let mut counts = vec![0usize; self.spellings.len()];
         self.ids.iter().for_each(|&id| counts[id as usize] += 1);
@@ -230,25 +247,41 @@ impl Labels {
         let merged = || groups.iter().zip(&labels).filter(|(group, _)| group.len() > 1);
         if let Some((group, label)) = merged().next() {
             let other = group.iter().map(|&(spelling, _)| spelling).find(|spelling| spelling != label).unwrap_or(label);
-            notes.push(format!(
-                "In column {column}, spellings that differ only in {} were merged for {}, such as {} into {}.",
-                if keep_case { "outer spaces or Unicode form" } else { "letter case, outer spaces or Unicode form" },
-                text::counted(merged().count(), "label"),
-                quoted(other),
-                quoted(label)
-            ));
+            let note = Note::new(
+                NoteKind::Labels,
+                format!(
+                    "In column {column}, spellings that differ only in {} were merged for {}, such as {} into {}.",
+                    if keep_case {
+                        "outer spaces or Unicode form"
+                    } else {
+                        "letter case, outer spaces or Unicode form"
+                    },
+                    text::counted(merged().count(), "label"),
+                    quoted(other),
+                    quoted(label)
+                ),
+            );
+            let is_by_case = key(other, true) != key(label, true);
+            notes.push(if is_by_case {
+                note.with_remedy(phrase![Setting::KeepCase, " tells them apart."])
+            } else {
+                note
+            });
         }
         let twin = |label: &String| label_of_key.get(&key(label.strip_suffix(['.', ',', ';'])?, keep_case));
         if let Some((label, &twin)) = labels.iter().find_map(|label| Some((label, twin(label)?))) {
-            let (label, twin) = (quoted(label), quoted(&labels[twin]));
-            notes.push(format!(
-                "In column {column}, {label} and {twin} differ only in punctuation, and are kept apart."
-            ));
+            let [label, twin] = [label, &labels[twin]].map(|label| quoted(label));
+            let statement =
+                format!("In column {column}, {label} and {twin} differ only in punctuation, and are kept apart.");
+            notes.push(Note::new(NoteKind::Labels, statement));
         }
         if let Some(label) = labels.iter().find(|label| label.contains("E+") && label.parse::<f64>().is_ok()) {
-            notes.push(format!(
-                "In column {column}, {} looks like a long id that a spreadsheet rounded, so ids may have merged.",
-                quoted(label)
+            notes.push(Note::new(
+                NoteKind::Labels,
+                format!(
+                    "In column {column}, {} looks like a long id that a spreadsheet rounded, so ids may have merged.",
+                    quoted(label)
+                ),
             ));
         }
         Ok(LabelColumn { name: self.name, labels, ids: self.ids })

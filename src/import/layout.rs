@@ -1,15 +1,17 @@
 //! Where a table starts, and what its columns are called.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::failure::{listed, quoted};
 use super::guess::Name;
-use super::table::{OwnedRow, Row, Table};
+use super::labels;
+use super::table::{Mark, OwnedRow, Row, Table, TableRules};
 use super::time::Shape;
-use super::{Question, ReadError, ReadOptions, Result, labels};
+use crate::error::{Error, ErrorKind, Result};
+use crate::message::{Setting, phrase};
+use crate::text::{listed, quoted};
 
 /// The header is looked for among this many rows.
-const HEAD_ROWS: usize = 300;
+pub const HEAD_ROWS: usize = 300;
 
 #[derive(Debug, Clone, Default)]
 pub struct Layout {
@@ -22,6 +24,14 @@ pub struct Layout {
     /// The rows above the table, such as a title.
     pub rows_above: usize,
     pub delimiter: Option<u8>,
+    /// Whether the first rows hold any date.
+    pub has_dates: bool,
+    /// The header's line, if its bytes do not fit the encoding.
+    pub garbled_header: Option<u32>,
+    /// The header's cells as they are written. Empty if no row is the header.
+    header: Vec<String>,
+    /// The column that best tells a row of data from a header: one of dates, or else of numbers.
+    telling: usize,
     /// A row of text with fewer fields has lost some.
     fewest_fields: usize,
     /// A row of text with more fields has gained some, even if the last are blank.
@@ -36,20 +46,24 @@ pub enum Misfit {
 }
 
 impl Layout {
-    pub fn find_in(rows: &[OwnedRow], table: &Table, options: &ReadOptions) -> Result<Self> {
+    /// `rows` are the table's first.
+    pub fn find_in(rows: &[OwnedRow], table: &Table, rules: &TableRules) -> Result<Self> {
+        let has_date = |row: &OwnedRow| row.row().texts().any(|text| Shape::of(text) == Shape::Date);
+        let has_dates = rows.iter().rev().take(20).any(has_date);
         if let Some(names) = table.schema() {
-            return Ok(Self { names: unique(names), named: true, ..Self::default() });
+            return Ok(Self { names: unique(names), named: true, has_dates, ..Self::default() });
         }
         if rows.is_empty() {
-            return Err(ReadError::new("It holds no rows, so there are no events. Export or download it again."));
+            return Err(Error::of(ErrorKind::TooFewEvents, "It holds no rows, so there are no events.")
+                .with_remedy("Export or download it again."));
         }
         let delimiter = table.delimiter();
-        let rows: Vec<Row> = rows.iter().take(HEAD_ROWS).map(OwnedRow::row).collect();
+        let rows: Vec<Row> = rows.iter().map(OwnedRow::row).collect();
         let body = Body::new(&rows, delimiter);
-        let header = match options.header {
+        let header = match rules.header {
             Some(false) => None,
-            Some(true) => body.header(options).or(Some(body.first_row())),
-            None => body.header(options),
+            Some(true) => body.header(rules).or(Some(body.first_row())),
+            None => body.header(rules),
         };
         let start = header.map_or_else(|| body.first_row(), |header| header + 1);
         let data = &rows[start..];
@@ -72,6 +86,13 @@ impl Layout {
             first_line: header.map_or_else(|| rows[start].line, |header| rows[header].line.saturating_add(1)),
             rows_above: header.unwrap_or(start),
             delimiter,
+            has_dates,
+            garbled_header: header
+                .map(|header| rows[header])
+                .filter(|row| row.mark == Mark::Garbled)
+                .map(|row| row.line),
+            header: header.map_or_else(Vec::new, |header| header_cells(&rows[header])),
+            telling: (0..body.shapes.len()).rev().max_by_key(|&column| body.shapes[column]).unwrap_or(0),
             fewest_fields: if ragged { 0 } else { width },
             most_fields: if ends_blank { fields.max(width) } else { usize::MAX },
         })
@@ -89,10 +110,49 @@ impl Layout {
         }
     }
 
-    /// Whether a row is the header again, as in files that were joined end to end.
+    /// Whether a row is a header, as in files that were joined end to end. Its columns may be in another order.
+    #[inline]
     pub fn is_header(&self, row: &Row) -> bool {
-        let same = self.names.iter().zip(row.texts()).filter(|(name, text)| name.eq_ignore_ascii_case(text));
-        self.named && 2 * same.count() > self.names.len()
+        !self.header.is_empty()
+            && !row.cell(self.telling).first().is_some_and(u8::is_ascii_digit)
+            && self.has_names(row)
+    }
+
+    fn has_names(&self, row: &Row) -> bool {
+        let is_name = |column: usize, name: &String| bare(row.cell(column)).eq_ignore_ascii_case(name.as_bytes());
+        let telling = &self.header[self.telling.min(self.header.len() - 1)];
+        if !telling.is_empty() && is_name(self.telling, telling) {
+            return true;
+        }
+        let in_place =
+            self.header.iter().enumerate().filter(|&(column, name)| !name.is_empty() && is_name(column, name));
+        let is_somewhere = |name: &&String| !name.is_empty() && (0..row.len()).any(|column| is_name(column, name));
+        let is_most = |count: usize| 2 * count > self.header.len();
+        is_most(in_place.count())
+            || (is_somewhere(&telling) && is_most(self.header.iter().filter(is_somewhere).count()))
+    }
+
+    /// The layout of the rows below a later header, unless that is the same header again.
+    pub fn below(&self, header: &Row) -> Option<Self> {
+        let cells = header_cells(header);
+        if cells.len() == self.header.len() && cells.iter().zip(&self.header).all(|(a, b)| a.eq_ignore_ascii_case(b)) {
+            return None;
+        }
+        let names = unique(cells.clone());
+        let telling = self.names.get(self.telling).and_then(|name| places(&names, std::slice::from_ref(name))[0]);
+        Some(Self {
+            fewest_fields: if self.fewest_fields == 0 { 0 } else { names.len() },
+            most_fields: usize::MAX,
+            telling: telling.unwrap_or(0),
+            header: cells,
+            names,
+            ..self.clone()
+        })
+    }
+
+    /// Fields that end at semicolons come from where the decimal mark is a comma.
+    pub fn has_decimal_comma(&self) -> bool {
+        self.delimiter == Some(b';')
     }
 
     /// The column of this name, whatever its case and outer spaces, or of this number.
@@ -105,10 +165,35 @@ impl Layout {
         by_key(true).or_else(|| by_key(false)).or_else(by_number)
     }
 
-    /// The message for a column that `flag` names and the table lacks.
-    pub fn lacks(&self, name: &str, flag: &str) -> String {
-        format!("{flag} names {}, but there is no such column. The columns are {}.", quoted(name), listed(&self.names))
+    /// The error for a column that `setting` names and the table lacks.
+    pub fn lacks(&self, name: &str, setting: Setting) -> Error {
+        Error::of(ErrorKind::NotFound, format!("There is no column {}.", quoted(name))).with_remedy(phrase![
+            "Give ",
+            setting,
+            format!(" one of {}.", listed(&self.names))
+        ])
     }
+}
+
+/// Where each of `wanted` is among `names`: as it is spelled or, failing that, in any case.
+pub fn places(names: &[String], wanted: &[String]) -> Vec<Option<usize>> {
+    let exact: HashMap<&String, usize> = names.iter().zip(0..).collect();
+    let taken: HashSet<&String> = wanted.iter().collect();
+    let others = names.iter().zip(0..).filter(|(name, _)| !taken.contains(name));
+    let loose: HashMap<String, usize> = others.map(|(name, place)| (labels::key(name, false), place)).collect();
+    wanted.iter().map(|name| exact.get(name).or_else(|| loose.get(&labels::key(name, false))).copied()).collect()
+}
+
+/// A name without the byte order mark of a file that was joined on, and the quotes that the mark hid.
+fn bare(cell: &[u8]) -> &[u8] {
+    match cell.trim_ascii().strip_prefix("\u{FEFF}".as_bytes()) {
+        Some([b'"', name @ .., b'"']) | Some(name) => name,
+        None => cell.trim_ascii(),
+    }
+}
+
+fn header_cells(header: &Row) -> Vec<String> {
+    (0..header.used()).map(|column| String::from_utf8_lossy(bare(header.cell(column))).into()).collect()
 }
 
 /// The commonest value; of several, the greatest.
@@ -181,11 +266,11 @@ impl<'a> Body<'a> {
     }
 
     /// The row above the data that is most like a list of names.
-    fn header(&self, options: &ReadOptions) -> Option<usize> {
+    fn header(&self, rules: &TableRules) -> Option<usize> {
         // "Exported, 2024-04-02" can pass for data, but not for a full row of it.
         let is_full = |row: &Row| self.is_data(row) && row.filled() >= self.filled.min(3);
         let Some(data) = self.rows.iter().position(is_full) else { return Some(self.first_row()) };
-        let named: Vec<_> = options.time.iter().chain(&options.modes).map(|name| labels::key(name, false)).collect();
+        let named: Vec<_> = rules.chosen.iter().map(|name| labels::key(name, false)).collect();
         let merit = |&at: &usize| {
             let row = self.rows[at];
             let names: HashSet<_> = row.texts().filter(|text| Shape::of(text) == Shape::Text).collect();
@@ -232,13 +317,16 @@ impl<'a> Body<'a> {
             // R writes row numbers with no name above them.
             _ if is_numbered && used == names.len() + 1 => names.insert(0, String::new()),
             _ => {
-                let message = format!(
-                    "The header on line {} names {} columns, but the rows have {used}. Check --delimiter and put \
-                     fields that contain it in quotes, or give --header no.",
-                    header.line,
-                    names.len()
-                );
-                return Err(ReadError::ask(Question::Delimiter, message));
+                let line = header.line;
+                let problem =
+                    format!("The header on line {line} names {} columns, but the rows have {used}.", names.len());
+                return Err(Error::of(ErrorKind::Ambiguous, problem).with_remedy(phrase![
+                    "Check ",
+                    Setting::Delimiter,
+                    " and put fields that contain it in quotes, or give ",
+                    Setting::Header.to("no"),
+                    "."
+                ]));
             }
         }
         Ok(names)

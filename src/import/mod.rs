@@ -1,22 +1,28 @@
-//! From a file to events.
+//! From files to events, in layers.
 //!
-//! A [`Sample`] of the first rows settles where the table starts and what its columns hold. One
-//! pass over the whole file then keeps only the chosen columns.
+//! A [`Source`] is listed as parts, each part is decompressed and read as a [`table`] of text cells,
+//! and the tables are [`joined`] by their columns' names. A [`Sample`] of the first rows settles what
+//! the [`Recipe`] leaves open. One pass then feeds the chosen columns to a [`LogBuilder`].
 
+mod builder;
 mod collect;
 pub(crate) mod context;
-mod failure;
 mod filter;
 mod guess;
+mod joined;
 mod labels;
 mod layout;
 mod limits;
+mod newer;
 mod options;
 mod plan;
+mod queries;
+mod recipe;
 mod report;
 mod sample;
 mod skips;
 mod source;
+mod strays;
 mod survey;
 mod table;
 #[cfg(test)]
@@ -25,18 +31,24 @@ mod time;
 
 use std::path::Path;
 
-pub(crate) use failure::{Question, ReadError};
-pub use options::{DateOrder, ReadOptions, TimeUnit};
+pub use builder::LogBuilder;
+pub(crate) use newer::read_newer;
+pub use options::{Blank, DateOrder, ReadOptions, TimeUnit};
+pub(crate) use queries::{QueryRow, read_queries};
+pub(crate) use recipe::{Recipe, TimeRules};
 pub(crate) use report::{Report, Skipped};
 pub(crate) use source::Source;
+pub(crate) use time::{BareClock, TimeParser};
 
+use crate::error::{Error, ErrorKind, Result};
 use crate::events::EventLog;
 use crate::progress::Progress;
+use filter::Filters;
+use joined::Joined;
 use plan::Plan;
 use sample::Sample;
-use table::Table;
-
-type Result<T, E = ReadError> = std::result::Result<T, E>;
+use source::{Part, Parts};
+use table::TableRules;
 
 const PREVIEW_ROWS: usize = 50;
 
@@ -45,7 +57,7 @@ const PREVIEW_ROWS: usize = 50;
 pub(crate) struct Import {
     pub log: EventLog,
     pub report: Report,
-    /// The options that were given, with the guessed time and modes filled in.
+    /// The options that were given, with the guessed columns filled in.
     pub options: ReadOptions,
 }
 
@@ -75,7 +87,8 @@ pub(crate) struct PreviewColumn {
     pub unsuitable: Option<&'static str>,
 }
 
-/// Reads an event log from delimited text (plain or gzipped), an `.xlsx` workbook or Parquet.
+/// Reads an event log from a file, an archive or a folder: delimited text, JSON, a server's log, XES,
+/// an `.xlsx` workbook or Parquet, plain or compressed.
 ///
 /// Whatever `options` leaves open is guessed. Rows without a readable time or without a label are
 /// left out.
@@ -84,38 +97,55 @@ pub(crate) struct PreviewColumn {
 ///
 /// If the file cannot be read, holds no events, or can be read in two ways. The message names the
 /// option that settles the matter.
-pub fn read_log(path: impl AsRef<Path>, options: &ReadOptions) -> crate::Result<EventLog> {
+pub fn read_log(path: impl AsRef<Path>, options: &ReadOptions) -> Result<EventLog> {
     Ok(read(&Source::Path(path.as_ref().into()), options, &Progress::default())?.log)
 }
 
-/// Reads the whole file.
+/// Reads the whole source.
 pub(crate) fn read(source: &Source, options: &ReadOptions, progress: &Progress) -> Result<Import> {
-    source.check()?;
+    let parts = Parts::of(source, progress)?;
     let import = || {
-        let mut table = Table::open(source, options, progress)?;
-        let plan = Plan::new(&mut table, options, progress)?;
-        let (recorded, mut report) = collect::events(&mut table, &plan, options, progress)?;
-        let options = ReadOptions { time: plan.names(&plan.time), modes: plan.names(&plan.modes), ..options.clone() };
-        drop((table, plan));
-        let mut log = EventLog::new(recorded)?;
-        context::complete(&mut log, &mut report, &options, progress)?;
+        let (log, mut report) = follow(&parts, &Recipe::asked(options), Filters::of(options), progress)?;
+        let mut log = log.ok_or_else(|| Error::of(ErrorKind::TooFewEvents, "There are no events."))?;
         report.file = source.name();
+        report.arguments = source.arguments();
+        report.recipe.resolution = Some(log.resolution);
+        let Recipe { time, modes, count, keep, blank, .. } = report.recipe.clone();
+        let options = ReadOptions { time, modes: modes.unwrap_or_default(), count, keep, blank, ..options.clone() };
+        context::complete(&mut log, &mut report, &options, progress)?;
         survey::add_findings(&mut report, &log);
         progress.report(1.0)?;
         Ok(Import { log, report, options })
     };
-    import().map_err(|error: ReadError| error.in_file(source))
+    import().map_err(|error: Error| error.in_file(&source.name()))
+}
+
+/// Reads by a recipe, and guesses what it leaves open. The report has the settled recipe.
+fn follow(
+    parts: &[Part],
+    recipe: &Recipe,
+    filters: Filters,
+    progress: &Progress,
+) -> Result<(Option<EventLog>, Report)> {
+    let mut table = Joined::open(parts, TableRules::new(recipe, filters), progress)?;
+    let plan = Plan::new(&mut table, recipe, filters, progress)?;
+    let (mut log, mut report) = collect::events(&mut table, plan, progress)?;
+    if let Some(log) = &mut log {
+        strays::set_aside(log, &mut report, filters)?;
+    }
+    Ok((log, report))
 }
 
 /// Looks at the start of the file. Succeeds whenever the table can be shown, even if no time or
 /// modes can be guessed; a chosen column that the table lacks is left for [`read`] to refuse.
-pub(crate) fn preview(source: &Source, options: &ReadOptions) -> Result<Preview> {
-    source.check()?;
+pub(crate) fn preview(source: &Source, options: &ReadOptions, progress: &Progress) -> Result<Preview> {
+    let parts = Parts::of(source, progress)?;
     let look = || {
-        let progress = Progress::default();
-        let mut table = Table::open(source, options, &progress)?;
-        let plan = Plan::new(&mut table, options, &progress)?;
-        let Sample { layout, rows, complete } = &plan.sample;
+        let recipe = Recipe::asked(options);
+        let filters = Filters::of(options);
+        let mut table = Joined::open(&parts, TableRules::new(&recipe, filters), progress)?;
+        let plan = Plan::new(&mut table, &recipe, filters, progress)?;
+        let Sample { layout, rows, complete, .. } = &plan.sample;
         let columns = layout.names.iter().zip(&plan.profiles).map(|(name, profile)| PreviewColumn {
             name: name.clone(),
             distinct: profile.distinct,
@@ -129,9 +159,9 @@ pub(crate) fn preview(source: &Source, options: &ReadOptions) -> Result<Preview>
             complete: *complete,
             time: plan.names(&plan.time),
             modes: plan.names(&plan.modes),
-            sheets: table.sheets(),
-            is_text: table.delimiter().is_some(),
+            sheets: table.first().sheets(),
+            is_text: table.first().encoding().is_some(),
         })
     };
-    look().map_err(|error: ReadError| error.in_file(source))
+    look().map_err(|error: Error| error.in_file(&source.name()))
 }

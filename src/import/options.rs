@@ -21,20 +21,32 @@ pub struct ReadOptions {
     #[arg(long, value_name = "COL,COL…", value_delimiter = ',')]
     pub modes: Vec<String>,
 
-    /// Keep the rows where a column has a value, or starts with it (COL=PREFIX*). Repeat it to allow
-    /// more values of one column, or to test more columns
+    /// The column that says how many events a row stands for
+    #[arg(long, value_name = "COL")]
+    pub count: Option<String>,
+
+    /// Columns to carry along with each event. They are not modelled
+    #[arg(long, value_name = "COL,COL…", value_delimiter = ',')]
+    pub keep: Vec<String>,
+
+    /// What becomes of a row with a blank label (default: skip)
+    #[arg(long, value_name = "skip|keep", ignore_case = true, hide_possible_values = true)]
+    pub blank: Option<Blank>,
+
+    /// Keep the rows where a column has a value, starts with it (COL=PREFIX*), lacks it (COL!=VALUE), or
+    /// compares with a number (<, <=, >, >=). Repeat it to allow more values of one column, or to add tests
     #[arg(long = "where", value_name = "COL=VALUE")]
     pub filters: Vec<String>,
 
     /// Keep the events from this date or time on
-    #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
+    #[arg(long, visible_alias = "from", value_name = "TIME", allow_negative_numbers = true)]
     pub since: Option<String>,
 
     /// Keep the events up to and including this date or time
-    #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
+    #[arg(long, visible_alias = "to", value_name = "TIME", allow_negative_numbers = true)]
     pub until: Option<String>,
 
-    /// How times are written: unix, unix-ms, excel, number, decimal-comma, or a pattern such as
+    /// How times are written: unix, unix-ms, ticks, excel, number, decimal-comma, or a pattern such as
     /// "%d.%m.%Y %H:%M" (default: guessed)
     #[arg(long, value_name = "FORMAT")]
     pub time_format: Option<String>,
@@ -47,10 +59,14 @@ pub struct ReadOptions {
     #[arg(long, value_name = "UNIT", ignore_case = true)]
     pub time_unit: Option<TimeUnit>,
 
-    /// The zone in which to show Unix times and times with an offset, such as Europe/Paris or +05:30
-    /// (default: UTC)
+    /// The zone in which to show Unix times and times with an offset, such as Europe/Paris or +05:30,
+    /// or "written" for the clock as it is written (default: UTC)
     #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
     pub time_zone: Option<String>,
+
+    /// The year in which the log starts, where its dates have none, as in syslog
+    #[arg(long, value_name = "YEAR")]
+    pub year: Option<i16>,
 
     /// The step of the clock, such as 5m, or 0 to leave ties alone; a bare number is in seconds
     /// (default: detected)
@@ -104,6 +120,17 @@ pub struct ReadOptions {
     /// The column of times in the series (default: guessed)
     #[arg(long, value_name = "COL[,COL]")]
     pub series_time: Option<String>,
+}
+
+/// What becomes of a row with a blank label.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Blank {
+    /// The row is left out, and counted in the report
+    Skip,
+    /// The row gets the label "(blank)"
+    Keep,
 }
 
 /// Which part of a date like 02/03/2024 comes first.
@@ -182,6 +209,10 @@ impl ReadOptions {
             ("--encoding", self.encoding.clone()),
             ("--header", self.header.map(|header| if header { "yes" } else { "no" }.into())),
             ("--sheet", self.sheet.clone()),
+            ("--count", self.count.clone()),
+            ("--keep", list(&self.keep)),
+            ("--blank", self.blank.map(text::spelling)),
+            ("--year", self.year.map(|year| year.to_string())),
             ("--same", list(&self.same)),
             ("--holidays", self.holidays.clone()),
             ("--series-time", self.series_time.clone()),

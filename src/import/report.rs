@@ -5,14 +5,19 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::json;
 
-use super::failure::{listed, quoted};
+use super::Recipe;
 use crate::events::EventLog;
-use crate::text;
+use crate::note::Note;
+use crate::text::{self, listed, quoted};
 
-/// Rows read = events + rows filtered out + rows skipped. Saved in projects.
+/// Rows read = rows with events + rows filtered out + rows skipped. Saved in projects.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Report {
     pub file: String,
+    /// The paths that were named, where `file` does not give them.
+    pub arguments: Vec<String>,
+    /// How to read a newer file alike.
+    pub recipe: Recipe,
     /// Without the header, blank lines, and titles and notes around the table.
     pub rows_read: usize,
     pub rows_filtered: usize,
@@ -25,8 +30,8 @@ pub(crate) struct Report {
     pub tie_share: f64,
     /// The events that repeat the time and labels of an earlier one. They are kept.
     pub duplicate_rows: usize,
-    /// Sentences on what was guessed, skipped, merged and found.
-    pub notes: Vec<String>,
+    /// What was guessed, skipped, merged and found.
+    pub notes: Vec<Note>,
 }
 
 /// The rows that were skipped for one reason.
@@ -36,21 +41,36 @@ pub(crate) struct Skipped {
     pub reason: String,
     pub count: usize,
     pub first_lines: Vec<u32>,
+    /// The file that those lines are in, where there are several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
 }
 
 /// `2 rows where the time is blank (lines 4, 9)`
 impl fmt::Display for Skipped {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let lines: Vec<_> = self.first_lines.iter().map(u32::to_string).collect();
-        let noun = if self.count == 1 { "line" } else { "lines" };
+        let noun = if lines.len() == 1 { "line" } else { "lines" };
         let more = if self.count > lines.len() { ", …" } else { "" };
-        write!(f, "{} where {} ({noun} {}{more})", text::counted(self.count, "row"), self.reason, lines.join(", "))
+        let file = self.file.as_ref().map(|file| format!(" of {file}")).unwrap_or_default();
+        write!(
+            f,
+            "{} where {} ({noun} {}{file}{more})",
+            text::counted(self.count, "row"),
+            self.reason,
+            lines.join(", ")
+        )
     }
 }
 
 impl Report {
     pub fn rows_skipped(&self) -> usize {
         self.skipped.iter().map(|skipped| skipped.count).sum()
+    }
+
+    /// The notes as the command line and the exports word them.
+    pub fn worded_notes(&self) -> Vec<String> {
+        Note::for_scripts(&self.notes).collect()
     }
 
     /// What to show before all else, if over a tenth of the rows that the filters keep was skipped.
@@ -66,6 +86,8 @@ impl Report {
     pub fn json(&self, log: &EventLog) -> serde_json::Value {
         let modes =
             log.displayed_modes().map(|(_, mode)| json!({ "name": mode.name, "entity_count": mode.labels.len() }));
+        let kept =
+            log.kept.columns.iter().map(|column| json!({ "name": column.name, "numeric": column.numbers().is_some() }));
         json!({
             "file": self.file,
             "events": log.event_count(),
@@ -80,7 +102,8 @@ impl Report {
             "duplicate_rows": self.duplicate_rows,
             "time_columns": self.time_columns,
             "modes": modes.collect::<Vec<_>>(),
-            "notes": self.alarm().iter().chain(&self.notes).collect::<Vec<_>>(),
+            "kept": kept.collect::<Vec<_>>(),
+            "notes": self.alarm().into_iter().chain(self.worded_notes()).collect::<Vec<_>>(),
         })
     }
 
@@ -105,8 +128,16 @@ impl Report {
             let entities = text::counted(mode.labels.len(), "entity");
             lines.push(format!("Mode        {}: {entities}, led by {}", quoted(&mode.name), listed(&busiest)));
         }
+        for column in &log.kept.columns {
+            let kind = if column.numbers().is_some() { "number" } else { "value" };
+            lines.push(format!(
+                "Kept        {}: {}",
+                quoted(&column.name),
+                text::counted(column.values.len(), &format!("different {kind}"))
+            ));
+        }
         lines.extend((!self.notes.is_empty()).then(String::new));
-        lines.extend(self.notes.iter().map(|note| format!("- {note}")));
+        lines.extend(self.worded_notes().iter().map(|note| format!("- {note}")));
         lines.join("\n")
     }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::failure::quoted;
 use super::layout::Misfit;
 use super::report::Skipped;
+use crate::text::quoted;
 
 const FIRST_LINES: usize = 5;
 /// A longer run of odd lines at the end is no footnote.
@@ -20,6 +20,8 @@ pub enum Reason {
     TooManyFields,
     CutShort,
     RepeatedHeader,
+    Malformed,
+    UnreadableCount,
 }
 
 impl From<Misfit> for Reason {
@@ -38,15 +40,37 @@ impl Reason {
             Reason::TooManyFields => "there are more fields than columns".into(),
             Reason::CutShort => "the file ends in the middle of the row".into(),
             Reason::RepeatedHeader => "the header is repeated".into(),
+            Reason::Malformed => "the line is not in the format of the others".into(),
+            Reason::UnreadableCount => "the count is no whole number".into(),
         }
     }
 }
 
 #[derive(Default)]
 pub struct Skips {
+    /// The file that the rows are in, where there are several.
+    pub file: Option<String>,
     by_reason: BTreeMap<Reason, Skipped>,
     /// Lines that are notes below the table, unless more of the table follows.
     footnotes: Vec<(Reason, u32)>,
+    /// The lines below the tables that have ended, and where the first is.
+    pub below: Occurrences,
+}
+
+/// How often something happened, and where first.
+#[derive(Default)]
+pub struct Occurrences {
+    pub count: usize,
+    pub first_place: String,
+}
+
+impl Occurrences {
+    pub fn add(&mut self, line: u32, file: Option<&str>) {
+        if self.count == 0 {
+            self.first_place = crate::text::place(line, file);
+        }
+        self.count += 1;
+    }
 }
 
 impl Skips {
@@ -71,15 +95,21 @@ impl Skips {
 
     fn count(&mut self, reason: Reason, line: u32) {
         let skipped = self.by_reason.entry(reason).or_default();
+        if skipped.count == 0 {
+            skipped.file.clone_from(&self.file);
+        }
         skipped.count += 1;
-        if skipped.first_lines.len() < FIRST_LINES {
+        if skipped.first_lines.len() < FIRST_LINES && skipped.file == self.file {
             skipped.first_lines.push(line);
         }
     }
 
-    /// The number of lines below the table, and the first of them.
-    pub fn footnotes(&self) -> Option<(usize, u32)> {
-        self.footnotes.first().map(|&(_, line)| (self.footnotes.len(), line))
+    pub fn end_table(&mut self) {
+        self.footnotes.drain(..).for_each(|(_, line)| self.below.add(line, self.file.as_deref()));
+    }
+
+    pub fn rows(&self, reason: Reason) -> usize {
+        self.by_reason.get(&reason).map_or(0, |skipped| skipped.count)
     }
 
     /// The commonest reason first.

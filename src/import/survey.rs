@@ -2,6 +2,8 @@
 
 use super::Report;
 use crate::events::EventLog;
+use crate::message::{Setting, phrase};
+use crate::note::{Note, NoteKind};
 use crate::text;
 
 /// Fewer events tell too little about how long a gap may be.
@@ -15,24 +17,30 @@ const RECURRING_RANK: usize = 10;
 const MAX_GAP_NOTES: usize = 3;
 
 pub fn add_findings(report: &mut Report, log: &EventLog) {
-    let (mut tied, mut start, mut entries) = (0, 0, Vec::new());
+    let mut tied = 0;
+    let mut start = 0;
+    let mut rows = Vec::new();
     for ties in log.times.chunk_by(|a, b| a == b) {
         if ties.len() > 1 {
             tied += ties.len();
-            entries.clear();
-            entries.extend_from_slice(&log.entry[start..start + ties.len()]);
-            entries.sort_unstable();
-            report.duplicate_rows += entries.windows(2).filter(|pair| pair[0] == pair[1]).count();
+            let file = |event: usize| log.kept.file.as_ref().map(|file| file.ids[event]);
+            rows.clear();
+            rows.extend((start..start + ties.len()).map(|event| (log.entry[event], log.lines[event], file(event))));
+            rows.sort_unstable();
+            // The events of one row with a count are no duplicates.
+            report.duplicate_rows +=
+                rows.windows(2).filter(|pair| pair[0].0 == pair[1].0 && pair[0] != pair[1]).count();
         }
         start += ties.len();
     }
     report.tie_share = tied as f64 / log.event_count() as f64;
     if tied > 0 {
-        report.notes.push(format!("{} of the events share their time with another.", text::percent(report.tie_share)));
+        let statement = format!("{} of the events share their time with another.", text::percent(report.tie_share));
+        report.notes.push(Note::new(NoteKind::Data, statement));
     }
     if report.duplicate_rows > 0 {
         let rows = text::counted(report.duplicate_rows, "duplicate row");
-        report.notes.push(format!("Kept {rows}, with the same time and labels as another."));
+        report.notes.push(Note::new(NoteKind::Data, format!("Kept {rows}, with the same time and labels as another.")));
     }
     if log.event_count() >= MIN_EVENTS {
         let gaps = longest_gaps(log);
@@ -55,28 +63,30 @@ fn longest_gaps(log: &EventLog) -> Vec<(f64, usize)> {
     longest
 }
 
-fn gap_note(log: &EventLog, length: f64, after: usize) -> Option<String> {
-    let (times, before, last) = (&log.times, after - 1, log.event_count() - 1);
+fn gap_note(log: &EventLog, length: f64, after: usize) -> Option<Note> {
+    let times = &log.times;
+    let before = after - 1;
+    let last = log.event_count() - 1;
     let duration = log.clock.duration(length);
     let few = (times.len() / 100).max(1);
-    let strays = |count: usize, event: usize, side: &str, flag: &str| {
-        format!(
-            "The log has {} {duration} {side} the rest, such as {} on line {}. If that is an error, use {flag}.",
-            text::counted(count, "event"),
-            log.moment(event),
-            log.lines[event]
-        )
+    let strays = |count: usize, event: usize, side: &str, setting: Setting| {
+        let events = text::counted(count, "event");
+        let example = format!("{} on {}", log.moment(event), log.place(event));
+        Note::new(NoteKind::Data, format!("The log has {events} {duration} {side} the rest, such as {example}."))
+            .with_remedy(phrase!["If that is an error, use ", setting, "."])
     };
     if after <= few && length > times[last] - times[after] {
-        return Some(strays(after, before, "before", "--since"));
+        return Some(strays(after, before, "before", Setting::Since));
     }
     if last - before <= few && length > times[before] - times[0] {
-        return Some(strays(last - before, after, "after", "--until"));
+        return Some(strays(last - before, after, "after", Setting::Until));
     }
     let pace = |from: usize, to: usize| (times[to] - times[from]) / (to - from).max(1) as f64;
     let slower = pace(before.saturating_sub(NEIGHBOURS), before).max(pace(after, last.min(after + NEIGHBOURS)));
     (slower > 0.0 && length >= MISSING_EVENTS * slower).then(|| {
-        let (from, to) = (log.moment(before), log.moment(after));
-        format!("There is a gap of {duration} with no events, from {from} to {to}, which may be an outage.")
+        let [from, to] = [before, after].map(|event| log.moment(event));
+        let statement =
+            format!("There is a gap of {duration} with no events, from {from} to {to}, which may be an outage.");
+        Note::new(NoteKind::Data, statement)
     })
 }

@@ -7,7 +7,8 @@ use super::Project;
 use crate::analysis::compare::{self, Comparison};
 use crate::error::Result;
 use crate::events::EventLog;
-use crate::import::{self, Import, ReadOptions, Report, Source};
+use crate::import::{self, Import, ReadOptions, Recipe, Report, Source};
+use crate::note::Note;
 use crate::progress::Progress;
 use crate::train::{self, Model, Settings};
 
@@ -23,7 +24,12 @@ pub struct Dataset {
 
 impl From<EventLog> for Dataset {
     fn from(log: EventLog) -> Self {
-        let report = Report { file: "Events in memory".into(), rows_read: log.event_count(), ..Report::default() };
+        let report = Report {
+            file: "Events in memory".into(),
+            rows_read: log.event_count(),
+            recipe: Recipe::of_log(&log),
+            ..Report::default()
+        };
         Self { log: Arc::new(log), report, options: ReadOptions::default() }
     }
 }
@@ -43,6 +49,22 @@ impl Dataset {
     /// The events.
     pub fn log(&self) -> &EventLog {
         &self.log
+    }
+
+    /// Reads several files, archives or folders as one log, joined by the names of their columns.
+    /// The path `-` is standard input.
+    pub fn read_all(
+        paths: impl IntoIterator<Item = impl AsRef<Path>>,
+        options: &ReadOptions,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let source = Source::paths(paths.into_iter().map(|path| path.as_ref().into()).collect());
+        progress.track(|progress| Ok(import::read(&source, options, progress)?.into()))
+    }
+
+    /// The remarks on how the log was read, each with its kind and its remedy.
+    pub fn notes(&self) -> &[Note] {
+        &self.report.notes
     }
 
     /// What was guessed, skipped and found in reading: what `eventlens inspect --json` prints.
@@ -70,7 +92,7 @@ impl Dataset {
             progress.track(|progress| compare::compare(self.log.clone(), settings, models, ranks, progress, |_| {}));
         let mut comparison = compared.map_err(|error| error.in_file(&self.report.file))?;
         comparison.notes.splice(0..0, self.report.alarm());
-        comparison.notes.extend(self.report.notes.clone());
+        comparison.notes.extend(self.report.worded_notes());
         Ok(comparison)
     }
 }

@@ -7,7 +7,7 @@ use super::Query;
 use super::rows::{Cell, Format, RowWriter, header_with_modes, optional};
 use crate::analysis::events::{Attribution, Attributor};
 use crate::error::{Error, Result};
-use crate::events::{EventLog, Time};
+use crate::events::{EventLog, KeptColumn, Time};
 
 /// Events are explained this many at a time.
 const BATCH: usize = 16_384;
@@ -20,16 +20,22 @@ const BATCH: usize = 16_384;
 pub struct Event<'a> {
     /// Its line in the source, from 1.
     pub line: usize,
+    /// The file that the line is in, where the log was read from several.
+    pub file: Option<&'a str>,
     /// When it was recorded.
     pub time: Time,
     /// Its label in each of [`Project::modes`](super::Project::modes).
     pub labels: Vec<&'a str>,
+    /// Its cell in each of [`Project::kept_columns`](super::Project::kept_columns).
+    pub kept: Vec<&'a str>,
     /// Whether it was kept from training, to score the model on.
     pub held_out: bool,
     /// The chance that it followed up on an earlier event, and did not come of itself.
     pub followup_chance: Option<f64>,
     /// The line of the event that it most likely followed, if any has a chance of 0.0001.
     pub parent_line: Option<usize>,
+    /// The file that the parent's line is in, where there are several.
+    pub parent_file: Option<&'a str>,
     /// The chance that it followed that very event; 0 if there is none.
     pub parent_chance: Option<f64>,
     /// How unexpected its labels were at its time, in nats.
@@ -95,13 +101,28 @@ impl<'a> Events<'a> {
         Ok(())
     }
 
+    fn next_account(&mut self) -> Option<Result<(usize, Option<Attribution>)>> {
+        if self.batch.len() == 0
+            && !self.unread.is_empty()
+            && let Err(error) = self.refill()
+        {
+            self.unread = 0..0;
+            return Some(Err(error));
+        }
+        self.batch.next().map(|(event, account)| Ok((event as usize, account)))
+    }
+
     fn row(&self, event: usize, account: Option<Attribution>) -> Event<'a> {
         let log = self.log();
         let entities = log.entities(event);
         let rounded = |value: f64| (value * 1e6).round() / 1e6;
         let parent = account.and_then(|account| account.parent);
+        let file = |event| log.kept.file.as_ref().map(|file| file.text(event));
         Event {
             line: log.lines[event] as usize,
+            file: file(event),
+            kept: log.kept.columns.iter().map(|column| column.text(event)).collect(),
+            parent_file: parent.and_then(|(parent, _)| file(parent as usize)),
             time: Time::new(log.clock, log.times[event]),
             labels: log.displayed_modes().map(|(k, mode)| mode.labels[entities[k] as usize].as_str()).collect(),
             held_out: event >= self.query.project.fit.boundary.events,
@@ -113,12 +134,22 @@ impl<'a> Events<'a> {
     }
 
     /// Writes what `eventlens events` prints, without holding it in memory.
-    pub fn write(self, format: Format, out: impl Write) -> Result<()> {
+    pub fn write(mut self, format: Format, out: impl Write) -> Result<()> {
         let figures = ["held_out", "followup_chance", "parent_line", "parent_chance", "surprise"];
-        let header = header_with_modes(&["line", "time"], self.log(), &figures);
+        let kept = &self.log().kept;
+        let files = if kept.file.is_some() { &["file", "parent_file"][..] } else { &[] };
+        let mut header = header_with_modes(&["line", "time"], self.log(), &[&figures, files].concat());
+        for column in &kept.columns {
+            let mut name = column.name.clone();
+            while header.contains(&name) {
+                name += "_kept";
+            }
+            header.push(name);
+        }
+        let numbers: Vec<_> = kept.columns.iter().map(KeptColumn::numbers).collect();
         let mut table = RowWriter::new(format, out, "events", &header).map_err(Error::output)?;
-        for event in self {
-            let event = event?;
+        while let Some((index, account)) = self.next_account().transpose()? {
+            let event = self.row(index, account);
             let place = [Cell::Count(event.line), Cell::Time(event.time)];
             let figures = [
                 Cell::Flag(event.held_out),
@@ -128,7 +159,15 @@ impl<'a> Events<'a> {
                 optional(event.surprise, Cell::Number),
             ];
             let labels = event.labels.into_iter().map(Cell::Text);
-            table.row(place.into_iter().chain(labels).chain(figures)).map_err(Error::output)?;
+            let files =
+                event.file.into_iter().flat_map(|file| [Cell::Text(file), optional(event.parent_file, Cell::Text)]);
+            let cells = kept.columns.iter().zip(&numbers).map(|(column, numbers)| match numbers {
+                Some(numbers) => optional(numbers[column.ids[index] as usize], Cell::Number),
+                None => optional(Some(column.text(index)).filter(|text| !text.is_empty()), Cell::Text),
+            });
+            table
+                .row(place.into_iter().chain(labels).chain(figures).chain(files).chain(cells))
+                .map_err(Error::output)?;
         }
         table.finish().map_err(Error::output)
     }
@@ -138,15 +177,7 @@ impl<'a> Iterator for Events<'a> {
     type Item = Result<Event<'a>>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        if self.batch.len() == 0
-            && !self.unread.is_empty()
-            && let Err(error) = self.refill()
-        {
-            self.unread = 0..0;
-            return Some(Err(error));
-        }
-        let (event, account) = self.batch.next()?;
-        Some(Ok(self.row(event as usize, account)))
+        Some(self.next_account()?.map(|(event, account)| self.row(event, account)))
     }
 }
 

@@ -6,6 +6,7 @@ use foldhash::HashSet;
 
 use super::Dataset;
 use crate::error::{Error, ErrorKind, Result};
+use crate::note::{Note, NoteKind};
 use crate::text;
 
 impl Dataset {
@@ -21,10 +22,14 @@ impl Dataset {
         let mut dataset = self.clone();
         dataset.log = Arc::new(log.filtered(|event| stays[log.entities(event)[mode] as usize])?);
         let lost = log.event_count() - dataset.log.event_count();
-        dataset.report.rows_filtered += lost;
+        dataset.report.rows_filtered +=
+            log.count_rows(0..log.event_count()) - dataset.log.count_rows(0..dataset.log.event_count());
         let gone = stays.iter().filter(|&&stays| !stays).count();
         let [labels, events] = [text::counted(gone, "label"), text::counted(lost, "event")];
-        dataset.report.notes.push(format!("Left out {labels} of \"{}\", with {events}.", column.name));
+        dataset
+            .report
+            .notes
+            .push(Note::new(NoteKind::Skipped, format!("Left out {labels} of \"{}\", with {events}.", column.name)));
         dataset.record_filter(&column.name, entities.iter().map(|&entity| &column.labels[entity as usize]), keeps);
         Ok(dataset)
     }

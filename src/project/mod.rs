@@ -7,6 +7,7 @@ mod events;
 mod export;
 mod file;
 mod labels;
+mod newer;
 pub(crate) mod overview;
 mod query;
 mod report;
@@ -33,7 +34,7 @@ use crate::analysis::map::busiest_first;
 use crate::analysis::timeline::whole_period;
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::{EventLog, Time};
-use crate::import::{ReadOptions, Report};
+use crate::import::{ReadOptions, Report, TimeParser, TimeRules};
 use crate::model::Factors;
 use crate::progress::Progress;
 use crate::text;
@@ -109,17 +110,31 @@ impl Project {
         start..end
     }
 
-    /// Reads a time of this log, such as `2024-03-02` or `2024-03-02T16:00`, or a number where it has no dates.
+    /// The names of the columns that were carried along with the events.
+    pub fn kept_columns(&self) -> Vec<&str> {
+        self.fit.log.kept.columns.iter().map(|column| column.name.as_str()).collect()
+    }
+
+    /// Reads a time of this log, such as `2024-03-02T16:00`, `2 March 2024` or one as its file writes them.
+    /// A date is its midnight. Where the log has no dates, it is a number or a duration.
     pub fn time(&self, written: &str) -> Result<Time> {
         let clock = self.fit.log.clock;
-        Ok(Time::new(clock, clock.parse(written).map_err(|complaint| Error::of(ErrorKind::InvalidSetting, complaint))?))
+        // A number is in seconds, as every answer gives it, whatever the unit of the file.
+        let rules = TimeRules { unit: None, ..self.report.recipe.times.clone() };
+        Ok(Time::new(clock, TimeParser::new(clock, &rules)?.parse(written)?.start))
     }
 
     /// The call of `eventlens fit` that makes this project again from its file.
     pub fn command_line(&self) -> String {
         let settings = Settings { restarts: self.restarts, ..self.fit.settings.clone() };
-        let head = ["eventlens".to_owned(), "fit".to_owned(), self.report.file.clone()];
-        let words = head.into_iter().chain(self.options.to_args()).chain(settings.to_args());
+        let Report { file, arguments, .. } = &self.report;
+        let files = if arguments.is_empty() { vec![file.clone()] } else { arguments.clone() };
+        let words = ["eventlens", "fit"]
+            .map(String::from)
+            .into_iter()
+            .chain(files)
+            .chain(self.options.to_args())
+            .chain(settings.to_args());
         let quoted = words.map(|word| shlex::try_quote(&word).map_or_else(|_| word.clone(), Into::into));
         quoted.collect::<Vec<_>>().join(" ")
     }

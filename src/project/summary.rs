@@ -8,6 +8,7 @@ use super::Project;
 use crate::analysis::follow_ups::{DISTINCT_DELAYS, LEAST_SHARE};
 use crate::analysis::map::busiest_first;
 use crate::analysis::stability::Stability;
+use crate::note::Note;
 use crate::text;
 use crate::train::Model;
 
@@ -106,7 +107,13 @@ impl Project {
                 .map(|scale| FollowUpSummary { share: scale.share, decay_seconds: scale.decay * unit })
                 .collect(),
             modes: fit.log.display_order.iter().map(|&mode| self.mode_summary(mode)).collect(),
-            notes: self.report.alarm().into_iter().chain(fit.notes.clone()).chain(self.report.notes.clone()).collect(),
+            notes: self
+                .report
+                .alarm()
+                .into_iter()
+                .chain(Note::for_scripts(&fit.notes))
+                .chain(self.report.worded_notes())
+                .collect(),
         }
     }
 
@@ -217,8 +224,10 @@ impl Project {
                 );
             }
         }
-        let notes: Vec<String> =
-            self.fit.notes.iter().chain(&self.report.notes).map(|note| format!("  - {note}\n")).collect();
+        let notes: Vec<String> = Note::for_scripts(&self.fit.notes)
+            .chain(self.report.worded_notes())
+            .map(|note| format!("  - {note}\n"))
+            .collect();
         if !notes.is_empty() {
             out += &format!("\nNotes\n{}", notes.concat());
         }

@@ -17,23 +17,32 @@ pub(super) fn from_v1(file: v1::File) -> Result<v2::File, Flaw> {
     require(training_events == outcome.events_train, "its hold-out does not match its training events")?;
     let split = v2::Split { held_out_from: log.times.get(training_events).copied(), training_events };
     let fit = carried!(outcome => v2::Fit {
-        settings, parameters, steps, curves, evaluation, follow_ups, notes;
+        settings, parameters, steps, curves, evaluation, follow_ups;
+        notes: notes(outcome.notes),
         split,
         model: model(outcome.intensity),
         before_last_pass: outcome.before_last_pass.map(model),
     });
+    let recipe = recipe(&reading, &report, &log);
     let log = carried!(log => v2::Log {
         clock, resolution, times, lines, entry, entries, modes, display_order;
         context: v2::Context::default(),
         same: None,
+        kept: v2::Kept::default(),
     });
     let options = carried!(reading => v2::ReadOptions {
         time, modes, filters, since, until, time_format, date_order, time_unit, time_zone, resolution, delimiter,
         encoding, keep_case, header, sheet;
         ..Default::default()
     });
+    let skipped =
+        report.skipped.into_iter().map(|old| carried!(old => v2::Skipped { reason, count, first_lines; file: None }));
     let report = carried!(report => v2::Report {
-        file, rows_read, rows_filtered, skipped, time_columns, time_example, tie_share, duplicate_rows, notes
+        file, rows_read, rows_filtered, time_columns, time_example, tie_share, duplicate_rows;
+        arguments: Vec::new(),
+        recipe,
+        skipped: skipped.collect(),
+        notes: notes(report.notes),
     });
     Ok(v2::File {
         log,
@@ -41,6 +50,66 @@ pub(super) fn from_v1(file: v1::File) -> Result<v2::File, Flaw> {
         fit,
         grouping: v2::Grouping { restarts, maps, clusters },
     })
+}
+
+fn notes(texts: Vec<String>) -> Vec<v2::Note> {
+    let note = |text| v2::Note { kind: v2::NoteKind::Plain, statement: vec![v2::Piece::Text(text)], remedy: None };
+    texts.into_iter().map(note).collect()
+}
+
+/// Format 1 kept what was guessed only in the words of its notes. What they do not say is guessed again.
+fn recipe(options: &v1::ReadOptions, report: &v1::Report, log: &v1::Log) -> v2::Recipe {
+    let says = |words: &str| report.notes.iter().any(|note| note.contains(words));
+    let formats = [
+        ("is read as Unix time in", "unix-any"),
+        ("is read as spreadsheet serial dates", "excel"),
+        ("is read as time elapsed from one start", "duration"),
+        ("Numbers are read with a decimal comma", "decimal-comma"),
+        ("holds plain numbers, so times have no unit", "number"),
+    ];
+    let clocks = [
+        ("time of day are read as hours", v2::BareClock::Hour),
+        ("time of day are read as HHMM.", v2::BareClock::HourMinute),
+        ("time of day are read as HHMMSS", v2::BareClock::HourMinuteSecond),
+        ("time of day are read as fractions", v2::BareClock::DayFraction),
+    ];
+    let date_order = match options.date_order {
+        Some(v1::DateOrder::Dmy) => Some(v2::DateOrder::Dmy),
+        Some(v1::DateOrder::Mdy) => Some(v2::DateOrder::Mdy),
+        None if says("Dates are read day first") => Some(v2::DateOrder::Dmy),
+        None => says("Dates are read month first").then_some(v2::DateOrder::Mdy),
+    };
+    let unit = options.time_unit.as_ref().map(|unit| match unit {
+        v1::TimeUnit::Milliseconds => v2::TimeUnit::Milliseconds,
+        v1::TimeUnit::Seconds => v2::TimeUnit::Seconds,
+        v1::TimeUnit::Minutes => v2::TimeUnit::Minutes,
+        v1::TimeUnit::Hours => v2::TimeUnit::Hours,
+        v1::TimeUnit::Days => v2::TimeUnit::Days,
+    });
+    let times = v2::TimeRules {
+        format: options
+            .time_format
+            .clone()
+            .or_else(|| formats.into_iter().find(|format| says(format.0)).map(|format| format.1.into())),
+        date_order,
+        bare_clock: clocks.into_iter().find(|clock| says(clock.0)).map(|clock| clock.1),
+        unit,
+        zone: options.time_zone.clone(),
+        year: None,
+    };
+    v2::Recipe {
+        is_settled: true,
+        delimiter: options.delimiter,
+        encoding: options.encoding.clone(),
+        header: options.header.or(says("seems to have no header").then_some(false)),
+        sheet: options.sheet.clone(),
+        time: report.time_columns.clone(),
+        modes: Some(log.display_order.iter().filter_map(|&mode| Some(log.modes.get(mode)?.name.clone())).collect()),
+        times,
+        resolution: Some(log.resolution),
+        keep_case: options.keep_case,
+        ..v2::Recipe::default()
+    }
 }
 
 fn model(intensity: v1::Intensity) -> v2::Model {

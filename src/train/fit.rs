@@ -6,6 +6,7 @@ use super::{Boundary, Curves, Settings};
 use crate::error::Result;
 use crate::events::{EventLog, Selection, Tensor};
 use crate::model::{Curve, FittedModel, Precision, Scope, Score, Support, sample_runs};
+use crate::note::Note;
 use crate::progress::Progress;
 use crate::text;
 
@@ -33,7 +34,7 @@ pub(crate) struct Fit {
     pub evaluation: Option<Evaluation>,
     /// Slowest first.
     pub follow_ups: Vec<FollowUpScale>,
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 #[derive(Debug, Clone)]

@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::events::{EventLog, Tally, Tensor, Window};
 use crate::math::random::Seed;
 use crate::model::{Cp, Extended, HeldOut, Objective, Protocol, Published};
+use crate::note::{Note, NoteKind};
 use crate::text;
 
 /// CPT-PTF's steps of time.
@@ -77,8 +78,9 @@ impl Plan {
     }
 
     /// What the user should know before believing the result.
-    pub fn cautions(&self) -> Vec<String> {
-        let lone = self.log.displayed_modes().filter(|(_, mode)| mode.labels.len() == 1);
+    pub fn cautions(&self) -> Vec<Note> {
+        // A log of times alone has one mode, and needs it.
+        let lone = self.log.displayed_modes().filter(|(_, mode)| mode.labels.len() == 1 && self.log.modes.len() > 1);
         let mut notes: Vec<String> = lone
             .map(|(_, mode)| {
                 format!(
@@ -104,7 +106,7 @@ impl Plan {
             );
         }
         if model == Model::Extended {
-            return notes;
+            return as_cautions(notes);
         }
         let filled =
             self.tally.entries.len() as f64 / self.tally.sizes().iter().map(|&size| size as f64).product::<f64>();
@@ -121,6 +123,10 @@ impl Plan {
             let late = text::counted(late, "entity");
             notes.push(format!("The maps lack {late} first seen among the held-out events. Hold out 0 to place all."));
         }
-        notes
+        as_cautions(notes)
     }
+}
+
+fn as_cautions(statements: Vec<String>) -> Vec<Note> {
+    statements.into_iter().map(|statement| Note::new(NoteKind::Caution, statement)).collect()
 }

@@ -6,8 +6,9 @@ use std::str::FromStr;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::events::EventLog;
+use crate::message::{Setting, phrase};
 use crate::model::Protocol;
 use crate::text;
 
@@ -60,7 +61,8 @@ impl FromStr for Holdout {
     fn from_str(written: &str) -> Result<Self> {
         let share = written.trim().parse().ok().filter(|share| (0.0..1.0).contains(share));
         (written.trim().parse().ok().map(Self::Count).or(share.map(Self::Share))).ok_or_else(|| {
-            Error::new(format!("\"{written}\" is no hold-out. Give a share such as 0.2, a count such as 10000, or 0"))
+            Error::of(ErrorKind::InvalidSetting, format!("\"{written}\" is no hold-out."))
+                .with_remedy("Give a share such as 0.2, a count such as 10000, or 0.")
         })
     }
 }
@@ -122,52 +124,52 @@ impl Settings {
     pub(crate) fn check(&self, log: &EventLog) -> Result<()> {
         let lowest_rank = usize::from(self.model != Model::Extended);
         let counts = [
-            ("rank", "--rank", Some(self.rank), lowest_rank..=Self::MAX_RANK),
-            ("number of epochs", "--epochs", self.epochs, 1..=100_000),
-            ("number of parents", "--max-parents", self.max_parents, 1..=10_000),
-            ("number of restarts", "--restarts", Some(self.restarts), 1..=100),
+            ("rank", Setting::Rank, Some(self.rank), lowest_rank..=Self::MAX_RANK),
+            ("number of epochs", Setting::Epochs, self.epochs, 1..=100_000),
+            ("number of parents", Setting::MaxParents, self.max_parents, 1..=10_000),
+            ("number of restarts", Setting::Restarts, Some(self.restarts), 1..=100),
         ];
-        for (name, flag, value, range) in counts {
+        for (name, setting, value, range) in counts {
             if let Some(value) = value.filter(|value| !range.contains(value)) {
                 let model = self.model.title();
                 let low = range.start();
                 let high = text::count(*range.end());
-                return Err(Error::new(format!(
-                    "The {name} ({flag}) must be from {low} to {high} for {model}, not {value}."
-                )));
+                let bounds = format!(" must be from {low} to {high} for {model}, not {value}.");
+                return Err(Error::of(ErrorKind::InvalidSetting, phrase!["The ", name, setting.aside(), bounds]));
             }
         }
         let events = log.event_count();
         let trained = super::Boundary::of(log, self).events;
+        let invalid = |problem| Error::of(ErrorKind::InvalidSetting, problem);
+        let too_few = |problem| Error::of(ErrorKind::TooFewEvents, problem);
+        let hold_out_less = phrase!["Hold out less", Setting::Holdout.aside(), "."];
         let refusal = if self.window.is_some_and(|window| !(1e-12..1e20).contains(&window)) {
-            "The window (--window) must be a length above 0, such as 1h.".into()
+            invalid(phrase!["The window", Setting::Window.aside(), " must be a length above 0, such as 1h."])
         } else if matches!(self.holdout, Holdout::Share(share) if !(0.0..1.0).contains(&share)) {
-            "The held-out share (--holdout) must be at least 0 and below 1.".into()
+            invalid(phrase!["The held-out share", Setting::Holdout.aside(), " must be at least 0 and below 1."])
         } else if events < MIN_EVENTS {
-            let found = text::counted(events, "event");
-            format!(
-                "The log has only {found}, too few to fit a model. It takes {MIN_EVENTS}, and hundreds for a useful map."
-            )
+            too_few(format!("The log has only {}, too few to fit a model.", text::counted(events, "event")))
+                .with_remedy(format!("It takes {MIN_EVENTS}, and hundreds for a useful map."))
         } else if log.start() == log.end() {
-            format!(
-                "All events have the same time, {}, so there are no rates to fit. Choose another time column.",
-                log.moment(0)
-            )
+            too_few(format!("All events have the same time, {}, so there are no rates to fit.", log.moment(0)))
+                .with_remedy("Choose another time column.")
         } else if log.resolution > 2.0 * (log.end() - log.start()) {
             let span = log.clock.duration(log.end() - log.start());
-            format!("The clock's step (--resolution) is far longer than the log, which spans {span}. Give a finer one.")
+            let longer = format!(" is far longer than the log, which spans {span}.");
+            invalid(phrase!["The clock's step", Setting::Resolution.aside(), longer]).with_remedy("Give a finer one.")
         } else if trained < MIN_TRAINING_EVENTS {
-            format!(
-                "Holding out {} of {} leaves fewer than {MIN_TRAINING_EVENTS} to train on. Hold out less (--holdout).",
-                self.holdout,
-                text::counted(events, "event")
-            )
+            let events = text::counted(events, "event");
+            too_few(format!(
+                "Holding out {} of {events} leaves fewer than {MIN_TRAINING_EVENTS} to train on.",
+                self.holdout
+            ))
+            .with_remedy(hold_out_less)
         } else if log.start() == log.times[trained - 1] {
-            format!("All training events have the same time, {}. Hold out less (--holdout).", log.moment(0))
+            too_few(format!("All training events have the same time, {}.", log.moment(0))).with_remedy(hold_out_less)
         } else {
             return Ok(());
         };
-        Err(Error::new(refusal))
+        Err(refusal)
     }
 
     /// The flags that ask for these settings.

@@ -221,7 +221,9 @@ fn a_stopped_fit_is_whole_and_can_go_on() {
             Training::new(small_log(), &Settings { epochs: Some(12), ..brief(model) }, &progress).unwrap();
         assert!(training.advance(&progress).unwrap());
         let stopped = training.finish(&progress).unwrap();
-        assert!(stopped.notes.iter().any(|note| note.contains("stopped early")) && stopped.evaluation.is_some());
+        assert!(
+            stopped.notes.iter().any(|note| note.to_string().contains("stopped early")) && stopped.evaluation.is_some()
+        );
         let resumed = Training::resume(&stopped, &progress).unwrap().complete(&progress).unwrap();
         let elbo = resumed.curves.elbo_by_epoch();
         assert_eq!(elbo.len(), stopped.curves.elbo_by_epoch().len() + 12);
@@ -290,7 +292,7 @@ fn odd_logs_give_finite_results_with_every_model() {
         numbers.extend(fit.curves.elbo_by_epoch());
         assert!(numbers.iter().all(|number| number.is_finite()), "{name}, {model:?}");
         assert_eq!(fit.evaluation.is_some(), name != "unique entities", "{name}, {model:?}");
-        let warned = fit.notes.iter().any(|note| note.contains("cannot show which follow which"));
+        let warned = fit.notes.iter().any(|note| note.to_string().contains("cannot show which follow which"));
         assert_eq!(warned, name == "crowded days" && model == Model::Extended, "{name}, {model:?}");
     }
 }

@@ -7,10 +7,11 @@ use super::fit::{Evaluation, follow_up_scales};
 use super::plan::Plan;
 use super::trainer::Trainer;
 use super::{Fit, Settings};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::events::EventLog;
 use crate::math::stats::mean;
 use crate::model::{Factors, FittedModel, Precision, count_table};
+use crate::note::{Note, NoteKind};
 use crate::progress::Progress;
 
 const STEPS_PER_ADVANCE: usize = 10;
@@ -73,7 +74,8 @@ impl Training {
         let objective = plan.objective();
         let schedule = plan.schedule();
         if objective.layout().len() != fit.parameters.len() {
-            return Err(Error::new("This model was trained by another version and cannot go on. Train it afresh."));
+            return Err(Error::of(ErrorKind::Model, "This model was trained by another version and cannot go on.")
+                .with_remedy("Train it afresh."));
         }
         let steps = fit.steps.next_multiple_of(objective.steps_per_epoch());
         let trainer = Trainer::new(objective, fit.parameters.clone(), schedule.gentler(schedule.epochs), steps);
@@ -186,23 +188,31 @@ impl Training {
         }
         let mut notes = self.plan.cautions();
         if self.trainer.has_diverged() {
-            notes.push(
-                "Training ended early because its numbers were no longer finite. The last good model is kept.".into(),
-            );
+            notes.push(Note::new(
+                NoteKind::Training,
+                "Training ended early because its numbers were no longer finite. The last good model is kept.",
+            ));
         } else if !self.trainer.is_over() {
-            notes.push(
-                "Training was stopped early. The best model so far is kept, and its map may not have settled.".into(),
-            );
+            notes.push(Note::new(
+                NoteKind::Training,
+                "Training was stopped early. The best model so far is kept, and its map may not have settled.",
+            ));
             if !self.trainer.steps.is_multiple_of(self.trainer.objective.steps_per_epoch()) {
                 self.close_epoch(progress)?;
             }
             self.last_pass = self.start_last_pass();
         }
-        let unusable = || Error::new("The model's numbers are not finite. Try another model, seed or window.");
+        let unusable = || {
+            Error::of(ErrorKind::Model, "The model's numbers are not finite.")
+                .with_remedy("Try another model, seed or window.")
+        };
         let trained = self.trainer.objective.fitted(&self.best.1, Precision::Full, progress)?.ok_or_else(unusable)?;
         let evaluation = self.evaluate(&trained, progress)?;
         if evaluation.is_none() && self.plan.held_out.is_some() {
-            notes.push("The model's rates overflow on the held-out period, so there is no held-out score.".into());
+            notes.push(Note::new(
+                NoteKind::Training,
+                "The model's rates overflow on the held-out period, so there is no held-out score.",
+            ));
         }
         let widened = match self.last_pass.take().filter(|pass| !pass.has_diverged()) {
             Some(pass) => pass.objective.fitted(&pass.parameters, Precision::Full, progress)?,

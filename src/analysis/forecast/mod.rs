@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use self::band::{Band, LEAST_WINDOWS, calibrate};
 use self::simulator::{Hindcast, Simulator};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::events::{Clock, EventLog, Selection};
 use crate::math::random::Seed;
 use crate::model::{HeldLevel, Steps};
@@ -239,16 +239,15 @@ fn steps(log: &EventLog, horizon: f64, selected: usize) -> Result<Steps> {
     let words = |length: f64| log.clock.duration(length);
     let shortest = log.resolution.max(span * SHORTEST_HORIZON);
     if horizon.is_nan() || horizon <= 0.0 || horizon < shortest * 0.9 {
-        return Err(Error::new(format!(
-            "The horizon is finer than this log's clock. Choose at least {}.",
-            words(shortest)
-        )));
+        return Err(Error::of(ErrorKind::InvalidSetting, "The horizon is finer than this log's clock.")
+            .with_remedy(format!("Choose at least {}.", words(shortest))));
     }
     if horizon > span {
-        return Err(Error::new(format!(
-            "The log covers only {}, and cannot tell what lies further ahead than that. Choose a shorter horizon.",
-            words(span)
-        )));
+        return Err(Error::of(
+            ErrorKind::InvalidSetting,
+            format!("The log covers only {}, and cannot tell what lies further ahead than that.", words(span)),
+        )
+        .with_remedy("Choose a shorter horizon."));
     }
     let finest = (horizon / MOST_STEPS).max(log.resolution).max(span / selected as f64);
     let round = [1.0, 5.0, MINUTE, 5.0 * MINUTE, 15.0 * MINUTE, HOUR, 3.0 * HOUR, 6.0 * HOUR, DAY, WEEK];

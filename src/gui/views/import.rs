@@ -1,9 +1,9 @@
 //! The import screen: the rows, the columns to take, and the account of how they were read.
 
-use eframe::egui::{Align, Button, CentralPanel, Label, Layout, Panel, RichText, ScrollArea, Ui, vec2};
+use eframe::egui::{Align, Button, CentralPanel, Layout, Panel, RichText, ScrollArea, Ui, vec2};
 use egui_extras::{Column, TableBuilder};
 
-use super::import_options;
+use super::{import_context, import_options};
 use crate::events::MAX_MODES;
 use crate::figure::Ink;
 use crate::gui::action::{Action, Actions};
@@ -12,6 +12,8 @@ use crate::gui::roster::Data;
 use crate::gui::theme::{self, GAP, ROW_HEIGHT};
 use crate::gui::widgets::{self, button_unless, primary, secondary};
 use crate::import::{Preview, ReadOptions};
+use crate::message::{Face, Setting};
+use crate::note::{Note, NoteKind};
 use crate::text;
 
 pub(super) fn show(ui: &mut Ui, opening: &Opening, actions: &mut Actions) {
@@ -24,6 +26,7 @@ pub(super) fn show(ui: &mut Ui, opening: &Opening, actions: &mut Actions) {
             outcome(ui, opening, &mut options);
             ui.add_space(GAP);
             import_options::all(ui, opening, &mut options);
+            import_context::show(ui, opening, &mut options, actions);
             if let Some(data) = opening.data() {
                 ui.add_space(GAP);
                 notes(ui, data);
@@ -39,9 +42,7 @@ pub(super) fn show(ui: &mut Ui, opening: &Opening, actions: &mut Actions) {
                     "A mode is a column of labels, such as a kind of event or a place. Two or three work best.",
                 );
                 ui.add_space(GAP);
-                ScrollArea::horizontal()
-                    .auto_shrink(false)
-                    .show(ui, |ui| table(ui, preview, &opening.column_order, &mut options));
+                ScrollArea::horizontal().auto_shrink(false).show(ui, |ui| table(ui, opening, preview, &mut options));
             }
             None if opening.outcome.is_some() => {
                 widgets::placeholder(ui, "The rows will show here once the file can be read.")
@@ -58,10 +59,8 @@ pub(super) fn show(ui: &mut Ui, opening: &Opening, actions: &mut Actions) {
 fn buttons(ui: &mut Ui, opening: &Opening, actions: &mut Actions) {
     let obstacle =
         matches!(opening.outcome, Some(Err(_))).then_some("The file cannot be read yet: see the message on the left");
-    let refusal = opening
-        .data()
-        .and_then(|data| opening.settings.check(&data.log).err())
-        .map(|error| widgets::reworded(&error.to_string()));
+    let refusal =
+        opening.data().and_then(|data| opening.settings.check(&data.log).err()).map(|error| error.worded(Face::Window));
     let right = |ui: &mut Ui| {
         if button_unless(ui, obstacle.or(refusal.as_deref()), primary(ui, "Train")).clicked() {
             actions.push(Action::Accept(Next::Train));
@@ -85,19 +84,16 @@ fn buttons(ui: &mut Ui, opening: &Opening, actions: &mut Actions) {
 fn outcome(ui: &mut Ui, opening: &Opening, options: &mut ReadOptions) {
     match &opening.outcome {
         None => _ = ui.weak("Reading…"),
-        Some(Err(failure)) => {
-            let ink = if failure.question.is_some() { Ink::Warning } else { Ink::Danger };
-            widgets::banner(ui, ink, |ui| {
-                let message = widgets::reworded(&failure.error.to_string());
-                let message = message.strip_prefix(&format!("{}: ", opening.source.name())).unwrap_or(&message);
-                match &failure.question {
-                    Some(question) => import_options::ask(ui, question, message, options),
-                    None => _ = ui.add(Label::new(message).selectable(true)),
-                }
-            });
+        Some(Err(error)) => {
+            let is_named = error.file() == Some(&opening.source.name());
+            let message = if is_named { error.worded_without_file(Face::Window) } else { error.worded(Face::Window) };
+            match import_options::question(error) {
+                Some(question) => widgets::banner(ui, Ink::Warning, |ui| question.ask(ui, &message, options)),
+                None => widgets::complaint(ui, message),
+            }
         }
         Some(Ok(data)) => {
-            let refusal = opening.settings.check(&data.log).err().map(|error| widgets::reworded(&error.to_string()));
+            let refusal = opening.settings.check(&data.log).err().map(|error| error.worded(Face::Window));
             for warning in data.report.alarm().into_iter().chain(refusal) {
                 widgets::banner(ui, Ink::Warning, |ui| _ = ui.label(warning));
             }
@@ -130,21 +126,33 @@ pub(super) fn report(ui: &mut Ui, data: &Data) {
             let entities = text::counted(mode.labels.len(), "entity");
             widgets::note(ui, format!("{entities}, led by {}", busiest.collect::<Vec<_>>().join("; ")));
         }
+        if !log.kept.columns.is_empty() {
+            let names: Vec<&str> = log.kept.columns.iter().map(|column| column.name.as_str()).collect();
+            ui.add_space(3.0);
+            widgets::line(ui, widgets::title(format!("Kept: {}", names.join(", "))));
+        }
     });
 }
 
 /// What was skipped, merged and found. The report shows what was guessed.
 pub(super) fn notes(ui: &mut Ui, data: &Data) {
-    let notes = data.report.notes.iter().filter(|note| !note.starts_with("Guessed the"));
-    notes.for_each(|note| _ = widgets::note(ui, widgets::reworded(note)));
+    let is_shown_above = |note: &Note| {
+        let setting = note.remedy().and_then(|remedy| remedy.settings().next());
+        note.kind() == NoteKind::GuessedColumns && matches!(setting, Some((Setting::Time | Setting::Modes, _)))
+    };
+    let notes = data.report.notes.iter().filter(|note| !is_shown_above(note));
+    notes.for_each(|note| _ = widgets::note(ui, note.worded(Face::Window)));
 }
 
-fn table(ui: &mut Ui, preview: &Preview, order: &[usize], options: &mut ReadOptions) {
+fn table(ui: &mut Ui, opening: &Opening, preview: &Preview, options: &mut ReadOptions) {
+    let order = &opening.column_order;
     let chosen = |given: &Vec<String>, guessed: &Vec<String>| if given.is_empty() { guessed } else { given }.clone();
-    let roles = [chosen(&options.time, &preview.time), chosen(&options.modes, &preview.modes)];
+    // The whole file may have overturned what its first rows suggested.
+    let modes = opening.data().map_or(&preview.modes, |data| &data.options.modes);
+    let roles = [chosen(&options.time, &preview.time), chosen(&options.modes, modes), options.keep.clone()];
     let width = |column: usize| {
         let cells = preview.rows.iter().map(|row| &row[column]).chain([&preview.columns[column].name]);
-        (cells.map(|cell| cell.chars().take(40).count()).max().unwrap_or(0) as f32 * 7.8 + 16.0).clamp(116.0, 232.0)
+        (cells.map(|cell| cell.chars().take(40).count()).max().unwrap_or(0) as f32 * 7.8 + 16.0).clamp(164.0, 232.0)
     };
     let builder =
         TableBuilder::new(ui).striped(true).auto_shrink(false).cell_layout(Layout::left_to_right(Align::Center));
@@ -173,7 +181,7 @@ fn table(ui: &mut Ui, preview: &Preview, order: &[usize], options: &mut ReadOpti
         body.rows(ROW_HEIGHT, preview.rows.len(), |mut row| {
             let cells = &preview.rows[row.index()];
             for (cell, column) in order.iter().map(|&i| (&cells[i], &preview.columns[i])) {
-                let is_taken = roles.iter().any(|names| names.contains(&column.name));
+                let is_taken = roles.iter().flatten().chain(&options.count).any(|name| *name == column.name);
                 let cell = RichText::new(text::shortened(cell, 120));
                 row.col(|ui| _ = widgets::line(ui, if is_taken { cell } else { cell.weak() }));
             }
@@ -181,16 +189,17 @@ fn table(ui: &mut Ui, preview: &Preview, order: &[usize], options: &mut ReadOpti
     });
 }
 
-/// `roles` are the names of the time columns, and then of the modes.
-fn role_buttons(ui: &mut Ui, name: &String, roles: &[Vec<String>; 2], options: &mut ReadOptions) {
+/// `roles` are the names of the time columns, of the modes and of the kept columns.
+fn role_buttons(ui: &mut Ui, name: &String, roles: &[Vec<String>; 3], options: &mut ReadOptions) {
     let tooltips = [
         "When the event happened. Shift-click to add a time of day to a column of dates.",
         "Explore this column's labels",
+        "Carry this column along with each event, without modelling it",
     ];
-    for (role, label) in ["Time", "Mode"].into_iter().enumerate() {
+    for (role, label) in ["Time", "Mode", "Keep"].into_iter().enumerate() {
         let has_role = roles[role].contains(name);
         let obstacle = match (has_role, roles[role].len()) {
-            (false, MAX_MODES) => Some("That is as many modes as a log can have. Drop one first"),
+            (false, MAX_MODES) if role == 1 => Some("That is as many modes as a log can have. Drop one first"),
             _ => None,
         };
         let button = button_unless(ui, obstacle, Button::new(label).selected(has_role));
@@ -203,7 +212,8 @@ fn role_buttons(ui: &mut Ui, name: &String, roles: &[Vec<String>; 2], options: &
                 }
                 roles[role].push(name.clone());
             }
-            [options.time, options.modes] = roles;
+            options.count.take_if(|count| count == name && role < 2);
+            [options.time, options.modes, options.keep] = roles;
         }
     }
 }

@@ -6,6 +6,7 @@ mod context;
 pub(super) mod dialogs;
 mod event;
 mod import;
+mod import_context;
 mod import_options;
 mod map;
 mod map_cards;

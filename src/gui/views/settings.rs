@@ -27,7 +27,7 @@ pub(super) fn show(ui: &mut Ui, session: &Session, actions: &mut Actions) {
     CollapsingHeader::new("Settings").show_unindented(ui, |ui| {
         let mut complaint = None;
         Grid::new("settings").min_col_width(WIDTH).show(ui, |ui| complaint = fields(ui, &mut settings));
-        complaint.into_iter().for_each(|complaint| widgets::problem(ui, complaint));
+        complaint.into_iter().for_each(|complaint| widgets::complaint(ui, complaint));
         let usual = Settings { model: settings.model, ..Settings::default() };
         if settings != usual && ui.button("Reset settings").clicked() {
             settings = usual;

@@ -36,14 +36,11 @@ fn contents(ui: &mut Ui, app: &App, actions: &mut Actions) {
     ui.add_space(2.0 * GAP);
     let zone = ui.vertical_centered(|ui| {
         ui.add_space(4.0 * GAP);
-        if ui.add(widgets::primary(ui, "Open CSV…").min_size(vec2(136.0, 32.0))).clicked() {
+        if ui.add(widgets::primary(ui, "Open a log…").min_size(vec2(136.0, 32.0))).clicked() {
             actions.push(Command::Open);
         }
-        ui.label("or drop a file here");
-        widgets::note(
-            ui,
-            "One row for each event, with a time and some labels. Text, .gz, .xlsx, Parquet or a saved project.",
-        );
+        ui.label("or drop files or a folder here");
+        widgets::note(ui, "CSV, Excel, JSON, Parquet, a server's log or an archive of them, or a saved project");
         ui.add_space(3.0 * GAP);
     });
     let zone = zone.response.rect.shrink(1.0);

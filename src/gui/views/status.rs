@@ -9,6 +9,7 @@ use crate::gui::action::{Action, Actions};
 use crate::gui::app::{App, Notice};
 use crate::gui::files::Purpose;
 use crate::gui::{theme, widgets};
+use crate::message::Face;
 
 /// At the right end of the menu bar.
 pub(super) fn work(ui: &mut Ui, app: &App, actions: &mut Actions) {
@@ -46,7 +47,7 @@ pub(super) fn failure(ui: &mut Ui, app: &App, actions: &mut Actions) {
                     actions.push(Action::DismissNotice);
                 }
             };
-            widgets::split_row(ui, dismiss, |ui| _ = ui.label(error.to_string()));
+            widgets::split_row(ui, dismiss, |ui| _ = ui.label(error.worded(Face::Window)));
         });
     });
 }

@@ -22,6 +22,8 @@ use crate::gui::plot::{self, Canvas, Shown};
 use crate::gui::questions::SeriesOf;
 use crate::gui::session::{Choice, Edit, Entry, MAX_PINS, Reveal, Session};
 use crate::gui::{commands, theme, widgets};
+use crate::import::TimeParser;
+use crate::message::Face;
 use crate::text::{self, DAY};
 
 const OVERVIEW_HEIGHT: f32 = 22.0;
@@ -207,7 +209,7 @@ impl TimelineView {
         }
         if widgets::entered(&input) && !self.date.trim().is_empty() {
             let [first, last] = whole_period(log);
-            match read_date(&self.date) {
+            match read_date(&self.date, session) {
                 Ok(time) if time + DAY < first || time > last => {
                     self.date_complaint = Some(format!("The log covers only {}.", log.clock.period(first, last)));
                 }
@@ -262,12 +264,9 @@ impl TimelineView {
     }
 }
 
-fn read_date(typed: &str) -> Result<f64, String> {
-    let patterns = ["%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y"];
-    let in_words = patterns
-        .into_iter()
-        .find_map(|pattern| jiff::civil::Date::strptime(pattern, typed.trim().replace(',', "")).ok());
-    Clock::Calendar.parse(&in_words.map_or(typed.into(), |date| date.to_string()))
+fn read_date(typed: &str, session: &Session) -> Result<f64, String> {
+    let parser = TimeParser::new(Clock::Calendar, &session.data.report.recipe.times);
+    parser.and_then(|parser| parser.parse(typed)).map(|time| time.start).map_err(|error| error.worded(Face::Window))
 }
 
 fn pins(ui: &mut Ui, session: &Session, actions: &mut Actions) {

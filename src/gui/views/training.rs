@@ -11,6 +11,7 @@ use crate::gui::session::{Edit, Session};
 use crate::gui::theme::GAP;
 use crate::gui::training::{Order, Run, Stage};
 use crate::gui::widgets::{self, primary, secondary};
+use crate::message::Face;
 use crate::text;
 use crate::train::{Curves, Fit};
 
@@ -139,7 +140,7 @@ fn verdict(ui: &mut Ui, fit: &Fit) {
     ui.label(fit.verdict().replace(" ± ", "\u{a0}±\u{a0}"));
     if !fit.notes.is_empty() {
         CollapsingHeader::new(text::counted(fit.notes.len(), "note")).show_unindented(ui, |ui| {
-            fit.notes.iter().for_each(|note| _ = widgets::note(ui, widgets::reworded(note)));
+            fit.notes.iter().for_each(|note| _ = widgets::note(ui, note.worded(Face::Window)));
         });
     }
 }

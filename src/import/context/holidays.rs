@@ -12,14 +12,13 @@ use super::{AHEAD, from_to, invalid};
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::{Clock, EventLog, Holiday};
 use crate::import::ReadOptions;
-use crate::import::failure::quoted;
 use crate::import::guess::Name;
 use crate::import::labels;
 use crate::import::time::Shape;
 use crate::message::{Setting, phrase};
 use crate::note::{Note, NoteKind};
 use crate::progress::Progress;
-use crate::text::{self, DAY, YEAR};
+use crate::text::{self, DAY, YEAR, quoted};
 
 /// Each name gets an effect of its own.
 const MAX_NAMES: usize = 200;
@@ -42,7 +41,7 @@ pub(crate) fn holiday_places() -> Vec<&'static str> {
 }
 
 /// Whether holidays that were given as `source` are those of a country or region, and not a file's.
-pub(crate) fn is_holiday_place(source: &str) -> bool {
+fn is_holiday_place(source: &str) -> bool {
     holiday_places().contains(&code(source).as_str())
 }
 

@@ -5,17 +5,17 @@ use foldhash::HashMap;
 use super::invalid;
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::EventLog;
-use crate::import::failure::{listed, quoted};
 use crate::import::labels;
 use crate::message::{Setting, phrase};
 use crate::note::{Note, NoteKind};
-use crate::text;
+use crate::text::{self, listed, quoted};
 
 /// Finds how a log spells a label, which may be written in another case or with other spaces.
 pub(crate) struct Spelling<'a> {
     /// For each mode, its labels by their keys, and after them those of the mode that shares its entities.
     modes: Vec<HashMap<String, &'a str>>,
     keep_case: bool,
+    log: &'a EventLog,
 }
 
 impl<'a> Spelling<'a> {
@@ -24,11 +24,30 @@ impl<'a> Spelling<'a> {
             let labels = log.twin_mode(mode).into_iter().chain([mode]).flat_map(|mode| &log.modes[mode].labels);
             labels.map(|label| (labels::key(label, keep_case), label.as_str())).collect()
         };
-        Self { modes: (0..log.modes.len()).map(by_key).collect(), keep_case }
+        Self { modes: (0..log.modes.len()).map(by_key).collect(), keep_case, log }
     }
 
     pub fn find(&self, mode: usize, label: &str) -> Option<&'a str> {
-        self.modes[mode].get(&labels::key(label, self.keep_case)).copied()
+        self.modes[mode].get(&self.key(label)).copied()
+    }
+
+    /// What the spellings of one label have in common.
+    pub fn key(&self, label: &str) -> String {
+        labels::key(label, self.keep_case)
+    }
+
+    /// What the log calls a label from another file, given the `merges` that were made in it.
+    pub fn translate(&self, mode: usize, label: &str, merges: &[String]) -> String {
+        let merged = merges.iter().fold(label, |label, written| {
+            let named = splits(written).find_map(|(name, rest)| Some((mode_named(self.log, name)?, rest)));
+            let Some((_, rest)) = named.filter(|named| named.0 == mode || self.log.twin_mode(mode) == Some(named.0))
+            else {
+                return label;
+            };
+            let pair = splits(rest).min_by_key(|(_, new)| self.find(mode, new).is_none());
+            pair.filter(|(old, _)| self.key(old) == self.key(label)).map_or(label, |(_, new)| new)
+        });
+        self.find(mode, merged).unwrap_or(merged).into()
     }
 }
 
@@ -52,21 +71,12 @@ pub(super) fn merge(log: &mut EventLog, written: &str, keep_case: bool) -> Resul
     Ok(Note::new(NoteKind::Labels, statement))
 }
 
-/// For a newer file, which need not have the labels that were merged in the first.
-pub(crate) fn merge_known(log: &mut EventLog, merges: &[String], keep_case: bool) -> Result<()> {
-    for written in merges {
-        if let Ok(Merge { mode, old, new, .. }) = parse(log, written, keep_case) {
-            *log = log.merging(mode, &old, &new)?;
-        }
-    }
-    Ok(())
+fn splits(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    text.match_indices('=').map(|(at, _)| (text[..at].trim(), text[at + 1..].trim()))
 }
 
 /// Names and labels may hold an `=` too, so every split is tried against the log.
 fn parse(log: &EventLog, written: &str, keep_case: bool) -> Result<Merge> {
-    fn splits(text: &str) -> impl Iterator<Item = (&str, &str)> {
-        text.match_indices('=').map(|(at, _)| (text[..at].trim(), text[at + 1..].trim()))
-    }
     let named = splits(written).find_map(|(name, rest)| Some((mode_named(log, name)?, rest)));
     let pairs = |rest| splits(rest).filter(|(old, new)| !old.is_empty() && !new.is_empty());
     let Some((mode, rest)) = named.filter(|(_, rest)| pairs(rest).count() > 0) else {

@@ -10,16 +10,13 @@ mod spans;
 mod tests;
 mod timed_table;
 
-pub(crate) use holidays::{holiday_places, is_holiday_place};
-pub(crate) use merges::{Spelling, merge_known};
-
+pub(crate) use holidays::holiday_places;
+pub(crate) use merges::Spelling;
 pub(crate) use spans::unobserved_spans;
 
 use super::{ReadOptions, Report};
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::EventLog;
-use crate::message::Face;
-use crate::note::Note;
 use crate::progress::Progress;
 use crate::text::YEAR;
 
@@ -33,7 +30,7 @@ pub(super) fn complete(
     options: &ReadOptions,
     progress: &Progress,
 ) -> Result<()> {
-    add_notes(report, same::pair_modes(log, options)?);
+    report.notes.extend(same::pair_modes(log, options)?);
     amend(log, report, options, progress)
 }
 
@@ -44,9 +41,9 @@ pub(crate) fn amend(log: &mut EventLog, report: &mut Report, options: &ReadOptio
     for written in &options.merge {
         notes.push(merges::merge(log, written, options.keep_case)?);
     }
-    let events = log.event_count();
-    notes.extend(spans::exclude(log, options)?);
-    report.rows_filtered += events - log.event_count();
+    let rows = log.count_rows(0..log.event_count());
+    notes.extend(spans::exclude(log, &options.exclude, &report.recipe.times)?);
+    report.rows_filtered += rows - log.count_rows(0..log.event_count());
     if let Some(source) = &options.holidays {
         notes.extend(holidays::set(log, source, options, progress)?);
     }
@@ -54,12 +51,8 @@ pub(crate) fn amend(log: &mut EventLog, report: &mut Report, options: &ReadOptio
     for path in &options.series {
         notes.extend(series::add(log, path, &mut names, options, progress)?);
     }
-    add_notes(report, notes);
+    report.notes.extend(notes);
     Ok(())
-}
-
-fn add_notes(report: &mut Report, notes: impl IntoIterator<Item = Note>) {
-    report.notes.extend(notes.into_iter().map(|note| note.worded(Face::CommandLine)));
 }
 
 fn invalid(problem: String) -> Error {

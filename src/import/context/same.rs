@@ -8,12 +8,11 @@ use super::invalid;
 use super::merges::{mode_named, mode_names};
 use crate::error::Result;
 use crate::events::EventLog;
-use crate::import::failure::quoted;
 use crate::import::guess::Name;
 use crate::import::{ReadOptions, labels};
 use crate::message::{Setting, phrase};
 use crate::note::{Note, NoteKind};
-use crate::text;
+use crate::text::{self, quoted};
 
 /// Fewer shared labels may be a scale that two columns use, such as low, medium and high.
 const MIN_SHARED: usize = 6;

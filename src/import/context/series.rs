@@ -7,21 +7,16 @@ use super::{AHEAD, from_to};
 use crate::error::Result;
 use crate::events::{Clock, EventLog, OutsideSeries};
 use crate::import::ReadOptions;
-use crate::import::failure::{listed, quoted};
 use crate::import::guess::Name;
-use crate::import::time::readings;
 use crate::math::stats::{mean, median};
 use crate::message::{Setting, phrase};
 use crate::note::{Note, NoteKind};
 use crate::progress::Progress;
-use crate::text;
+use crate::text::{self, listed, quoted};
 
 const MAX_SERIES: usize = 32;
 /// Fewer times at uneven gaps are a list of changes, such as a campaign's start and end, and not samples.
 const MIN_SAMPLES: usize = 20;
-/// What tables write for a missing number.
-const MISSING: [&str; 10] = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "?"];
-
 /// Adds a file's columns of numbers to the log. `taken` gathers the names of the series that were added before.
 pub(super) fn add(
     log: &mut EventLog,
@@ -129,9 +124,7 @@ fn numbers(table: &TimedTable, column: usize, statements: &mut Vec<String>) -> R
     let mark = usize::from(with_comma > with_point || (with_comma == with_point && table.has_semicolons));
     let numbers: Vec<Option<f64>> =
         both_ways.iter().map(|cell| cell[mark].filter(|number| number.abs() < 1e100)).collect();
-    let is_odd = |(row, cell): &(usize, &str)| {
-        numbers[*row].is_none() && !MISSING.iter().any(|missing| missing.eq_ignore_ascii_case(cell))
-    };
+    let is_odd = |(row, cell): &(usize, &str)| numbers[*row].is_none() && !text::is_missing(cell);
     let odd: Vec<(usize, &str)> = table.cells(column).enumerate().filter(is_odd).collect();
     let found = numbers.iter().flatten().count();
     let counts_rows = numbers.windows(2).all(|pair| pair[0].map(|number| number + 1.0) == pair[1]);
@@ -151,7 +144,10 @@ fn numbers(table: &TimedTable, column: usize, statements: &mut Vec<String>) -> R
 /// A cell's value with a decimal point and with a decimal comma. A campaign may be marked yes or no.
 fn cell_readings(cell: &str) -> [Option<f64>; 2] {
     let flag = ["no", "yes", "false", "true"].iter().position(|word| word.eq_ignore_ascii_case(cell));
-    flag.map_or_else(|| readings(cell.trim_end_matches('%').as_bytes()), |place| [Some((place % 2) as f64); 2])
+    flag.map_or_else(
+        || text::number_readings(cell.trim_end_matches('%').as_bytes()),
+        |place| [Some((place % 2) as f64); 2],
+    )
 }
 
 /// The mean at each time, holding until that time's place in `ends`.

@@ -3,18 +3,17 @@
 use super::{from_to, invalid};
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::{Clock, EventLog};
-use crate::import::ReadOptions;
-use crate::import::failure::quoted;
+use crate::import::{TimeParser, TimeRules};
 use crate::message::{Setting, phrase};
 use crate::note::{Note, NoteKind};
-use crate::text::{self, DAY};
+use crate::text::{self, quoted};
 
-/// The spans of [`ReadOptions::exclude`], each from its start up to but not at its end.
-pub(crate) fn unobserved_spans(options: &ReadOptions, clock: Clock) -> Result<Vec<[f64; 2]>> {
-    options.exclude.iter().map(|written| span(written, options, clock)).collect()
+/// The spans written `FROM..TO`, each from its start up to but not at its end.
+pub(crate) fn unobserved_spans(written: &[String], clock: Clock, rules: &TimeRules) -> Result<Vec<[f64; 2]>> {
+    written.iter().map(|written| span(written, clock, &TimeParser::new(clock, rules)?)).collect()
 }
 
-fn span(written: &str, options: &ReadOptions, clock: Clock) -> Result<[f64; 2]> {
+fn span(written: &str, clock: Clock, parser: &TimeParser) -> Result<[f64; 2]> {
     let example = if clock == Clock::Calendar { "2024-03-02..2024-03-09" } else { "100..250" };
     let refuse = |problem: String| {
         invalid(format!("{} is no span to exclude: {problem}.", quoted(written))).with_remedy(phrase![
@@ -24,20 +23,13 @@ fn span(written: &str, options: &ReadOptions, clock: Clock) -> Result<[f64; 2]> 
         ])
     };
     let (from, to) = written.split_once("..").unwrap_or((written, written));
-    let moment = |written: &str| -> Result<[f64; 2]> {
-        let written = written.trim();
-        let time = clock.parse(written).map_err(refuse)?;
-        let in_unit = written.parse::<f64>().ok().zip(options.time_unit).filter(|_| clock == Clock::Elapsed);
-        let time = in_unit.map_or(time, |(number, unit)| number * unit.seconds());
-        let is_day = clock == Clock::Calendar && !written.contains([':', 'T', 't', ' ']);
-        Ok([time, if is_day { time + DAY } else { time }])
-    };
-    let span = [moment(from)?[0], moment(to)?[1]];
+    let parse = |written| parser.parse(written).map_err(|error| refuse(error.problem().trim_end_matches('.').into()));
+    let span = [parse(from)?.start, parse(to)?.end];
     if span[0] < span[1] { Ok(span) } else { Err(refuse("it must end after it starts".into())) }
 }
 
-pub(super) fn exclude(log: &mut EventLog, options: &ReadOptions) -> Result<Vec<Note>> {
-    let spans = unobserved_spans(options, log.clock)?;
+pub(super) fn exclude(log: &mut EventLog, written: &[String], rules: &TimeRules) -> Result<Vec<Note>> {
+    let spans = unobserved_spans(written, log.clock, rules)?;
     if spans.is_empty() {
         return Ok(Vec::new());
     }
@@ -58,7 +50,7 @@ pub(super) fn exclude(log: &mut EventLog, options: &ReadOptions) -> Result<Vec<N
         let events = text::counted(inside, "event");
         Note::new(NoteKind::Skipped, format!("Took {written} as not observed, and left out {events} there."))
     };
-    let notes = spans.iter().zip(&options.exclude).map(note).collect();
+    let notes = spans.iter().zip(written).map(note).collect();
     *log = log.excluding(&spans)?;
     Ok(notes)
 }

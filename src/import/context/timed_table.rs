@@ -5,15 +5,17 @@ use std::path::Path;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::Clock;
-use crate::import::failure::{listed, quoted};
+use crate::import::filter::Filters;
+use crate::import::joined::Joined;
 use crate::import::plan::Plan;
-use crate::import::table::{Mark, OwnedRow, Table};
+use crate::import::source::{Part, Parts};
+use crate::import::table::{Mark, OwnedRow, TableRules};
 use crate::import::time::{TimeFormat, TimeReader};
-use crate::import::{ReadOptions, Source};
+use crate::import::{ReadOptions, Recipe, Source};
 use crate::message::{Phrase, Setting, phrase};
 use crate::note::{Note, NoteKind};
 use crate::progress::Progress;
-use crate::text;
+use crate::text::{self, listed, quoted};
 
 const MAX_BYTES: usize = 1 << 29;
 
@@ -35,26 +37,27 @@ impl TimedTable {
     /// Of the log's `options`, only the zone and the unit apply, and the date order where nothing else decides it.
     pub fn read(path: &Path, time: Option<&str>, options: &ReadOptions, progress: &Progress) -> Result<Self> {
         let source = Source::Path(path.into());
-        source.check()?;
+        let parts = Parts::of(&source, progress)?;
         let own = ReadOptions {
             time: time.iter().flat_map(|names| names.split(',')).map(Into::into).collect(),
             time_zone: options.time_zone.clone(),
             time_unit: options.time_unit,
             ..ReadOptions::default()
         };
-        let progress = &progress.part(0, usize::MAX);
-        let table = match Self::read_as(&source, &own, progress) {
+        let table = match Self::read_as(&source, &parts, &own, progress) {
             Err(_) if options.date_order.is_some() => {
-                Self::read_as(&source, &ReadOptions { date_order: options.date_order, ..own }, progress)
+                Self::read_as(&source, &parts, &ReadOptions { date_order: options.date_order, ..own }, progress)
             }
             table => table,
         };
         table.map_err(|error| error.in_file(&source.name()))
     }
 
-    fn read_as(source: &Source, options: &ReadOptions, progress: &Progress) -> Result<Self> {
-        let mut table = Table::open(source, options, progress)?;
-        let plan = Plan::new(&mut table, options, progress)?;
+    fn read_as(source: &Source, parts: &[Part], options: &ReadOptions, progress: &Progress) -> Result<Self> {
+        // No modes are wanted, so none are guessed.
+        let recipe = Recipe { modes: Some(Vec::new()), ..Recipe::asked(options) };
+        let mut table = Joined::open(parts, TableRules::new(&recipe, Filters::default()), progress)?;
+        let plan = Plan::new(&mut table, &recipe, Filters::default(), progress)?;
         let layout = &plan.sample.layout;
         let no_times = |problem: String| {
             let columns = format!("Its columns are {}. Write times like 2024-03-02 16:00", listed(&layout.names));
@@ -72,33 +75,40 @@ impl TimedTable {
             }));
         }
         let mut rows = Vec::new();
+        let mut skipped = Vec::new();
         let mut bytes = 0;
-        table.scan(None, progress, &mut |row| {
-            if row.line >= layout.first_line && !layout.is_header(row) {
-                rows.push(row.keep());
-                bytes += rows[rows.len() - 1].size() + size_of::<OwnedRow>();
-            }
-            Ok(if bytes > MAX_BYTES { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-        })?;
+        let wrong_encoding = table.wrong_encoding();
+        for part in 0..table.parts() {
+            table.scan(part, None, &|_| progress.check(), progress, |record| {
+                if record.row.mark == Mark::Garbled {
+                    return Err(wrong_encoding(record.row.line));
+                } else if record.is_sound() {
+                    rows.push(record.row.keep());
+                    bytes += rows[rows.len() - 1].size() + size_of::<OwnedRow>();
+                } else if !record.is_header {
+                    skipped.push(record.row.line);
+                }
+                Ok(if bytes > MAX_BYTES { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+            })?;
+        }
         if bytes > MAX_BYTES {
             return Err(Error::of(ErrorKind::LimitExceeded, "It is too large for a series or a list of holidays.")
                 .with_remedy("Keep the log's period, or average it by the hour."));
         }
 
-        let first_guess = TimeFormat::new(&plan.sample, &plan.time, options)?;
+        let first_guess = TimeFormat::new(&plan.sample, &plan.time, &recipe.times)?;
         let mut trial = TimeReader::new(&first_guess);
         rows.iter().for_each(|row| _ = trial.read(&row.row()));
         let format = trial.better_format().unwrap_or(first_guess);
         let mut reader = TimeReader::new(&format);
         let mut timed = Vec::new();
-        let mut skipped = Vec::new();
         for row in rows {
-            let is_sound = row.row().mark != Mark::CutShort && layout.misfit(&row.row()).is_none();
-            match is_sound.then(|| reader.read(&row.row())) {
-                Some(Ok(time)) if time.abs() < 1e20 => timed.push((time, row)),
+            match reader.read(&row.row()) {
+                Ok(time) if time.abs() < 1e20 => timed.push((time, row)),
                 _ => skipped.push(row.line),
             }
         }
+        skipped.sort_unstable();
         reader.conclude()?;
         if timed.len() <= skipped.len() {
             let first = skipped.first().map_or(String::new(), |line| format!(", such as line {line}"));
@@ -111,7 +121,7 @@ impl TimedTable {
             time_columns: plan.time.clone(),
             time_name: format.name.clone(),
             clock: format.clock(),
-            has_semicolons: layout.delimiter == Some(b';'),
+            has_semicolons: layout.has_decimal_comma(),
             rows: timed,
             skipped,
         })

@@ -1,11 +1,15 @@
 //! Which columns hold the time and the modes.
 
+mod count;
 mod modes;
 mod name;
 mod profile;
 mod time;
+mod timing;
 
+pub use count::{count_column, whole_count};
 pub use modes::modes;
 pub use name::Name;
 pub use profile::Profile;
-pub use time::time_columns;
+pub use time::{overlooked_clock, time_columns};
+pub use timing::mind_times;

@@ -8,8 +8,8 @@ const GOOD_THIRD: f64 = 0.3;
 /// One column is taken to determine another only on the word of this many repeated labels.
 const REPEATS_TO_TELL: usize = 20;
 
-/// Up to three columns that are not `taken`, in the order of the file.
-pub fn modes(profiles: &[Profile], taken: &[usize]) -> Vec<usize> {
+/// Up to three columns that are not `taken`, in the order of the file. They pass `is_affordable` together.
+pub fn modes(profiles: &[Profile], taken: &[usize], is_affordable: impl Fn(&[usize]) -> bool) -> Vec<usize> {
     let free = || (0..profiles.len()).filter(|column| !taken.contains(column));
     let mut candidates: Vec<usize> = free().filter(|&column| profiles[column].unsuitable.is_none()).collect();
     // Names make a more legible map than numbers.
@@ -23,10 +23,11 @@ pub fn modes(profiles: &[Profile], taken: &[usize]) -> Vec<usize> {
             let new = &profiles[column];
             let wanted = chosen.len() < 2 || (chosen.len() == 2 && !allow_nested && merit(new) >= GOOD_THIRD);
             let repeats = |&old: &usize| {
-                let (down, up) = (determines(&profiles[old], new), determines(new, &profiles[old]));
+                let down = determines(&profiles[old].ids, &new.ids);
+                let up = determines(&new.ids, &profiles[old].ids);
                 old == column || (down && up) || ((down || up) && !allow_nested)
             };
-            if wanted && !chosen.iter().any(repeats) {
+            if wanted && !chosen.iter().any(repeats) && is_affordable(&[&chosen[..], &[column]].concat()) {
                 chosen.push(column);
             }
         }
@@ -44,16 +45,17 @@ fn merit(profile: &Profile) -> f64 {
 }
 
 /// Whether a row's label in `from` all but settles its label in `to`.
-fn determines(from: &Profile, to: &Profile) -> bool {
-    let mut last = vec![None; from.distinct];
-    let (mut repeats, mut changes) = (0, 0);
-    for (from, to) in from.ids.iter().zip(&to.ids).filter_map(|(from, to)| from.zip(*to)) {
+pub(super) fn determines(from: &[Option<u32>], to: &[Option<u32>]) -> bool {
+    let mut last = vec![None; from.iter().flatten().max().map_or(0, |&last| last as usize + 1)];
+    let mut repeats = 0;
+    let mut changes = 0;
+    for (from, to) in from.iter().zip(to).filter_map(|(from, to)| from.zip(*to)) {
         if let Some(before) = last[from as usize].replace(to) {
             repeats += 1;
             changes += usize::from(before != to);
         }
     }
     // In a file that is sorted by `to`, it seldom changes whatever `from` is.
-    let switches = to.ids.windows(2).filter(|pair| pair[0] != pair[1]).count();
+    let switches = to.windows(2).filter(|pair| pair[0] != pair[1]).count();
     repeats >= REPEATS_TO_TELL && (changes == 0 || (50 * changes < repeats && 20 * changes < switches))
 }

@@ -49,7 +49,7 @@ impl Name {
     }
 
     pub fn says_time_of_day(&self) -> bool {
-        self.is("hour hr time clock hhmm hhmmss uhrzeit heure hora")
+        self.is("hour hr time clock hhmm hhmmss uhrzeit zeit heure hora ora orario tijd tid kl klo aika kellonaika")
             || (self.has("hour time") && self.has("day occ occurred"))
     }
 
@@ -67,8 +67,9 @@ impl Name {
     }
 
     pub fn says_part_of_time(&self) -> bool {
-        self.has("year yr quarter month week weekday dow dayofweek day hour minute date time timestamp")
-            && !self.has("zone type")
+        self.has(
+            "year yr quarter month week weekday dow dayofweek day hour hr hod hourofday minute date time timestamp",
+        ) && !self.has("zone type")
     }
 
     pub fn says_id(&self) -> bool {
@@ -82,8 +83,33 @@ impl Name {
     pub fn says_quantity(&self) -> bool {
         self.has(
             "count total amount price cost fare quantity qty age duration distance length weight size bytes value \
-             score delay depth magnitude temperature speed injured killed",
+             score delay depth magnitude temperature temp speed injured killed latency elapsed ms millis secs \
+             seconds minutes mins km kg pct percent avg mean sum height width pressure humidity revenue cnt",
         )
+    }
+
+    pub fn says_count(&self) -> bool {
+        self.is("n num total freq frequency events calls cases hits visits views trips incidents crashes")
+            || (self.has("count counts cnt anzahl occurrences") && !self.has("word retry"))
+            || (self.0.len() > 1 && matches!(&self.0[0][..], "n" | "num" | "total"))
+            || (self.has("number") && self.has("of"))
+    }
+
+    /// Whether it numbers the occasions that rows belong to.
+    pub fn says_case(&self) -> bool {
+        self.has("case incident ticket order invoice session trace request transaction report")
+            && (self.says_id() || self.has("num concept"))
+            && !self.has("type status kind category class code")
+    }
+
+    /// Whether it names something that is worth a map even if each is seen only for a while.
+    pub fn says_entity(&self) -> bool {
+        self.has("user customer client sender receiver source target device host station article item product page")
+    }
+
+    /// Whether it is the index that pandas saves with a data frame.
+    pub fn says_row_number(&self) -> bool {
+        self.0 == ["index", "level"] || self.is("unnamed")
     }
 
     pub fn says_remark(&self) -> bool {

@@ -32,6 +32,10 @@ pub struct Profile {
 impl Profile {
     pub const CONSTANT: &str = "constant";
     pub const ID: &str = "an id";
+    pub const CASE: &str = "a case number";
+    pub const PART_OF_TIME: &str = "part of a time";
+    pub const TEXT: &str = "free text";
+    pub const BINARY: &str = "not text";
 
     pub fn new(sample: &Sample, column: usize) -> Self {
         let (mut by_text, mut by_key) = (HashMap::new(), HashMap::new());
@@ -89,15 +93,31 @@ impl Profile {
             () if self.filled_share() < 0.5 => "mostly blank",
             () if self.distinct == 1 && self.filled > 1 => Self::CONSTANT,
             () if self.shape > Shape::Number => "a time",
-            () if (is_number && (name.says_part_of_time() || name.says_time())) => "part of a time",
-            () if self.share(time::is_calendar_word) > 0.9 => "part of a time",
+            () if self.share(|text| text.contains(is_binary)) > 0.5 => Self::BINARY,
+            () if is_number && name.says_row_number() => "a row number",
+            () if (is_number && (name.says_part_of_time() || name.says_time())) => Self::PART_OF_TIME,
+            () if self.share(time::is_calendar_word) > 0.9 => Self::PART_OF_TIME,
             () if (is_number && name.says_coordinate()) || self.share(is_point) > 0.5 => "a coordinate",
             () if is_number && (name.says_quantity() || self.share(has_fraction) > 0.2) => "a measurement",
-            () if is_varied_prose || has_words(15) || (name.says_remark() && self.distinct_share() > 0.5) => {
-                "free text"
-            }
+            () if is_number && name.says_count() => "a count",
+            () if self.share(has_unit) > 0.9 => "a measurement",
+            () if is_varied_prose || has_words(15) || (name.says_remark() && self.distinct_share() > 0.5) => Self::TEXT,
             () if self.distinct_share() > 0.95 && (enough_rows || (name.is("id") && self.filled > 1)) => Self::ID,
             () => return None,
         })
     }
+}
+
+fn is_binary(c: char) -> bool {
+    c.is_control() && !c.is_whitespace()
+}
+
+/// `12 ms`, `$4.50`, `45%`
+fn has_unit(text: &str) -> bool {
+    const UNITS: &str = "% $ € £ ¥ ° °c °f ns µs ms s sec min h mm cm m km mi ft g kg lb kb mb gb kw kwh mph km/h";
+    let number = text.trim_matches(|c: char| !c.is_ascii_digit() && c != '-');
+    let unit = text.replacen(number, "", 1).trim().to_lowercase();
+    // "5G" and "12M" may well be names, so one letter needs a space before it.
+    let is_plain = unit.len() > 1 || !unit.starts_with(char::is_alphabetic) || text.contains(' ');
+    time::as_number(number).is_some() && is_plain && UNITS.split(' ').any(|known| known == unit)
 }

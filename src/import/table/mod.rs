@@ -1,76 +1,152 @@
-//! Any kind of file as rows of text cells.
+//! A part in any format as rows of text cells.
 
+mod arrow_schema;
 mod delimited;
 mod dialect;
+mod json;
+mod keys;
+mod lines;
 mod parquet;
 mod pipeline;
 mod row;
+mod server_log;
+mod splitter;
 mod text_window;
 mod workbook;
+mod xes;
 
-use std::io::Read;
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use row::{Mark, OwnedRow, Row};
 
-use super::source::unreadable;
-use super::{ReadError, ReadOptions, Result, Source};
+use self::server_log::Style;
+pub use self::text_window::wrong_encoding;
+use self::text_window::{Text, TextWindow};
+use super::filter::Filters;
+use super::recipe::Recipe;
+use super::source::{Kind, Part, damaged};
+use crate::error::{Error, ErrorKind, Result};
 use crate::progress::Progress;
-
-/// The part of the progress bar that the pass over the rows takes; ordering the events is the rest.
-const SCAN_SHARE: f64 = 0.85;
 
 /// Is given each row, and says whether to go on.
 pub type Visit<'a> = dyn FnMut(&Row) -> Result<ControlFlow<()>> + 'a;
 
+/// Takes the share of the file that is done, and fails if the work was cancelled.
+pub type Advance<'a> = dyn Fn(f64) -> Result<()> + Sync + 'a;
+
+/// What opening a table needs of a recipe.
+#[derive(Debug, Clone, Default)]
+pub struct TableRules {
+    pub delimiter: Option<char>,
+    pub encoding: Option<String>,
+    pub header: Option<bool>,
+    pub sheet: Option<String>,
+    /// The columns that will be asked for.
+    pub chosen: Vec<String>,
+    pub is_settled: bool,
+}
+
+impl TableRules {
+    pub fn new(recipe: &Recipe, filters: Filters) -> Self {
+        Self {
+            delimiter: recipe.delimiter,
+            encoding: recipe.encoding.clone(),
+            header: recipe.header,
+            sheet: recipe.sheet.clone(),
+            chosen: recipe.columns().cloned().chain(filters.columns().map(String::from)).collect(),
+            is_settled: recipe.is_settled,
+        }
+    }
+}
+
 pub enum Table {
-    Text(delimited::Delimited),
+    Delimited(delimited::Delimited),
+    ServerLog(Text, Style),
+    Json(json::Json),
+    Xes(xes::Xes),
     Workbook(Box<workbook::Workbook>),
     Parquet(parquet::Parquet),
 }
 
 impl Table {
-    /// The kind of file goes by its first bytes, because its name often misleads.
-    pub fn open(source: &Source, options: &ReadOptions, progress: &Progress) -> Result<Self> {
-        let mut magic = Vec::new();
-        source.open()?.0.take(8).read_to_end(&mut magic).map_err(unreadable)?;
-        match magic[..] {
-            [] => Err(ReadError::new("The file is empty, so there are no events. Export or download it again.")),
-            [b'P', b'K', 3, 4, ..] => {
-                contained(|| Ok(Table::Workbook(workbook::Workbook::open(source, options, progress)?.into())))
+    pub fn open(part: &Part, rules: &TableRules, progress: &Progress) -> Result<Self> {
+        match part.kind {
+            Kind::Empty => Err(Error::of(ErrorKind::TooFewEvents, "The file is empty, so there are no events.")
+                .with_remedy("Export or download it again.")),
+            Kind::Foreign { what, remedy } => {
+                Err(Error::of(ErrorKind::Unsupported, format!("This is {what}.")).with_remedy(remedy))
             }
-            [b'P', b'A', b'R', b'1', next, ..] if next.is_ascii_control() => {
-                contained(|| parquet::Parquet::open(source).map(Table::Parquet))
+            Kind::Workbook => {
+                contained(|| Ok(Table::Workbook(workbook::Workbook::open(part, rules, progress)?.into())))
             }
-            [0xD0, 0xCF, 0x11, 0xE0, ..] => Err(ReadError::new(
-                "This is an old .xls workbook, or one with a password. Save it as .xlsx or CSV, without a password.",
-            )),
-            [0xFD, b'7', b'z', ..]
-            | [0x28, 0xB5, 0x2F, 0xFD, ..]
-            | [b'7', b'z', 0xBC, 0xAF, ..]
-            | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => Err(ReadError::new(
-                "This is an archive of a kind other than gzip. Unpack it, and open the table in it.",
-            )),
-            _ => delimited::Delimited::open(source, magic.starts_with(&[0x1F, 0x8B]), options).map(Table::Text),
+            Kind::Parquet => contained(|| parquet::Parquet::open(part).map(Table::Parquet)),
+            _ => Self::of_text(Text::new(part, rules.encoding.as_deref())?, rules, progress),
         }
     }
 
+    fn of_text(text: Text, rules: &TableRules, progress: &Progress) -> Result<Self> {
+        let mut window = TextWindow::open(&text)?;
+        window.extend()?;
+        if let Some(encoding) = utf16_without_mark(window.rest()) {
+            return Err(wrong_encoding(text.encoding.name(), 1, encoding));
+        }
+        let start = String::from_utf8_lossy(window.rest());
+        let advance = |_| progress.check();
+        if json::begins(&start) {
+            return json::Json::open(text, rules, &advance).map(Table::Json);
+        }
+        let opening = start.trim_start().chars().take(4096).collect::<String>().to_lowercase();
+        if ["<!doctype", "<html", "<?xml", "<log ", "<log>", "<!--"].iter().any(|tag| opening.starts_with(tag)) {
+            if opening.contains("<log") && ["xes", "<trace"].iter().any(|sign| opening.contains(sign)) {
+                return xes::Xes::open(text, rules, &advance).map(Table::Xes);
+            }
+            return Err(Error::of(ErrorKind::Unsupported, "This is a web page or XML, not a table.")
+                .with_remedy("Export or download the log as CSV."));
+        }
+        // Whoever gives a delimiter, or counts columns, means the fields as they stand in the line.
+        let counts_columns =
+            rules.chosen.iter().any(|name| name.trim_start_matches("column ").parse::<usize>().is_ok());
+        if let Some(style) = Style::of(&start).filter(|_| rules.delimiter.is_none() && !counts_columns) {
+            return Ok(Table::ServerLog(text, style));
+        }
+        let dialect = dialect::choose(&text, rules.delimiter)?;
+        Ok(Table::Delimited(delimited::Delimited { text, dialect }))
+    }
+
     /// Visits the rows that are not blank, from the first. Cells outside `wanted` may be left empty.
-    pub fn scan(&mut self, wanted: Option<&[usize]>, progress: &Progress, visit: &mut Visit) -> Result<()> {
-        // Only the pass over the chosen columns goes far enough to move the bar.
-        let share = if wanted.is_some() { SCAN_SHARE } else { 0.0 };
-        let report = |done: f64| Ok(progress.report(share * done)?);
+    pub fn scan(&mut self, wanted: Option<&[usize]>, advance: &Advance, visit: &mut Visit) -> Result<()> {
+        // Only the pass over the chosen columns is long enough to gain from a second thread.
+        let mut run = |scan: &(dyn Fn(&mut Visit) -> Result<()> + Sync)| {
+            if wanted.is_some() { pipeline::run(scan, visit) } else { scan(visit) }
+        };
         match self {
-            Table::Text(text) if wanted.is_some() => pipeline::run(|visit| text.scan(&report, visit), visit),
-            Table::Text(text) => text.scan(&report, visit),
-            Table::Workbook(workbook) => contained(|| workbook.scan(&report, visit)),
-            Table::Parquet(parquet) => contained(|| parquet.scan(wanted, &report, visit)),
+            Table::Delimited(table) => run(&|visit| table.scan(advance, visit)),
+            Table::ServerLog(text, style) => run(&|visit| style.scan(text, advance, visit)),
+            Table::Json(json) => run(&|visit| json.scan(wanted, advance, visit)),
+            Table::Xes(xes) => run(&|visit| xes.scan(advance, visit)),
+            Table::Workbook(workbook) => contained(|| workbook.scan(advance, visit)),
+            Table::Parquet(parquet) => contained(|| parquet.scan(wanted, advance, visit)),
         }
     }
 
     pub fn delimiter(&self) -> Option<u8> {
-        if let Table::Text(text) = self { Some(text.dialect.delimiter) } else { None }
+        if let Table::Delimited(table) = self { Some(table.dialect.delimiter) } else { None }
+    }
+
+    fn text(&self) -> Option<&Text> {
+        match self {
+            Table::Delimited(delimited::Delimited { text, .. })
+            | Table::ServerLog(text, _)
+            | Table::Json(json::Json { text, .. })
+            | Table::Xes(xes::Xes { text, .. }) => Some(text),
+            Table::Workbook(_) | Table::Parquet(_) => None,
+        }
+    }
+
+    /// The name of the encoding, if the table is text.
+    pub fn encoding(&self) -> Option<&'static str> {
+        self.text().map(|text| text.encoding.name())
     }
 
     pub fn sheets(&self) -> Vec<String> {
@@ -84,14 +160,37 @@ impl Table {
 
     /// The column names, where the format keeps them apart from the rows.
     pub fn schema(&self) -> Option<Vec<String>> {
-        if let Table::Parquet(parquet) = self { Some(parquet.names()) } else { None }
+        match self {
+            Table::Delimited(_) | Table::Workbook(_) => None,
+            Table::ServerLog(_, style) => Some(style.names().iter().map(|&name| name.into()).collect()),
+            Table::Json(json::Json { keys, .. }) | Table::Xes(xes::Xes { keys, .. }) => Some(keys.names.clone()),
+            Table::Parquet(parquet) => Some(parquet.names()),
+        }
+    }
+
+    /// The columns that say who and what, in a format that always has the same.
+    pub fn usual_modes(&self) -> &'static [&'static str] {
+        match self {
+            Table::ServerLog(_, Style::Access) => &["client", "path", "status"],
+            Table::ServerLog(_, Style::Syslog) => &["host", "program", "severity"],
+            Table::Xes(_) => &["concept:name", "org:resource"],
+            _ => &[],
+        }
     }
 }
 
-/// Takes the share of the file that is done, and fails if the work was cancelled.
-type Advance<'a> = dyn Fn(f64) -> Result<()> + 'a;
+/// Latin text in UTF-16 has a zero in every other byte, and none in between. Padding has them in runs.
+fn utf16_without_mark(text: &[u8]) -> Option<&'static str> {
+    let (pairs, _) = text[..text.len().min(512)].as_chunks::<2>();
+    let mostly = |test: fn(&&[u8; 2]) -> bool| 2 * pairs.iter().filter(test).count() > pairs.len();
+    if mostly(|pair| matches!(pair, [1..=255, 0])) {
+        Some("utf-16le")
+    } else {
+        mostly(|pair| matches!(pair, [0, 1..=255])).then_some("utf-16be")
+    }
+}
 
 /// The decoders of binary formats can panic on a damaged file.
 fn contained<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(unreadable("its contents are inconsistent")))
+    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(damaged("its contents are inconsistent")))
 }

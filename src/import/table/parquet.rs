@@ -1,41 +1,79 @@
 //! Rows of a Parquet file.
 
-use std::fs::File;
+use std::io::{BufReader, Read};
 
+use bytes::Bytes;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
+use num_bigint::BigInt;
 use parquet::basic::{Compression, ConvertedType, LogicalType, TimeUnit};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
-use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::errors::ParquetError;
+use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReader};
 use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor};
 
+use super::arrow_schema::{self, ArrowType};
 use super::{Advance, OwnedRow, Visit};
+use crate::error::{Error, ErrorKind, Result};
 use crate::import::limits::{self, MAX_COLUMNS, MAX_FIELD_BYTES, MAX_LINES};
-use crate::import::source::unreadable;
-use crate::import::{ReadError, Result, Source};
+use crate::import::source::{Input, Part, damaged};
+use crate::import::time::zone_named;
 
 const BATCH_ROWS: usize = 1024;
 const NANOS_PER_DAY: i128 = 86_400_000_000_000;
 
+/// A sample shows no more of a cell, so that a column of pictures costs nothing unless it is chosen.
+const SAMPLED_BYTES: usize = 1024;
+
 pub struct Parquet {
-    file: Box<dyn FileReader>,
-    /// The columns that hold one value to a row, with their places in the file. Lists are left out.
-    columns: Vec<(usize, ColumnDescPtr)>,
+    file: SerializedFileReader<Input>,
+    /// The columns that hold one value to a row. Lists are left out.
+    columns: Vec<Column>,
+}
+
+struct Column {
+    /// Its place in the file.
+    leaf: usize,
+    descriptor: ColumnDescPtr,
+    meaning: Meaning,
+}
+
+impl Length for Input {
+    fn len(&self) -> u64 {
+        self.size()
+    }
+}
+
+impl ChunkReader for Input {
+    type T = BufReader<Input>;
+
+    fn get_read(&self, start: u64) -> Result<Self::T, ParquetError> {
+        Ok(BufReader::new(self.at(start)))
+    }
+
+    fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes, ParquetError> {
+        if start.saturating_add(length as u64) > self.size() {
+            return Err(ParquetError::EOF("a page lies outside the file".into()));
+        }
+        let mut bytes = vec![0; length];
+        self.at(start).read_exact(&mut bytes)?;
+        Ok(bytes.into())
+    }
 }
 
 impl Parquet {
-    pub fn open(source: &Source) -> Result<Self> {
-        let file: Box<dyn FileReader> = match source {
-            Source::Path(path) => {
-                Box::new(SerializedFileReader::new(File::open(path).map_err(unreadable)?).map_err(unreadable)?)
-            }
-            Source::Memory { bytes, .. } => {
-                Box::new(SerializedFileReader::new(bytes::Bytes::from_owner(bytes.clone())).map_err(unreadable)?)
-            }
+    pub fn open(part: &Part) -> Result<Self> {
+        let file = SerializedFileReader::new(part.input()?).map_err(damaged)?;
+        let metadata = file.metadata().file_metadata();
+        let arrow_schema = metadata.key_value_metadata().into_iter().flatten().find(|pair| pair.key == "ARROW:schema");
+        let arrow_types = arrow_schema.and_then(|pair| arrow_schema::types(pair.value.as_deref()?)).unwrap_or_default();
+        let column = |(leaf, descriptor): (usize, &ColumnDescPtr)| {
+            let meaning = Meaning::of(descriptor, arrow_types.get(&descriptor.path().string()));
+            Column { leaf, descriptor: descriptor.clone(), meaning }
         };
-        let leaves = file.metadata().file_metadata().schema_descr().columns().iter().cloned().enumerate();
-        let columns: Vec<_> = leaves.filter(|(_, column)| column.max_rep_level() == 0).collect();
+        let leaves = metadata.schema_descr().columns().iter().enumerate();
+        let columns: Vec<_> = leaves.filter(|(_, column)| column.max_rep_level() == 0).map(column).collect();
         if columns.len() > MAX_COLUMNS {
             return Err(limits::too_many_columns(1));
         }
@@ -45,31 +83,34 @@ impl Parquet {
         }
         for chunk in file.metadata().row_groups().iter().flat_map(|group| group.columns()) {
             if matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO) {
-                return Err(ReadError::new("It is compressed with Brotli or LZO. Save it with Snappy or Zstandard."));
+                return Err(Error::of(ErrorKind::Unsupported, "It is compressed with Brotli or LZO.")
+                    .with_remedy("Save it with Snappy or Zstandard."));
             }
             if chunk.compressed_size().min(chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset())) < 0 {
-                return Err(unreadable("a column lies outside the file"));
+                return Err(damaged("a column lies outside the file"));
             }
         }
         Ok(Self { file, columns })
     }
 
     pub fn names(&self) -> Vec<String> {
-        self.columns.iter().map(|(_, column)| column.path().string()).collect()
+        self.columns.iter().map(|column| column.descriptor.path().string()).collect()
     }
 
     pub fn scan(&self, wanted: Option<&[usize]>, advance: &Advance, visit: &mut Visit) -> Result<()> {
         let total_rows = self.file.metadata().file_metadata().num_rows().max(1) as f64;
+        let longest = if wanted.is_some() { MAX_FIELD_BYTES + 4 } else { SAMPLED_BYTES };
         let mut row = OwnedRow::default();
         for group in 0..self.file.num_row_groups() {
-            let group = self.file.get_row_group(group).map_err(unreadable)?;
+            let group = self.file.get_row_group(group).map_err(damaged)?;
             let mut columns = Vec::new();
-            for (place, (leaf, column)) in self.columns.iter().enumerate() {
+            for (place, column) in self.columns.iter().enumerate() {
                 if wanted.is_none_or(|wanted| wanted.contains(&place)) {
-                    columns.push((place, cells(group.get_column_reader(*leaf).map_err(unreadable)?, column)));
+                    let reader = group.get_column_reader(column.leaf).map_err(damaged)?;
+                    columns.push((place, cells(reader, column, longest)));
                 }
             }
-            for _ in 0..if columns.is_empty() { 0 } else { group.metadata().num_rows() } {
+            for _ in 0..if self.columns.is_empty() { 0 } else { group.metadata().num_rows() } {
                 row.restart(row.line + 1);
                 for (place, push_next) in &mut columns {
                     row.skip_to(*place);
@@ -91,8 +132,10 @@ impl Parquet {
 /// Adds a column's next value to a row.
 type Cells = Box<dyn FnMut(&mut OwnedRow) -> Result<()>>;
 
-fn cells(reader: ColumnReader, column: &ColumnDescriptor) -> Cells {
-    let (meaning, present) = (Meaning::of(column), column.max_def_level());
+/// Text and bytes are cut after `longest` bytes.
+fn cells(reader: ColumnReader, column: &Column, longest: usize) -> Cells {
+    let meaning = column.meaning.clone();
+    let present = column.descriptor.max_def_level();
     match reader {
         ColumnReader::BoolColumnReader(reader) => batched(reader, present, |row, truth| row.push(truth)),
         ColumnReader::FloatColumnReader(reader) => batched(reader, present, |row, &x| push_float(row, x.is_nan(), x)),
@@ -103,14 +146,14 @@ fn cells(reader: ColumnReader, column: &ColumnDescriptor) -> Cells {
         ColumnReader::Int64ColumnReader(reader) => batched(reader, present, move |row, &n| {
             meaning.push_integer(row, if meaning == Meaning::Unsigned { n.cast_unsigned().into() } else { n.into() });
         }),
-        ColumnReader::Int96ColumnReader(reader) => batched(reader, present, |row, moment| {
-            Meaning::Moment { nanos: 1000, utc: false }.push_integer(row, moment.to_micros().into());
-        }),
+        ColumnReader::Int96ColumnReader(reader) => {
+            batched(reader, present, move |row, moment| meaning.push_integer(row, moment.to_micros().into()))
+        }
         ColumnReader::ByteArrayColumnReader(reader) => {
-            batched(reader, present, move |row, bytes| meaning.push_bytes(row, bytes.data()))
+            batched(reader, present, move |row, bytes| meaning.push_bytes(row, bytes.data(), longest))
         }
         ColumnReader::FixedLenByteArrayColumnReader(reader) => {
-            batched(reader, present, move |row, bytes| meaning.push_bytes(row, bytes.data()))
+            batched(reader, present, move |row, bytes| meaning.push_bytes(row, bytes.data(), longest))
         }
     }
 }
@@ -127,13 +170,13 @@ fn batched<T: DataType>(
         if next_row == rows {
             levels.clear();
             values.clear();
-            (rows, _, _) = reader.read_records(BATCH_ROWS, Some(&mut levels), None, &mut values).map_err(unreadable)?;
+            rows = reader.read_records(BATCH_ROWS, Some(&mut levels), None, &mut values).map_err(damaged)?.0;
             (next_row, next_value) = (0, 0);
         }
         if levels.get(next_row).is_some_and(|&level| level < present) {
             row.push("");
         } else {
-            push(row, values.get(next_value).ok_or_else(|| unreadable("a column ends early"))?);
+            push(row, values.get(next_value).ok_or_else(|| damaged("a column ends early"))?);
             next_value += 1;
         }
         next_row += 1;
@@ -147,31 +190,54 @@ fn push_float(row: &mut OwnedRow, missing: bool, number: impl std::fmt::Display)
 }
 
 /// What a column's integers or bytes stand for. `nanos` is the length of a tick.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, PartialEq)]
 enum Meaning {
     Plain,
     Unsigned,
-    Decimal { scale: usize },
+    Decimal {
+        scale: usize,
+    },
+    HalfFloat,
+    Uuid,
     Date,
-    TimeOfDay { nanos: i128 },
-    Moment { nanos: i128, utc: bool },
+    TimeOfDay {
+        nanos: i128,
+    },
+    Duration {
+        nanos: i128,
+    },
+    /// An instant is written in the zone that the file names. A wall-clock time has no zone.
+    Moment {
+        nanos: i128,
+        zone: Option<TimeZone>,
+    },
 }
 
 impl Meaning {
-    fn of(column: &ColumnDescriptor) -> Self {
+    /// Parquet itself has no durations and no zones: Arrow records them beside its schema.
+    fn of(column: &ColumnDescriptor, arrow_type: Option<&ArrowType>) -> Self {
         use ConvertedType as Old;
         let tick = |unit: &TimeUnit| match unit {
             TimeUnit::MILLIS => 1_000_000,
             TimeUnit::MICROS => 1000,
             TimeUnit::NANOS => 1,
         };
+        let zone = Some(match arrow_type {
+            Some(ArrowType::Timestamp { zone }) => zone_named(zone).unwrap_or(TimeZone::UTC),
+            _ => TimeZone::UTC,
+        });
         match (column.logical_type_ref(), column.converted_type()) {
+            _ if let Some(&ArrowType::Duration { nanos }) = arrow_type => Meaning::Duration { nanos },
+            // Spark, Hive and Impala write instants so.
+            _ if column.physical_type() == parquet::basic::Type::INT96 => Meaning::Moment { nanos: 1000, zone },
             (Some(LogicalType::Timestamp(kind)), _) => {
-                Meaning::Moment { nanos: tick(&kind.unit), utc: kind.is_adjusted_to_u_t_c }
+                Meaning::Moment { nanos: tick(&kind.unit), zone: zone.filter(|_| kind.is_adjusted_to_u_t_c) }
             }
             (Some(LogicalType::Time(kind)), _) => Meaning::TimeOfDay { nanos: tick(&kind.unit) },
-            (_, Old::TIMESTAMP_MILLIS) => Meaning::Moment { nanos: 1_000_000, utc: true },
-            (_, Old::TIMESTAMP_MICROS) => Meaning::Moment { nanos: 1000, utc: true },
+            (Some(LogicalType::Float16), _) => Meaning::HalfFloat,
+            (Some(LogicalType::Uuid), _) => Meaning::Uuid,
+            (_, Old::TIMESTAMP_MILLIS) => Meaning::Moment { nanos: 1_000_000, zone },
+            (_, Old::TIMESTAMP_MICROS) => Meaning::Moment { nanos: 1000, zone },
             (_, Old::TIME_MILLIS) => Meaning::TimeOfDay { nanos: 1_000_000 },
             (_, Old::TIME_MICROS) => Meaning::TimeOfDay { nanos: 1000 },
             (_, Old::DATE) => Meaning::Date,
@@ -181,35 +247,55 @@ impl Meaning {
         }
     }
 
-    fn push_integer(self, row: &mut OwnedRow, number: i128) {
-        let civil = |nanos: i128| {
+    fn push_integer(&self, row: &mut OwnedRow, number: i128) {
+        let instant = |nanos: i128| {
             let since = SignedDuration::from_micros(i64::try_from(number * nanos / 1000).ok()?);
-            Timestamp::from_duration(since).ok().map(|instant| TimeZone::UTC.to_datetime(instant))
+            Timestamp::from_duration(since).ok()
         };
-        let pushed = match self {
+        let civil = |nanos: i128| instant(nanos).map(|instant| TimeZone::UTC.to_datetime(instant));
+        let pushed = match *self {
             Meaning::Date => civil(NANOS_PER_DAY).map(|civil| row.push(civil.date())),
             Meaning::TimeOfDay { nanos } => civil(nanos).map(|civil| row.push(civil.time())),
-            Meaning::Moment { nanos, utc } => {
-                civil(nanos).map(|civil| row.push(format_args!("{civil}{}", if utc { "Z" } else { "" })))
+            // With its unit, so that it cannot pass for a Unix time or a time of day.
+            Meaning::Duration { nanos } => return row.push(format_args!("{} s", (number * nanos) as f64 / 1e9)),
+            Meaning::Moment { nanos, zone: None } => civil(nanos).map(|civil| row.push(civil)),
+            Meaning::Moment { nanos, zone: Some(ref zone) } => {
+                instant(nanos).map(|instant| match zone.to_offset(instant) {
+                    offset if offset.is_zero() => row.push(instant),
+                    offset => row.push(instant.display_with_offset(offset)),
+                })
             }
-            Meaning::Decimal { scale: scale @ 1.. } => {
-                let digits = format!("{:01$}", number.unsigned_abs(), scale + 1);
-                let (whole, fraction) = digits.split_at(digits.len() - scale);
-                return row.push(format_args!("{}{whole}.{fraction}", if number < 0 { "-" } else { "" }));
-            }
+            Meaning::Decimal { scale } => return push_decimal(row, &number.to_string(), scale),
             _ => None,
         };
         pushed.unwrap_or_else(|| row.push(number));
     }
 
-    fn push_bytes(self, row: &mut OwnedRow, bytes: &[u8]) {
-        if let (Meaning::Decimal { .. }, 1..=16) = (self, bytes.len()) {
-            let sign = i128::from(bytes[0].cast_signed() >> 7);
-            return self.push_integer(row, bytes.iter().fold(sign, |number, &byte| number << 8 | i128::from(byte)));
-        }
-        match str::from_utf8(bytes) {
-            Ok(text) => row.push(text),
-            Err(_) => row.push(bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>()),
+    fn push_bytes(&self, row: &mut OwnedRow, bytes: &[u8], longest: usize) {
+        let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
+        match (self, bytes.len()) {
+            (&Meaning::Decimal { scale }, 1..=64) => {
+                push_decimal(row, &BigInt::from_signed_bytes_be(bytes).to_string(), scale);
+            }
+            (Meaning::HalfFloat, 2) => {
+                let number = half::f16::from_le_bytes([bytes[0], bytes[1]]);
+                push_float(row, number.is_nan(), number);
+            }
+            (Meaning::Uuid, 16) => {
+                row.push([0..4, 4..6, 6..8, 8..10, 10..16].map(|group| hex(&bytes[group])).join("-"))
+            }
+            _ => match str::from_utf8(bytes) {
+                Ok(text) => row.push_bytes(&bytes[..text.floor_char_boundary(longest)]),
+                Err(_) => row.push(hex(&bytes[..bytes.len().min(longest / 2)])),
+            },
         }
     }
+}
+
+/// Adds a whole number, of which the last `scale` digits are decimals.
+fn push_decimal(row: &mut OwnedRow, number: &str, scale: usize) {
+    let sign = if number.starts_with('-') { "-" } else { "" };
+    let digits = format!("{:0>1$}", &number[sign.len()..], scale + 1);
+    let (whole, fraction) = digits.split_at(digits.len() - scale);
+    row.push(format_args!("{sign}{whole}{}{fraction}", if scale > 0 { "." } else { "" }));
 }

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::mpsc;
 
 use super::{Mark, Row, Visit};
-use crate::import::Result;
+use crate::error::Result;
 
 /// Large enough that handing it over costs little, and small enough to stay in the cache.
 const BATCH_BYTES: usize = 256 << 10;
@@ -26,7 +26,7 @@ impl Batch {
     }
 
     fn is_full(&self) -> bool {
-        self.bytes.len() + size_of_val(&self.ends[..]) >= BATCH_BYTES
+        self.bytes.len() + size_of_val(&self.ends[..]) + self.rows.len() >= BATCH_BYTES
     }
 
     /// Leaves an empty batch that will not have to grow.
@@ -43,7 +43,7 @@ impl Batch {
         let (mut bytes, mut ends) = (&self.bytes[..], &self.ends[..]);
         self.rows.iter().map_while(move |&(line, mark, cells)| {
             let ends = ends.split_off(..cells)?;
-            Some(Row { line, bytes: bytes.split_off(..*ends.last()?)?, ends, mark })
+            Some(Row { line, bytes: bytes.split_off(..ends.last().map_or(0, |&end| end))?, ends, mark })
         })
     }
 }

@@ -17,12 +17,16 @@ pub enum Mark {
     NoLineEnd,
     /// The file ends inside a quoted field or a character.
     CutShort,
+    /// Some bytes do not fit the encoding, and were replaced with U+FFFD.
+    Garbled,
+    /// The line is not in the format of the file, and has no cells.
+    Malformed,
 }
 
 /// Cells of UTF-8, laid end to end.
 #[derive(Debug, Clone, Copy)]
 pub struct Row<'a> {
-    /// The line of the file, or the row of the sheet, from 1.
+    /// The line of the file, the row of the sheet, or the number of the record, from 1.
     pub line: u32,
     pub bytes: &'a [u8],
     pub ends: &'a [usize],
@@ -71,6 +75,13 @@ impl<'a> Row<'a> {
         !self.bytes.first().is_some_and(u8::is_ascii_graphic) && self.used() == 0
     }
 
+    /// The row with U+FFFD in place of the bytes that are not UTF-8.
+    pub fn garbled(&self) -> OwnedRow {
+        let mut row = OwnedRow { line: self.line, mark: Mark::Garbled, ..OwnedRow::default() };
+        (0..self.len()).for_each(|column| row.push(String::from_utf8_lossy(self.cell(column))));
+        row
+    }
+
     pub fn keep(self) -> OwnedRow {
         OwnedRow { line: self.line, bytes: self.bytes.into(), ends: self.ends.into(), mark: self.mark }
     }
@@ -82,7 +93,7 @@ pub struct OwnedRow {
     pub line: u32,
     bytes: Vec<u8>,
     ends: Vec<usize>,
-    mark: Mark,
+    pub mark: Mark,
 }
 
 impl OwnedRow {
@@ -99,8 +110,9 @@ impl OwnedRow {
         self.bytes.len() + size_of_val(&self.ends[..])
     }
 
-    pub(super) fn restart(&mut self, line: u32) {
+    pub fn restart(&mut self, line: u32) {
         self.line = line;
+        self.mark = Mark::None;
         self.bytes.clear();
         self.ends.clear();
     }
@@ -108,6 +120,13 @@ impl OwnedRow {
     /// Adds empty cells, so that the next is in `column`.
     pub(super) fn skip_to(&mut self, column: usize) {
         self.ends.resize(column.max(self.ends.len()), self.bytes.len());
+    }
+
+    /// Adds a cell that is UTF-8.
+    #[inline]
+    pub fn push_bytes(&mut self, cell: &[u8]) {
+        self.bytes.extend_from_slice(cell);
+        self.ends.push(self.bytes.len());
     }
 
     pub(super) fn push(&mut self, cell: impl std::fmt::Display) {

@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::*;
 
-const SCRAPS: [&str; 28] = [
+const SCRAPS: [&str; 36] = [
     "\"",
     "\"\"",
     ",",
@@ -37,8 +37,16 @@ const SCRAPS: [&str; 28] = [
     "Mar",
     "9999-12-31",
     "0000",
+    "{",
+    "}",
+    "[",
+    "]",
+    "\\",
+    "<",
+    "null",
+    " IST",
 ];
-const ARGS: [&str; 16] = [
+const ARGS: [&str; 22] = [
     "",
     "",
     "",
@@ -55,6 +63,12 @@ const ARGS: [&str; 16] = [
     "--date-order mdy --until 2024-03-20",
     "--where 2=F* --keep-case",
     "--encoding shift_jis",
+    "--year 2024",
+    "--year 2024 --time-zone written --blank keep",
+    "--keep 3,1 --where 3!=x",
+    "--count 4 --where 4<50",
+    "--time-format '%b %d %H:%M:%S %Z' --year 2024",
+    "--time-format ticks --since '8 March 2024'",
 ];
 
 /// `EVENTLENS_FUZZ=100` makes the random tests a hundred times as long.
@@ -88,25 +102,28 @@ fn damaged_files_cause_no_panic() {
     paths.sort();
     let mut files: Vec<_> = paths.iter().map(|path| std::fs::read(path).unwrap()).collect();
     files.push(binary::parquet_file());
+    files.extend(kinds::all().into_iter().map(|kind| kind.bytes));
+    files.extend(formats::samples());
     let mut accepted = 0;
-    for seed in 0..rounds(2000) {
+    for seed in 0..rounds(3000) {
         let random = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
         let mut bytes =
-            if seed % 3 == 0 { round_trip::random_log(random).0 } else { files.choose(random).unwrap().clone() };
+            if seed % 5 == 0 { round_trip::random_log(random).0 } else { files.choose(random).unwrap().clone() };
         (0..random.random_range(1..6)).for_each(|_| damage(&mut bytes, random));
         let args = *ARGS.choose(random).unwrap();
         let is_accepted = || match try_import(&bytes, args) {
-            Ok(Import { log, report, .. }) => {
-                assert_eq!(
-                    report.json(&log)["events"],
-                    report.rows_read - report.rows_filtered - report.rows_skipped()
-                );
+            Ok(import) => {
+                import.check_account();
+                let Import { log, report, .. } = import;
                 assert!(log.times.is_sorted() && report.text(&log).contains("log.csv"));
                 assert!(log.modes.iter().flat_map(|mode| &mode.labels).all(|label| !label.is_empty()));
                 true
             }
             Err(failure) => {
-                assert!(failure.error.to_string().starts_with("log.csv: "));
+                assert!(
+                    failure.to_string().starts_with("log.csv") && failure.kind() != ErrorKind::Internal,
+                    "{failure}"
+                );
                 false
             }
         };

@@ -18,7 +18,7 @@ fn a_wide_export_gives_its_start_time_and_its_labels() {
             row % 13
         )
     });
-    let shown = preview(&memory(text), &ReadOptions::default()).unwrap();
+    let shown = look(text, "");
     assert_eq!([shown.time.join(","), shown.modes.join(",")], ["Created Date", "Type,Borough"]);
     let reasons: Vec<_> = shown.columns.iter().map(|column| column.unsuitable.unwrap_or("-")).collect();
     let expected = "an id,a time,a time,part of a time,part of a time,-,-,a coordinate,a coordinate,a measurement,\
@@ -43,11 +43,13 @@ fn many_users_are_not_taken_for_ids() {
 
 #[test]
 fn a_preview_needs_no_time_and_no_modes() {
-    let shown = preview(&memory(case("no-time.csv")), &options(&["--modes", "absent"])).unwrap();
+    let shown = look(case("no-time.csv"), "--modes absent");
     assert_eq!((shown.rows[0].join("|"), shown.time.len(), shown.modes.len()), ("Fall|Northfield".into(), 0, 0));
-    assert_eq!(refusal(case("no-time.csv"), "", &["--time"]), Some(Question::TimeColumn));
+    assert_eq!(refusal(case("no-time.csv"), "", &["--time"]), Some(Setting::Time));
     let no_labels = lines("time,flag", 30, |row| format!("{},on", minute(row)));
-    assert_eq!(refusal(no_labels, "", &["\"flag\" is constant", "--modes"]), Some(Question::Modes));
+    let one_stream = import(no_labels, "");
+    assert!(one_stream.notes("(\"flag\" is constant), so all events are one stream. Choose some with --modes"));
+    assert_eq!(one_stream.entries(), ["all"; 30]);
 }
 
 #[test]
@@ -57,4 +59,37 @@ fn the_flight_sample_opens_with_no_option() {
         (import.log.event_count(), import.options.modes.join(",")),
         (27_059, "airline,origin,destination".into())
     );
+}
+
+#[test]
+fn a_guess_of_modes_costs_at_most_a_fiftieth_of_the_rows() {
+    let log = |rows: usize, is_blank: &dyn Fn(usize) -> bool| {
+        let zip = |row: usize| if is_blank(row) { String::new() } else { format!("z{}", row * row % 37) };
+        lines("time,zip,kind,town", rows, |row| format!("{},{},k{},t{}", minute(row), zip(row), row % 5, row % 3))
+    };
+    let often = import(log(1000, &|row| row % 8 == 0), "");
+    assert_eq!((often.options.modes.join(","), often.log.event_count()), ("kind,town".into(), 1000));
+    assert!(often.notes("\"zip\" was not taken as a mode") && often.notes("--blank keep"));
+    assert_eq!(import(log(1000, &|row| row % 100 == 0), "").options.modes, ["zip", "kind", "town"]);
+    // The head gives no sign of these.
+    let late = import(log(7000, &|row| row > 6000), "");
+    assert_eq!((late.options.modes.join(","), late.log.event_count()), ("kind,town".into(), 7000));
+
+    let kept = import(log(1000, &|row| row % 8 == 0), "--blank keep");
+    assert_eq!((kept.entries()[0].as_str(), kept.log.event_count()), ("(blank) × k0 × t0", 1000));
+    let only = import(lines("time,kind", 100, |row| format!("{},{}", minute(row), ["a", "b", "c", ""][row % 4])), "");
+    assert_eq!((only.log.event_count(), only.options.blank), (100, Some(Blank::Keep)));
+}
+
+#[test]
+fn cases_measurements_and_the_hour_are_no_modes() {
+    let text = lines("time,ref,wait,slot,__index_level_0__,kind", 900, |row| {
+        let hour = (row * 7 / 60 + 5) % 24;
+        format!("{},R{},{} ms,{hour},{},k{}", minute(row), row / 3, row * row % 41, row % 300, row % 5)
+    });
+    let reasons: Vec<_> = look(text, "").columns.iter().map(|column| column.unsuitable.unwrap_or("-")).collect();
+    assert_eq!(reasons, ["a time", "a case number", "a measurement", "part of a time", "a row number", "-"]);
+    let by_label =
+        lines("time,shop,kind", 900, |row| format!("{},s{},k{}", minute(row % 30 * 30 + row / 30), row / 30, row % 7));
+    assert_eq!(import(by_label, "").options.modes, ["shop", "kind"]);
 }

@@ -52,13 +52,28 @@ fn progress_rises_and_cancelling_stops_the_pass() {
     read(&source, &options, &progress).unwrap();
     assert_eq!(progress.fraction(), 1.0);
 
-    let (mut table, mut rows) = (Table::open(&source, &options, &progress).unwrap(), 0);
-    let outcome = table.scan(Some(&[0]), &progress, &mut |_| {
+    let parts = Parts::of(&source, &progress).unwrap();
+    let mut table = Joined::open(&parts, TableRules::default(), &progress).unwrap();
+    let mut rows = 0;
+    let outcome = table.scan(0, Some(&[0]), &|share| progress.report(share), &progress, |_| {
         rows += 1;
         progress.cancel();
         Ok(std::ops::ControlFlow::Continue(()))
     });
-    assert!(outcome.unwrap_err().error.is_cancelled());
+    assert!(outcome.unwrap_err().is_cancelled());
     assert!(rows < 100_000 && progress.fraction() > 0.0 && progress.fraction() < 1.0);
-    assert!(read(&source, &options, &progress).unwrap_err().error.is_cancelled());
+    assert!(read(&source, &options, &progress).unwrap_err().is_cancelled());
+}
+
+#[test]
+fn nesting_and_counts_have_limits() {
+    let nested =
+        |depth: usize| format!("{{\"time\":\"2024-03-02\",\"a\":{}1{}}}\n", "{\"a\":".repeat(depth), "}".repeat(depth));
+    assert_eq!(import(nested(60), "").log.event_count(), 1);
+    refusal(nested(100_000), "", &["Line 1", "64 levels"]);
+    let packed = |depth| (0..depth).fold(case("clean.csv"), |bytes, _| gzip(&bytes));
+    assert_eq!(import(packed(4), "").log.event_count(), 60);
+    refusal(packed(12), "", &["limit of 8 archives"]);
+    refusal(format!("{{\"time\":\"{}\"}}\n", "x".repeat(3 * MAX_ROW_BYTES)), "", &["Line 1", "limit"]);
+    refusal("time,kind,n\n2024-03-02,a,1e15\n", "--count n", &["100,000,000 events"]);
 }

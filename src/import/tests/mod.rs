@@ -1,9 +1,14 @@
 //! Whole files, read as the command line reads them.
 
 mod binary;
+mod builder;
+mod columns;
+mod formats;
 mod fuzz;
 mod guesses;
+mod kinds;
 mod limits;
+mod parts;
 mod reports;
 mod round_trip;
 mod tables;
@@ -15,6 +20,7 @@ use clap::Parser;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::message::{Face, Setting};
 
 fn cases_folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/import-cases")
@@ -47,11 +53,11 @@ fn every_import_case_gives_what_is_expected() {
                     assert_eq!(&found[key], value, "{key} of {file}");
                 }
                 assert_eq!(found["rows_skipped"], *expected.get("rows_skipped").unwrap_or(&json!(0)), "{file}");
-                let shown = preview(&source, &options(&args)).unwrap();
+                let shown = preview(&source, &options(&args), &Progress::default()).unwrap();
                 assert_eq!((shown.time, shown.modes), (import.options.time, import.options.modes), "{file}");
             }
             (Err(failure), Some(words)) => {
-                let message = failure.error.to_string().to_lowercase();
+                let message = failure.worded(Face::CommandLine).to_lowercase();
                 assert!(message.starts_with(file), "{message}");
                 assert!(words.iter().all(|word| message[file.len()..].contains(word.as_str().unwrap())), "{message}");
             }
@@ -72,18 +78,17 @@ fn try_import(bytes: impl AsRef<[u8]>, args: &str) -> Result<Import> {
 #[track_caller]
 fn import(bytes: impl AsRef<[u8]>, args: &str) -> Import {
     let import = try_import(bytes, args).unwrap();
-    let report = &import.report;
-    assert_eq!(report.rows_read, import.log.event_count() + report.rows_filtered + report.rows_skipped());
+    import.check_account();
     import
 }
 
-/// Checks that a file is refused with all of `words`, and gives the question that is asked.
+/// Checks that a file is refused with all of `words`, and gives the setting that its remedy names first.
 #[track_caller]
-fn refusal(bytes: impl AsRef<[u8]>, args: &str, words: &[&str]) -> Option<Question> {
+fn refusal(bytes: impl AsRef<[u8]>, args: &str, words: &[&str]) -> Option<Setting> {
     let failure = try_import(bytes, args).map(|import| import.report).unwrap_err();
-    let message = failure.error.to_string();
-    assert!(message.starts_with("log.csv: ") && words.iter().all(|word| message.contains(word)), "{message}");
-    failure.question
+    let message = failure.worded(Face::CommandLine);
+    assert!(message.starts_with("log.csv") && words.iter().all(|word| message.contains(word)), "{message}");
+    Some(failure.remedy()?.settings().next()?.0)
 }
 
 fn case(file: &str) -> Vec<u8> {
@@ -106,7 +111,19 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
     packed
 }
 
+fn look(bytes: impl AsRef<[u8]>, args: &str) -> Preview {
+    preview(&memory(bytes), &options(&shlex::split(args).unwrap()), &Progress::default()).unwrap()
+}
+
 impl Import {
+    /// The rows are counted as they come, apart from what becomes of them, so one that is lost shows here.
+    #[track_caller]
+    fn check_account(&self) {
+        let Self { log, report, .. } = self;
+        let rows: std::collections::HashSet<_> = (0..log.event_count()).map(|event| log.place(event)).collect();
+        assert_eq!(report.rows_read, rows.len() + report.rows_filtered + report.rows_skipped(), "{report:?}");
+    }
+
     fn times(&self) -> Vec<String> {
         self.log.times.iter().map(|&time| self.log.clock.iso(time)).collect()
     }
@@ -120,6 +137,6 @@ impl Import {
     }
 
     fn notes(&self, words: &str) -> bool {
-        self.report.notes.iter().any(|note| note.contains(words))
+        self.report.worded_notes().iter().any(|note| note.contains(words))
     }
 }

@@ -68,15 +68,58 @@ fn ties_duplicates_outages_and_strays_are_found() {
         |step: &dyn Fn(usize) -> usize| lines("time,kind", 2000, |row| format!("{},k{}", minute(step(row)), row % 3));
     assert!(import(log(&|row| row + row / 1000 * 500), "").notes("a gap of 2.4 days"));
     assert!(!import(log(&|row| row + row / 120 * 86), "").notes("gap"), "nights are no outages");
-    assert!(import(log(&|row| row) + "1900-01-01T00:00,k1\n", "").notes("before the rest, such as 1 January 1900"));
+    assert!(import(log(&|row| row) + "2024-01-01T00:00,k1\n", "").notes("before the rest, such as 1 January 2024"));
 }
 
 #[test]
 fn options_round_trip_through_their_arguments() {
     let line = "--time a,b --modes=-c,d --where e=f* --where g=h --since=-5 --until 9 --time-format %Y \
                 --date-order mdy --time-unit min --time-zone=-05:00 --resolution 300 --delimiter tab --encoding gbk \
-                --header no --sheet Log --keep-case";
+                --header no --sheet Log --count n --keep x,y --blank keep --year 2024 --keep-case";
     let args = shlex::split(line).unwrap();
     assert_eq!(options(&args).to_args(), args);
     assert!(ReadOptions::default().to_args().is_empty());
+}
+
+#[test]
+fn dates_years_from_the_rest_are_set_aside_unless_a_bound_asks_for_them() {
+    let sound = lines("time,kind", 200, |row| format!("{},k{}", minute(row), row % 3));
+    let text =
+        sound.clone() + &"1900-01-01T00:00:00,k0\n".repeat(9) + "2014-03-01T09:00:01,old\n2204-03-01T09:00:00,k1\n";
+    let cleaned = import(&text, "");
+    assert_eq!((cleaned.times(), cleaned.log.resolution), (import(&sound, "").times(), 420.0));
+    assert_eq!((cleaned.report.rows_skipped(), cleaned.log.modes[0].labels.len()), (11, 3));
+    assert!(cleaned.notes("To keep them, give --since 1900-01-01") && cleaned.notes("--until 2204-03-01"));
+    assert_eq!(import(&text, "--since 1900-01-01").log.event_count(), 210);
+    let sparse =
+        lines("time,kind", 60, |row| format!("{}-06-01,k{}", if row == 0 { 1906 } else { 1950 + row }, row % 3));
+    assert_eq!(import(sparse, "").log.event_count(), 60);
+}
+
+#[test]
+fn filters_compare_numbers() {
+    let text = "time,kind,size\n1,a,9\n2,b,10\n3,a,10.0\n4,b,200\n5,a,\n6,b,-1e1\n";
+    let kept = |filters: &str| import(text, &format!("--time time --modes kind {filters}")).times().concat();
+    assert_eq!(kept("--where size>=10"), "234");
+    assert_eq!(kept("--where 'size > 9' --where size<200"), "23");
+    assert_eq!(kept("--where size<=9"), "16");
+    assert_eq!(kept("--where size!=10"), "1456");
+    assert_eq!(kept("--where kind!=A"), "246");
+    refusal(text, "--where size>big", &["no number"]);
+    refusal(text, "--where weight>1", &["no column \"weight\"", "--where"]);
+    assert_eq!(import("time;kind;size\n1;a;1,250\n2;b;3\n", "--where size<2").times(), ["1"]);
+    assert_eq!(import("time,kind,age>65\n1,a,yes\n2,b,no\n", "--where age>65=no").times(), ["2"]);
+}
+
+#[test]
+fn a_bound_is_read_as_a_cell_is() {
+    let text = "time,kind\n13/03/2024 10:00 +0100,a\n01/04/2024 10:00 +0200,b\n02/04/2024 10:00 +0200,a\n";
+    let kept = |args| import(text, args).log.lines;
+    assert_eq!(kept("--since '1 April 2024'"), [3, 4]);
+    assert_eq!(kept("--to 01/04/2024"), [2, 3]);
+    assert_eq!(kept("--until 2024-03"), [2]);
+    assert_eq!(kept("--from 2024-04-01T10:00+02:00 --until 9999-12-31"), [3, 4]);
+    assert_eq!(kept("--since 2024-04-01T08:01Z --time-zone Europe/Paris"), [4]);
+    assert_eq!(import("time,kind\n1709398620,a\n1709398680,b\n", "--since 1709398680").log.lines, [3]);
+    refusal(case("clean.csv"), "--since 02/03/2024", &["--since", "day or its month first"]);
 }

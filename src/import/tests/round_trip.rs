@@ -88,7 +88,7 @@ fn tables_survive_every_dialect_and_time_format() {
     for seed in 0..fuzz::rounds(500) {
         let (bytes, events) = random_log(&mut Xoshiro256PlusPlus::seed_from_u64(seed));
         let start = bytes[..200].escape_ascii();
-        let import = try_import(&bytes, "").unwrap_or_else(|failure| panic!("seed {seed}: {}\n{start}", failure.error));
+        let import = try_import(&bytes, "").unwrap_or_else(|failure| panic!("seed {seed}: {}\n{start}", failure));
         let found: Vec<_> = import.log.times.iter().copied().zip(import.entries()).collect();
         let as_written = found == events && import.log.clock == Clock::Calendar && import.skips().is_empty();
         assert!(as_written, "seed {seed}: {:?}\n{start}", import.report);

@@ -23,8 +23,9 @@ fn a_stray_quote_swallows_no_rows() {
     let import = import(text, "");
     assert_eq!(import.entries(), ["\"Big × x", "5\" pipe × y", "a, b × x", "\"c × y"]);
     assert!(import.notes("never closes was taken as an ordinary character in 2 rows, first on line 2"));
+    // Two quotes that make valid CSV are taken at their word, and the report points there.
     let paired = super::import("time,kind,place\n1,\"a,x\n2,b,y\n3,c\",x\n", "");
-    assert_eq!(paired.entries(), ["\"a × x", "b × y", "c\" × x"]);
+    assert!(paired.log.event_count() == 1 && paired.notes("runs over several lines in 1 row, first on line 2"));
 }
 
 #[test]
@@ -92,8 +93,8 @@ fn headers_of_programs_line_up_with_their_rows() {
 #[test]
 fn chosen_columns_match_loosely_and_a_missing_one_lists_the_rest() {
     assert_eq!(import(clean(), "--time ' TIME' --modes Place,KIND").options.modes, ["place", "kind"]);
-    let words = ["--modes names \"town\"", "\"time\", \"kind\" and \"place\""];
-    assert_eq!(refusal(clean(), "--modes town", &words), Some(Question::Modes));
+    let words = ["no column \"town\". Give --modes", "\"time\", \"kind\" and \"place\""];
+    assert_eq!(refusal(clean(), "--modes town", &words), Some(Setting::Modes));
     refusal(clean(), "--modes kind,Kind", &["twice"]);
     let odd_names = import("time,\"a, b\",x,x\n2024-03-02,1,2,3\n", "--modes 'a, b,x (4)'");
     assert_eq!(odd_names.entries(), ["1 × 3"]);
@@ -103,7 +104,7 @@ fn chosen_columns_match_loosely_and_a_missing_one_lists_the_rest() {
 fn bytes_that_do_not_fit_name_the_encoding() {
     let mut late = lines("time,kind", 9000, |row| format!("{},k{}", minute(row), row % 3)).into_bytes();
     late.extend(b"2024-06-01,S\xFCd\n");
-    assert_eq!(refusal(&late, "", &["Line 9002", "UTF-8 encoding", "--encoding"]), Some(Question::Encoding));
+    assert_eq!(refusal(&late, "", &["Line 9002", "UTF-8 encoding", "--encoding"]), Some(Setting::Encoding));
     assert_eq!(import(&late, "--encoding latin-1").entries()[9000], "Süd");
     refusal(&late, "--encoding shift_jis", &["Line 9002", "Shift_JIS"]);
     refusal(&late, "--encoding klingon", &["not an encoding"]);
@@ -117,16 +118,39 @@ fn bytes_that_do_not_fit_name_the_encoding() {
 fn what_is_no_table_is_named() {
     refusal("", "", &["empty"]);
     refusal(" \n\n", "", &["no events"]);
-    refusal("[\n {\"time\": 1}]", "", &["JSON"]);
+    refusal("[[\"time\", 1]]", "", &["JSON", "orient"]);
+    refusal(b"ARROW1\0\0", "", &["Feather", "to_parquet"]);
+    refusal(b"SQLite format 3\0", "", &["SQLite", "sqlite3 -csv"]);
     refusal("<!DOCTYPE html>", "", &["web page"]);
     refusal(b"\xD0\xCF\x11\xE0\xA1\xB1", "", &[".xls"]);
     refusal(&case("calls.csv.gz")[..300], "", &["cut short"]);
-    assert_eq!(refusal("time^kind\n1^a\n2^b\n", "", &["one column"]), Some(Question::Delimiter));
+    assert_eq!(refusal("time^kind\n1^a\n2^b\n", "", &["one column"]), Some(Setting::Delimiter));
     assert_eq!(import("time^kind\n1^a\n2^b\n", "--delimiter ^").entries(), ["a", "b"]);
 
     let message = |path: &Path| read_log(path, &ReadOptions::default()).unwrap_err().to_string();
-    assert!(message(&cases_folder()).contains("is a folder"));
+    assert!(message(tempfile::tempdir().unwrap().path()).contains("no file that may be a log"));
     assert!(message(&cases_folder().join("absent.csv")).contains("absent.csv"));
     #[cfg(unix)]
     assert!(message(Path::new("/dev/null")).contains("pipe or a device"));
+}
+
+#[test]
+fn a_second_header_moves_the_columns_or_is_refused_with_its_line() {
+    let joined = |header: &str| format!("time,kind,place\n2024-03-01,a,x\n2024-03-02,b,y\n{header}\nx,2024-03-03,b\n");
+    for header in ["place,time,kind", "\u{FEFF}\"PLACE\",Time,kind"] {
+        assert_eq!(import(joined(header), "").entries(), ["a × x", "b × y", "b × x"]);
+    }
+    refusal(joined("town,time,kind"), "", &["line 4", "lacks \"place\""]);
+}
+
+#[test]
+fn bytes_that_are_no_text_matter_only_in_a_column_that_is_used() {
+    let row = |row: usize| {
+        [format!("{},k{},", minute(row), row % 3).as_bytes(), &[1, 0xFF, row as u8 | 0x80], b"\n"].concat()
+    };
+    let text = [b"time,kind,blob\n".to_vec(), (0..40).flat_map(row).collect()].concat();
+    assert!(import(&text, "").notes("not used has bytes that are no text in 40 rows"));
+    refusal(&text, "--keep blob", &["Line 2", "--encoding"]);
+    let padded = lines("time,kind", 40, |row| format!("{},k{}{}", minute(row), row % 3, "\0".repeat(60)));
+    assert_eq!(import(padded, "").entries()[..2], ["k0", "k1"]);
 }

@@ -40,6 +40,11 @@ fn one_moment_in_many_spellings() {
         "venerdì 22 marzo 2024 16.57",
         "22 mrt. 2024 16:57",
         "2024年3月22日 16:57",
+        "22/03/2024 04:57:00 p.\u{A0}m.",
+        "2024-03-22 16:57:00:000",
+        "2024-03-23 01:57:00 JST",
+        "638467234200000000",
+        "133556002200000000",
         "1711126620",
         "1711126620000",
         "1711126620000000000",
@@ -87,9 +92,10 @@ fn the_last_row_can_settle_the_order_of_day_and_month() {
 
 #[test]
 fn dates_that_read_both_ways_ask() {
-    let question = refusal(case("ambiguous-dates.csv"), "", &["line 2", "--date-order dmy"]);
-    let [example, day_first, month_first] = ["02/03/2024 16:57", "2 March 2024", "3 February 2024"].map(String::from);
-    assert_eq!(question, Some(Question::DateOrder { example, day_first, month_first }));
+    assert_eq!(refusal(case("ambiguous-dates.csv"), "", &["line 2", "--date-order dmy"]), Some(Setting::DateOrder));
+    let error = try_import(case("ambiguous-dates.csv"), "").unwrap_err();
+    let readings = [("dmy", "2 March 2024 (day first)".into()), ("mdy", "3 February 2024 (month first)".into())];
+    assert_eq!((error.kind(), &error.doubt().unwrap().readings[..]), (ErrorKind::Ambiguous, &readings[..]));
     refusal(log_of(&["13/03/2024", "03/14/2024", "02/03/2024"]), "", &["both orders", "line 2", "line 3"]);
     refusal(log_of(&["13/03/2024", "14/03/2024"]), "--date-order mdy", &["cannot be read", "--date-order"]);
     assert_eq!(times(&["03/03/2024", "04/04/2024"], ""), ["2024-03-03T00:00:00", "2024-04-04T00:00:00"]);
@@ -118,7 +124,7 @@ fn plain_numbers_have_a_unit_only_if_it_is_given() {
 #[test]
 fn numbers_that_read_two_ways_ask() {
     let cells = ["999", "1,250"];
-    assert_eq!(refusal(log_of(&cells), "", &["\"1,250\" on line 3", "decimal-comma"]), Some(Question::TimeFormat));
+    assert_eq!(refusal(log_of(&cells), "", &["\"1,250\" on line 3", "decimal-comma"]), Some(Setting::TimeFormat));
     assert_eq!(times(&cells, "--time-format number"), ["999", "1250"]);
     assert_eq!(times(&cells, "--time-format decimal-comma"), ["1.25", "999"]);
     refusal(case("excel-serials.csv"), "", &["2 March 2024, 16:57", "--time-format excel"]);
@@ -134,6 +140,11 @@ fn a_date_column_joins_a_column_of_hours_or_digits() {
         ("time", ["0", "0.70625"], "16:57:00"),
         ("at", ["1899-12-30 00:00", "1899-12-30 16:57"], "16:57:00"),
         ("at", ["12 AM", "4 PM"], "16:00:00"),
+        ("at", ["02.05", "16.57"], "16:57:00"),
+        ("time", ["2.05", "16.5"], "16:50:00"),
+        ("time", ["2.25", "16.95"], "16:57:00"),
+        ("time", ["02.05.10", "16.57.30"], "16:57:30"),
+        ("at", ["2h", "16h57"], "16:57:00"),
     ];
     for (name, cells, last) in clocks {
         let text = lines(&format!("date,kind,{name}"), 2, |row| format!("2024-03-0{},k{row},{}", row + 1, cells[row]));
@@ -157,4 +168,55 @@ fn parts_in_columns_of_their_own_and_patterns() {
     assert_eq!(by_day_of_year.times(), ["2024-03-02T16:00:00", "2024-03-03T01:00:00"]);
     refusal(log_of(&["2024~062", "2024~063"]), "", &["\"2024~062\"", "--time-format"]);
     refusal(log_of(&["2024-03-02"]), "--time time --modes kind --time-format yyyy", &["not a time format"]);
+}
+
+#[test]
+fn a_clock_in_an_unknown_form_is_never_dropped_in_silence() {
+    let text =
+        |name| lines(&format!("date,{name},kind"), 20, |row| format!("2024-03-{:02},{row}~30,k{}", row + 1, row % 2));
+    refusal(text("time"), "", &["\"2024-03-01 0~30\" on line 2", "--time date takes the dates alone"]);
+    assert_eq!(import(text("time"), "--time date,time --time-format '%F %H~%M'").times()[1], "2024-03-02T01:30:00");
+    assert!(import(text("call time"), "").notes("column \"call time\" may hold the time of day"));
+}
+
+#[test]
+fn a_local_midnight_in_utc_keeps_its_day() {
+    let read = |dates: [&str; 2], args| {
+        try_import(format!("date,time,kind\n{},09:30,a\n{},09:30,b\n", dates[0], dates[1]), args)
+    };
+    let auckland = ["2024-03-01T11:00:00Z", "2024-07-01T12:00:00Z"];
+    for (dates, args) in [
+        (["2024-03-01T23:00:00Z", "2024-07-01T22:00:00Z"], ""),
+        (["2024-03-02T05:00:00Z", "2024-07-02T04:00:00Z"], ""),
+        (["2024-03-02T00:00:00Z", "2024-07-02T00:00:00Z"], "--time-zone America/New_York"),
+        (["1709305200000", "1719846000000"], ""),
+        (auckland, "--time-zone Pacific/Auckland"),
+    ] {
+        assert_eq!(read(dates, args).unwrap().times(), ["2024-03-02T09:30:00", "2024-07-02T09:30:00"], "{dates:?}");
+    }
+    assert_eq!(read(auckland, "").unwrap_err().kind(), ErrorKind::Ambiguous);
+}
+
+#[test]
+fn an_abbreviation_means_what_it_does_in_the_zone_that_is_asked_for() {
+    let noon = ["2024-07-15T12:00:00"];
+    for (name, zone) in
+        [("CST", "Asia/Shanghai"), ("IST", "Asia/Kolkata"), ("IST", "Europe/Dublin"), ("BST", "written")]
+    {
+        assert_eq!(times(&[&format!("2024-07-15 12:00 {name}")], &format!("--time-zone {zone}")), noon);
+    }
+    assert_eq!(times(&["2024~07~15 14h CEST"], "--time-format '%Y~%m~%d %Hh %Z'"), noon);
+    assert_eq!(refusal(log_of(&["2024-07-15 12:00 IST"]), "", &["line 2", "several zones"]), Some(Setting::TimeZone));
+}
+
+#[test]
+fn dates_without_a_year_run_on_over_new_year_in_either_order() {
+    let mut cells = ["Dec 31 23:00:00", "Jan  1 01:00:00", "Dec 31 23:59:59", "Feb 29 08:00:00"];
+    let expected = ["2023-12-31T23:00:00", "2023-12-31T23:59:59", "2024-01-01T01:00:00", "2024-02-29T08:00:00"];
+    assert_eq!(times(&cells, "--year 2023"), expected);
+    cells.reverse();
+    assert_eq!(times(&cells, "--year 2023"), expected);
+    assert_eq!(times(&["0302 16:57"], "--year 2024 --time-format '%m%d %H:%M'"), ["2024-03-02T16:57:00"]);
+    assert_eq!(refusal(log_of(&cells), "", &["no year"]), Some(Setting::Year));
+    refusal(log_of(&["Nov 1 10:00", "Feb 1 10:00"].repeat(9)), "--year 2024", &["in no order"]);
 }

@@ -1,19 +1,18 @@
-//! Reads each row's time, and learns from the whole column whether its format was right.
+//! Reads each row's time, and gathers what the whole column says about its format.
 
-use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::fmt::strtime;
-use jiff::tz::TimeZone;
 
-use super::format::{BareClock, Notation, TimeFormat, today};
+use super::clock_column::{BareClock, loose_clock};
+use super::format::{Notation, TimeFormat, today};
 use super::number::{self, Scale};
-use super::vote::{Verdict, Vote, Way, Witness};
+use super::vote::{Vote, Witness};
 use super::written::{self, DateKind, Stamp, WrittenDate};
-use crate::events::civil_seconds;
-use crate::import::failure::quoted;
+use super::years::Years;
+use super::zone::{Abbreviation, Offset, Zone, zone_named};
+use crate::events::{Clock, civil_seconds};
 use crate::import::table::Row;
-use crate::import::{Question, ReadError, Result};
-use crate::text::{self, DAY, HOUR};
+use crate::text::{self, DAY, HOUR, number_readings};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum NoTime {
@@ -24,29 +23,50 @@ pub enum NoTime {
 /// A time before it is moved to the zone that shows it.
 struct Reading {
     seconds: f64,
-    offset: Option<i32>,
+    offset: Option<Offset>,
 }
 
 /// How many cells were written in each way that the report mentions.
 #[derive(Default)]
-struct Seen {
-    instants: usize,
-    zoneless: usize,
-    plain_dates: usize,
-    either_order_dates: usize,
-    short_years: usize,
-    with_clock: usize,
-    without_clock: usize,
+pub(super) struct Seen {
+    pub instants: usize,
+    /// The instants that are not written in UTC.
+    pub local_instants: usize,
+    pub zoneless: usize,
+    pub plain_dates: usize,
+    pub either_order_dates: usize,
+    pub short_years: usize,
+    pub yearless: usize,
+    pub with_clock: usize,
+    pub without_clock: usize,
+    /// Unix times, by [`number::epoch_unit`].
+    pub epoch_units: [usize; 4],
+    /// The bare times of day, by [`BareClock::least`].
+    pub bare_clocks: [usize; BareClock::ALL.len()],
+    /// The first name of a zone that was taken at its usual offset.
+    pub abbreviation: Option<&'static Abbreviation>,
+}
+
+/// What a time lacks, that only the user can give.
+#[derive(Clone, Copy)]
+pub(super) enum Lack {
+    Year,
+    /// The zone that an abbreviation stands for.
+    Zone(&'static str),
+    /// The side of the date line that a midnight was on.
+    DateLine,
 }
 
 pub struct TimeReader<'a> {
-    format: &'a TimeFormat,
-    today: Date,
-    is_utc: bool,
-    vote: Vote,
-    /// The bare times of day, counted by the first [`BareClock`] that can write them.
-    bare_clocks: [usize; 4],
-    seen: Seen,
+    pub(super) format: &'a TimeFormat,
+    /// Two-digit years are the latest that are not after this.
+    pub(super) today: Date,
+    /// The file that the rows are in, where there are several.
+    pub file: Option<String>,
+    pub(super) vote: Vote,
+    pub(super) seen: Seen,
+    pub(super) years: Option<Years>,
+    pub(super) lack: Option<(Lack, Witness)>,
     /// The last date and its midnight, as most rows share their date with the one before.
     last_date: Option<(WrittenDate, f64)>,
     joined: Vec<u8>,
@@ -57,10 +77,11 @@ impl<'a> TimeReader<'a> {
         Self {
             format,
             today: today(),
-            is_utc: format.zone == TimeZone::UTC,
+            file: None,
             vote: Vote::default(),
-            bare_clocks: [0; 4],
             seen: Seen::default(),
+            years: format.first_year.map(Years::new),
+            lack: None,
             last_date: None,
             joined: Vec::new(),
         }
@@ -74,7 +95,7 @@ impl<'a> TimeReader<'a> {
             (&[date, clock], Notation::Dates { .. } | Notation::Number(_)) => self.date_and_clock(row, date, clock),
             _ => self.parts(row),
         };
-        reading.and_then(|reading| self.shown(reading)).ok_or_else(|| {
+        reading.and_then(|reading| self.shown(reading, row)).ok_or_else(|| {
             if format.columns.iter().any(|&column| row.text(column).is_empty()) {
                 NoTime::Blank
             } else {
@@ -88,6 +109,12 @@ impl<'a> TimeReader<'a> {
         self.format.columns.iter().map(|&column| row.text(column)).collect::<Vec<_>>().join(" ")
     }
 
+    #[cold]
+    fn lacks<T>(&mut self, lack: Lack, cell: &[u8], line: u32) -> Option<T> {
+        self.lack.get_or_insert_with(|| (lack, Witness::new(cell, text::place(line, self.file.as_deref()))));
+        None
+    }
+
     #[inline]
     fn cell(&mut self, cell: &[u8], line: u32) -> Option<Reading> {
         match self.format.notation {
@@ -99,18 +126,20 @@ impl<'a> TimeReader<'a> {
                 Some(Reading { seconds: midnight + seconds.unwrap_or(0.0), offset })
             }
             Notation::Number(scale) => {
-                let mut readings = number::readings(cell);
-                if let (Scale::Unix(_) | Scale::Serial, [Some(point), Some(comma)]) = (scale, readings) {
-                    // Neither kind of date is below a thousand, so the mark groups thousands.
+                let mut readings = number_readings(cell);
+                if let (Clock::Calendar, [Some(point), Some(comma)]) = (scale.clock(), readings) {
+                    // No kind of date is below a thousand, so the mark groups thousands.
                     readings = [Some(point.max(comma)); 2];
                 }
-                let number = self.vote.cast(readings, self.format.way, line, cell)?;
-                Some(Reading {
-                    seconds: scale.time(number, cell)?,
-                    offset: matches!(scale, Scale::Unix(_)).then_some(0),
-                })
+                let number =
+                    self.vote.cast(readings, self.format.way, || text::place(line, self.file.as_deref()), cell)?;
+                let seconds = scale.time(number, cell)?;
+                if scale == Scale::Epoch {
+                    self.seen.epoch_units[number::epoch_unit(number)] += 1;
+                }
+                Some(Reading { seconds, offset: scale.is_instant().then_some(Offset::UTC) })
             }
-            Notation::Pattern(ref pattern) => self.by_pattern(pattern, cell.trim_ascii()),
+            Notation::Pattern(ref pattern) => self.by_pattern(pattern, cell.trim_ascii(), line),
             Notation::Duration => {
                 let stamp = written::parse(cell).filter(|stamp| stamp.date.is_none())?;
                 Some(Reading { seconds: stamp.seconds?, offset: None })
@@ -120,12 +149,14 @@ impl<'a> TimeReader<'a> {
 
     #[inline]
     fn midnight(&mut self, mut date: WrittenDate, cell: &[u8], line: u32) -> Option<f64> {
-        if date.kind == DateKind::EitherOrder {
-            let readings = [date, date.swapped()].map(|date| (date.month <= 12).then_some(date));
-            date = self.vote.cast(readings, self.format.way, line, cell)?;
-            self.seen.either_order_dates += 1;
-        } else {
-            self.seen.plain_dates += 1;
+        match date.kind {
+            DateKind::EitherOrder => {
+                let readings = [date, date.swapped()].map(|date| (date.month <= 12).then_some(date));
+                date = self.vote.cast(readings, self.format.way, || text::place(line, self.file.as_deref()), cell)?;
+                self.seen.either_order_dates += 1;
+            }
+            DateKind::NoYear => date.year = self.year_of(date.month, cell, line)? as u16,
+            _ => self.seen.plain_dates += 1,
         }
         self.seen.short_years += usize::from(date.short_year);
         if self.last_date.is_none_or(|(last, _)| last != date) {
@@ -134,56 +165,84 @@ impl<'a> TimeReader<'a> {
         self.last_date.map(|(_, midnight)| midnight)
     }
 
-    fn by_pattern(&self, pattern: &str, cell: &[u8]) -> Option<Reading> {
-        let mut parts = strtime::parse(pattern, cell).ok()?;
-        if let Some(instant) = parts.timestamp() {
-            return Some(Reading { seconds: instant.as_duration().as_secs_f64(), offset: Some(0) });
+    fn year_of(&mut self, month: u8, cell: &[u8], line: u32) -> Option<i16> {
+        self.seen.yearless += 1;
+        match &mut self.years {
+            Some(years) => Some(years.of(month)),
+            None => self.lacks(Lack::Year, cell, line),
         }
-        if parts.day().is_none() && parts.month().is_some() {
-            parts.set_day(Some(1)).ok()?;
+    }
+
+    fn by_pattern(&mut self, pattern: &str, cell: &[u8], line: u32) -> Option<Reading> {
+        // jiff reads no abbreviations, so the cell's own goes into the pattern as plain text.
+        let mut named = None;
+        let mut parts = if pattern.contains("%Z") {
+            let mut words = cell.rsplit(|byte| !byte.is_ascii_alphabetic());
+            let word = words.find(|word| Offset::named(word).is_some())?;
+            named = Offset::named(word);
+            strtime::parse(pattern.replace("%Z", str::from_utf8(word).ok()?), cell).ok()?
+        } else {
+            strtime::parse(pattern, cell).ok()?
+        };
+        if let Some(instant) = parts.timestamp() {
+            return Some(Reading { seconds: instant.as_duration().as_secs_f64(), offset: Some(Offset::UTC) });
+        }
+        if let Some(month) = parts.month() {
+            parts.set_day(parts.day().or(Some(1))).ok()?;
+            if parts.year().is_none() {
+                parts.set_year(Some(self.year_of(month as u8, cell, line)?)).ok()?;
+            }
         }
         let mut date = parts.to_date().ok()?;
         if pattern.contains("%y") || pattern.contains("%D") {
-            let (year, month, day) = (date.year() as u16 % 100, date.month() as u8, date.day() as u8);
+            let year = date.year() as u16 % 100;
+            let month = date.month() as u8;
+            let day = date.day() as u8;
             date = WrittenDate { year, short_year: true, month, day, kind: DateKind::Plain }.resolve(self.today)?;
         }
-        let seconds = civil_seconds(date.to_datetime(parts.to_time().ok()?));
-        Some(Reading { seconds, offset: parts.offset().map(|offset| offset.seconds()) })
+        *if parts.hour().is_some() { &mut self.seen.with_clock } else { &mut self.seen.without_clock } += 1;
+        let civil = date.to_datetime(parts.to_time().ok()?);
+        let offset = match (parts.offset(), parts.iana_time_zone()) {
+            (None, Some(name)) => {
+                let zone = zone_named(name)?;
+                Some(zone.to_offset(zone.to_timestamp(civil).ok()?))
+            }
+            (offset, _) => offset,
+        };
+        Some(Reading {
+            seconds: civil_seconds(civil),
+            offset: offset.map(|east| Offset::Seconds(east.seconds())).or(named),
+        })
     }
 
     /// Each column may carry a dummy for the other's part, such as a midnight or 30 December 1899.
     fn date_and_clock(&mut self, row: &Row, date: usize, clock: usize) -> Option<Reading> {
-        let midnight = (self.cell(row.cell(date), row.line)?.seconds / DAY).floor() * DAY;
-        let cell = row.cell(clock);
-        let (seconds, offset) = match written::parse(cell) {
-            Some(Stamp { seconds: Some(seconds), offset, .. }) => (seconds, offset),
-            _ => (self.bare_time_of_day(cell)?, None),
+        let day = self.cell(row.cell(date), row.line)?.seconds;
+        let (seconds, offset) = match (loose_clock(row.text(clock)), written::parse(row.cell(clock))) {
+            (Some(seconds), _) => (seconds, None),
+            (_, Some(Stamp { seconds: Some(seconds), offset, .. })) => (seconds, offset),
+            _ => (self.bare_time_of_day(row.text(clock).as_bytes())?, None),
         };
-        (seconds <= DAY).then_some(Reading { seconds: midnight + seconds, offset })
+        let day =
+            if self.format.has_midnights_in_utc { self.local_midnight(day, row.cell(date), row.line)? } else { day };
+        (seconds <= DAY).then_some(Reading { seconds: (day / DAY).floor() * DAY + seconds, offset })
+    }
+
+    /// A time within the day whose local midnight is this instant.
+    fn local_midnight(&mut self, utc: f64, cell: &[u8], line: u32) -> Option<f64> {
+        // Zones run from 12 hours west to 14 east, so midnights near noon in UTC belong to two dates.
+        match (utc.rem_euclid(DAY) / HOUR, &self.format.zone) {
+            (10.0..13.0, zone @ Zone::Named(_)) => zone.show(utc, Offset::UTC),
+            (11.0..13.0, _) => self.lacks(Lack::DateLine, cell, line),
+            _ => Some(utc + DAY / 2.0),
+        }
     }
 
     fn bare_time_of_day(&mut self, cell: &[u8]) -> Option<f64> {
-        let [point, comma] = number::readings(cell);
-        let number = point.or(comma).filter(|&number| number >= 0.0)?;
-        let hhmmss = |digits: u64| written::clock_seconds(digits / 10_000, digits / 100 % 100, digits % 100);
-        let whole = (number.fract() == 0.0 && number <= 240_000.0).then_some(number as u64);
-        let written_digits = cell.trim_ascii().iter().take_while(|byte| byte.is_ascii_digit()).count();
-        let least = match whole {
-            None if number < 1.0 => BareClock::DayFraction,
-            None => return None,
-            // 99 and 9999 stand for "unknown", and must not change how the other rows are read.
-            Some(digits) if digits % 100 >= 60 || digits / 100 % 100 >= 60 => return None,
-            Some(digits) if digits > 2400 || written_digits > 4 => BareClock::HourMinuteSecond,
-            Some(digits) if digits >= 100 || written_digits > 2 => BareClock::HourMinute,
-            Some(_) => BareClock::Hour,
-        };
-        self.bare_clocks[least as usize] += 1;
-        match self.format.bare_clock {
-            BareClock::Hour => Some(whole? as f64 * HOUR),
-            BareClock::HourMinute => hhmmss(whole? * 100),
-            BareClock::HourMinuteSecond => hhmmss(whole?),
-            BareClock::DayFraction => Some(number::days_to_seconds(number, cell)),
-        }
+        // No time of day is written in thousands, so the mark sets off decimals.
+        let number = number_readings(cell).into_iter().flatten().reduce(f64::min).filter(|&number| number >= 0.0)?;
+        self.seen.bare_clocks[BareClock::least(number, cell)? as usize] += 1;
+        self.format.bare_clock.read(number, cell)
     }
 
     /// Year, month, day and so on in columns of their own, or the columns that a pattern spans.
@@ -201,131 +260,22 @@ impl<'a> TimeReader<'a> {
     }
 
     #[inline]
-    fn shown(&mut self, Reading { seconds, offset }: Reading) -> Option<f64> {
+    fn shown(&mut self, Reading { seconds, offset }: Reading, row: &Row) -> Option<f64> {
         let Some(offset) = offset else {
             self.seen.zoneless += 1;
             return Some(seconds);
         };
+        let zone = &self.format.zone;
+        let shown = zone.show(seconds, offset);
+        if let Offset::Named(abbreviation @ &(name, _)) = offset {
+            if shown.is_none() {
+                return self.lacks(Lack::Zone(name), self.as_written(row).as_bytes(), row.line);
+            } else if self.seen.abbreviation.is_none() && zone.offset_called(name, seconds).is_none() {
+                self.seen.abbreviation = Some(abbreviation);
+            }
+        }
         self.seen.instants += 1;
-        let utc = seconds - f64::from(offset);
-        if self.is_utc {
-            return Some(utc);
-        }
-        Some(utc + f64::from(self.format.zone.to_offset(Timestamp::from_second(utc.floor() as i64).ok()?).seconds()))
+        self.seen.local_instants += usize::from(offset != Offset::UTC);
+        shown
     }
-
-    /// The way that explains the bare times of day. One stray 1200 among hours does not count.
-    fn bare_clock(&self) -> Option<BareClock> {
-        let total: usize = self.bare_clocks.iter().sum();
-        BareClock::ALL.into_iter().rfind(|&way| 20 * self.bare_clocks[way as usize] > total)
-    }
-
-    /// The format that the rows so far call for, if it is not the one that read them.
-    pub fn better_format(&self) -> Option<TimeFormat> {
-        let way = match self.vote.verdict() {
-            Verdict::Settled(way, _) if !self.format.way_is_given => way,
-            _ => self.format.way,
-        };
-        let bare_clock = self.bare_clock().unwrap_or(self.format.bare_clock);
-        ((way, bare_clock) != (self.format.way, self.format.bare_clock)).then(|| TimeFormat {
-            way,
-            bare_clock,
-            ..self.format.clone()
-        })
-    }
-
-    /// Once all rows are read: what the user should know, or the question that the column leaves open.
-    pub fn conclude(&self) -> Result<Vec<String>> {
-        let (format, seen) = (self.format, &self.seen);
-        let mut notes = format.notes.clone();
-        if !format.way_is_given {
-            notes.extend(if matches!(format.notation, Notation::Number(_)) {
-                self.decimal_mark()?
-            } else {
-                self.date_order()?
-            });
-        }
-        let mut note = |applies: bool, note: String| notes.extend(applies.then_some(note));
-        let zone = format.zone.iana_name().map(String::from);
-        let zone = zone.unwrap_or_else(|| format!("UTC{}", format.zone.to_offset(Timestamp::UNIX_EPOCH)));
-        let times = |count| text::counted(count, "time");
-        note(seen.instants > 0, format!("Times that name an instant are shown in {zone}; --time-zone changes that."));
-        note(
-            seen.zoneless > 0 && (seen.instants > 0 || !self.is_utc),
-            format!("{} without a zone or an offset: taken as written.", times(seen.zoneless)),
-        );
-        note(seen.short_years > 0, "Two-digit years are read as the latest that are not in the future.".into());
-        note(
-            seen.with_clock > 0 && seen.without_clock > 0 && format.columns.len() == 1,
-            format!("{} with a date but no time of day: taken as midnight.", times(seen.without_clock)),
-        );
-        note(
-            seen.plain_dates > 0 && seen.either_order_dates > 0,
-            format!(
-                "Column {} writes dates in two ways. If a spreadsheet converted only some, it may have swapped their \
-                 days and months.",
-                format.name
-            ),
-        );
-        let bare = self.bare_clock().map(|bare| ["hours", "HHMM", "HHMMSS", "fractions of a day"][bare as usize]);
-        notes.extend(bare.map(|bare| format!("The numbers that give the time of day are read as {bare}.")));
-        Ok(notes)
-    }
-
-    fn date_order(&self) -> Result<Option<String>> {
-        let column = &self.format.name;
-        let (witness, message) = match self.vote.verdict() {
-            Verdict::Moot => return Ok(None),
-            Verdict::Settled(way, witness) => {
-                let first = if way == Way::First { "day" } else { "month" };
-                return Ok(Some(format!("Dates are read {first} first, as {} requires.", cited(witness))));
-            }
-            Verdict::Open(witness) => {
-                (witness, format!("Every date in column {column} reads both ways: {}", cited(witness)))
-            }
-            Verdict::Split([day, month]) => {
-                let message = format!(
-                    "Column {column} has dates in both orders: {} has its month first, but {}",
-                    cited(month),
-                    cited(day)
-                );
-                (day, message)
-            }
-        };
-        let date = written::parse(witness.cell.as_bytes()).and_then(|stamp| stamp.date);
-        let spelled = |date: Option<WrittenDate>| {
-            date.and_then(|date| date.resolve(self.today))
-                .map_or("no date".into(), |date| date.strftime("%-d %B %Y").to_string())
-        };
-        let (day_first, month_first) = (spelled(date), spelled(date.map(WrittenDate::swapped)));
-        let message = format!(
-            "{message} is {day_first} with the day first and {month_first} with the month first. Give --date-order dmy \
-             or --date-order mdy."
-        );
-        Err(ReadError::ask(Question::DateOrder { example: witness.cell.clone(), day_first, month_first }, message))
-    }
-
-    fn decimal_mark(&self) -> Result<Option<String>> {
-        let doubt = match self.vote.verdict() {
-            Verdict::Open(witness) if self.format.point_may_group || witness.cell.contains(',') => {
-                format!("the mark in {} may set off decimals or thousands", cited(witness))
-            }
-            Verdict::Split([point, comma]) => {
-                format!("{} and {} have different decimal marks", cited(point), cited(comma))
-            }
-            Verdict::Settled(Way::Second, witness) => {
-                return Ok(Some(format!("Numbers are read with a decimal comma, as {} requires.", cited(witness))));
-            }
-            _ => return Ok(None),
-        };
-        let message = format!(
-            "In column {}, {doubt}. Give --time-format number for a decimal point, or --time-format decimal-comma.",
-            self.format.name
-        );
-        Err(ReadError::ask(Question::TimeFormat, message))
-    }
-}
-
-fn cited(witness: &Witness) -> String {
-    format!("{} on line {}", quoted(&witness.cell), witness.line)
 }

@@ -1,6 +1,10 @@
 //! Settles, over a whole column, something that one cell may leave open: whether the day or the
 //! month is first, or which mark is the decimal one.
 
+use std::fmt;
+
+use crate::text::quoted;
+
 /// One of two ways to read a column.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Way {
@@ -11,8 +15,21 @@ pub enum Way {
 /// A cell that bears on the question.
 #[derive(Debug, Clone)]
 pub struct Witness {
-    pub line: u32,
+    /// `line 7`
+    pub place: String,
     pub cell: String,
+}
+
+impl Witness {
+    pub fn new(cell: &[u8], place: String) -> Self {
+        Self { place, cell: String::from_utf8_lossy(cell).trim().into() }
+    }
+}
+
+impl fmt::Display for Witness {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} on {}", quoted(&self.cell), self.place)
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -44,7 +61,7 @@ impl Vote {
         &mut self,
         readings: [Option<T>; 2],
         way: Way,
-        line: u32,
+        place: impl FnOnce() -> String,
         cell: &[u8],
     ) -> Option<T> {
         let tally = match readings {
@@ -54,7 +71,7 @@ impl Vote {
             _ => &mut self.both,
         };
         tally.count += 1;
-        tally.first.get_or_insert_with(|| Witness { line, cell: String::from_utf8_lossy(cell).trim().into() });
+        tally.first.get_or_insert_with(|| Witness::new(cell, place()));
         readings[way as usize]
     }
 

@@ -1,5 +1,7 @@
 //! The words that occur in written dates.
 
+use super::zone::Offset;
+
 /// In English, German, French, Spanish, Portuguese, Italian and Dutch, without accents. A name that
 /// begins one of these, such as Mai or Juni, needs no place of its own.
 const MONTHS: [&[&str]; 12] = [
@@ -27,35 +29,17 @@ const OTHER_WEEKDAYS: [[&str; 7]; 6] = [
     ["maandag", "dinsdag", "woensdag", "donderdag", "vrijdag", "zaterdag", "zondag"],
 ];
 const FILLERS: [&str; 13] = ["t", "at", "of", "st", "nd", "rd", "th", "um", "uhr", "er", "à", "de", "om"];
-/// The zones of e-mail dates and of central Europe, in hours east of Greenwich.
-const ZONES: [(&str, i32); 14] = [
-    ("z", 0),
-    ("ut", 0),
-    ("utc", 0),
-    ("gmt", 0),
-    ("est", -5),
-    ("edt", -4),
-    ("cst", -6),
-    ("cdt", -5),
-    ("mst", -7),
-    ("mdt", -6),
-    ("pst", -8),
-    ("pdt", -7),
-    ("cet", 1),
-    ("cest", 2),
-];
 const LONGEST_WORD: usize = 10;
 
 /// The first byte in UTF-8 of the accented letters of these languages.
 pub const ACCENTED: u8 = 0xC3;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Word {
     /// From 1.
     Month(u8),
     Weekday,
-    /// In hours east of Greenwich.
-    Zone(i32),
+    Zone(Offset),
     Morning,
     Afternoon,
     Filler,
@@ -84,7 +68,7 @@ impl Word {
         {
             *text = rest;
         }
-        Self::spelled(str::from_utf8(&letters[..length]).ok()?)
+        Offset::named(written).map(Self::Zone).or_else(|| Self::spelled(str::from_utf8(&letters[..length]).ok()?))
     }
 
     fn spelled(word: &str) -> Option<Self> {
@@ -96,9 +80,7 @@ impl Word {
             "pm" | "p" => Some(Self::Afternoon),
             // Juin or juillet.
             "jui" => None,
-            _ => (ZONES.iter().find(|zone| zone.0 == word).map(|zone| Self::Zone(zone.1)))
-                .or_else(|| month().map(|month| Self::Month(month as u8 + 1)))
-                .or_else(|| is_weekday().then_some(Self::Weekday)),
+            _ => month().map(|month| Self::Month(month as u8 + 1)).or_else(|| is_weekday().then_some(Self::Weekday)),
         }
     }
 }

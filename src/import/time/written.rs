@@ -6,6 +6,7 @@
 use jiff::civil::Date;
 
 use super::words::{ACCENTED, Word};
+use super::zone::Offset;
 use crate::text::{DAY, HOUR, MINUTE};
 
 /// Digits such as 20240302 are a date only in these years.
@@ -17,8 +18,7 @@ pub struct Stamp {
     pub date: Option<WrittenDate>,
     /// Since midnight. Without a date it may be a duration of over a day.
     pub seconds: Option<f64>,
-    /// Seconds east of Greenwich.
-    pub offset: Option<i32>,
+    pub offset: Option<Offset>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -36,6 +36,8 @@ pub enum DateKind {
     /// Like 02/03/2024, held day first, though the month may be first.
     EitherOrder,
     MonthOnly,
+    /// Like `Mar 2 16:57:00`, as syslog writes it.
+    NoYear,
 }
 
 impl WrittenDate {
@@ -74,7 +76,7 @@ fn fixed_width_iso(cell: &[u8]) -> Option<Stamp> {
     let (second, offset) = match *rest {
         [] => (0, None),
         [b':', s0, s1] => (pair(s0, s1)?, None),
-        [b':', s0, s1, b'Z'] => (pair(s0, s1)?, Some(0)),
+        [b':', s0, s1, b'Z'] => (pair(s0, s1)?, Some(Offset::UTC)),
         _ => return None,
     };
     let year = u16::from(pair(y0, y1)?) * 100 + u16::from(pair(y2, y3)?);
@@ -102,7 +104,7 @@ struct Parser<'a> {
     found: usize,
     named_month: Option<u8>,
     seconds: Option<f64>,
-    offset: Option<i32>,
+    offset: Option<Offset>,
 }
 
 impl<'a> Parser<'a> {
@@ -197,8 +199,11 @@ impl<'a> Parser<'a> {
     }
 
     fn set_clock(&mut self, seconds: f64, has_seconds: bool) -> Option<()> {
-        let fraction = if has_seconds { self.digits_after(b".,") } else { None };
-        let fraction = fraction.map_or(0.0, |digits| digits.value as f64 / 10f64.powi(digits.count as i32));
+        // After a colon, as SQL Server writes them, the digits count milliseconds.
+        let is_millis = self.rest.starts_with(b":") && self.found > 0;
+        let fraction = if has_seconds { self.digits_after(if is_millis { b":" } else { b".," }) } else { None };
+        let decimals = |digits: Digits| digits.count.max(if is_millis { 3 } else { 0 }) as i32;
+        let fraction = fraction.map_or(0.0, |digits| digits.value as f64 / 10f64.powi(decimals(digits)));
         self.seconds.replace(seconds + fraction).is_none().then_some(())
     }
 
@@ -211,21 +216,26 @@ impl<'a> Parser<'a> {
             _ => return None,
         };
         // No zone is further off, but the end of a span such as 16:00-17:00 may be.
-        (hours <= 14 && minutes < 60).then(|| self.offset = Some(sign * (hours * 3600 + minutes * 60) as i32))
+        (hours <= 14 && minutes < 60)
+            .then(|| self.offset = Some(Offset::Seconds(sign * (hours * 3600 + minutes * 60) as i32)))
     }
 
     fn word(&mut self) -> Option<()> {
         match Word::take(&mut self.rest)? {
             Word::Filler | Word::Weekday => Some(()),
             Word::Month(month) => self.named_month.replace(month).is_none().then_some(()),
-            Word::Zone(hours) => self.seconds.map(|_| self.offset = self.offset.or(Some(hours * 3600))),
+            Word::Zone(offset) => self.seconds.map(|_| self.offset = self.offset.or(Some(offset))),
             Word::Morning => self.half_day(0.0),
             Word::Afternoon => self.half_day(12.0 * HOUR),
         }
     }
 
     fn half_day(&mut self, start: f64) -> Option<()> {
-        if let [b'.', b'm' | b'M', rest @ ..] | [b'.', b' ', b'm' | b'M', rest @ ..] = self.rest {
+        let after_dot = self.rest.strip_prefix(b".").unwrap_or(self.rest);
+        let space = [" ", "\u{A0}", "\u{202F}"].iter().find_map(|space| after_dot.strip_prefix(space.as_bytes()));
+        if let [b'm' | b'M', rest @ ..] = space.unwrap_or(after_dot)
+            && !rest.first().is_some_and(u8::is_ascii_alphabetic)
+        {
             self.rest = rest;
         }
         let seconds = self.seconds?;
@@ -235,11 +245,12 @@ impl<'a> Parser<'a> {
     }
 
     fn date(&self) -> Option<WrittenDate> {
-        use DateKind::{EitherOrder, MonthOnly, Plain};
+        use DateKind::{EitherOrder, MonthOnly, NoYear, Plain};
         let small = |value: u64| Digits { value, count: 2 };
         let named_month = self.named_month.map(|month| small(month.into()));
         let (year, month, day, kind) = match (named_month, &self.numbers[..self.found]) {
             (Some(month), &[year @ Digits { count: 4, .. }]) => (year, month, small(1), MonthOnly),
+            (Some(month), &[day]) if self.seconds.is_some() => (Digits { value: 0, count: 4 }, month, day, NoYear),
             (Some(month), &[year @ Digits { count: 4, .. }, day] | &[day, year]) => (year, month, day, Plain),
             (None, &[year @ Digits { count: 4, .. }, month @ Digits { count: 2, .. }]) => {
                 (year, month, small(1), MonthOnly)

@@ -17,6 +17,7 @@ use crate::analysis::stability::Stability;
 use crate::error::Result;
 use crate::events::Selection;
 use crate::figure::Ink;
+use crate::note::Note;
 use crate::progress::Progress;
 use crate::text;
 
@@ -36,7 +37,7 @@ impl Project {
         let all = Selection::all(self.fit.log.modes.len());
         let found = Findings::new(&self.fit, &all, &progress.part(0, 2))?;
         overview::write(&mut page, self, &found);
-        self.fit.notes.iter().for_each(|note| page.alarm(note));
+        Note::for_scripts(&self.fit.notes).for_each(|note| page.alarm(&note));
         page.figure(&gallery.timeline, WIDE);
 
         for ((index, mode), pictures) in self.fit.log.displayed_modes().zip(&gallery.modes) {
@@ -67,8 +68,8 @@ impl Project {
         let events = text::counted(self.fit.log.event_count(), "event");
         let [read, filtered, skipped] =
             [report.rows_read, report.rows_filtered, report.rows_skipped()].map(text::count);
-        page.paragraph(&format!("{read} rows = {events} + {filtered} filtered out + {skipped} skipped."));
-        page.list(&report.notes);
+        page.paragraph(&format!("{read} rows gave {events}, with {filtered} filtered out and {skipped} skipped."));
+        page.list(&report.worded_notes());
         page.aside(concat!(
             "Made with Eventlens ",
             env!("CARGO_PKG_VERSION"),

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Saved, v2};
-use crate::events::{Clock, Context, Entries, EventLog, Holiday, Mode, OutsideSeries};
+use crate::events::{Clock, Context, Entries, EventLog, Holiday, Kept, KeptColumn, Mode, OutsideSeries};
 use crate::store::validate;
 
 same_variants! { Clock, Clock { Calendar, Elapsed, Unitless } }
@@ -11,7 +11,11 @@ same_fields! { Mode, Mode { name, labels, counts } }
 same_fields! { Holiday, Holiday { name, days } }
 same_fields! { OutsideSeries, OutsideSeries { name, edges, values } }
 same_fields! { Context, Context { unobserved, holidays, series } }
-same_fields! { EventLog, Log { clock, resolution, times, lines, entry, entries, modes, display_order, context, same } }
+same_fields! { KeptColumn, KeptColumn { name, values, ids } }
+same_fields! { Kept, Kept { columns, file } }
+same_fields! { EventLog, Log {
+    clock, resolution, times, lines, entry, entries, modes, display_order, context, same, kept,
+} }
 
 impl Saved<v2::Entries> for Entries {
     fn record(&self) -> v2::Entries {

@@ -122,7 +122,7 @@ pub(super) fn record_fit(fit: &Fit) -> Result<v2::Fit> {
         curves: fit.curves.record(),
         evaluation: fit.evaluation.record(),
         follow_ups: fit.follow_ups.record(),
-        notes: fit.notes.clone(),
+        notes: fit.notes.record(),
     })
 }
 
@@ -145,6 +145,6 @@ pub(super) fn restore_fit(log: v2::Log, fit: v2::Fit) -> Fit {
         curves: Saved::restore(fit.curves),
         evaluation: Saved::restore(fit.evaluation),
         follow_ups: Saved::restore(fit.follow_ups),
-        notes: fit.notes,
+        notes: Saved::restore(fit.notes),
     }
 }

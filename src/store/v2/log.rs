@@ -18,6 +18,23 @@ pub struct Log {
     pub context: Context,
     /// Two modes that draw on one set of entities.
     pub same: Option<[usize; 2]>,
+    #[serde(default)]
+    pub kept: Kept,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Kept {
+    pub columns: Vec<KeptColumn>,
+    pub file: Option<KeptColumn>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct KeptColumn {
+    pub name: String,
+    pub values: Vec<String>,
+    /// Each event's index into `values`.
+    pub ids: Vec<u32>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

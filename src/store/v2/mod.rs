@@ -6,6 +6,7 @@
 mod clusters;
 mod log;
 mod model;
+mod note;
 mod reading;
 
 use serde::{Deserialize, Serialize};
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use clusters::*;
 pub use log::*;
 pub use model::*;
+pub use note::*;
 pub use reading::*;
 
 #[derive(Serialize, Deserialize)]

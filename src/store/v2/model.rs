@@ -21,7 +21,7 @@ pub struct Fit {
     pub curves: Curves,
     pub evaluation: Option<Evaluation>,
     pub follow_ups: Vec<FollowUpScale>,
-    pub notes: Vec<String>,
+    pub notes: Vec<super::Note>,
 }
 
 /// The boundary between training and held-out events.

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-pub use crate::store::v1::{DateOrder, Skipped, TimeUnit};
+use super::Note;
+pub use crate::store::v1::{DateOrder, TimeUnit};
 
 #[derive(Serialize, Deserialize)]
 pub struct Reading {
@@ -34,12 +35,18 @@ pub struct ReadOptions {
     pub holidays: Option<String>,
     pub series: Vec<String>,
     pub series_time: Option<String>,
+    pub count: Option<String>,
+    pub keep: Vec<String>,
+    pub blank: Option<Blank>,
+    pub year: Option<i16>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Report {
     pub file: String,
+    pub arguments: Vec<String>,
+    pub recipe: Recipe,
     pub rows_read: usize,
     pub rows_filtered: usize,
     pub skipped: Vec<Skipped>,
@@ -47,5 +54,61 @@ pub struct Report {
     pub time_example: (String, String),
     pub tie_share: f64,
     pub duplicate_rows: usize,
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Skipped {
+    pub reason: String,
+    pub count: usize,
+    pub first_lines: Vec<u32>,
+    pub file: Option<String>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Recipe {
+    pub is_settled: bool,
+    pub delimiter: Option<char>,
+    pub encoding: Option<String>,
+    pub header: Option<bool>,
+    pub sheet: Option<String>,
+    pub width: Option<usize>,
+    pub time: Vec<String>,
+    pub modes: Option<Vec<String>>,
+    pub count: Option<String>,
+    pub keep: Vec<String>,
+    pub times: TimeRules,
+    pub resolution: Option<f64>,
+    pub keep_case: bool,
+    pub blank: Option<Blank>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TimeRules {
+    pub format: Option<String>,
+    pub date_order: Option<DateOrder>,
+    pub bare_clock: Option<BareClock>,
+    pub unit: Option<TimeUnit>,
+    pub zone: Option<String>,
+    pub year: Option<i16>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum BareClock {
+    Hour,
+    HourMinute,
+    HourMinuteSecond,
+    DayFraction,
+    HourTenths,
+    HourDotMinute,
+    DecimalHours,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Blank {
+    Skip,
+    Keep,
 }

@@ -35,6 +35,10 @@ pub(in crate::store) fn log(log: &v2::Log) -> Result<(), Flaw> {
         require(counts == mode.counts, "its counts do not match its events")?;
     }
     require(log.same.is_none_or(|[a, b]| a != b && a.max(b) < modes), "it pairs modes that it lacks")?;
+    let is_whole = |column: &v2::KeptColumn| {
+        column.ids.len() == events && column.ids.iter().all(|&id| (id as usize) < column.values.len())
+    };
+    require(log.kept.columns.iter().chain(&log.kept.file).all(is_whole), "a kept column does not match its events")?;
     context(&log.context)
 }
 

@@ -1,0 +1,276 @@
+//! The pass over all rows, in which each becomes an event or is accounted for.
+
+mod account;
+
+use std::ops::{ControlFlow, RangeInclusive};
+
+use super::filter::ValueFilter;
+use super::guess::whole_count;
+use super::joined::{Joined, Record};
+use super::limits::{self, MAX_EVENTS};
+use super::plan::Plan;
+use super::recipe::TimeRules;
+use super::skips::{Occurrences, Reason, Skips};
+use super::table::{Mark, Row};
+use super::time::{NoTime, TimeFormat, TimeReader};
+use super::{LogBuilder, Report, labels};
+use crate::error::{Error, Result};
+use crate::events::{Clock, EventLog};
+use crate::progress::Progress;
+use crate::text::{self, quoted};
+
+/// The mode and the label of a log of times alone.
+const ONE_STREAM: [&str; 2] = ["events", "all"];
+
+/// The events and the account of them. Only a settled recipe may give no events without an error.
+pub fn events(table: &mut Joined, mut plan: Plan, progress: &Progress) -> Result<(Option<EventLog>, Report)> {
+    plan.check(table)?;
+    let mut format = plan.format()?;
+    let mut trial = TimeReader::new(&format);
+    plan.sample.sound_rows().for_each(|row| _ = trial.read(&row.row()));
+    let mut rules = trial.rules();
+    let mut is_format_final = false;
+    // The rest of the file can overturn what its head suggested.
+    loop {
+        let collector = Collector::run(table, &plan, &format, &rules, progress)?;
+        if let Some(better) = collector.clock.better_format().filter(|_| !is_format_final) {
+            rules = collector.clock.rules();
+            format = better;
+            is_format_final = true;
+        } else if let Some(column) = collector.costly_mode() {
+            plan.give_up(column);
+        } else {
+            return collector.finish(table);
+        }
+    }
+}
+
+struct Collector<'a> {
+    plan: &'a Plan<'a>,
+    format: &'a TimeFormat,
+    clock: TimeReader<'a>,
+    filters: Vec<ValueFilter>,
+    period: RangeInclusive<f64>,
+    /// The columns whose cells are used.
+    wanted: Vec<usize>,
+    wrong_encoding: Box<dyn Fn(u32) -> Error>,
+    /// Parquet has rows and nothing else.
+    may_have_footnotes: bool,
+    builder: LogBuilder,
+    rows: usize,
+    rows_with_events: usize,
+    filtered: usize,
+    zero_counts: usize,
+    skips: Skips,
+    /// The first event's time as it is written.
+    example: String,
+    unreadable: Unreadable,
+    bad_counts: Unreadable,
+    stray_quotes: Occurrences,
+    long_rows: Occurrences,
+    garbled: Occurrences,
+}
+
+/// The cells of a column that could not be read.
+#[derive(Default)]
+struct Unreadable {
+    count: usize,
+    /// `"soon" on line 7`
+    first: String,
+}
+
+impl Unreadable {
+    fn add(&mut self, cell: &str, line: u32, file: Option<&str>) {
+        if self.count == 0 {
+            self.first = format!("{} on {}", quoted(cell), text::place(line, file));
+        }
+        self.count += 1;
+    }
+}
+
+impl<'a> Collector<'a> {
+    /// `rules` are those by which the bounds of the period are read.
+    fn run(
+        table: &mut Joined,
+        plan: &'a Plan,
+        format: &'a TimeFormat,
+        rules: &TimeRules,
+        progress: &Progress,
+    ) -> Result<Self> {
+        let recipe = plan.recipe;
+        let filters = ValueFilter::all(plan.filters, recipe.keep_case, &plan.sample.layout)?;
+        let mut wanted = [&plan.time[..], &plan.modes, &plan.keep, plan.count.as_slice()].concat();
+        wanted.extend(filters.iter().map(|filter| filter.column));
+        let modes = match &recipe.modes {
+            _ if plan.modes.is_empty() => vec![ONE_STREAM[0].into()],
+            // A newer file may write the names in another case.
+            Some(names) if recipe.is_settled => names.clone(),
+            _ => plan.names(&plan.modes),
+        };
+        let builder = LogBuilder::new(modes).keeping(plan.names(&plan.keep)).keep_case(recipe.keep_case);
+        let mut collector = Self {
+            plan,
+            format,
+            clock: TimeReader::new(format),
+            filters,
+            period: plan.filters.period(format.clock(), rules)?,
+            wanted: wanted.clone(),
+            wrong_encoding: Box::new(table.wrong_encoding()),
+            may_have_footnotes: table.first().schema().is_none(),
+            builder: recipe.resolution.into_iter().fold(builder, LogBuilder::resolution),
+            rows: 0,
+            rows_with_events: 0,
+            filtered: 0,
+            zero_counts: 0,
+            skips: Skips::default(),
+            example: String::new(),
+            unreadable: Unreadable::default(),
+            bad_counts: Unreadable::default(),
+            stray_quotes: Occurrences::default(),
+            long_rows: Occurrences::default(),
+            garbled: Occurrences::default(),
+        };
+        let total: f64 = (0..table.parts()).map(|part| table.part(part).size as f64).sum();
+        let mut done = 0.0;
+        for part in 0..table.parts() {
+            if let Some(file) = table.file(part) {
+                collector.builder.start_file(file);
+                collector.clock.file = Some(file.into());
+                collector.skips.file = Some(file.into());
+            }
+            let size = table.part(part).size as f64;
+            let advance = |share: f64| progress.report((done + share * size) / total);
+            table.scan(part, Some(&wanted), &advance, progress, |record| {
+                collector.add(record).map(ControlFlow::Continue)
+            })?;
+            collector.skips.end_table();
+            done += size;
+        }
+        Ok(collector)
+    }
+
+    #[inline]
+    fn add(&mut self, record: &Record) -> Result<()> {
+        let row = &record.row;
+        self.rows += 1;
+        if let Some(reason) = self.flaw(record)? {
+            self.skip(record, reason);
+            return Ok(());
+        }
+        // Rows that are filtered out still bear on the format of the times.
+        let time = self.clock.read(row);
+        let wanted = self.filters.iter_mut().all(|filter| filter.keeps(row));
+        let time = match time {
+            Ok(time) if wanted && self.period.contains(&time) => time,
+            Err(missing) if wanted || self.is_footnote(record) => {
+                self.skip(record, if missing == NoTime::Blank { Reason::BlankTime } else { Reason::UnreadableTime });
+                return Ok(());
+            }
+            _ => {
+                self.skips.table_goes_on();
+                self.filtered += 1;
+                return Ok(());
+            }
+        };
+        self.skips.table_goes_on();
+        let plan = self.plan;
+        if !plan.keeps_blanks
+            && let Some(&column) = plan.modes.iter().find(|&&column| row.lacks(column))
+        {
+            self.skips.add(Reason::BlankLabel(column), row.line);
+            return Ok(());
+        }
+        let events = plan.count.map_or(Ok(1), |column| self.count(row, column))?;
+        if self.rows_with_events == 0 {
+            self.example = self.clock.as_written(row);
+        }
+        self.rows_with_events += usize::from(events > 0);
+        let label = |&column: &usize| {
+            if plan.keeps_blanks && row.lacks(column) { labels::BLANK.as_bytes() } else { row.cell(column) }
+        };
+        for _ in 0..events {
+            if plan.keep.is_empty() && !plan.modes.is_empty() {
+                self.builder.add(time, row.line, plan.modes.iter().map(label))?;
+            } else {
+                let labels =
+                    plan.modes.iter().map(label).chain(plan.modes.is_empty().then_some(ONE_STREAM[1].as_bytes()));
+                self.builder.add(time, row.line, labels.chain(plan.keep.iter().map(|&column| row.cell(column))))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// How many events a row stands for.
+    fn count(&mut self, row: &Row, column: usize) -> Result<usize> {
+        match whole_count(row.text(column), self.plan.sample.layout.has_decimal_comma()) {
+            Some(count) if count > MAX_EVENTS - self.builder.times().len() => return Err(limits::too_many_events()),
+            Some(0) => self.zero_counts += 1,
+            Some(count) => return Ok(count),
+            None => {
+                self.bad_counts.add(row.text(column), row.line, self.skips.file.as_deref());
+                self.skips.add(Reason::UnreadableCount, row.line);
+            }
+        }
+        Ok(0)
+    }
+
+    /// Why a row's cells cannot be trusted.
+    #[inline]
+    fn flaw(&mut self, record: &Record) -> Result<Option<Reason>> {
+        let row = &record.row;
+        let file = self.skips.file.as_deref();
+        match row.mark {
+            _ if record.is_header => return Ok(Some(Reason::RepeatedHeader)),
+            Mark::None => {}
+            Mark::SeveralLines => self.long_rows.add(row.line, file),
+            Mark::StrayQuote => self.stray_quotes.add(row.line, file),
+            Mark::Garbled if self.wanted.iter().any(|&column| row.text(column).contains('\u{FFFD}')) => {
+                return Err((self.wrong_encoding)(row.line));
+            }
+            Mark::Garbled => self.garbled.add(row.line, file),
+            Mark::Malformed => return Ok(Some(Reason::Malformed)),
+            Mark::NoLineEnd if !self.ends_in_part_of_a_cell(record) => {}
+            Mark::NoLineEnd | Mark::CutShort => return Ok(Some(Reason::CutShort)),
+        }
+        Ok(record.misfit.map(Reason::from))
+    }
+
+    /// Whether the file's last cell is shorter than any time before it, or the start of a known label.
+    fn ends_in_part_of_a_cell(&self, record: &Record) -> bool {
+        let Some(column) = record.last_column else { return false };
+        let cell = record.row.text(column);
+        if self.plan.time.contains(&column) && self.format.clock() == Clock::Calendar {
+            let others = self.plan.sample.sound_rows().filter(|other| other.line != record.row.line);
+            let lengths: Vec<_> = others.map(|other| other.text(column).len()).filter(|&length| length > 0).collect();
+            return lengths.len() >= 20 && lengths.iter().all(|&length| length > cell.len());
+        }
+        let mut modes = self.plan.modes.iter().zip(self.builder.modes());
+        self.rows_with_events >= 20 && modes.any(|(&mode, labels)| mode == column && labels.looks_cut(cell))
+    }
+
+    /// Whether a row that gave no time looks like a remark or a total.
+    fn is_footnote(&self, record: &Record) -> bool {
+        let row = &record.row;
+        let modes = &self.plan.modes;
+        let lacks_cells = record.misfit.is_some() || modes.is_empty() || modes.iter().any(|&column| row.lacks(column));
+        let starts_like_a_time = row.text(self.plan.time[0]).starts_with(|c: char| c.is_ascii_digit());
+        let mut labels = modes.iter().zip(self.builder.modes());
+        let may_be_cut = matches!(row.mark, Mark::NoLineEnd | Mark::CutShort)
+            && record.last_column < Some(self.plan.time[0])
+            && labels.all(|(&column, labels)| labels.any_starts_with(row.text(column).trim_start_matches('"')));
+        self.may_have_footnotes && !record.is_header && lacks_cells && !starts_like_a_time && !may_be_cut
+    }
+
+    #[cold]
+    fn skip(&mut self, record: &Record, reason: Reason) {
+        let row = &record.row;
+        if self.is_footnote(record) {
+            return self.skips.add_unless_footnote(reason, row.line);
+        }
+        if reason == Reason::UnreadableTime {
+            self.unreadable.add(&self.clock.as_written(row), row.line, self.skips.file.as_deref());
+        }
+        let is_cut = reason == Reason::TooFewFields && row.mark == Mark::NoLineEnd;
+        self.skips.add(if is_cut { Reason::CutShort } else { reason }, row.line);
+    }
+}

@@ -1,0 +1,189 @@
+//! The columns to read: those that the recipe names, and guesses for the rest.
+
+mod check;
+mod notes;
+
+use super::Blank;
+use super::filter::{Filters, ValueFilter};
+use super::guess::{self, Profile};
+use super::joined::Joined;
+use super::layout::Layout;
+use super::recipe::Recipe;
+use super::sample::{Reach, Sample};
+use super::time::{Shape, TimeFormat, TimeReader};
+use crate::error::Result;
+use crate::progress::Progress;
+
+/// How many of `rows` a guess of modes may lose to blanks: 2%, and one in the smallest file.
+pub fn affordable_rows(rows: usize) -> usize {
+    (rows / 50).max(1)
+}
+
+pub struct Plan<'a> {
+    pub recipe: &'a Recipe,
+    pub filters: Filters<'a>,
+    pub sample: Sample,
+    pub profiles: Vec<Profile>,
+    pub time: Vec<usize>,
+    /// Empty for a log of times alone.
+    pub modes: Vec<usize>,
+    pub count: Option<usize>,
+    pub keep: Vec<usize>,
+    /// Whether a blank is a label.
+    pub keeps_blanks: bool,
+    /// For each sound row of the sample, whether it has a time and passes the filters.
+    is_event: Vec<bool>,
+    /// The columns that no guess may take.
+    taken: Vec<usize>,
+    /// The columns that the whole file showed to be blank too often.
+    costly: Vec<usize>,
+    /// The columns that would have been guessed, but for their blanks.
+    passed_over: Vec<usize>,
+}
+
+impl<'a> Plan<'a> {
+    /// A plan may lack its time, or columns that were named; see [`Self::check`].
+    pub fn new(table: &mut Joined, recipe: &'a Recipe, filters: Filters<'a>, progress: &Progress) -> Result<Self> {
+        let usual = table.first().usual_modes();
+        let plan = Self::from_sample(Sample::take(table, Reach::HEAD, progress)?, usual, recipe, filters);
+        if !plan.sample.complete && plan.may_change_further_on() {
+            return Ok(Self::from_sample(Sample::take(table, Reach::FAR, progress)?, usual, recipe, filters));
+        }
+        Ok(plan)
+    }
+
+    /// The head of a sorted file makes a column look constant, and that of a large file makes many
+    /// users look like ids.
+    fn may_change_further_on(&self) -> bool {
+        self.profiles.iter().any(|profile| {
+            let modes_wanted = match profile.unsuitable {
+                Some(Profile::CONSTANT) if profile.shape == Shape::Date => {
+                    return self.recipe.time.is_empty() && !profile.name.says_other_time();
+                }
+                Some(Profile::ID) if profile.distinct < profile.filled => 3,
+                Some(Profile::CONSTANT | Profile::ID | Profile::CASE) => 2,
+                _ => 0,
+            };
+            self.recipe.modes.is_none() && self.modes.len() < modes_wanted
+        })
+    }
+
+    /// `usual` names the modes of a format that always has the same columns.
+    fn from_sample(sample: Sample, usual: &[&str], recipe: &'a Recipe, filters: Filters<'a>) -> Self {
+        let layout = &sample.layout;
+        let mut profiles: Vec<_> = (0..layout.names.len()).map(|column| Profile::new(&sample, column)).collect();
+        let chosen = |names| columns_named(layout, names).into_iter().flatten().collect::<Vec<_>>();
+        let modes = chosen(recipe.modes.as_deref().unwrap_or_default());
+        let count = recipe.count.as_ref().and_then(|name| layout.find(name));
+        let mut keep = chosen(&recipe.keep);
+        let mut seen = std::collections::HashSet::new();
+        keep.retain(|&column| seen.insert(column));
+        let mut taken: Vec<usize> = modes.iter().copied().chain(count).collect();
+        let time = match recipe.time.is_empty() {
+            true => guess::time_columns(&sample, &profiles, &taken, &recipe.times),
+            false => chosen(&recipe.time),
+        };
+
+        let mut tests = ValueFilter::all(filters, recipe.keep_case, layout).unwrap_or_default();
+        let mut is_event: Vec<bool> =
+            sample.sound_rows().map(|row| tests.iter_mut().all(|test| test.keeps(&row.row()))).collect();
+        if recipe.modes.is_none()
+            && let Some(Ok(format)) = (!time.is_empty()).then(|| likely_format(&sample, &time, recipe))
+        {
+            let mut reader = TimeReader::new(&format);
+            let times: Vec<_> = sample.sound_rows().map(|row| reader.read(&row.row()).ok()).collect();
+            is_event.iter_mut().zip(&times).for_each(|(is_event, time)| *is_event &= time.is_some());
+            guess::mind_times(&mut profiles, &times, format.clock());
+        }
+        taken.extend(time.iter().chain(&keep));
+        taken.extend(tests.iter().filter(|test| test.pins()).map(|test| test.column));
+        let is_usual = |column: &usize| usual.contains(&layout.names[*column].as_str());
+        if (0..profiles.len())
+            .filter(is_usual)
+            .any(|column| profiles[column].unsuitable.is_none() && !taken.contains(&column))
+        {
+            taken.extend((0..profiles.len()).filter(|column| !is_usual(column)));
+        }
+        let mut plan = Self {
+            recipe,
+            filters,
+            sample,
+            profiles,
+            time,
+            modes,
+            count,
+            keep,
+            keeps_blanks: recipe.blank == Some(Blank::Keep),
+            is_event,
+            taken,
+            costly: Vec::new(),
+            passed_over: Vec::new(),
+        };
+        if recipe.modes.is_none() {
+            plan.guess_modes();
+        }
+        plan
+    }
+
+    fn guess_modes(&mut self) {
+        let best = guess::modes(&self.profiles, &self.taken, |_| true);
+        let allowed = affordable_rows(self.is_event.iter().filter(|&&is_event| is_event).count());
+        let is_affordable = |columns: &[usize]| {
+            let is_lost = |&row: &usize| {
+                self.is_event[row] && columns.iter().any(|&column| self.profiles[column].ids[row].is_none())
+            };
+            !columns.iter().any(|column| self.costly.contains(column))
+                && (0..self.is_event.len()).filter(is_lost).count() <= allowed
+        };
+        let frugal = guess::modes(&self.profiles, &self.taken, is_affordable);
+        self.passed_over.clear();
+        if self.keeps_blanks || frugal.is_empty() {
+            self.keeps_blanks |= !best.is_empty() && self.recipe.blank.is_none();
+            self.modes = best;
+        } else {
+            let has_blanks =
+                |column: &usize| self.costly.contains(column) || self.profiles[*column].ids.contains(&None);
+            self.passed_over =
+                best.into_iter().filter(|column| !frugal.contains(column) && has_blanks(column)).collect();
+            self.modes = frugal;
+        }
+    }
+
+    /// Whether a mode is a guess that has not been found costly before.
+    pub fn may_give_up(&self, column: usize) -> bool {
+        self.recipe.modes.is_none() && !self.costly.contains(&column)
+    }
+
+    /// Guesses the modes again, without a column that is blank too often.
+    pub fn give_up(&mut self, column: usize) {
+        self.costly.push(column);
+        self.guess_modes();
+    }
+
+    pub fn format(&self) -> Result<TimeFormat> {
+        likely_format(&self.sample, &self.time, self.recipe)
+    }
+
+    pub fn names(&self, columns: &[usize]) -> Vec<String> {
+        columns.iter().map(|&column| self.sample.layout.names[column].clone()).collect()
+    }
+}
+
+/// The format that reads the sample best.
+fn likely_format(sample: &Sample, time: &[usize], recipe: &Recipe) -> Result<TimeFormat> {
+    let first_guess = TimeFormat::new(sample, time, &recipe.times)?;
+    let mut trial = TimeReader::new(&first_guess);
+    sample.sound_rows().for_each(|row| _ = trial.read(&row.row()));
+    Ok(trial.better_format().unwrap_or(first_guess))
+}
+
+/// Each name's column. The command line splits a list at commas, even those inside a name.
+fn columns_named<'a>(layout: &Layout, mut names: &'a [String]) -> Vec<Result<usize, &'a str>> {
+    let mut columns = Vec::new();
+    while let Some(first) = names.first() {
+        let found = (1..=names.len().min(8)).find_map(|parts| Some((parts, layout.find(&names[..parts].join(","))?)));
+        columns.push(found.map(|(_, column)| column).ok_or(first.as_str()));
+        names = &names[found.map_or(1, |(parts, _)| parts)..];
+    }
+    columns
+}

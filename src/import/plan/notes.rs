@@ -1,0 +1,78 @@
+//! What a plan has to tell the user.
+
+use super::Plan;
+use crate::import::guess;
+use crate::message::{Setting, phrase};
+use crate::note::{Note, NoteKind};
+use crate::text::{self, listed, quoted};
+
+impl Plan<'_> {
+    /// What was guessed about the columns, and what the user may have overlooked.
+    pub fn notes(&self) -> Vec<Note> {
+        let names = &self.sample.layout.names;
+        let guessed = |what: &str, columns| {
+            Note::new(NoteKind::GuessedColumns, format!("Guessed the {what}: {}.", listed(&self.names(columns))))
+        };
+        let mut notes = Vec::new();
+        if self.recipe.time.is_empty() {
+            notes.push(guessed("time", &self.time).with_remedy(phrase![Setting::Time, " chooses another."]));
+        }
+        match self.recipe.modes {
+            Some(_) => {}
+            None if self.modes.is_empty() => notes.push(self.no_modes()),
+            None => notes.push(guessed("modes", &self.modes).with_remedy(phrase![Setting::Modes, " chooses others."])),
+        }
+        for &column in &self.passed_over {
+            let how_often = match self.costly.contains(&column) {
+                true => "too many".into(),
+                false => text::percent(1.0 - self.profiles[column].filled_share()),
+            };
+            let statement = format!(
+                "Column {} was not taken as a mode: it is blank in {how_often} of the rows.",
+                quoted(&names[column])
+            );
+            let remedy = phrase!["To lose no row by it, give ", Setting::Blank.to("keep"), "."];
+            notes.push(Note::new(NoteKind::Data, statement).with_remedy(remedy));
+        }
+        if self.keeps_blanks && self.recipe.blank.is_none() {
+            let statement = "Every column of labels is often blank, so a blank counts as a label.";
+            notes.push(
+                Note::new(NoteKind::Assumption, statement)
+                    .with_remedy(phrase![Setting::Blank.to("skip"), " leaves those rows out."]),
+            );
+        }
+        let used = [&self.time[..], &self.modes].concat();
+        if let Some(column) = guess::count_column(&self.profiles, &used).filter(|_| self.count.is_none()) {
+            let statement =
+                format!("Each row is read as one event, but column {} may count them.", quoted(&names[column]));
+            let remedy = phrase!["If it does, give ", Setting::Count.to(text::shortened(&names[column], 60)), "."];
+            notes.push(Note::new(NoteKind::Data, statement).with_remedy(remedy));
+        }
+        if let Some(clock) = guess::overlooked_clock(&self.profiles, &self.time) {
+            let statement =
+                format!("The times are whole days, but column {} may hold the time of day.", quoted(&names[clock]));
+            let both = text::shortened(&self.names(&[self.time[0], clock]).join(","), 120);
+            notes.push(Note::new(NoteKind::Data, statement).with_remedy(phrase![
+                "If it does, give ",
+                Setting::Time.to(both),
+                "."
+            ]));
+        }
+        notes
+    }
+
+    fn no_modes(&self) -> Note {
+        let columns = self.sample.layout.names.iter().zip(&self.profiles).enumerate();
+        let reasons: Vec<_> = (columns.filter(|(column, _)| !self.time.contains(column)).take(12))
+            .map(|(_, (name, profile))| {
+                format!("{} is {}", quoted(name), profile.unsuitable.unwrap_or("otherwise used"))
+            })
+            .collect();
+        if reasons.is_empty() {
+            return Note::new(NoteKind::Assumption, "It has times alone, so all events are one stream, with no map.");
+        }
+        let statement =
+            format!("No column seems to hold labels ({}), so all events are one stream.", reasons.join(", "));
+        Note::new(NoteKind::Assumption, statement).with_remedy(phrase!["Choose some with ", Setting::Modes, "."])
+    }
+}

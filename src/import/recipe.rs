@@ -1,0 +1,95 @@
+//! How a log's files are read.
+//!
+//! A recipe starts as what the user said. Reading guesses the rest and settles it, and a project saves
+//! the result, so that a newer file is read as the first was. Which rows are wanted is no part of it.
+
+use super::time::BareClock;
+use super::{Blank, DateOrder, ReadOptions, TimeUnit};
+use crate::events::EventLog;
+
+/// What is `None` or empty is left to be guessed.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Recipe {
+    /// Whether a file has been read by it, so that what it says of a newer one may be out of date.
+    pub is_settled: bool,
+    pub delimiter: Option<char>,
+    pub encoding: Option<String>,
+    pub header: Option<bool>,
+    pub sheet: Option<String>,
+    /// The number of columns of a table with no header, which has nothing else to be known by.
+    pub width: Option<usize>,
+    pub time: Vec<String>,
+    /// An empty list stands for a log of times alone.
+    pub modes: Option<Vec<String>>,
+    pub count: Option<String>,
+    pub keep: Vec<String>,
+    pub times: TimeRules,
+    /// The step of the clock.
+    pub resolution: Option<f64>,
+    pub keep_case: bool,
+    pub blank: Option<Blank>,
+}
+
+/// How times are written.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct TimeRules {
+    /// As [`ReadOptions::time_format`] spells it.
+    pub format: Option<String>,
+    pub date_order: Option<DateOrder>,
+    pub bare_clock: Option<BareClock>,
+    pub unit: Option<TimeUnit>,
+    pub zone: Option<String>,
+    /// The year in which a log starts whose dates have none.
+    pub year: Option<i16>,
+}
+
+impl Recipe {
+    /// What the user said.
+    pub fn asked(options: &ReadOptions) -> Self {
+        Self {
+            is_settled: false,
+            delimiter: options.delimiter,
+            encoding: options.encoding.clone(),
+            header: options.header,
+            sheet: options.sheet.clone(),
+            width: None,
+            time: options.time.clone(),
+            modes: (!options.modes.is_empty()).then(|| options.modes.clone()),
+            count: options.count.clone(),
+            keep: options.keep.clone(),
+            times: TimeRules {
+                format: options.time_format.clone(),
+                date_order: options.date_order,
+                bare_clock: None,
+                unit: options.time_unit,
+                zone: options.time_zone.clone(),
+                year: options.year,
+            },
+            resolution: options.resolution,
+            keep_case: options.keep_case,
+            blank: options.blank,
+        }
+    }
+
+    /// For a log that came from no file: a newer file must have its modes and kept columns.
+    pub fn of_log(log: &EventLog) -> Self {
+        Self {
+            is_settled: true,
+            modes: Some(log.displayed_modes().map(|(_, mode)| mode.name.clone()).collect()),
+            keep: log.kept.columns.iter().map(|column| column.name.clone()).collect(),
+            resolution: Some(log.resolution),
+            ..Self::default()
+        }
+    }
+
+    /// The same columns with the same meaning, in a file that another program may have saved.
+    pub fn loosened(&self) -> Self {
+        let times = TimeRules { format: None, ..self.times.clone() };
+        Self { delimiter: None, header: None, times, ..self.clone() }
+    }
+
+    /// The columns that it names.
+    pub fn columns(&self) -> impl Iterator<Item = &String> {
+        self.time.iter().chain(self.modes.iter().flatten()).chain(&self.count).chain(&self.keep)
+    }
+}

@@ -1,0 +1,63 @@
+//! Rows of JSON: one object on each line, or a list of objects.
+
+mod list;
+mod record;
+
+use std::cell::RefCell;
+use std::ops::ControlFlow;
+
+use self::record::{Cells, Node};
+use super::keys::Keys;
+use super::text_window::{Text, TextWindow};
+use super::{Advance, OwnedRow, Visit, lines};
+use crate::error::Result;
+use crate::import::table::TableRules;
+
+pub struct Json {
+    pub text: Text,
+    /// Where the records start, unless there is one on each line.
+    list_start: Option<usize>,
+    root: Node,
+    pub keys: Keys,
+}
+
+/// Whether a file's first text is JSON.
+pub fn begins(start: &str) -> bool {
+    let marks: String = start.chars().filter(|c| !c.is_whitespace()).take(3).collect();
+    ["{\"", "[{\"", "[{}", "[[\"", "[]"].iter().any(|opening| marks.starts_with(opening))
+        && (!marks.starts_with("[]") || marks.len() == 2)
+        || lines::mostly(start, |line| line.starts_with("{\"") && line.ends_with('}'))
+}
+
+impl Json {
+    pub fn open(text: Text, rules: &TableRules, advance: &Advance) -> Result<Self> {
+        let list_start = list::start(&mut TextWindow::open(&text)?)?;
+        let mut json = Self { text, list_start, root: Node::default(), keys: Keys::default() };
+        let mut root = Node::default();
+        let keys = RefCell::new(Keys::new(rules));
+        let learn = |record: &str, row: &mut OwnedRow| root.learn(record, &mut keys.borrow_mut(), row.line);
+        json.records(advance, learn, &mut |_| -> Result<ControlFlow<()>> { Ok(keys.borrow_mut().end_record()) })?;
+        json.root = root;
+        json.keys = keys.into_inner();
+        Ok(json)
+    }
+
+    pub fn scan(&self, wanted: Option<&[usize]>, advance: &Advance, visit: &mut Visit) -> Result<()> {
+        let root = self.root.keeping(&|column| wanted.is_none_or(|wanted| wanted.contains(&column)));
+        let width = wanted.map_or(self.keys.names.len(), |wanted| wanted.iter().max().map_or(0, |last| last + 1));
+        let mut cells = Cells::new(width);
+        self.records(advance, |record, row| Ok(cells.read(record, &root, row)), visit)
+    }
+
+    fn records(
+        &self,
+        advance: &Advance,
+        parse: impl FnMut(&str, &mut OwnedRow) -> Result<bool>,
+        visit: &mut Visit,
+    ) -> Result<()> {
+        match self.list_start {
+            Some(start) => list::scan(&self.text, start, advance, parse, visit),
+            None => lines::scan(&self.text, advance, parse, visit),
+        }
+    }
+}
