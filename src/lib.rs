@@ -29,7 +29,7 @@
 //! | Fit a file, or a log in memory | [`Project::fit`], [`Project::fit_log`] |
 //! | Make a log from events that are in no file | [`LogBuilder`] |
 //! | Read once and fit or compare many times | [`Dataset`] |
-//! | Ask about some entities: their timeline, events, findings or forecast | [`Project::query`] |
+//! | Ask about some entities: their timeline, events, changes, findings or forecast | [`Project::query`] |
 //! | Watch or cancel long work from another thread | [`Progress`] |
 //! | Keep or share the results | [`Project::save`], [`Project::export_to`], [`Project::write_report`] |
 //! | Tell one failure from another | [`Error::kind`] |
@@ -59,6 +59,7 @@ mod store;
 mod text;
 mod train;
 
+pub use analysis::changes::{Change, ChangeKind, Changes, Effect, Label, Rename};
 pub use analysis::checks::{Checks, CountCell, CountCheck, GapCheck, Grade, Verdict};
 pub use analysis::compare::{Compared, Comparison};
 pub use analysis::findings::Findings;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::questions::{ExplainCall, ForecastCall};
+use super::questions::{ChangesCall, ExplainCall, ForecastCall};
 use crate::error::{Error, ErrorKind, Result};
 use crate::text::parse_duration;
 use crate::{Holdout, Model, Protocol, ReadOptions, Settings};
@@ -35,7 +35,9 @@ pub(super) enum Command {
     Timeline(Timeline),
     /// Print each event as CSV, with its chance of being a follow-up, its likeliest parent and its surprise
     Events(Stretch),
-    /// Say what follows what, what was unusual, and whether the model fits
+    /// Say what changed, when and for whom
+Changes(ChangesCall),
+/// Say what follows what, what was unusual, and whether the model fits
     Explain(ExplainCall),
     /// Give the events to expect after the end of the log, with a 90% range
     Forecast(ForecastCall),

@@ -1,4 +1,4 @@
-//! The `forecast` and `explain` commands.
+//! The `changes`, `forecast` and `explain` commands.
 
 use std::fmt::Write;
 
@@ -35,6 +35,21 @@ pub(super) struct ExplainCall {
     /// The entities among which to seek unusual times; a mode left out is summed over
     #[arg(long, value_name = "MODE=LABEL", num_args = 1..)]
     entry: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct ChangesCall {
+    #[command(flatten)]
+    saved: Saved,
+    /// Keep only the changes of these entities, and those of the whole log
+    #[arg(long, value_name = "MODE=LABEL", num_args = 1..)]
+    entry: Vec<String>,
+}
+
+pub(super) fn changes(call: &ChangesCall) -> Result<()> {
+    let project = Project::open(&call.saved.project)?;
+    let changes = project.query().matching(&call.entry)?.changes()?;
+    answer(call.saved.json, || &changes, || changes.to_string())
 }
 
 pub(super) fn forecast(call: &ForecastCall) -> Result<()> {
@@ -74,7 +89,7 @@ fn forecast_text(forecast: &Forecast, clock: Clock) -> String {
 fn follow_ups_text(follow_ups: &FollowUps, clock: Clock) -> String {
     let mut out = format!("What tends to follow what\n  {}\n", follow_ups.summary);
     let duplicates = follow_ups.duplicates.iter().map(|duplicates| &duplicates.summary);
-    for line in follow_ups.scales.iter().map(|scale| &scale.summary).chain(duplicates) {
+    for line in follow_ups.doubt.iter().chain(follow_ups.scales.iter().map(|scale| &scale.summary)).chain(duplicates) {
         _ = writeln!(out, "  {line}");
     }
     for mode in follow_ups.modes.iter().filter(|mode| !mode.pairs.is_empty()) {

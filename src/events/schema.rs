@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Entries, EventLog, Tensor, TimeScale};
+use super::{Context, Entries, EventLog, Tensor, TimeScale};
 use crate::error::{Error, ErrorKind, Result};
 use crate::math::random::Seed;
 
@@ -16,6 +16,10 @@ pub(crate) struct Schema {
     /// Sorted by name.
     pub modes: Vec<ModeSchema>,
     pub entries: Arc<Entries>,
+    /// In recorded time.
+    pub context: Arc<Context>,
+    /// The spans that were not observed, in the models' time.
+    pub unobserved: Arc<[[f64; 2]]>,
 }
 
 #[derive(Debug, Clone)]
@@ -27,7 +31,23 @@ pub(crate) struct ModeSchema {
 impl Schema {
     pub fn of(log: &EventLog) -> Self {
         let modes = log.modes.iter().map(|mode| ModeSchema { name: mode.name.clone(), labels: mode.labels.clone() });
-        Self { scale: TimeScale::of(log), modes: modes.collect(), entries: log.entries.clone() }
+        Self::new(TimeScale::of(log), modes.collect(), log.entries.clone(), &log.context)
+    }
+
+    fn new(scale: TimeScale, modes: Vec<ModeSchema>, entries: Arc<Entries>, context: &Context) -> Self {
+        let unobserved = context.unobserved.iter().map(|span| span.map(|time| scale.to_model(time))).collect();
+        Self { scale, modes, entries, context: Arc::new(context.clone()), unobserved }
+    }
+
+    /// The parts of a period of the models' time that were observed.
+    pub fn observed(&self, [start, end]: [f64; 2]) -> impl Iterator<Item = [f64; 2]> {
+        let starts = std::iter::once(start).chain(self.unobserved.iter().map(move |span| span[1].max(start)));
+        let ends = self.unobserved.iter().map(move |span| span[0].min(end)).chain([end]);
+        starts.zip(ends).filter(|(start, end)| start < end).map(<[f64; 2]>::from)
+    }
+
+    pub fn observed_length(&self, period: [f64; 2]) -> f64 {
+        self.observed(period).map(|[start, end]| end - start).sum()
     }
 
     /// Another log's events in this numbering and on this scale of time. Labels and entries that are
@@ -52,7 +72,7 @@ impl Schema {
             rows.extend(entity_numbers.iter().zip(log.entries.get(entry)).map(|(numbers, &id)| numbers[id as usize]));
         }
         let (entries, entry_numbers) = Entries::number(modes.len(), rows);
-        let schema = Self { scale: self.scale, modes, entries: Arc::new(entries) };
+        let schema = Self::new(self.scale, modes, Arc::new(entries), &log.context);
         let entry_of = |event: u32| entry_numbers[known + log.entry[event as usize] as usize];
         Ok(Tensor::spread_in(schema, &log.times, entry_of, 0, seed))
     }

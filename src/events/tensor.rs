@@ -174,6 +174,19 @@ impl Tensor {
         self.end() - self.start()
     }
 
+    /// When observing next stops after an event.
+    #[inline]
+    pub fn observed_until(&self, event: usize) -> f64 {
+        let spans = &self.schema.unobserved;
+        let next = spans.get(spans.partition_point(|span| span[0] < self.times()[event]));
+        next.map_or(self.end(), |span| span[0].min(self.end()))
+    }
+
+    /// The span less what was not observed.
+    pub fn observed_span(&self) -> f64 {
+        self.schema.observed_length([self.start(), self.end()])
+    }
+
     /// The events from `start` up to, but not at, `end`.
     pub fn between(&self, start: f64, end: f64) -> Range<usize> {
         let before = |time: f64| self.times().partition_point(|&other| other < time);

@@ -18,6 +18,8 @@ struct Case {
     events: Tensor,
 }
 
+const MOVING: &str = "levels that move";
+
 static CASES: LazyLock<Vec<Case>> = LazyLock::new(models);
 
 fn log() -> Arc<EventLog> {
@@ -25,7 +27,7 @@ fn log() -> Arc<EventLog> {
 }
 
 fn models() -> Vec<Case> {
-    let trained = |model: Model| {
+    let trained = |model: Model, log: Arc<EventLog>| {
         let settings = Settings {
             model,
             epochs: Some(2),
@@ -33,10 +35,13 @@ fn models() -> Vec<Case> {
             holdout: Holdout::Count(0),
             ..Settings::default()
         };
-        let fit = fit(log(), &settings, &Progress::default()).unwrap();
+        let fit = fit(log, &settings, &Progress::default()).unwrap();
         Case { name: model.title(), model: fit.model, events: fit.events }
     };
-    let mut cases: Vec<Case> = Model::ALL.map(trained).into();
+    let mut cases: Vec<Case> = Model::ALL.map(|model| trained(model, log())).into();
+    let moving = Planted { sizes: vec![4, 3], events: 1500, per_hour: 2.0, follow_ups: 0.3, ..Planted::default() }.moving_log();
+    cases.push(Case { name: MOVING.into(), ..trained(Model::Extended, moving) });
+    assert!(cases[5].model.history().unwrap().entities.list.len() >= 2);
     let events = cases[0].events.clone();
     let table = count_table(&events, &events.tally());
     let with_constant = cases[0].model.clone().with(ConstantRate::new(0.05, &cases[0].model));
@@ -199,7 +204,7 @@ fn a_model_scores_another_log_by_its_labels() {
     // It starts with a new label and later than ours, so all its numbers differ.
     let later = (300..700).map(|event| (ours.times[event], labels(event)));
     let theirs = log_of(Clock::Calendar, std::iter::once((MONDAY + 3600.0, vec![9, 2])).chain(later));
-    for case in CASES.iter() {
+    for case in CASES.iter().filter(|case| case.name != MOVING) {
         let encoded = case.model.schema.encode(&theirs, Seed::new(0)).unwrap();
         assert_eq!(encoded.schema.modes[0].labels[encoded.entities(0)[0] as usize], "9");
         let known = encoded.known_to(&case.model.sizes());

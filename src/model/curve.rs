@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::FittedModel;
 use super::term::{HeldLevel, OffspringSum, Precision, Scope, TermCurve};
+use super::unobserved::observed_only;
 use crate::error::Result;
 use crate::events::{Selection, Tensor};
 use crate::progress::Progress;
@@ -72,7 +73,7 @@ impl FittedModel {
     pub fn curve_in(&self, scope: Scope, progress: &Progress) -> Result<Curve> {
         let mut curve = Curve::default();
         for term in self.terms() {
-            let part = term.curve(scope, progress)?;
+            let part = observed_only(term.curve(scope, progress)?, &scope.events.schema.unobserved);
             let scales = curve.scales..curve.scales + term.decay_times().len();
             curve.scales = scales.end;
             if scales.is_empty() {

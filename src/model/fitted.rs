@@ -35,6 +35,13 @@ impl FittedModel {
         self
     }
 
+    /// The same model with `term` in the place of the one of its kind.
+    pub(super) fn with_replaced<T: Term>(&self, term: T) -> Self {
+        let term: Arc<dyn Term> = Arc::new(term);
+        let terms = self.terms.iter().map(|own| if (&**own as &dyn Any).is::<T>() { &term } else { own });
+        Self { terms: terms.cloned().collect(), ..self.clone() }
+    }
+
     pub fn terms(&self) -> impl Iterator<Item = &dyn Term> {
         self.terms.iter().map(|term| &**term)
     }
@@ -93,7 +100,7 @@ impl FittedModel {
     pub fn mean_backgrounds(&self, events: &Tensor, entries: &[u32], progress: &Progress) -> Result<Vec<f64>> {
         let background = self.terms().filter(|term| term.decay_times().is_empty());
         let expected = sum_by_entry(background, events, entries, [events.start(), events.end()], progress)?;
-        Ok(expected.iter().map(|count| count / events.span()).collect())
+        Ok(expected.iter().map(|count| count / events.observed_span()).collect())
     }
 }
 
@@ -106,8 +113,10 @@ fn sum_by_entry<'a>(
 ) -> Result<Vec<f64>> {
     let mut sums = vec![0.0; entries.len()];
     for term in terms {
-        let expected = term.expected_by_entry(events, entries, period, progress)?;
-        sums.iter_mut().zip(expected).for_each(|(sum, count)| *sum += count);
+        for part in events.schema.observed(period) {
+            let expected = term.expected_by_entry(events, entries, part, progress)?;
+            sums.iter_mut().zip(expected).for_each(|(sum, count)| *sum += count);
+        }
     }
     Ok(sums)
 }

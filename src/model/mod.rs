@@ -13,6 +13,7 @@ mod fitted;
 mod future;
 mod gp;
 mod hawkes;
+mod levels;
 mod objectives;
 mod score;
 mod simulation;
@@ -21,12 +22,14 @@ mod term;
 #[cfg(test)]
 pub(crate) mod testing;
 mod triggering;
+mod unobserved;
 
 pub(crate) use causes::sample_runs;
 pub(crate) use curve::{Curve, Offspring, Split};
 pub(crate) use factors::Factors;
 pub(crate) use fitted::FittedModel;
 pub(crate) use future::{Future, Steps};
+pub(crate) use levels::{Cause, History, Influence, SILENT, Shift, ShiftKind};
 pub(crate) use objectives::{Cp, Extended, Gradient, Objective, Published};
 pub use score::Protocol;
 pub(crate) use score::{HeldOut, Score};
@@ -36,7 +39,7 @@ pub(crate) use term::{HeldLevel, Precision, Scope, Support};
 
 /// What the terms are made of, for the store to save and restore.
 pub(crate) mod parts {
-    pub(crate) use super::background::{Background, Correction, Cycle, EntryRates, Slots, TimeLevels};
+    pub(crate) use super::background::{Background, Correction, Cycle, EntityLevel, EntityLevels, EntryRates, Heaps, Slots, TimeLevels};
     pub(crate) use super::gp::{Gp, Kernel};
     pub(crate) use super::term::Term;
     pub(crate) use super::triggering::{Transition, Triggering};

@@ -29,11 +29,13 @@ pub(crate) fn count_table(events: &Tensor, tally: &Tally) -> FittedModel {
     FittedModel::new(events.schema.clone(), factors.clone(), Support::All).with(Background {
         factors,
         entry_rates: EntryRates::Table {
-            per_event: own_weight / events.span(),
-            independent: (1.0 - own_weight) * events.len() as f64 / events.span(),
+            per_event: own_weight / events.observed_span(),
+            independent: (1.0 - own_weight) * events.len() as f64 / events.observed_span(),
             shares: shares(tally),
         },
         time_levels: TimeLevels::constant(),
+slot_levels: Vec::new(),
+levels: None,
         trained_entries: tally.entries.len(),
         entry_counts: tally.entries.iter().map(|&count| count as f32).collect(),
     })

@@ -69,6 +69,11 @@ impl Project {
         write_atomically_with(&folder.join("factors.csv"), |out| self.write_factors(out).map_err(Error::output))?;
         write_atomically_with(&folder.join("entries.csv"), |out| self.write_entries(out, progress))?;
         write_atomically_with(&folder.join("training.csv"), |out| self.write_curves(out).map_err(Error::output))?;
+        if self.fit.model.history().is_some() {
+            let changes = self.changes()?;
+            write_atomically_with(&folder.join("changes.csv"), |out| changes.write_changes(out).map_err(Error::output))?;
+            write_atomically_with(&folder.join("effects.csv"), |out| changes.write_effects(out).map_err(Error::output))?;
+        }
         let events = self.query().progress(progress).events(..);
         write_atomically_with(&folder.join("events.csv"), |out| events.write(Format::Csv, out))
     }

@@ -1,5 +1,6 @@
 //! The library's public face: a log with its fitted model and clusters, the questions that it answers, and its exports.
 
+mod changes;
 mod clustering;
 mod context;
 mod dataset;

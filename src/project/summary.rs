@@ -5,12 +5,16 @@ use std::fmt::Write;
 use serde::Serialize;
 
 use super::Project;
-use crate::analysis::follow_ups::{DISTINCT_DELAYS, LEAST_SHARE};
+use crate::analysis::changes::Effect;
+use crate::analysis::follow_ups::{self, DISTINCT_DELAYS, LEAST_SHARE};
 use crate::analysis::map::busiest_first;
 use crate::analysis::stability::Stability;
 use crate::note::Note;
 use crate::text;
 use crate::train::Model;
+
+/// The headline facts keep to the clearest few.
+const MOST_EFFECTS: usize = 4;
 
 /// The results of a fit. As JSON, this is what `eventlens fit --json` prints.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -36,8 +40,14 @@ pub struct Summary {
     pub elbo: Vec<f64>,
     /// The share of the events that follow up on another.
     pub followup_share: f64,
+    /// The least that this share could be, for a model whose levels move.
+    pub followup_low: Option<f64>,
+    /// The most that it could be.
+    pub followup_high: Option<f64>,
     /// That share by time scale, slowest first.
     pub followups: Vec<FollowUpSummary>,
+    /// What holidays, days of the month, the season and outside series do to the rate.
+    pub effects: Vec<Effect>,
     /// The modes, in the order in which they were chosen.
     pub modes: Vec<ModeSummary>,
     /// What to know before believing the rest.
@@ -102,7 +112,10 @@ impl Project {
             heldout_per_event: evaluation.map(|evaluation| evaluation.score.per_event()),
             count_table_per_event: evaluation.map(|evaluation| evaluation.count_table.per_event()),
             elbo: fit.curves.elbo_by_epoch(),
-            followup_share: fit.follow_ups.iter().fold(0.0, |sum, scale| sum + scale.share),
+            followup_share: fit.follow_up_share(),
+followup_low: fit.follow_up_range().map(|range| range[0]),
+followup_high: fit.follow_up_range().map(|range| range[1]),
+effects: Effect::all(fit),
             followups: (fit.follow_ups.iter())
                 .map(|scale| FollowUpSummary { share: scale.share, decay_seconds: scale.decay * unit })
                 .collect(),
@@ -186,7 +199,19 @@ impl Project {
         });
         let scales: Vec<String> = in_words.collect();
         if !fit.follow_ups.is_empty() {
-            facts.push(("Follow-ups", if scales.is_empty() { "next to none".into() } else { scales.join(", ") }));
+            let line = match fit.follow_up_range() {
+                _ if scales.is_empty() => "next to none".into(),
+                Some(_) => format!("{}{}: {}", text::percent(fit.follow_up_share()), follow_ups::range_in_words(fit), scales.join(", ")),
+                None => scales.join(", "),
+            };
+            facts.push(("Follow-ups", line));
+            facts.extend(follow_ups::doubt(fit).map(|doubt| ("Doubt", doubt)));
+        }
+        if let Ok(changes) = self.changes() {
+            let weightiest = changes.changes.first().map(|change| format!(" {}", change.summary));
+            facts.push(("Changes", changes.summary.replace(", the weightiest first.", ". The weightiest:") + &weightiest.unwrap_or_default()));
+            facts.extend(changes.notes.into_iter().map(|note| ("Hours", note)));
+            facts.extend(changes.effects.into_iter().take(MOST_EFFECTS).map(|effect| ("Effect", effect.summary)));
         }
         facts
     }

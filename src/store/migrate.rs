@@ -113,7 +113,20 @@ fn recipe(options: &v1::ReadOptions, report: &v1::Report, log: &v1::Log) -> v2::
 }
 
 fn model(intensity: v1::Intensity) -> v2::Model {
-    let background = carried!(intensity => v2::BackgroundTerm { background, timetable, trained_entries, entry_counts });
+    let timetable = intensity.timetable;
+    let time_levels = carried!(timetable => v2::TimeLevels {
+        cycle, slots;
+        period_shapes: vec![0; timetable.period_levels.len()],
+        periods: v2::Staircase { breaks: timetable.breaks, levels: timetable.period_levels },
+        shapes: vec![timetable.cell_levels],
+        heaps: None,
+    });
+    let background = carried!(intensity => v2::BackgroundTerm {
+        background, trained_entries, entry_counts;
+        time_levels,
+        slot_levels: Vec::new(),
+        history: None,
+    });
     let mut terms = vec![v2::Term::Background(Box::new(background))];
     terms.extend(intensity.triggering.map(v2::Term::FollowUps));
     v2::Model { factors: intensity.factors, terms }

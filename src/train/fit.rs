@@ -65,11 +65,26 @@ impl Fit {
     }
 
     pub fn curve(&self, selection: &Selection, progress: &Progress) -> Result<Curve> {
+        self.curve_of(&self.model, selection, progress)
+    }
+
+    /// The curve of a variant of the model.
+    pub fn curve_of(&self, model: &FittedModel, selection: &Selection, progress: &Progress) -> Result<Curve> {
         // One entry alone is shown whether or not the model was trained on it.
-        let sizes = self.model.sizes();
+        let sizes = model.sizes();
         let single = sizes.iter().enumerate().all(|(mode, &size)| selection.members(mode, size).len() == 1);
-        let support = if single { &Support::All } else { self.model.support() };
-        self.model.curve_in(Scope { events: &self.events, selection, support, precision: Precision::Full }, progress)
+        let support = if single { &Support::All } else { model.support() };
+        model.curve_in(Scope { events: &self.events, selection, support, precision: Precision::Full }, progress)
+    }
+
+    pub fn follow_up_share(&self) -> f64 {
+        self.follow_ups.iter().fold(0.0, |sum, scale| sum + scale.share)
+    }
+
+    /// The least and the greatest share of follow-ups that the events allow, for a model that can tell.
+    pub fn follow_up_range(&self) -> Option<[f64; 2]> {
+        let [below, above] = self.model.history()?.follow_up_doubt;
+        Some([-below, above].map(|doubt| (self.follow_up_share() + doubt).clamp(0.0, 1.0)))
     }
 
     /// How the model does against the count table, in a sentence.

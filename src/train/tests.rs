@@ -7,7 +7,7 @@ use super::trainer::{Schedule, Trainer};
 use super::*;
 use crate::analysis::clusters::Clusters;
 use crate::events::{Clock, EventLog, Selection};
-use crate::model::testing::{MONDAY, Planted, log_of};
+use crate::model::testing::{MONDAY, Planted, log_of, rows};
 use crate::model::{Curve, Gradient, Precision, Protocol, Scope, Simulation, Support, sample_runs};
 use crate::progress::Progress;
 use crate::text::{DAY, MINUTE, YEAR};
@@ -22,13 +22,6 @@ fn trained(log: &Arc<EventLog>, settings: &Settings) -> Fit {
 
 fn small_log() -> Arc<EventLog> {
     Planted { sizes: vec![4, 3], events: 500, per_hour: 1.0, follow_ups: 0.3, ..Planted::default() }.log()
-}
-
-/// A log's events, with entities as their labels.
-fn rows(log: &EventLog) -> Vec<(f64, Vec<u32>)> {
-    let labels =
-        |event| log.modes.iter().zip(log.entities(event)).map(|(mode, &id)| mode.labels[id as usize].parse().unwrap());
-    (0..log.event_count()).map(|event| (log.times[event], labels(event).collect())).collect()
 }
 
 /// The score again, from nothing but the rates that the timeline draws.
@@ -49,12 +42,12 @@ fn score_by_quadrature(fit: &Fit) -> f64 {
     let logs =
         (0..held_out.len()).map(|event| curve(held_out.entities(event)).rate(held_out.times()[event]).total().ln());
 
-    // The rate is smooth between events, ends of windows and whole hours, and steepest just after an event.
+    // The rate is smooth between events, ends of windows and quarters of an hour, and steepest just after an event.
     let start = if standard { fit.held_out_from().unwrap() } else { held_out.start() };
     let end = held_out.end();
     let window = model.window().map_or(0.0, |window| window.length);
     let first_hour = -(fit.log.start() / 3600.0).fract();
-    let mut knots: Vec<f64> = (0..=end as u32 + 1).map(|hour| first_hour + f64::from(hour)).collect();
+    let mut knots: Vec<f64> = (0..=4 * end as u32 + 8).map(|quarter| first_hour + f64::from(quarter) / 4.0).collect();
     knots.extend(parents.times().iter().flat_map(|&time| [time, time + window]));
     knots.iter_mut().for_each(|knot| *knot = knot.clamp(start, end));
     knots.sort_by(f64::total_cmp);

@@ -1,7 +1,9 @@
 //! The one loop that trains every model.
 
 use super::optimiser::{Optimiser, Rule};
+use crate::error::Result;
 use crate::model::{Gradient, Objective};
+use crate::progress::Progress;
 
 /// After this many unusable steps in a row, training gives up.
 const PATIENCE: usize = 20;
@@ -39,13 +41,28 @@ pub(super) struct Trainer {
     pub earlier_steps: usize,
     pub steps: usize,
     failures: usize,
+    /// The shares of the schedule at which the levels are yet to be fitted.
+    rounds: &'static [f64],
 }
 
 impl Trainer {
     pub fn new(objective: Box<dyn Objective>, parameters: Vec<f64>, schedule: Schedule, earlier_steps: usize) -> Self {
         let gradient = Gradient::zeros(parameters.len());
         let optimiser = Optimiser::new(schedule.rule, parameters.len());
-        Self { objective, parameters, schedule, gradient, optimiser, earlier_steps, steps: 0, failures: 0 }
+        Self { objective, parameters, schedule, gradient, optimiser, earlier_steps, steps: 0, failures: 0, rounds: &[] }
+    }
+
+    pub fn with_rounds(self, rounds: &'static [f64]) -> Self {
+        Self { rounds, ..self }
+    }
+
+    /// Fits the levels if that is due. A call that was cancelled can be made again.
+    pub fn refit_levels(&mut self, progress: &Progress) -> Result<()> {
+        while self.rounds.first().is_some_and(|&due| due <= self.done()) {
+            self.objective.refit_levels(&self.parameters, false, progress)?;
+            self.rounds = &self.rounds[1..];
+        }
+        Ok(())
     }
 
     /// The share of the schedule that has passed.

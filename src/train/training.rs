@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::fit::{Evaluation, follow_up_scales};
 use super::plan::Plan;
 use super::trainer::Trainer;
-use super::{Fit, Settings};
+use super::{Fit, Model, Settings};
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::EventLog;
 use crate::math::stats::mean;
@@ -19,6 +19,23 @@ const STEPS_PER_ADVANCE: usize = 10;
 const ADVANCE_TIME: Duration = Duration::from_millis(10);
 const POINTS_PER_EPOCH: usize = 10;
 const LAST_PASS_EPOCHS: usize = 3;
+
+/// The shares of a schedule at which the levels are fitted. They are fitted once more at the very end.
+struct Rounds {
+    fresh: &'static [f64],
+    resumed: &'static [f64],
+    last_pass: &'static [f64],
+}
+
+impl Rounds {
+    /// A round takes a pass over all events, so a large log gets fewer. Its levels are plain from the first.
+    fn of(plan: &Plan) -> Self {
+        match plan.all.len() {
+            ..500_000 => Self { fresh: &[0.0, 0.12, 0.36], resumed: &[0.0, 0.0, 0.3], last_pass: &[0.0] },
+            _ => Self { fresh: &[0.0], resumed: &[0.0], last_pass: &[0.0] },
+        }
+    }
+}
 
 /// Points of (epoch, nats per event).
 #[derive(Debug, Clone, Default)]
@@ -64,7 +81,7 @@ impl Training {
         let plan = Plan::new(log, settings)?;
         let objective = plan.objective();
         let start = objective.start(progress)?;
-        let trainer = Trainer::new(objective, start, plan.schedule(), 0);
+        let trainer = Trainer::new(objective, start, plan.schedule(), 0).with_rounds(Rounds::of(&plan).fresh);
         Self::begin(plan, trainer, Curves::default(), progress)
     }
 
@@ -73,12 +90,13 @@ impl Training {
         let plan = Plan::of(fit)?;
         let objective = plan.objective();
         let schedule = plan.schedule();
-        if objective.layout().len() != fit.parameters.len() {
-            return Err(Error::of(ErrorKind::Model, "This model was trained by another version and cannot go on.")
-                .with_remedy("Train it afresh."));
+        // The parameters of an earlier release's model mean something else, so it starts afresh.
+        let is_outdated = fit.settings.model == Model::Extended && fit.model.history().is_none();
+        if is_outdated || objective.layout().len() != fit.parameters.len() {
+            return Self::new(fit.log.clone(), &fit.settings, progress);
         }
         let steps = fit.steps.next_multiple_of(objective.steps_per_epoch());
-        let trainer = Trainer::new(objective, fit.parameters.clone(), schedule.gentler(schedule.epochs), steps);
+        let trainer = Trainer::new(objective, fit.parameters.clone(), schedule.gentler(schedule.epochs), steps).with_rounds(Rounds::of(&plan).resumed);
         let mut training = Self::begin(plan, trainer, fit.curves.clone(), progress)?;
         training.best.0 = training.monitor(progress)?.unwrap_or(f64::NEG_INFINITY);
         Ok(training)
@@ -101,7 +119,7 @@ impl Training {
             for _ in (0..STEPS_PER_ADVANCE).take_while(|&step| step == 0 || started.elapsed() < ADVANCE_TIME) {
                 progress.report(self.fraction())?;
                 match &mut self.last_pass {
-                    Some(pass) if !pass.is_over() => _ = pass.step(),
+                    Some(pass) if !pass.is_over() => _ = pass.refit_levels(progress).map(|()| pass.step())?,
                     None if self.score_is_due => self.after_step(progress)?,
                     None if !self.trainer.is_over() => self.step(progress)?,
                     _ => return Ok(false),
@@ -117,7 +135,8 @@ impl Training {
     }
 
     fn step(&mut self, progress: &Progress) -> Result<()> {
-        self.bounds.extend(self.trainer.step());
+        self.trainer.refit_levels(progress)?;
+self.bounds.extend(self.trainer.step());
         let steps = self.trainer.steps;
         let per_epoch = self.trainer.objective.steps_per_epoch();
         let ends_epoch = steps.is_multiple_of(per_epoch);
@@ -163,7 +182,7 @@ impl Training {
     fn start_last_pass(&self) -> Option<Trainer> {
         let all = Some(&self.plan.all).filter(|all| all.len() > self.plan.training.len())?;
         let (objective, start) = self.trainer.objective.widen(&self.best.1, all)?;
-        Some(Trainer::new(objective, start, self.trainer.schedule.gentler(LAST_PASS_EPOCHS), 0))
+        Some(Trainer::new(objective, start, self.trainer.schedule.gentler(LAST_PASS_EPOCHS), 0).with_rounds(Rounds::of(&self.plan).last_pass))
     }
 
     /// The share of the steps that are done.
@@ -206,6 +225,12 @@ impl Training {
             Error::of(ErrorKind::Model, "The model's numbers are not finite.")
                 .with_remedy("Try another model, seed or window.")
         };
+        self.last_pass = self.last_pass.take().filter(|pass| !pass.has_diverged());
+        match &mut self.last_pass {
+            Some(pass) => pass.objective.refit_levels(&pass.parameters, true, progress)?,
+            None => self.trainer.objective.refit_levels(&self.best.1, true, progress)?,
+        }
+        
         let trained = self.trainer.objective.fitted(&self.best.1, Precision::Full, progress)?.ok_or_else(unusable)?;
         let evaluation = self.evaluate(&trained, progress)?;
         if evaluation.is_none() && self.plan.held_out.is_some() {
@@ -214,7 +239,7 @@ impl Training {
                 "The model's rates overflow on the held-out period, so there is no held-out score.",
             ));
         }
-        let widened = match self.last_pass.take().filter(|pass| !pass.has_diverged()) {
+        let widened = match self.last_pass.take() {
             Some(pass) => pass.objective.fitted(&pass.parameters, Precision::Full, progress)?,
             None => None,
         };

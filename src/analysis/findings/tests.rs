@@ -9,7 +9,7 @@ use crate::analysis::checks::Grade;
 use crate::analysis::forecast::Forecast;
 use crate::events::{Clock, EventLog};
 use crate::math::random::{Seed, exponential};
-use crate::model::testing::{ConstantRate, MONDAY, Planted, log_from, log_of, with_more_follow_ups};
+use crate::model::testing::{ConstantRate, MONDAY, Planted, log_from, log_of, rows, with_more_follow_ups};
 use crate::text::{DAY, HOUR, YEAR};
 use crate::train::{Holdout, Model, Settings, fit};
 
@@ -28,17 +28,6 @@ pub(super) fn train_fully(log: Arc<EventLog>) -> Fit {
 
 fn train(log: Arc<EventLog>, model: Model) -> Fit {
     fit(log, &Settings { model, epochs: Some(6), ..Settings::default() }, &Progress::default()).unwrap()
-}
-
-fn rows(log: &EventLog) -> Vec<Row> {
-    let labels = |event| {
-        log.entities(event)
-            .iter()
-            .zip(&log.modes)
-            .map(|(&id, mode)| mode.labels[id as usize].parse().unwrap())
-            .collect()
-    };
-    (0..log.event_count()).map(|event| (log.times[event], labels(event))).collect()
 }
 
 pub(super) fn everything(fit: &Fit) -> Selection {

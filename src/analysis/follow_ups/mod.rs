@@ -24,6 +24,8 @@ pub(crate) const CAVEAT: &str =
 pub(crate) const DISTINCT_DELAYS: f64 = 3.0;
 /// A time scale with less of the events than this is empty.
 pub(crate) const LEAST_SHARE: f64 = 0.005;
+/// A range of the share that is wider than this is worth a warning.
+const WIDE_RANGE: f64 = 0.12;
 const CURVE_POINTS: usize = 60;
 
 /// How events follow one another.
@@ -32,8 +34,14 @@ const CURVE_POINTS: usize = 60;
 pub struct FollowUps {
     /// The part of the events that the E step reads as following an earlier one.
     pub share: f64,
+    /// The least that it could be, if the background moves more than its steps show. `None` for a model with no levels.
+    pub low: Option<f64>,
+    /// The most that it could be, if short rises were chains of follow-ups.
+    pub high: Option<f64>,
     /// That part in words.
     pub summary: String,
+    /// Set where the events cannot tell follow-ups from a moving level.
+    pub doubt: Option<String>,
     /// The time scales that have events and can be told apart, fastest first.
     pub scales: Vec<DelayScale>,
     /// Delays in seconds, each with the part of all events that follow after a longer one.
@@ -73,7 +81,7 @@ impl FollowUps {
         let summary = match fit.model.has_follow_ups() {
             false => "This model has no follow-ups. Train the extended model to see them.".into(),
             true if share < LEAST_SHARE => "Hardly any event follows from an earlier one.".into(),
-            true => format!("{} of events follow an earlier one.", text::percent(share)),
+            true => format!("{} of events follow an earlier one{}.", text::percent(share), range_in_words(fit)),
         };
         let scales = distinct_scales(fit, &links).into_iter().map(|members| {
             let links_at_scale: Vec<&Link> = links.links.iter().filter(|link| members.contains(&link.scale)).collect();
@@ -81,8 +89,20 @@ impl FollowUps {
         });
         let scales = scales.filter(|scale| scale.share >= LEAST_SHARE).collect();
         let decay = if share < LEAST_SHARE { Vec::new() } else { decay_curve(fit, &links) };
-        Ok(Self { share, summary, scales, decay, duplicates: Duplicates::find(&fit.log), modes })
+        let [low, high] = [0, 1].map(|end| fit.follow_up_range().map(|range| range[end]));
+Ok(Self { share, low, high, doubt: doubt(fit), summary, scales, decay, duplicates: Duplicates::find(&fit.log), modes })
     }
+}
+
+/// ` (26% to 31%)`, or nothing for a model that has no range.
+pub(crate) fn range_in_words(fit: &Fit) -> String {
+    let ends = fit.follow_up_range().map(|range| range.map(text::percent));
+    ends.filter(|[low, high]| low != high).map(|[low, high]| format!(" ({low} to {high})")).unwrap_or_default()
+}
+
+pub(crate) fn doubt(fit: &Fit) -> Option<String> {
+    let [low, high] = fit.follow_up_range().filter(|[low, high]| high - low > WIDE_RANGE)?.map(text::percent);
+    Some(format!("These events cannot tell follow-ups from a level that moves quickly: any share from {low} to {high} fits them."))
 }
 
 /// In the log's own unit.

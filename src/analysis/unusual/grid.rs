@@ -61,6 +61,13 @@ impl<'a> Grid<'a> {
         self.origin + window as f64 * self.width
     }
 
+    /// The day that a window lies in or, in a log of a few days or with no days, the window itself.
+    pub fn day_of(&self, window: usize) -> [f64; 2] {
+        let has_days = self.on_the_clock && self.windows() as f64 * self.width >= LEAST_WINDOWS as f64 * DAY;
+        let midnight = (self.edge(window) / DAY).floor() * DAY;
+        if has_days { [midnight, midnight + DAY] } else { [self.edge(window), self.edge(window + 1)] }
+    }
+
     /// The same in the model's time, and within the log.
     pub fn model_edge(&self, window: usize) -> f64 {
         let log = &self.fit.log;

@@ -8,6 +8,7 @@ use serde::Serialize;
 use self::grid::Grid;
 use self::scan::{Run, Totals};
 
+use super::changes::is_clock_change;
 use crate::error::Result;
 use crate::events::Selection;
 use crate::progress::Progress;
@@ -79,7 +80,7 @@ impl UnusualTimes {
     /// One list for each grain, the coarser first; none if the log is too short to tell.
     pub(crate) fn find(fit: &Fit, selection: &Selection, progress: &Progress) -> Result<Vec<Self>> {
         let events = &fit.events;
-        let curve = fit.curve(selection, progress)?;
+        let curve = fit.curve_of(&fit.model.without_episodes(), selection, progress)?;
         let selected = || (0..events.len()).filter(|&event| selection.contains(events.entities(event)));
         let offspring = curve.mean_offspring(selected());
         let usual = count_entities(fit, selected());
@@ -99,7 +100,8 @@ impl UnusualTimes {
             let width = grid.width / events.scale.unit();
             let children = |length: usize| offspring.iter().map(|scale| scale.within(length as f64 * width)).sum();
             let mut runs = totals.scan(if is_fine { &RUN_LENGTHS } else { &[1] }, children);
-            // Two busy days in a row are two findings, but an outage is one however long it lasts.
+            runs.retain(|run| !is_artefact(fit, &grid, run, totals.of(&run.windows)));
+// Two busy days in a row are two findings, but an outage is one however long it lasts.
             runs.dedup_by(|next, run| (is_fine || run.score < 0.0) && absorb(run, next));
             runs.sort_by(|a, b| b.score.abs().total_cmp(&a.score.abs()));
             let times = runs.iter().take(MOST_LISTED).map(|run| {
@@ -149,6 +151,13 @@ impl UnusualTime {
             .filter(|list| !list.is_empty())
             .unwrap_or("No entity in particular".into())
     }
+}
+
+/// Whether a run stands out only because the log was cut off within it, or because the clocks changed.
+fn is_artefact(fit: &Fit, grid: &Grid, run: &Run, (observed, expected): (f64, f64)) -> bool {
+    let span = [run.windows.start, run.windows.end].map(|edge| grid.edge(edge));
+    let is_cut_off = span[1] <= grid.day_of(0)[1] || span[0] >= grid.day_of(grid.windows() - 1)[0];
+    (is_cut_off && observed < expected) || is_clock_change(fit.log.clock, span, observed / expected)
 }
 
 /// Joins `next` on to `run` if they touch and stand out the same way.

@@ -14,6 +14,7 @@ use crate::progress::Progress;
 pub(super) const EXACT_GRID: usize = 250_000;
 const QUICK_GRID: usize = 10_000;
 const BATCH: usize = 256;
+const FOLDED_PARTS: usize = 4;
 
 /// Weighted entries that stand for all those of a selection.
 pub(super) struct Combinations<'a> {
@@ -80,6 +81,24 @@ impl<'a> Combinations<'a> {
             Ok(reduce(batch, weights))
         };
         batches.map_init(Default::default, each).collect()
+    }
+
+    /// Adds each batch of background rates, with its entries' weights, to one of a few sums in a fixed order.
+    pub fn fold<T: Default + Send>(&self, progress: &Progress, add: impl Fn(&mut T, &EntryBatch, &[f64]) + Sync) -> Result<Vec<T>> {
+        let total = self.listed.len() + self.visited;
+        let sum = |part: usize| {
+            let mut sum = T::default();
+            let mut batch = EntryBatch::default();
+            let mut weights = Vec::new();
+            for first in (part * BATCH..total).step_by(FOLDED_PARTS * BATCH) {
+                progress.check()?;
+                self.gather(first..total.min(first + BATCH), &mut batch, &mut weights);
+                self.background.fill(&mut batch);
+                add(&mut sum, &batch, &weights);
+            }
+            Ok(sum)
+        };
+        (0..FOLDED_PARTS).into_par_iter().map(sum).collect()
     }
 
     fn gather(&self, items: Range<usize>, batch: &mut EntryBatch, weights: &mut Vec<f64>) {

@@ -4,10 +4,10 @@ use rayon::prelude::*;
 use statrs::function::gamma::ln_gamma;
 
 use super::combinations::{Combinations, EXACT_GRID};
-use super::{Background, EntryRates};
+use super::{Background, EntryRates, Exposure};
 use crate::error::Result;
 use crate::events::{Selection, Tally, Tensor};
-use crate::math::columns::Columns;
+
 use crate::math::stats::peak;
 use crate::model::{FittedModel, Precision, Scope, Support, sample_runs};
 use crate::progress::Progress;
@@ -21,14 +21,20 @@ pub(crate) struct Correction {
 }
 
 impl Correction {
-    /// Writes `η` for entries with these uncorrected `rates` and background `counts`.
-    pub fn factors(&self, rates: &Columns, counts: &[f64], factors: &mut Vec<f64>) {
-        rates.row_sums(&self.exposure, factors);
-        factors.iter_mut().zip(counts).for_each(|(e, y)| *e = (self.strength + y) / (self.strength + *e));
+    /// `η` for entries with these uncorrected `expected` counts, and these background `counts`.
+    pub fn factors(&self, expected: &[f64], counts: &[f64]) -> Vec<f64> {
+        expected.iter().zip(counts).map(|(e, y)| (self.strength + y) / (self.strength + e)).collect()
     }
 }
 
 impl Background {
+    /// The factor on an entry's rate if one of its events, which counts for `chance`, is left out of the correction.
+    pub(in crate::model) fn without_one(&self, entry: u32, chance: f64) -> f64 {
+        let EntryRates::Extended { correction: Some(Correction { strength, .. }), .. } = &self.entry_rates else { return 1.0 };
+        let count = self.entry_count(entry);
+        (strength + (count - chance).max(0.0)) / (strength + count)
+    }
+
     /// Fits the correction of an extended background that has none yet, to its entries' background `counts`.
     pub(in crate::model) fn correct(
         &mut self,
@@ -38,15 +44,13 @@ impl Background {
         progress: &Progress,
     ) -> Result<()> {
         self.entry_counts = counts;
-        let mut exposure = Vec::new();
-        self.time_levels.exposure(&self.time_levels.durations(events.start(), events.end()), &mut exposure);
+        let exposure = Exposure::new(&self.time_levels).between([events.start(), events.end()]);
 
-        // One number is wanted, and a sample of a very long list of entries pins it down.
+// One number is wanted, and a sample of a very long list of entries pins it down.
         let precision = if self.trained_entries > EXACT_GRID { Precision::Quick } else { precision };
         let scope = Scope { events, selection: &Selection::all(events.modes()), support: &Support::All, precision };
         let cells = Combinations::new(self, scope).map(progress, |batch, weights| {
-            let mut expected = Vec::new();
-            batch.rates.row_sums(&exposure, &mut expected);
+            let expected = self.uncorrected_counts(batch, &exposure);
             (0..weights.len()).map(|i| [weights[i], batch.counts[i], expected[i]]).collect::<Vec<_>>()
         })?;
         let negative_binomial = |log_strength: f64| {

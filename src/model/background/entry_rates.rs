@@ -56,7 +56,8 @@ impl EntryRates {
         }
     }
 
-    pub(super) fn fill(&self, factors: &[Factors], slots: usize, batch: &mut EntryBatch) {
+    /// The rates before any correction.
+pub(super) fn fill(&self, factors: &[Factors], slots: usize, batch: &mut EntryBatch) {
         let EntryBatch { rows, counts, rates, points, scales } = batch;
         let entries = rows.chunks_exact(factors.len());
         rates.reshape(counts.len(), slots);
@@ -82,7 +83,7 @@ impl EntryRates {
                 points.predict(Some(gp));
                 (0..counts.len()).for_each(|i| rates[(i, 0)] = (constant + points.log_expectation(i)).exp());
             }
-            Self::Extended { log_activity, gp, hours, correction } => {
+            Self::Extended { log_activity, gp, hours, .. } => {
                 join(factors, entries.clone(), &mut points.x);
                 points.predict(gp.as_ref());
                 hourly_shape(&points.x, hours, slots, rates);
@@ -93,10 +94,7 @@ impl EntryRates {
                 }));
                 exp_in_place(scales);
                 scale_rows(rates, scales);
-                if let Some(correction) = correction {
-                    correction.factors(rates, counts, scales);
-                    scale_rows(rates, scales);
-                }
+                
             }
         }
     }

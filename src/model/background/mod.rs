@@ -2,7 +2,11 @@
 
 mod combinations;
 mod correction;
+mod cycle;
+mod entity_levels;
 mod entry_rates;
+mod exposure;
+mod moving;
 mod time_levels;
 
 use std::ops::Range;
@@ -13,7 +17,14 @@ pub(crate) use self::correction::Correction;
 pub(super) use self::correction::background_counts;
 pub(crate) use self::entry_rates::EntryRates;
 pub(super) use self::entry_rates::{EntryBatch, hourly_shape, scale_rows};
-pub(crate) use self::time_levels::{Cycle, Slots, StepRate, TimeLevels};
+pub(crate) use self::cycle::{Cycle, Heaps};
+pub(crate) use self::entity_levels::{EntityLevel, EntityLevels};
+pub(super) use self::exposure::Exposure;
+use self::moving::{MovingCurve, Remaining};
+pub(crate) use self::time_levels::{Slots, StepRate, TimeLevels};
+use super::levels::History;
+use super::triggering::Triggering;
+use super::FittedModel;
 use super::Factors;
 use super::term::{EventRates, HeldLevel, Precision, Scope, Support, Term, TermCurve};
 use crate::error::Result;
@@ -30,9 +41,36 @@ pub(crate) struct Background {
     pub trained_entries: usize,
     /// The background events of each trained entry. Empty if the entry rates do not use them.
     pub entry_counts: Vec<f32>,
+    /// A factor on every entry's rate in each slot. Empty if there is none.
+    pub slot_levels: Vec<f64>,
+    /// How the rates moved, for a model that follows that. The time levels then include the whole log's.
+    pub levels: Option<Arc<History>>,
+}
+
+impl FittedModel {
+    /// For a model with levels: its background at the pace of the rhythm and the calendar alone, with
+    /// no levels and no entry correction, and its follow-ups.
+    pub(super) fn steady_terms(&self) -> Option<[Arc<dyn Term>; 2]> {
+        let mut steady = self.term::<Background>()?.clone();
+        steady.time_levels = steady.levels.take()?.pace.clone();
+        if let EntryRates::Extended { correction, .. } = &mut steady.entry_rates {
+            *correction = None;
+        }
+        Some([Arc::new(steady), Arc::new(self.term::<Triggering>()?.clone())])
+    }
 }
 
 impl Background {
+    /// With no levels but those of `time_levels`.
+    pub(super) fn new(factors: Arc<[Factors]>, entry_rates: EntryRates, time_levels: TimeLevels, trained_entries: usize) -> Self {
+        Self { factors, entry_rates, time_levels, trained_entries, entry_counts: Vec::new(), slot_levels: Vec::new(), levels: None }
+    }
+
+    /// The levels of single entities, if any has one.
+    fn entity_levels(&self) -> Option<&EntityLevels> {
+        self.levels.as_ref().map(|levels| &levels.entities).filter(|entities| !entities.is_empty())
+    }
+
     pub(super) fn entry_count(&self, entry: u32) -> f64 {
         self.entry_counts.get(entry as usize).map_or(0.0, |&count| count.into())
     }
@@ -40,6 +78,24 @@ impl Background {
     /// Works out the rate of each entry of a batch in each slot.
     pub(super) fn fill(&self, batch: &mut EntryBatch) {
         self.entry_rates.fill(&self.factors, self.time_levels.slot_count(), batch);
+        for (slot, level) in self.slot_levels.iter().enumerate() {
+            batch.rates.column_mut(slot).iter_mut().for_each(|rate| *rate *= level);
+        }
+        if let EntryRates::Extended { correction: Some(correction), .. } = &self.entry_rates {
+            let factors = correction.factors(&self.uncorrected_counts(batch, &correction.exposure), &batch.counts);
+            scale_rows(&mut batch.rates, &factors);
+        }
+    }
+
+    /// The events that each entry of a batch expects of the fitted period, whose `exposure` this is.
+    fn uncorrected_counts(&self, batch: &EntryBatch, exposure: &[f64]) -> Vec<f64> {
+        let mut expected = Vec::new();
+        batch.rates.row_sums(exposure, &mut expected);
+        if let Some(levels) = self.entity_levels() {
+            let entries = batch.rows.chunks_exact(self.factors.len());
+            expected.iter_mut().zip(entries).for_each(|(expected, entities)| *expected *= levels.mean(entities));
+        }
+        expected
     }
 
     /// The total rate of a scope in each slot.
@@ -60,6 +116,9 @@ impl Term for Background {
     }
 
     fn curve(&self, scope: Scope, progress: &Progress) -> Result<Box<dyn TermCurve>> {
+        if let Some(levels) = self.entity_levels() {
+            return Ok(Box::new(MovingCurve::new(self, levels, scope, progress)?));
+        }
         let slot_rates = self.slot_rates(scope, progress)?;
         let rate = self.time_levels.rate(&slot_rates);
         Ok(Box::new(BackgroundCurve { time_levels: self.time_levels.clone(), slot_rates, rate }))
@@ -69,19 +128,15 @@ impl Term for Background {
         &self,
         events: &Tensor,
         entries: &[u32],
-        [start, end]: [f64; 2],
+        period: [f64; 2],
         progress: &Progress,
     ) -> Result<Vec<f64>> {
-        let mut exposure = Vec::new();
-        self.time_levels.exposure(&self.time_levels.durations(start, end), &mut exposure);
+        let no_levels = EntityLevels::default();
+        let remaining = Remaining::new(&self.time_levels, self.entity_levels().unwrap_or(&no_levels), period);
         let selection = &Selection::all(events.modes());
         let scope = Scope { events, selection, support: &Support::Entries(entries.into()), precision: Precision::Full };
-        let parts = Combinations::new(self, scope).map(progress, |batch, _| {
-            let mut expected = Vec::new();
-            batch.rates.row_sums(&exposure, &mut expected);
-            expected
-        })?;
-        Ok(parts.concat())
+        let parts = Combinations::new(self, scope).map(progress, |batch, _| remaining.expected(batch, events.modes()))?;
+Ok(parts.concat())
     }
 
     fn history_length(&self) -> usize {
@@ -89,7 +144,7 @@ impl Term for Background {
     }
 
     fn first_level_change(&self) -> Option<f64> {
-        self.time_levels.breaks.first().copied()
+        self.time_levels.periods.breaks.first().copied()
     }
 }
 
@@ -112,11 +167,10 @@ impl EventRates for BackgroundRates<'_> {
     }
 
     fn rate(&mut self, event: usize) -> f64 {
-        let levels = &self.background.time_levels;
         let time = self.events.times()[event];
-        let period = levels.period(time);
-        let cell = levels.cycle.cell(time);
-        levels.level(period, cell) * self.batch.rates[(event - self.first, levels.slot(period, cell))]
+        let (level, slot) = self.background.time_levels.at(time);
+        let own = self.background.entity_levels().map_or(1.0, |levels| levels.at(self.events.entities(event), time));
+        level * own * self.batch.rates[(event - self.first, slot)]
     }
 }
 
@@ -139,8 +193,8 @@ impl TermCurve for BackgroundCurve {
         let period = self.time_levels.period(edges[0]).saturating_sub(usize::from(level == HeldLevel::Previous));
         // The last period never ends, so dropping the later ones holds this level for ever.
         let mut held = self.time_levels.clone();
-        held.breaks.truncate(period);
-        held.period_levels.truncate(period + 1);
+        held.periods.breaks.truncate(period);
+        held.periods.levels.truncate(period + 1);
         let rate = held.rate(&self.slot_rates);
         edges.windows(2).map(|span| rate.cumulative(span[1]) - rate.cumulative(span[0])).collect()
     }

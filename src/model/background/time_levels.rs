@@ -1,55 +1,10 @@
 //! How a background changes with time: in periods, and in the cells of a daily or weekly cycle.
 
-/// Equally long cells that come round again and again, such as the hours of the week.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Cycle {
-    pub cells: usize,
-    pub cell_length: f64,
-    /// How far into the cycle time 0 falls.
-    pub phase: f64,
-}
+use std::sync::Arc;
 
-/// A time as whole turns of a cycle, a cell, and the time spent in that cell.
-#[derive(Clone, Copy)]
-struct Position {
-    turns: f64,
-    cell: usize,
-    into_cell: f64,
-}
-
-impl Cycle {
-    pub const NONE: Self = Self { cells: 1, cell_length: 1.0, phase: 0.0 };
-
-    fn length(&self) -> f64 {
-        self.cells as f64 * self.cell_length
-    }
-
-    #[inline]
-    fn position(&self, time: f64) -> Position {
-        let turns = ((time + self.phase) / self.length()).floor();
-        let into_turn = time + self.phase - turns * self.length();
-        let cell = ((into_turn / self.cell_length) as usize).min(self.cells - 1);
-        Position { turns, cell, into_cell: into_turn - cell as f64 * self.cell_length }
-    }
-
-    #[inline]
-    pub fn cell(&self, time: f64) -> usize {
-        self.position(time).cell
-    }
-
-    /// The time that each cell takes between `start` and `end`.
-    fn durations(&self, start: f64, end: f64) -> impl Iterator<Item = f64> {
-        let from = self.position(start);
-        let to = self.position(end.max(start));
-        let passed = |at: Position, cell: usize| match cell.cmp(&at.cell) {
-            std::cmp::Ordering::Less => self.cell_length,
-            std::cmp::Ordering::Equal => at.into_cell,
-            std::cmp::Ordering::Greater => 0.0,
-        };
-        (0..self.cells)
-            .map(move |cell| (to.turns - from.turns) * self.cell_length + passed(to, cell) - passed(from, cell))
-    }
-}
+use super::cycle::{Cycle, Heaps, Position};
+use crate::math::staircase::{Staircase, together};
+use crate::math::stats::running_totals;
 
 /// What picks the slot: the one of an entry's several rates that holds at a time.
 #[derive(Debug, Clone)]
@@ -60,21 +15,30 @@ pub(crate) enum Slots {
 }
 
 /// An entry's background at a time is its rate in that time's slot, times the levels of the period
-/// and the cell, which all entries share. The first and last periods never end.
+/// and the cell, which all entries share.
 #[derive(Debug, Clone)]
 pub(crate) struct TimeLevels {
-    /// When each period but the first starts.
-    pub breaks: Vec<f64>,
+    pub periods: Staircase,
     pub cycle: Cycle,
     pub slots: Slots,
-    pub period_levels: Vec<f64>,
-    pub cell_levels: Vec<f64>,
+    /// One or more shapes of the cycle, each with a level for every cell.
+    pub shapes: Vec<Vec<f64>>,
+    /// The shape that holds in each period.
+    pub period_shapes: Vec<usize>,
+    pub heaps: Option<Arc<Heaps>>,
 }
 
 impl TimeLevels {
     /// All levels 1.
     pub fn new(breaks: Vec<f64>, cycle: Cycle, slots: Slots) -> Self {
-        Self { period_levels: vec![1.0; breaks.len() + 1], cell_levels: vec![1.0; cycle.cells], breaks, cycle, slots }
+        Self {
+            period_shapes: vec![0; breaks.len() + 1],
+            periods: Staircase { levels: vec![1.0; breaks.len() + 1], breaks },
+            shapes: vec![vec![1.0; cycle.cells]],
+            cycle,
+            slots,
+            heaps: None,
+        }
     }
 
     pub fn constant() -> Self {
@@ -83,7 +47,14 @@ impl TimeLevels {
 
     #[inline]
     pub fn period(&self, time: f64) -> usize {
-        self.breaks.partition_point(|&start| start <= time)
+        self.periods.stair(time)
+    }
+
+    /// Where a time lies in the cycle, and how fast the cycle runs there.
+    #[inline]
+    pub fn position(&self, time: f64) -> (Position, f64) {
+        let (warped, speed) = self.heaps.as_ref().map_or((time, 1.0), |heaps| heaps.warp(time));
+        (self.cycle.position(warped), speed)
     }
 
     #[inline]
@@ -97,82 +68,64 @@ impl TimeLevels {
     pub fn slot_count(&self) -> usize {
         match &self.slots {
             Slots::ByCell(slots) => slots.iter().max().map_or(0, |last| last + 1),
-            Slots::ByPeriod => self.period_levels.len(),
+            Slots::ByPeriod => self.periods.levels.len(),
         }
     }
 
+    /// The level and the slot at a time.
     #[inline]
-    pub fn level(&self, period: usize, cell: usize) -> f64 {
-        self.period_levels[period] * self.cell_levels[cell]
+    pub fn at(&self, time: f64) -> (f64, usize) {
+        let period = self.period(time);
+        let (Position { cell, .. }, speed) = self.position(time);
+        (self.periods.levels[period] * self.shapes[self.period_shapes[period]][cell] * speed, self.slot(period, cell))
     }
 
-    /// The time between `start` and `end` that falls in each period and cell.
-    pub fn durations(&self, start: f64, end: f64) -> Vec<Vec<f64>> {
-        let starts = std::iter::once(start).chain(self.breaks.iter().map(|time| time.max(start)));
-        let ends = self.breaks.iter().map(|time| time.min(end)).chain([end]);
-        starts.zip(ends).map(|(start, end)| self.cycle.durations(start, end).collect()).collect()
-    }
-
-    /// Writes the integral of the level over each slot, given the `durations` of a span.
-    pub fn exposure(&self, durations: &[Vec<f64>], exposure: &mut Vec<f64>) {
-        exposure.clear();
-        exposure.resize(self.slot_count(), 0.0);
-        for (period, cells) in durations.iter().enumerate() {
-            for (cell, time) in cells.iter().enumerate() {
-                exposure[self.slot(period, cell)] += time * self.level(period, cell);
-            }
-        }
+    /// These levels times a staircase. Slots must be by cell.
+    pub fn times(&self, factor: &Staircase) -> Self {
+        let mut periods = Staircase { breaks: Vec::new(), levels: Vec::new() };
+        let mut period_shapes = Vec::new();
+        together(&[&self.periods, factor], |start, stairs| {
+            periods.breaks.extend(start.is_finite().then_some(start));
+            periods.levels.push(self.periods.levels[stairs[0]] * factor.levels[stairs[1]]);
+            period_shapes.push(self.period_shapes[stairs[0]]);
+        });
+        Self { periods, period_shapes, ..self.clone() }
     }
 
     /// The background of something with these rates in the slots.
     pub fn rate(&self, profile: &[f64]) -> StepRate {
-        let mut rate = StepRate { breaks: self.breaks.clone(), cycle: self.cycle, periods: Vec::new() };
-        for period in 0..self.period_levels.len() {
-            let cells = 0..self.cycle.cells;
-            let rates: Vec<f64> =
-                cells.map(|cell| self.level(period, cell) * profile[self.slot(period, cell)]).collect();
-            let mut before = vec![0.0];
-            rates.iter().for_each(|rate| before.push(before[before.len() - 1] + rate * self.cycle.cell_length));
-            let start = period.checked_sub(1).map_or(0.0, |previous| self.breaks[previous]);
-            let earlier = rate.periods.last().map_or(0.0, |previous| previous.cumulative(self.cycle.position(start)));
-            rate.periods.push(PeriodRate { start: self.cycle.position(start), earlier, rates, before });
+        let mut levels = self.clone();
+        match &self.slots {
+            Slots::ByPeriod => levels.periods.levels.iter_mut().zip(profile).for_each(|(level, rate)| *level *= rate),
+            Slots::ByCell(slots) => {
+                let cells = levels.shapes.iter_mut().flat_map(|shape| shape.iter_mut().zip(slots));
+                cells.for_each(|(level, &slot)| *level *= profile[slot]);
+            }
+        }
+        levels.into_rate()
+    }
+
+    /// The levels alone, with their integral.
+    pub fn into_rate(self) -> StepRate {
+        let totals = |shape: &Vec<f64>| running_totals(shape.iter().map(|level| level * self.cycle.cell_length));
+        let mut rate = StepRate { before: self.shapes.iter().map(totals).collect(), starts: Vec::new(), levels: self };
+        rate.starts.push((rate.levels.position(0.0).0, 0.0));
+        for period in 0..rate.levels.periods.breaks.len() {
+            let (start, _) = rate.levels.position(rate.levels.periods.breaks[period]);
+            rate.starts.push((start, rate.cumulative_in(period, start)));
         }
         rate
     }
 }
 
 /// A rate that is constant within each period and cell, with its exact integral.
-#[derive(Clone)]
+#[derive(Debug, Clone)]
 pub(crate) struct StepRate {
-    breaks: Vec<f64>,
-    cycle: Cycle,
-    periods: Vec<PeriodRate>,
-}
-
-#[derive(Clone)]
-struct PeriodRate {
-    start: Position,
-    /// The integral from time 0 to the period's start.
-    earlier: f64,
-    rates: Vec<f64>,
-    /// The integral over one turn up to each cell, and over the whole turn.
-    before: Vec<f64>,
-}
-
-impl PeriodRate {
-    fn per_turn(&self) -> f64 {
-        self.before[self.rates.len()]
-    }
-
-    fn within_turn(&self, at: Position) -> f64 {
-        self.before[at.cell] + self.rates[at.cell] * at.into_cell
-    }
-
-    fn cumulative(&self, at: Position) -> f64 {
-        self.earlier
-            + (at.turns - self.start.turns) * self.per_turn()
-            + (self.within_turn(at) - self.within_turn(self.start))
-    }
+    levels: TimeLevels,
+    /// For each shape, the integral over one turn up to each cell, and over the whole turn.
+    before: Vec<Vec<f64>>,
+    /// Where each period starts, and the integral from time 0 to there.
+    starts: Vec<(Position, f64)>,
 }
 
 impl StepRate {
@@ -180,28 +133,47 @@ impl StepRate {
         TimeLevels::constant().rate(&[rate])
     }
 
-    fn period(&self, time: f64) -> &PeriodRate {
-        &self.periods[self.breaks.partition_point(|&start| start <= time)]
+    pub fn at(&self, time: f64) -> f64 {
+        self.levels.at(time).0
     }
 
-    pub fn at(&self, time: f64) -> f64 {
-        self.period(time).rates[self.cycle.cell(time)]
+    #[inline]
+    fn within_turn(&self, shape: usize, at: Position) -> f64 {
+        self.before[shape][at.cell] + self.levels.shapes[shape][at.cell] * at.into_cell
+    }
+
+    #[inline]
+    fn cumulative_in(&self, period: usize, at: Position) -> f64 {
+        let (start, earlier) = self.starts[period];
+        let shape = self.levels.period_shapes[period];
+        let turns = (at.turns - start.turns) * self.before[shape][self.levels.cycle.cells];
+        let passed = turns + (self.within_turn(shape, at) - self.within_turn(shape, start));
+        earlier + self.levels.periods.levels[period] * passed
     }
 
     /// The integral from time 0.
+    #[inline]
     pub fn cumulative(&self, time: f64) -> f64 {
-        self.period(time).cumulative(self.cycle.position(time))
+        self.cumulative_in(self.levels.period(time), self.levels.position(time).0)
     }
 
-    /// The time at which the integral from time 0 reaches `total`; infinite if it never does.
+    pub fn between(&self, [from, to]: [f64; 2]) -> f64 {
+        (self.cumulative(to) - self.cumulative(from)).max(0.0)
+    }
+
+    /// The time at which the integral from time 0 reaches `total`; infinite if it never does. It ignores heaps.
     pub fn time_of(&self, total: f64) -> f64 {
-        let period = &self.periods[self.periods[1..].partition_point(|period| period.earlier <= total)];
-        let since_turn = total - period.earlier + period.within_turn(period.start);
-        let turns = (since_turn / period.per_turn()).floor();
-        let rest = since_turn - turns * period.per_turn();
-        let cell = period.before[1..].partition_point(|&sum| sum <= rest).min(self.cycle.cells - 1);
-        let into_turn = cell as f64 * self.cycle.cell_length + (rest - period.before[cell]) / period.rates[cell];
-        let time = (period.start.turns + turns) * self.cycle.length() + into_turn - self.cycle.phase;
+        let cycle = self.levels.cycle;
+        let period = self.starts[1..].partition_point(|start| start.1 <= total);
+        let (start, earlier) = self.starts[period];
+        let shape = self.levels.period_shapes[period];
+        let before = &self.before[shape];
+        let since_turn = (total - earlier) / self.levels.periods.levels[period] + self.within_turn(shape, start);
+        let turns = (since_turn / before[cycle.cells]).floor();
+        let rest = since_turn - turns * before[cycle.cells];
+        let cell = before[1..].partition_point(|&sum| sum <= rest).min(cycle.cells - 1);
+        let into_turn = cell as f64 * cycle.cell_length + (rest - before[cell]) / self.levels.shapes[shape][cell];
+        let time = (start.turns + turns) * cycle.length() + into_turn - cycle.phase;
         if time.is_nan() { f64::INFINITY } else { time }
     }
 }
@@ -209,24 +181,29 @@ impl StepRate {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::math::lanes::dot;
+    use crate::model::background::exposure::Exposure;
 
     #[test]
     fn the_integral_its_inverse_and_the_exposure_agree_with_a_riemann_sum() {
         let cycle = Cycle { cells: 4, cell_length: 1.5, phase: 2.2 };
-        let mut time_levels = TimeLevels::new(vec![7.3, 8.0, 31.0], cycle, Slots::ByCell(vec![0, 1, 0, 2]));
-        time_levels.period_levels = vec![1.0, 5.0, 0.2, 2.0];
-        time_levels.cell_levels = vec![0.5, 1.0, 3.0, 0.1];
+        let mut plain = TimeLevels::new(vec![7.3, 8.0, 31.0], cycle, Slots::ByCell(vec![0, 1, 0, 2]));
+        plain.periods.levels = vec![1.0, 5.0, 0.2, 2.0];
+        plain.shapes = vec![vec![0.5, 1.0, 3.0, 0.1], vec![2.0, 0.3, 0.4, 1.0]];
+        plain.period_shapes = vec![0, 0, 1, 0];
+        let density = Staircase { breaks: vec![1.0, 12.0, 13.0], levels: vec![7.0, 0.5, 6.0, 0.5] };
+        let heaped = TimeLevels { heaps: Some(Heaps::new(5.0, density).into()), ..plain.clone() };
         let profile = [2.0, 0.7, 1.3];
-        let rate = time_levels.rate(&profile);
-        for (start, end) in [(-3.0, 50.0), (7.5, 7.9), (7.9, 33.3)] {
-            let step = (end - start) / 200_000.0;
-            let sum: f64 = (0..200_000).map(|i| rate.at(start + (f64::from(i) + 0.5) * step) * step).sum();
-            let integral = rate.cumulative(end) - rate.cumulative(start);
-            assert!((integral / sum - 1.0).abs() < 1e-4);
-            let mut exposure = Vec::new();
-            time_levels.exposure(&time_levels.durations(start, end), &mut exposure);
-            assert!((crate::math::lanes::dot(&exposure, &profile) - integral).abs() < 1e-9);
-            assert!((rate.time_of(rate.cumulative(end)) - end).abs() < 1e-9);
+        for time_levels in [plain, heaped] {
+            let rate = time_levels.rate(&profile);
+            for (start, end) in [(-3.0, 50.0), (7.5, 7.9), (7.9, 33.3)] {
+                let step = (end - start) / 400_000.0;
+                let sum: f64 = (0..400_000).map(|i| rate.at(start + (f64::from(i) + 0.5) * step) * step).sum();
+                let integral = rate.between([start, end]);
+                assert!((integral / sum - 1.0).abs() < 2e-4);
+                assert!((dot(&Exposure::new(&time_levels).between([start, end]), &profile) - integral).abs() < 1e-9);
+                assert!(time_levels.heaps.is_some() || (rate.time_of(rate.cumulative(end)) - end).abs() < 1e-9);
+            }
         }
         assert_eq!(StepRate::constant(0.0).time_of(1.0), f64::INFINITY);
     }

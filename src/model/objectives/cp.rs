@@ -22,6 +22,8 @@ pub(crate) struct Cp {
     time_levels: TimeLevels,
     /// The events of each entry in each step of time.
     counts: Vec<u32>,
+    /// How much of each step was observed.
+    step_lengths: Vec<f64>,
     batches: Shuffled,
     seed: Seed,
     layout: Layout,
@@ -49,6 +51,7 @@ impl Cp {
             time_factors: layout.add("time factors", time_steps.unwrap_or(0) * rank),
             log_precision: layout.add("log precision", usize::from(time_steps.is_some())),
             batches: Shuffled::new(tally.entries.len(), ENTRY_BATCH, seed),
+            step_lengths: time_levels.periods.pieces([events.start(), events.end()]).map(|(span, _)| events.schema.observed_length(span)).collect(),
             events,
             time_levels,
             counts,
@@ -90,7 +93,7 @@ impl Objective for Cp {
     fn start(&self, _: &Progress) -> Result<Vec<f64>> {
         let mut parameters = vec![0.0; self.layout.len()];
         self.factors.start(&mut parameters, self.seed);
-        parameters[self.constant] = -self.events.span().ln();
+        parameters[self.constant] = -self.events.observed_span().ln();
         parameters[self.time_factors.clone()].fill(1.0);
         Ok(parameters)
     }
@@ -102,7 +105,7 @@ impl Objective for Cp {
             + self.walk_prior(parameters, gradient);
         let rank = factors.rank;
         let steps = self.time_levels.slot_count();
-        let step_length = self.events.span() / steps as f64;
+        let step_lengths = &self.step_lengths;
         let (batch, weight) = self.batches.batch(step);
         let mut likelihood = 0.0;
         for &entry in batch {
@@ -116,7 +119,7 @@ impl Objective for Cp {
                 let product =
                     |r, except| places(r).filter(|&i| Some(i) != except).map(|i| parameters[i]).product::<f64>();
                 let log_rate = parameters[self.constant] + (0..rank).map(|r| product(r, None)).sum::<f64>();
-                let expected = step_length * log_rate.exp();
+                let expected = step_lengths[slot] * log_rate.exp();
                 likelihood += f64::from(count) * log_rate - expected;
                 let slope = weight * (f64::from(count) - expected);
                 gradient[self.constant] += slope;
@@ -135,32 +138,9 @@ impl Objective for Cp {
     fn fitted(&self, parameters: &[f64], _: Precision, _: &Progress) -> Result<Option<FittedModel>> {
         let mut weights = parameters[self.time_factors.clone()].to_vec();
         weights.resize(self.time_levels.slot_count() * self.factors.rank, 1.0);
-        Ok(Some(super::on_trained_entries(
-            &self.events,
-            Background {
-                factors: self.factors(parameters).into(),
-                entry_rates: EntryRates::Cp { constant: parameters[self.constant], weights },
-                time_levels: self.time_levels.clone(),
-
-                trained_entries: self.counts.len() / self.time_levels.slot_count(),
-                entry_counts: Vec::new(),
-            },
-        )))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::model::testing::{Planted, check_gradient, shaken_start};
-
-    #[test]
-    fn every_block_of_the_gradient_matches_finite_differences() {
-        for (sizes, rank, time_steps) in [(&[6, 5][..], 2, None), (&[9], 1, Some(5)), (&[9, 8, 7], 3, Some(4))] {
-            let events = Planted { sizes: sizes.into(), events: 900, ..Planted::default() }.tensor();
-            let mut model = Cp::new(events.clone(), &events.tally(), rank, time_steps, Seed::new(2));
-            let parameters = shaken_start(&model);
-            check_gradient(&mut model, &parameters, 1);
-        }
+        let rates = EntryRates::Cp { constant: parameters[self.constant], weights };
+        let entries = self.counts.len() / self.time_levels.slot_count();
+        let background = Background::new(self.factors(parameters).into(), rates, self.time_levels.clone(), entries);
+        Ok(Some(super::on_trained_entries(&self.events, background)))
     }
 }

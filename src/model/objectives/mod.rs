@@ -37,6 +37,12 @@ pub(crate) trait Objective: Send {
     /// The fitted model, if the parameters are usable.
     fn fitted(&self, parameters: &[f64], precision: Precision, progress: &Progress) -> Result<Option<FittedModel>>;
 
+    /// For a model with levels that move: fits them anew, given all else. The first round needs no
+    /// parameters. The `last` also looks for what is only reported. A cancelled round changes nothing.
+    fn refit_levels(&mut self, _parameters: &[f64], _last: bool, _: &Progress) -> Result<()> {
+        Ok(())
+    }
+
     /// For a model that ends with a last pass: the same model over `all` events, and where it starts.
     fn widen(&self, _parameters: &[f64], _all: &Tensor) -> Option<(Box<dyn Objective>, Vec<f64>)> {
         None

@@ -67,7 +67,7 @@ impl Planted {
         let shares: Vec<f64> = weights.iter().map(|weight| weight / weights.iter().sum::<f64>()).collect();
         let mut time_levels =
             TimeLevels::new(Vec::new(), Cycle { cells: 24, cell_length: 1.0, phase: 0.0 }, Slots::ByPeriod);
-        time_levels.cell_levels = (0..24).map(|hour| 1.0 - self.swing * (TAU * f64::from(hour) / 24.0).cos()).collect();
+        time_levels.shapes[0] = (0..24).map(|hour| 1.0 - self.swing * (TAU * f64::from(hour) / 24.0).cos()).collect();
         let children = |parent: usize, mass: f64| {
             Categorical::new(
                 shares.iter().enumerate().map(|(child, share)| mass * 0.5 * (share + f64::from(child == parent))),
@@ -88,9 +88,29 @@ impl Planted {
         log_of(Clock::Calendar, events.map(|(hours, entry)| (MONDAY + (hours * HOUR).floor(), entries[entry].clone())))
     }
 
+    /// The same log without what a closure, a late start and an outage take from it.
+    pub fn moving_log(&self) -> Arc<EventLog> {
+        let mut events = rows(&self.log());
+        let length = events[events.len() - 1].0 - MONDAY;
+        events.retain(|(time, entities)| {
+            let done = (time - MONDAY) / length;
+            let is_closed = entities[0] == 0 && done > 0.6;
+            let is_unopened = entities[entities.len() - 1] == 1 && done < 0.3;
+            !(is_closed || is_unopened || (0.45..0.52).contains(&done))
+        });
+        log_of(Clock::Calendar, events)
+    }
+
     pub fn tensor(&self) -> Tensor {
         Tensor::spread(&self.log(), self.events, Seed::new(self.seed))
     }
+}
+
+/// The events of a log from [`log_of`], with entities as their labels.
+pub fn rows(log: &EventLog) -> Vec<(f64, Vec<u32>)> {
+    let labels =
+        |event| log.modes.iter().zip(log.entities(event)).map(|(mode, &id)| mode.labels[id as usize].parse().unwrap());
+    (0..log.event_count()).map(|event| (log.times[event], labels(event).collect())).collect()
 }
 
 /// The same model with `factor` times as many follow-ups for every event.

@@ -18,7 +18,7 @@ const ID: usize = 0;
 const WEIGHT: usize = 1;
 const POSITION: usize = 2;
 
-/// KernelSum are merged within cells of this side, in kernel widths.
+/// Sources are merged within cells of this side, in kernel widths.
 const CELL_SIDE: f64 = 1.0 / 12.0;
 
 /// Weighted points.

@@ -69,13 +69,14 @@ macro_rules! as_they_are {
 
 // After the macros, which they use.
 mod clusters;
+mod levels;
 mod log;
 mod model;
 mod note;
 mod reading;
 
 as_they_are!(bool, char, i16, u8, u32, u64, usize, f32, f64, String);
-as_they_are!([usize; 2], [f64; 2], [f64; 3], (usize, f64), (String, String));
+as_they_are!([usize; 2], [f64; 2], [f64; 3], (usize, f64), (usize, u32), (String, String));
 
 impl<Record, T: Saved<Record>> Saved<Vec<Record>> for Vec<T> {
     fn record(&self) -> Vec<Record> {

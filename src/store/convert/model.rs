@@ -9,7 +9,7 @@ use super::{Saved, v2};
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::{EventLog, Schema, Tensor, Window};
 use crate::model::parts::{
-    Background, Correction, Cycle, EntryRates, Gp, Kernel, Slots, Term, TimeLevels, Transition, Triggering,
+    Background, Correction, EntryRates, Gp, Kernel, Term, Transition, Triggering,
 };
 use crate::model::{Factors, FittedModel, Protocol, Score, Support};
 use crate::store::v1;
@@ -34,9 +34,6 @@ same_variants! { EntryRates, Background {
     Gp { constant, gp },
     Extended { log_activity, gp, hours, correction },
 } }
-same_fields! { Cycle, Cycle { cells, cell_length, phase } }
-same_variants! { Slots, Slots { ByCell(slots), ByPeriod } }
-same_fields! { TimeLevels, Timetable { breaks, cycle, slots, period_levels, cell_levels } }
 same_fields! { Window, Window { length, max_parents } }
 same_fields! { Transition, Transition { rank, sharpness, repeat_logits, rows } }
 same_fields! { Triggering, Triggering { window, masses, decays, log_onsets, modes, normalised } }
@@ -62,12 +59,14 @@ impl Saved<v2::Factors> for Factors {
 fn record_term(term: &dyn Term) -> Result<v2::Term> {
     let term: &dyn Any = term;
     if let Some(term) = term.downcast_ref::<Background>() {
-        let Background { factors: _, entry_rates, time_levels, trained_entries, entry_counts } = term;
+        let Background { factors: _, entry_rates, time_levels, trained_entries, entry_counts, slot_levels, levels } = term;
         return Ok(v2::Term::Background(Box::new(v2::BackgroundTerm {
             background: entry_rates.record(),
-            timetable: time_levels.record(),
+            time_levels: time_levels.record(),
             trained_entries: *trained_entries,
             entry_counts: entry_counts.clone(),
+slot_levels: slot_levels.clone(),
+history: levels.record(),
         })));
     }
     if let Some(term) = term.downcast_ref::<Triggering>() {
@@ -81,9 +80,11 @@ fn restore_term(record: v2::Term, model: &FittedModel) -> Arc<dyn Term> {
         v2::Term::Background(term) => Arc::new(Background {
             factors: model.factors.clone(),
             entry_rates: Saved::restore(term.background),
-            time_levels: Saved::restore(term.timetable),
+            time_levels: Saved::restore(term.time_levels),
             trained_entries: term.trained_entries,
             entry_counts: term.entry_counts,
+slot_levels: term.slot_levels,
+levels: Saved::restore(term.history),
         }),
         v2::Term::FollowUps(term) => Arc::new(Triggering::restore(term)),
     }

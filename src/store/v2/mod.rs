@@ -4,6 +4,7 @@
 //! with a default.
 
 mod clusters;
+mod levels;
 mod log;
 mod model;
 mod note;
@@ -12,6 +13,7 @@ mod reading;
 use serde::{Deserialize, Serialize};
 
 pub use clusters::*;
+pub use levels::*;
 pub use log::*;
 pub use model::*;
 pub use note::*;

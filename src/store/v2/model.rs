@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Factors;
+use super::{Factors, History, TimeLevels};
 pub use crate::store::v1::{
     Background, Correction, Curves, Cycle, Evaluation, FollowUpScale, Gp, Holdout, Kernel, ModelKind, Protocol, Score,
-    Settings, Slots, Timetable, Transition, Triggering, Window,
+    Settings, Slots, Transition, Triggering, Window,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -50,7 +50,9 @@ pub enum Term {
 #[derive(Serialize, Deserialize)]
 pub struct BackgroundTerm {
     pub background: Background,
-    pub timetable: Timetable,
+    pub time_levels: TimeLevels,
     pub trained_entries: usize,
     pub entry_counts: Vec<f32>,
+pub slot_levels: Vec<f64>,
+pub history: Option<History>,
 }

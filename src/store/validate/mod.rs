@@ -4,6 +4,7 @@
 //! can be asked any question without a panic or an absurd allocation.
 
 mod clusters;
+mod levels;
 mod log;
 mod model;
 

@@ -1,13 +1,11 @@
 //! The settings, the split, the model's terms and the scores.
 
-use super::{Flaw, MAX_COUNT, amounts, in_order, is_number, is_share, numbers, require, v2};
+use super::{Flaw, MAX_COUNT, amounts, is_number, is_share, levels, numbers, require, v2};
 
 const MAX_RANK: usize = 16;
 const MAX_PARENTS: usize = 10_000;
 const MAX_EPOCHS: usize = 100_000;
 pub(super) const MAX_RESTARTS: usize = 100;
-/// Far more than any timetable has. Its tables hold a rate for each period and cell.
-const MAX_TIMETABLE: usize = 1 << 22;
 
 pub(super) fn fit(fit: &v2::Fit, log: &v2::Log) -> Result<(), Flaw> {
     settings(&fit.settings)?;
@@ -89,7 +87,9 @@ pub(super) fn factors(factors: &v2::Factors, entities: usize, rank: usize) -> Re
 }
 
 fn background(term: &v2::BackgroundTerm, extent: &Extent, rank: usize) -> Result<(), Flaw> {
-    let slots = slot_count(&term.timetable).ok_or("its timetable is malformed")?;
+    let slots = levels::slot_count(&term.time_levels).ok_or("its timetable is malformed")?;
+require(term.slot_levels.is_empty() || amounts(&term.slot_levels, slots), "its timetable is malformed")?;
+term.history.iter().try_for_each(|history| levels::history(history, slots, &extent.sizes))?;
     let dimensions = extent.sizes.len() * rank;
     let is_whole = match &term.background {
         v2::Background::Table { per_event, independent, shares } => {
@@ -115,25 +115,6 @@ fn background(term: &v2::BackgroundTerm, extent: &Extent, rank: usize) -> Result
             && term.entry_counts.iter().all(|&count| count >= 0.0 && count.is_finite()),
         "its model does not match its entries",
     )
-}
-
-/// `None` if the timetable is malformed.
-fn slot_count(timetable: &v2::Timetable) -> Option<usize> {
-    let v2::Timetable { breaks, cycle, slots, period_levels, cell_levels } = timetable;
-    let periods = breaks.len() + 1;
-    let is_whole = in_order(breaks)
-        && amounts(period_levels, periods)
-        && amounts(cell_levels, cycle.cells)
-        && (1..=MAX_TIMETABLE).contains(&periods.saturating_mul(cycle.cells))
-        && (1e-6..1e6).contains(&cycle.cell_length)
-        && cycle.phase.abs() < 1e6;
-    match slots {
-        _ if !is_whole => None,
-        v2::Slots::ByPeriod => Some(periods),
-        v2::Slots::ByCell(slots) => {
-            slots.iter().max().filter(|&&last| slots.len() == cycle.cells && last < cycle.cells).map(|last| last + 1)
-        }
-    }
 }
 
 fn is_process(gp: &v2::Gp, dimensions: usize) -> bool {

@@ -7,7 +7,8 @@ use faer::{MatMut, MatRef};
 use super::BATCH;
 use super::mode_batch::ModeBatch;
 use super::state::State;
-use crate::events::Tensor;
+use super::timing::Timing;
+use crate::events::{MAX_MODES, Tensor};
 use crate::math::columns::Columns;
 use crate::math::lanes::{add_scaled, dot};
 use crate::math::linear::multiply_add;
@@ -16,10 +17,11 @@ use crate::model::gp::{Gp, GpGradient, Points};
 use crate::model::triggering::SCALES;
 use crate::model::triggering::{LOG_WEIGHT, PairBatch, TriggerGradient};
 
-/// What all batch_parts of a step read.
+/// What all parts of a step read.
 pub(super) struct Batch<'a> {
     pub events: &'a Tensor,
     pub state: &'a State,
+pub timing: &'a Timing,
     pub mode_batches: &'a [ModeBatch],
     pub gp: Option<&'a Gp>,
     /// How many events each one in the batch stands for.
@@ -32,12 +34,10 @@ pub(super) struct BatchPart {
     /// Its rows take the background's slopes too.
     pub triggers: TriggerGradient,
     pub gp_slopes: GpGradient,
-    pub d_period: Vec<f64>,
-    pub d_cell: Vec<f64>,
-    /// The batch's weighted events in each period and in each cell.
-    pub in_period: Vec<f64>,
-    pub in_cell: Vec<f64>,
-    pub d_exposure: Vec<f64>,
+    pub d_slot: Vec<f64>,
+/// The batch's weighted events in each slot.
+pub in_slot: Vec<f64>,
+pub d_exposure: Vec<f64>,
     pub d_hours: Vec<f64>,
     /// The triggered part of the integral at each scale, and minus its slope by log τ.
     pub children: [f64; SCALES],
@@ -63,36 +63,27 @@ impl BatchPart {
 
     /// Zeroes all sums but the entities' rows.
     pub fn reset(&mut self, state: &State, gp: Option<&Gp>) {
-        let State { time_levels, exposure, hours, .. } = state;
+        let State { exposure, hours, .. } = state;
         (self.value, self.children, self.cut_off) = Default::default();
         self.triggers.reset_shared();
         gp.iter().for_each(|gp| self.gp_slopes.reset(gp));
-        let periods = &time_levels.period_levels;
-        let cells = &time_levels.cell_levels;
-        for (sum, like) in self.lists().into_iter().zip([periods, cells, periods, cells, exposure, hours]) {
+        for (sum, like) in self.lists().into_iter().zip([exposure, exposure, exposure, hours]) {
             sum.clear();
             sum.resize(like.len(), 0.0);
         }
     }
 
-    fn lists(&mut self) -> [&mut Vec<f64>; 6] {
-        [
-            &mut self.d_period,
-            &mut self.d_cell,
-            &mut self.in_period,
-            &mut self.in_cell,
-            &mut self.d_exposure,
-            &mut self.d_hours,
-        ]
-    }
+    fn lists(&mut self) -> [&mut Vec<f64>; 4] {
+[&mut self.d_slot, &mut self.in_slot, &mut self.d_exposure, &mut self.d_hours]
+}
 
-    /// Adds another batch_part's sums, but for the entities' rows.
+/// Adds another part's sums, but for the entities' rows.
     pub fn add(&mut self, other: &Self) {
         self.value += other.value;
         self.triggers.add_shared(&other.triggers);
         self.gp_slopes.add(&other.gp_slopes);
         let parts =
-            [&other.d_period, &other.d_cell, &other.in_period, &other.in_cell, &other.d_exposure, &other.d_hours];
+            [&other.d_slot, &other.in_slot, &other.d_exposure, &other.d_hours];
         self.lists().into_iter().zip(parts).for_each(|(sum, part)| add_scaled(sum, 1.0, part));
         add_scaled(&mut self.children, 1.0, &other.children);
         add_scaled(&mut self.cut_off, 1.0, &other.cut_off);
@@ -101,9 +92,9 @@ impl BatchPart {
     /// Each event's log normaliser, less its expected children.
     fn event_terms(&mut self, batch: &Batch, runs: &[Range<usize>]) {
         let Batch { events, weight, .. } = batch;
-        let State { time_levels, hours, triggering, .. } = batch.state;
+        let State { slot_levels, hours, triggering, .. } = batch.state;
         let times = events.times();
-        let end = events.end();
+        
         self.rows.clear();
         for event in runs.iter().cloned().flatten() {
             self.rows.extend(
@@ -123,27 +114,23 @@ impl BatchPart {
             self.run.gather(triggering, events, run.clone(), |mode, entity| batch.mode_batches[mode].row(entity));
             for event in run.clone() {
                 let point = self.slots.len();
-                let period = time_levels.period(times[event]);
-                let cell = time_levels.cycle.cell(times[event]);
-                let slot = time_levels.slot(period, cell);
-                let hourly: f64 =
+                let slot = usize::from(batch.timing.slots[event]);
+let hourly: f64 =
                     (0..dimensions).map(|d| self.points.x[(point, d)] * hours[slot * dimensions + d]).sum();
                 let log_rate = self.log_activity(batch, point) + self.points.mean(point) + hourly;
-                let background = time_levels.level(period, cell) * log_rate.exp();
+                let background = slot_levels[slot] * f64::from(batch.timing.factors[event]) * log_rate.exp();
                 let normaliser = background + self.run.rates(triggering, times, event).iter().sum::<f64>();
                 self.run.backpropagate(triggering, weight / normaliser, &mut self.triggers);
                 self.value += weight * normaliser.ln();
 
                 let slope = weight * background / normaliser;
                 self.points.set_slopes(point, slope, 0.0);
-                self.d_period[period] += slope;
-                self.d_cell[cell] += slope;
-                self.in_period[period] += weight;
-                self.in_cell[cell] += weight;
-                self.d_log_rate.push(slope);
+                self.d_slot[slot] += slope;
+self.in_slot[slot] += weight;
+self.d_log_rate.push(slope);
                 self.slots.push(slot);
 
-                let influence = triggering.window.influence(times, event, end);
+                let influence = triggering.window.influence(times, event, events.observed_until(event));
                 for (scale, (mass, decay)) in triggering.masses.iter().zip(triggering.decays).enumerate() {
                     let left = (-(influence / decay).min(600.0)).exp();
                     self.children[scale] += weight * mass * (1.0 - left);
@@ -183,7 +170,12 @@ impl BatchPart {
             let log_chance: f64 =
                 batch.mode_batches.iter().zip(rows).map(|(mode_batch, &row)| mode_batch.log_share(row)).sum();
             let log_scale = self.log_activity(batch, point) - log_chance + self.points.log_expectation(point);
-            self.scales.push(-log_scale.exp() / BATCH as f64);
+            let entities = &mut [0; MAX_MODES][..rows.len()];
+            for ((entity, mode_batch), &row) in entities.iter_mut().zip(batch.mode_batches).zip(rows) {
+                *entity = mode_batch.entity(row);
+            }
+            let mean_level = batch.timing.estimate.history.entities.mean(entities);
+            self.scales.push(-mean_level * log_scale.exp() / BATCH as f64);
             self.d_log_rate[point] *= self.scales[point];
             self.points.set_slopes(point, 0.0, self.d_log_rate[point]);
         }

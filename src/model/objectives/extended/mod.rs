@@ -2,13 +2,16 @@
 
 mod batch_part;
 mod control_variate;
+mod follow_up_weights;
 mod mode_batch;
 mod start;
 mod state;
 #[cfg(test)]
 mod tests;
+mod timing;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -16,6 +19,8 @@ use self::batch_part::BatchPart;
 use self::control_variate::CountControlVariate;
 use self::mode_batch::ModeBatch;
 use self::state::{Blocks, State};
+use self::follow_up_weights::FollowUpWeights;
+use self::timing::Timing;
 use super::Layout;
 use super::batches::Stratified;
 use super::rhythm::Rhythm;
@@ -24,10 +29,12 @@ use crate::events::{Tally, Tensor, Window};
 use crate::math::lanes::add_scaled;
 use crate::math::random::Seed;
 use crate::model::Support;
-use crate::model::background::{Background, EntryRates, background_counts};
+use crate::model::background::{Background, EntryRates, Slots, TimeLevels, background_counts};
+use crate::model::levels::Estimate;
+use crate::model::triggering::Triggering;
 use crate::model::gp::{Form, SparseGp};
 use crate::model::triggering::SCALES;
-use crate::model::{Factors, FittedModel, Gradient, Objective, Precision};
+use crate::model::{Factors, FittedModel, Gradient, Objective, Precision, sample_runs};
 use crate::progress::Progress;
 
 const STEPS_PER_EPOCH: usize = 100;
@@ -46,12 +53,15 @@ pub(crate) struct Extended {
     rhythm: Rhythm,
     gp: Option<SparseGp>,
     state: State,
+    timing: Timing,
+    /// Whether the levels have been fitted, so that an E step means something.
+    has_levels: bool,
     batches: Stratified,
     runs: Vec<Range<usize>>,
     control_variate: CountControlVariate,
     mode_batches: Vec<ModeBatch>,
     batch_parts: Vec<BatchPart>,
-    /// The batch_parts added up.
+    /// The parts added up.
     sums: BatchPart,
 }
 
@@ -71,8 +81,9 @@ impl Extended {
         seed: Seed,
     ) -> Self {
         let state = State::new(&events, rank, window, &rhythm);
-        let mut layout = Layout::default();
-        let blocks = Blocks::new(&mut layout, &tally.sizes(), rank, &rhythm, state.time_levels.period_levels.len());
+        let plain = TimeLevels::new(Vec::new(), rhythm.cycle, Slots::ByCell(rhythm.slots.clone()));
+let mut layout = Layout::default();
+        let blocks = Blocks::new(&mut layout, &tally.sizes(), rank, &rhythm);
         let gp = (rank > 0).then(|| SparseGp::new(&mut layout, Form::Whitened, pseudo, events.modes() * rank));
         // Longer runs are cheaper but less varied, which matters least where there are many to choose from.
         let run_length = 1 << (events.len() / 4096).clamp(1, 16).ilog2();
@@ -83,7 +94,9 @@ impl Extended {
             batches: Stratified::new(events.len(), BATCH, run_length, seed),
             runs: Vec::new(),
             sums: BatchPart::default(),
-            control_variate: CountControlVariate::new(&events, &state.time_levels),
+            control_variate: CountControlVariate::new(),
+timing: Timing::new(Estimate::flat(&events, plain), &events),
+has_levels: false,
             mode_batches: tally.entities.iter().enumerate().map(mode_batch).collect(),
             batch_parts: (0..BATCH_PARTS).map(|_| BatchPart::default()).collect(),
             events,
@@ -95,6 +108,52 @@ impl Extended {
             gp,
             state,
         }
+    }
+}
+
+impl Extended {
+    /// The background with no correction, and the follow-ups, if the parameters are usable.
+    fn terms(&self, parameters: &[f64], precision: Precision, progress: &Progress) -> Result<Option<(Background, Triggering)>> {
+        let Some(gp) = self.gp.as_ref().map_or(Some(None), |gp| gp.posterior(parameters).map(Some)) else {
+            return Ok(None);
+        };
+        let mut state = self.state.clone();
+        state.read_triggering(&self.blocks, parameters);
+        state.read_time(&self.blocks, &self.rhythm, &self.timing.exposure, parameters);
+        let modes = self.mode_batches.iter().zip(&mut state.triggering.modes);
+        let log_activity =
+            modes.map(|(mode_batch, transition)| mode_batch.fill_at_means(transition, parameters, precision, progress));
+        let log_activity = log_activity.collect::<Result<_>>()?;
+        let background = Background {
+            factors: self.factors(parameters).into(),
+            entry_rates: EntryRates::Extended { log_activity, gp, hours: state.hours, correction: None },
+            time_levels: self.timing.estimate.time_levels.clone(),
+            trained_entries: self.tally.entries.len(),
+            entry_counts: Vec::new(),
+            slot_levels: state.slot_levels,
+            levels: Some(self.timing.estimate.history.clone()),
+        };
+        Ok(Some((background, state.triggering)))
+    }
+
+    /// The model of these terms, with each entry's correction.
+    fn corrected(&self, mut background: Background, triggering: &Triggering, precision: Precision, progress: &Progress) -> Result<FittedModel> {
+        let bare = FittedModel::new(self.events.schema.clone(), background.factors.clone(), Support::All);
+        let uncorrected = bare.with(background.clone()).with(triggering.clone());
+        let counts = background_counts(&uncorrected, &self.events, &self.tally, precision, progress)?;
+        background.correct(counts, &self.events, precision, progress)?;
+        Ok(uncorrected.with_replaced(background))
+    }
+
+    /// The E step: each event's chance of being background.
+    fn background_chances(&self, parameters: &[f64], progress: &Progress) -> Result<Option<Vec<f32>>> {
+        let Some((background, triggering)) = self.terms(parameters, Precision::Quick, progress)? else { return Ok(None) };
+        let model = self.corrected(background, &triggering, Precision::Quick, progress)?;
+        let runs = sample_runs(0..self.events.len(), usize::MAX);
+        let chances = model.causes(&self.events, &runs, progress, |chances: &mut Vec<f32>, causes| {
+            chances.push((causes.background / causes.total()) as f32);
+        })?;
+        Ok(Some(chances.concat()).filter(|chances| chances.iter().all(|chance| chance.is_finite())))
     }
 }
 
@@ -112,7 +171,7 @@ impl Objective for Extended {
     }
 
     fn evaluate(&mut self, parameters: &[f64], step: usize, gradient: &mut Gradient) -> f64 {
-        let Self { events, state, gp, mode_batches, batch_parts, runs, blocks, rhythm, control_variate, sums, .. } =
+        let Self { events, state, timing, gp, mode_batches, batch_parts, runs, blocks, rhythm, control_variate, sums, .. } =
             self;
         let weight = self.batches.batch(step, runs);
         state.read_triggering(blocks, parameters);
@@ -127,14 +186,14 @@ impl Objective for Extended {
                 });
             },
             || {
-                state.read_time(blocks, rhythm, parameters);
+                state.read_time(blocks, rhythm, &timing.exposure, parameters);
                 gp.as_mut().map_or(Some(0.0), |gp| gp.update(parameters))
             },
         );
         state.triggering.modes = transitions;
         let Some(divergence) = divergence else { return f64::NAN };
 
-        let batch = batch_part::Batch { events, state, mode_batches, gp: gp.as_ref().map(|sparse| &sparse.gp), weight };
+        let batch = batch_part::Batch { events, state, timing, mode_batches, gp: gp.as_ref().map(|sparse| &sparse.gp), weight };
         batch_parts.par_iter_mut().enumerate().for_each(|(index, batch_part)| {
             let part = |total: usize| index * total / BATCH_PARTS..(index + 1) * total / BATCH_PARTS;
             batch_part.evaluate(&batch, &runs[part(runs.len())], part(BATCH));
@@ -151,7 +210,7 @@ impl Objective for Extended {
                 gp.iter_mut()
                     .for_each(|gp| gp.backpropagate(parameters, &mut sums.gp_slopes, gradient.touch(gp.block())));
                 gradient.touch(blocks.shared());
-                control_variate.control(sums, &state.time_levels, step)
+                control_variate.control(sums, &timing.in_slot, &state.slot_levels, step)
                     + state.shared_gradient(blocks, rhythm, sums, parameters, &mut gradient.values)
             },
         );
@@ -173,36 +232,37 @@ impl Objective for Extended {
     }
 
     fn fitted(&self, parameters: &[f64], precision: Precision, progress: &Progress) -> Result<Option<FittedModel>> {
-        let Some(gp) = self.gp.as_ref().map_or(Some(None), |gp| gp.posterior(parameters).map(Some)) else {
-            return Ok(None);
-        };
-        let mut state = self.state.clone();
-        state.read_triggering(&self.blocks, parameters);
-        state.read_time(&self.blocks, &self.rhythm, parameters);
-        let modes = self.mode_batches.iter().zip(&mut state.triggering.modes);
-        let log_activity =
-            modes.map(|(mode_batch, transition)| mode_batch.fill_at_means(transition, parameters, precision, progress));
-        let log_activity = log_activity.collect::<Result<_>>()?;
-        let mut background = Background {
-            factors: self.factors(parameters).into(),
-            entry_rates: EntryRates::Extended { log_activity, gp, hours: state.hours, correction: None },
-            time_levels: state.time_levels,
-            trained_entries: self.tally.entries.len(),
-            entry_counts: Vec::new(),
-        };
-        let bare = FittedModel::new(self.events.schema.clone(), background.factors.clone(), Support::All);
-        let uncorrected = bare.clone().with(background.clone()).with(state.triggering.clone());
-        let counts = background_counts(&uncorrected, &self.events, &self.tally, precision, progress)?;
-        background.correct(counts, &self.events, precision, progress)?;
-        Ok(Some(bare.with(background).with(state.triggering)))
+        let Some((mut background, mut triggering)) = self.terms(parameters, precision, progress)? else { return Ok(None) };
+        if precision == Precision::Quick {
+            // The curve of training follows the map, so it looks ahead with no levels.
+            background.levels = None;
+            background.time_levels = self.timing.estimate.held_steady(&self.events);
+        } else {
+            let roughly = self.corrected(background.clone(), &triggering, Precision::Quick, progress)?;
+            let weights = FollowUpWeights::fit(&roughly, &self.events, progress)?;
+            background.slot_levels.iter_mut().for_each(|level| *level *= weights.background);
+            background.levels.iter_mut().for_each(|history| Arc::make_mut(history).follow_up_doubt = weights.doubt);
+            triggering.set_scales(std::array::from_fn(|scale| weights.scales[scale] * triggering.masses[scale]), triggering.decays);
+        }
+        self.corrected(background, &triggering, precision, progress).map(Some)
+    }
+
+    fn refit_levels(&mut self, parameters: &[f64], last: bool, progress: &Progress) -> Result<()> {
+        let chances = if self.has_levels { self.background_chances(parameters, progress)? } else { None };
+        let estimate = self.timing.estimate.refit(&self.events, chances.as_deref(), last, progress)?;
+        self.timing = Timing::new(estimate, &self.events);
+        self.has_levels = true;
+        Ok(())
     }
 
     fn widen(&self, parameters: &[f64], all: &Tensor) -> Option<(Box<dyn Objective>, Vec<f64>)> {
         let window = self.state.triggering.window;
         let pseudo = self.gp.as_ref().map_or(0, |gp| gp.blocks.mu.len());
         let seed = self.seed.of("last pass");
-        let wider = Self::shaped(all.clone(), all.tally(), self.blocks.rank, window, self.rhythm.clone(), pseudo, seed);
-        let start = start::from_narrower(&wider, self, parameters);
+        let mut wider = Self::shaped(all.clone(), all.tally(), self.blocks.rank, window, self.rhythm.clone(), pseudo, seed);
+        wider.timing = Timing::new(self.timing.estimate.clone(), all);
+wider.has_levels = self.has_levels;
+let start = start::from_narrower(&wider, self, parameters);
         Some((Box::new(wider), start))
     }
 }

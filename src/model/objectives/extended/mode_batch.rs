@@ -17,7 +17,7 @@ use crate::model::triggering::{KernelSum, LOG_NORM, LOG_WEIGHT, REPEAT_BONUS, Tr
 use crate::model::{Factors, Gradient, Precision};
 use crate::progress::Progress;
 
-/// Up to this many entities are all in every step. With more, a norm is norm_sample over a sample.
+/// Up to this many entities are all in every step. With more, a norm is summed over a sample.
 const SMALL_MODE: usize = 256;
 const NORM_SAMPLE: usize = 128;
 /// The priors of this many entities are applied in a step, in turns.
@@ -37,7 +37,7 @@ pub(super) struct ModeBatch {
     rows: Vec<u32>,
     /// The rows of this mode's part of each sampled entry.
     pub sampled: Vec<usize>,
-    /// The rows that each norm is norm_sample over.
+    /// The rows that each norm is summed over.
     norm_sample: Vec<usize>,
     sources: KernelSum,
     /// Each member's draw less its mean.
@@ -76,7 +76,11 @@ impl ModeBatch {
         self.rows[entity as usize] as usize
     }
 
-    /// The log of the chance with which a row's entity was sampled.
+    pub fn entity(&self, row: usize) -> u32 {
+self.members[row]
+}
+
+/// The log of the chance with which a row's entity was sampled.
     pub fn log_share(&self, row: usize) -> f64 {
         self.log_shares[self.members[row] as usize]
     }
@@ -158,7 +162,7 @@ impl ModeBatch {
         }
     }
 
-    /// Sums the batch_parts' slopes, and takes those of the bonuses and norms back to factors and weights.
+    /// Sums the parts' slopes, and takes those of the bonuses and norms back to factors and weights.
     pub fn backpropagate(&mut self, transition: &Transition, batch_parts: &[BatchPart]) {
         let rank = self.rank;
         let width = transition.width();

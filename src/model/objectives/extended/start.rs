@@ -62,12 +62,8 @@ pub(super) fn from_narrower(model: &Extended, narrower: &Extended, trained: &[f6
     for (old, new) in old.entities.iter().zip(&new.entities) {
         parameters[new.start..][..old.len()].copy_from_slice(&trained[old.clone()]);
     }
-    parameters[new.trend.end..].copy_from_slice(&trained[old.trend.end..]);
-    let edges = [&[model.events.start()], &model.state.time_levels.breaks[..], &[model.events.end()]].concat();
-    for (place, edges) in new.trend.clone().zip(edges.windows(2)) {
-        parameters[place] = trained[old.trend.start + narrower.state.time_levels.period(edges[0].midpoint(edges[1]))];
-    }
-    parameters
+    parameters[new.level.start..].copy_from_slice(&trained[old.level.start..]);
+parameters
 }
 
 /// Zeros, but for the factors' deviations. A rare entity of a large mode is visited too seldom to

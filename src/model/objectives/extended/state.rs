@@ -6,28 +6,24 @@ use faer::{MatMut, MatRef};
 
 use super::batch_part::BatchPart;
 use crate::events::{Tensor, Window};
-use crate::math::lanes::{add_scaled, dot};
+use crate::math::lanes::dot;
 use crate::math::linear::{as_matrix, multiply, multiply_add};
 use crate::math::stats::sigmoid;
-use crate::model::background::{Slots, TimeLevels};
+
 use crate::model::objectives::rhythm::{Rhythm, smoothness_prior};
 use crate::model::objectives::{Layout, standard_normal_prior};
 use crate::model::triggering::Transition;
 use crate::model::triggering::{SCALES, Triggering};
-
-const MAX_PERIODS: usize = 24;
-const MIN_PERIOD_EVENTS: usize = 1000;
-/// As a share of the log's span.
-const LONG_SILENCE: f64 = 0.25;
 
 #[derive(Debug, Clone)]
 pub(super) struct Blocks {
     pub rank: usize,
     /// For each mode and entity: its factor's means, their log deviations, and its activity `b`.
     pub entities: Vec<Range<usize>>,
-    /// Each period's log level, less the log of the unprovoked part of its observed rate.
-    pub trend: Range<usize>,
-    pub week: Range<usize>,
+    /// The log of the background's mean rate, less that of the unprovoked part of the observed rate.
+    pub level: Range<usize>,
+    /// The log of a factor for each slot, which offsets what the entities' own hours add to the rhythm.
+    pub slot_levels: Range<usize>,
     /// `W`, dimensions × features.
     pub hours: Range<usize>,
     pub mass_logits: Range<usize>,
@@ -38,12 +34,12 @@ pub(super) struct Blocks {
 }
 
 impl Blocks {
-    pub fn new(layout: &mut Layout, sizes: &[usize], rank: usize, rhythm: &Rhythm, periods: usize) -> Self {
+    pub fn new(layout: &mut Layout, sizes: &[usize], rank: usize, rhythm: &Rhythm) -> Self {
         Self {
             rank,
             entities: sizes.iter().map(|size| layout.add("entities", size * (2 * rank + 1))).collect(),
-            trend: layout.add("trend", periods),
-            week: layout.add("week", rhythm.cycle.cells),
+            level: layout.add("level", 1),
+            slot_levels: layout.add("slot levels", rhythm.features.nrows()),
             hours: layout.add("W", sizes.len() * rank * rhythm.features.ncols()),
             mass_logits: layout.add("alpha logits", SCALES),
             log_decays: layout.add("log tau", SCALES),
@@ -54,17 +50,16 @@ impl Blocks {
 
     /// All but the entities and the Gaussian process.
     pub fn shared(&self) -> Range<usize> {
-        self.trend.start..self.log_widths.end
+        self.level.start..self.log_widths.end
     }
 }
 
 #[derive(Debug, Clone)]
 pub(super) struct State {
-    pub time_levels: TimeLevels,
-    /// The time that each period and cell covers.
-    pub durations: Vec<Vec<f64>>,
-    observed_rates: Vec<f64>,
-    /// The integral of the shared level over each slot.
+    observed_rate: f64,
+/// The factor on every entry's background in each slot.
+pub slot_levels: Vec<f64>,
+/// The integral of the shared level over each slot.
     pub exposure: Vec<f64>,
     /// `W φ` for each slot in turn.
     pub hours: Vec<f64>,
@@ -73,17 +68,12 @@ pub(super) struct State {
 
 impl State {
     pub fn new(events: &Tensor, rank: usize, window: Window, rhythm: &Rhythm) -> Self {
-        let breaks = period_breaks(events, window);
-        let edges = [&[events.start()], &breaks[..], &[events.end()]].concat();
-        let rate = |edges: &[f64]| (events.between(edges[0], edges[1]).len() as f64).max(0.1) / (edges[1] - edges[0]);
-        let time_levels = TimeLevels::new(breaks, rhythm.cycle, Slots::ByCell(rhythm.slots.clone()));
         Self {
-            durations: time_levels.durations(events.start(), events.end()),
-            observed_rates: edges.windows(2).map(rate).collect(),
-            exposure: Vec::new(),
+observed_rate: events.len() as f64 / events.observed_span(),
+slot_levels: Vec::new(),
+exposure: Vec::new(),
             hours: vec![0.0; events.modes() * rank * rhythm.features.nrows()],
             triggering: Triggering::new(window, vec![Transition::new(rank, 1.0); events.modes()], true),
-            time_levels,
         }
     }
 
@@ -92,23 +82,17 @@ impl State {
         self.triggering.decays.map(|decay| 1.0 - (-(self.triggering.window.length / decay).min(600.0)).exp())
     }
 
-    /// Roughly the share of the events that the triggering leaves to the background. The trend is
-    /// measured from it, so that follow-ups can shrink without waiting for every period to rise.
+    /// Roughly the share of the events that the triggering leaves to the background. The level is
+    /// measured from it, so that follow-ups can shrink without waiting for it to rise.
     fn unprovoked(&self) -> f64 {
         1.0 - dot(&self.triggering.masses, &self.within_window())
     }
 
     /// Call this after [`State::read_triggering`].
-    pub fn read_time(&mut self, blocks: &Blocks, rhythm: &Rhythm, parameters: &[f64]) {
-        let unprovoked = self.unprovoked();
-        let TimeLevels { period_levels, cell_levels, .. } = &mut self.time_levels;
-        for ((level, rate), log) in
-            period_levels.iter_mut().zip(&self.observed_rates).zip(&parameters[blocks.trend.clone()])
-        {
-            *level = unprovoked * rate * log.exp();
-        }
-        cell_levels.iter_mut().zip(&parameters[blocks.week.clone()]).for_each(|(level, log)| *level = log.exp());
-        self.time_levels.exposure(&self.durations, &mut self.exposure);
+    pub fn read_time(&mut self, blocks: &Blocks, rhythm: &Rhythm, exposure: &[f64], parameters: &[f64]) {
+        let level = self.unprovoked() * self.observed_rate * parameters[blocks.level.start].exp();
+        self.slot_levels = parameters[blocks.slot_levels.clone()].iter().map(|log| level * log.exp()).collect();
+        self.exposure = self.slot_levels.iter().zip(exposure).map(|(level, exposure)| level * exposure).collect();
         let dimensions = blocks.entities.len() * blocks.rank;
         let features = as_matrix(&rhythm.features);
         let weights = MatRef::from_column_major_slice(&parameters[blocks.hours.clone()], dimensions, features.ncols());
@@ -142,18 +126,14 @@ impl State {
         parameters: &[f64],
         gradient: &mut [f64],
     ) -> f64 {
-        let time_levels = &self.time_levels;
         let triggering = &self.triggering;
-        add_scaled(&mut gradient[blocks.trend.clone()], 1.0, &sums.d_period);
-        add_scaled(&mut gradient[blocks.week.clone()], 1.0, &sums.d_cell);
-        for (period, cells) in self.durations.iter().enumerate() {
-            for (cell, (time, &slot)) in cells.iter().zip(&rhythm.slots).enumerate() {
-                let slope = sums.d_exposure[slot] * time * time_levels.level(period, cell);
-                gradient[blocks.trend.start + period] += slope;
-                gradient[blocks.week.start + cell] += slope;
-            }
+        let mut d_level = 0.0;
+        for (slot, exposure) in self.exposure.iter().enumerate() {
+            let slope = sums.d_slot[slot] + sums.d_exposure[slot] * exposure;
+            gradient[blocks.slot_levels.start + slot] += slope;
+            d_level += slope;
         }
-        let d_level: f64 = gradient[blocks.trend.clone()].iter().sum();
+        gradient[blocks.level.start] += d_level;
         let dimensions = blocks.entities.len() * blocks.rank;
         let features = as_matrix(&rhythm.features);
         let d_weights =
@@ -180,21 +160,7 @@ impl State {
             }
         }
         standard_normal_prior(&parameters[blocks.hours.clone()], &mut gradient[blocks.hours.clone()])
-            + smoothness_prior(&parameters[blocks.week.clone()], &mut gradient[blocks.week.clone()])
+            + smoothness_prior(&parameters[blocks.slot_levels.clone()], &mut gradient[blocks.slot_levels.clone()])
     }
 }
 
-/// Periods of equal event count. A very long silence is a period of its own: spread over a level, it
-/// would make the events around it look like one great burst.
-fn period_breaks(events: &Tensor, window: Window) -> Vec<f64> {
-    let periods = (events.len() / MIN_PERIOD_EVENTS).clamp(1, MAX_PERIODS);
-    let times = events.times();
-    let mut breaks: Vec<f64> = (1..periods).map(|period| times[period * times.len() / periods]).collect();
-    let longest_usual = (LONG_SILENCE * events.span()).max(2.0 * window.length);
-    let silences = times.windows(2).filter(|pair| pair[1] - pair[0] > longest_usual);
-    breaks.extend(silences.flat_map(|pair| [pair[0] + window.length, pair[1]]));
-    breaks.retain(|&time| events.start() < time && time < events.end());
-    breaks.sort_by(f64::total_cmp);
-    breaks.dedup();
-    breaks
-}

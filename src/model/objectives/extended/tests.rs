@@ -4,14 +4,16 @@ use crate::math::stats::{mean, variance};
 use crate::model::background::EntryBatch;
 use crate::model::hawkes::grid;
 use crate::model::testing::{Planted, check_gradient, shaken_start};
-use crate::model::triggering::Triggering;
-use crate::model::{Scope, sample_runs};
+
+use crate::model::Scope;
 
 fn small(sizes: &[usize], events: usize, rank: usize) -> (Extended, Vec<f64>) {
-    let events = Planted { sizes: sizes.into(), events, follow_ups: 0.3, per_hour: 2.0, ..Planted::default() }.tensor();
-    let model =
+    let log = Planted { sizes: sizes.into(), events, follow_ups: 0.3, per_hour: 2.0, ..Planted::default() }.moving_log();
+let events = Tensor::spread(&log, log.event_count(), Seed::new(0));
+let mut model =
         Extended::new(events.clone(), &events.tally(), rank, Window { length: 9.0, max_parents: 20 }, Seed::new(1));
     let parameters = shaken_start(&model);
+    model.refit_levels(&parameters, false, &Progress::default()).unwrap();
     (model, parameters)
 }
 
@@ -64,17 +66,14 @@ fn the_mean_of_the_stochastic_bound_is_the_likelihood_with_the_priors() {
     }
     let gp = model.gp.as_mut().unwrap();
     parameters[gp.blocks.log_sigma.start] = -14.0;
-    let week = &parameters[model.blocks.week.clone()];
-    priors -= (0..168).map(|hour| (week[(hour + 1) % 168] - week[hour]).powi(2) / 0.18).sum::<f64>();
-    priors -= parameters[model.blocks.hours.clone()].iter().map(|w| w * w / 2.0).sum::<f64>()
+    let slots = &parameters[model.blocks.slot_levels.clone()];
+priors -= (0..48).map(|slot| (slots[(slot + 1) % 48] - slots[slot]).powi(2) / 0.02).sum::<f64>();
+priors -= parameters[model.blocks.hours.clone()].iter().map(|w| w * w / 2.0).sum::<f64>()
         + gp.update(&parameters).unwrap();
 
-    let fitted = model.fitted(&parameters, Precision::Full, &progress).unwrap().unwrap();
-    let mut background = fitted.term::<Background>().unwrap().clone();
-    let EntryRates::Extended { correction, .. } = &mut background.entry_rates else { unreachable!() };
-    *correction = None;
-    let triggering = fitted.term::<Triggering>().unwrap().clone();
-    let fitted = FittedModel::new(fitted.schema, fitted.factors, Support::All).with(background).with(triggering);
+    let (background, triggering) = model.terms(&parameters, Precision::Full, &progress).unwrap().unwrap();
+    assert!(background.levels.as_ref().is_some_and(|history| history.entities.list.len() >= 2));
+    let fitted = FittedModel::new(events.schema.clone(), background.factors.clone(), Support::All).with(background).with(triggering);
     let runs = sample_runs(0..events.len(), usize::MAX);
     let logs = fitted.causes(&events, &runs, &progress, |sum: &mut f64, causes| *sum += causes.total().ln()).unwrap();
     let curve = fitted.curve(&events, &Selection::all(2), &progress).unwrap();

@@ -50,7 +50,7 @@ impl Published {
             gp: SparseGp::new(&mut layout, Form::Plain, PSEUDO_INPUTS.min(entries), events.modes() * rank),
             excitation: window.map(|window| Excitation::new(&mut layout, window, tally, rank, seed)),
             batches: Shuffled::new(items, batch, seed),
-            constant: (events.len() as f64 / (entries as f64 * events.span())).ln(),
+            constant: (events.len() as f64 / (entries as f64 * events.observed_span())).ln(),
             entry_counts: tally.entries.clone(),
             points: Points::default(),
             slopes: GpGradient::default(),
@@ -103,7 +103,7 @@ impl Objective for Published {
         for (point, &item) in batch.iter().enumerate() {
             let count = f64::from(self.entry_counts[entry_of(item) as usize]);
             let log_background = self.constant + points.mean(point);
-            let expected = events.span() * (self.constant + points.log_expectation(point)).exp();
+            let expected = events.observed_span() * (self.constant + points.log_expectation(point)).exp();
             // An event answers for 1/n of its entry's integral.
             let (value, d_mean, expected) = match excitation {
                 Some(excitation) => {
@@ -136,13 +136,8 @@ impl Objective for Published {
 
     fn fitted(&self, parameters: &[f64], _: Precision, _: &Progress) -> Result<Option<FittedModel>> {
         let Some(gp) = self.gp.posterior(parameters) else { return Ok(None) };
-        let background = Background {
-            factors: self.factors(parameters).into(),
-            entry_rates: EntryRates::Gp { constant: self.constant, gp },
-            time_levels: TimeLevels::constant(),
-            trained_entries: self.entry_counts.len(),
-            entry_counts: Vec::new(),
-        };
+        let rates = EntryRates::Gp { constant: self.constant, gp };
+        let background = Background::new(self.factors(parameters).into(), rates, TimeLevels::constant(), self.entry_counts.len());
         let model = super::on_trained_entries(&self.events, background);
         Ok(Some(match &self.excitation {
             Some(excitation) => model.with(excitation.fitted(parameters, &self.factors)),

@@ -1,0 +1,152 @@
+//! The levels of single entities, each given all the others.
+//!
+//! The clearest goes first, so that a change is laid at the door of one entity and not of all that meet it.
+
+use rayon::prelude::*;
+
+use super::Shift;
+use super::field::{CellSums, Field, Who, moves};
+use super::habit::{Habit, Hours};
+use super::story::{Story, Yardstick};
+use super::track::{Evidence, Piece, Rules, Track};
+use crate::error::Result;
+use crate::math::staircase::Staircase;
+use crate::math::stats::running_totals;
+use crate::model::background::{EntityLevel, EntityLevels, StepRate, TimeLevels};
+use crate::progress::Progress;
+
+/// The search stops once so many steps have been found, since each costs every later sum.
+const MOST_STEPS: usize = 20_000;
+/// An entity is looked at closely if a rough look gains this part of the price.
+const SCREEN: f64 = 0.6;
+/// An entity with more than this part of the events pulls the whole log's level along, and is fitted again.
+const LARGE_SHARE: f64 = 0.02;
+const REFITS: usize = 2;
+
+/// The search, in which the whole log's level gives back what an entity's own turns out to explain.
+pub(super) struct Sweep<'a> {
+    pub field: Field<'a>,
+    rules: Rules,
+    /// For each cell: the piece of the whole log's level that it lies in, the factor on that level, and its expected events.
+    piece_of: Vec<usize>,
+    factors: Vec<f64>,
+    expected: Vec<f64>,
+}
+
+impl<'a> Sweep<'a> {
+    pub fn new(field: Field<'a>, whole: &Staircase, mix: &Staircase, rules: Rules) -> Self {
+        let total: f64 = field.entry_counts.iter().sum();
+        // The search starts from no entity levels, so the shared level takes over what they came to.
+        let piece_of: Vec<usize> = field.grid.windows(2).map(|ends| whole.stair(ends[0].midpoint(ends[1]))).collect();
+        let mean_mix = |span: [f64; 2]| mix.integral(span, |time| field.shared.cumulative(time)) / field.shared.between(span).max(1e-300);
+        let by_piece: Vec<f64> = whole.pieces([f64::MIN, f64::MAX]).map(|(span, _)| mean_mix(span.map(|time| time.clamp(rules.period[0], rules.period[1])))).collect();
+        let factors: Vec<f64> = piece_of.iter().map(|&piece| by_piece[piece].max(1e-9)).collect();
+        let expected = (0..field.cells()).map(|cell| total * factors[cell] * field.share_of(cell)).collect();
+        Self { field, rules, piece_of, factors, expected }
+    }
+
+    /// The entities that have steps, and their shifts. `usual` is the whole log's background without its episodes.
+    pub fn run(&mut self, former: &EntityLevels, pace: &TimeLevels, usual: &Staircase, progress: &Progress) -> Result<(Vec<EntityLevel>, Vec<Shift>)> {
+        let flat = Staircase::flat(1.0);
+        let former = |(mode, entity): Who| former.of(mode, entity).unwrap_or(&flat);
+        let promise = |who: Who| progress.check().map(|()| (who, self.field.promise(who, former(who), self.rules.price)));
+        let has_enough = |&(mode, entity): &Who| self.field.events_of[mode].of(entity).len() >= 4;
+        let mut promising: Vec<(Who, f64)> = self.field.entities().into_par_iter().filter(has_enough).map(promise).collect::<Result<_>>()?;
+        promising.retain(|found| found.1 > SCREEN);
+        promising.sort_by(|a, b| b.1.total_cmp(&a.1));
+
+        let usual_rate = pace.times(usual).into_rate();
+        let mut levels = Vec::new();
+        let mut shifts = Vec::new();
+        let mut steps = 0;
+        for (who, _) in promising {
+            progress.check()?;
+            let Some((level, found)) = self.fit(who, former(who), usual, &usual_rate) else { continue };
+            steps += level.breaks.len();
+            levels.push(EntityLevel { mode: who.0, entity: who.1, level });
+            shifts.extend(found);
+            if steps > MOST_STEPS {
+                break;
+            }
+        }
+        Ok((levels, shifts))
+    }
+
+    fn exposure(&self, who: Who, habit: Option<&[f64]>, evidence: Option<&Evidence>) -> Vec<f64> {
+        let mut exposure = self.field.exposure(who);
+        evidence.into_iter().for_each(|evidence| self.field.restore_deserted(&mut exposure, evidence));
+        let factors = self.factors.iter().enumerate().map(|(cell, factor)| factor * habit.map_or(1.0, |habit| habit[cell]));
+        exposure.into_iter().zip(factors).map(|(events, factor)| events * factor).collect()
+    }
+
+    fn fit(&mut self, who: Who, former: &Staircase, usual: &Staircase, usual_rate: &StepRate) -> Option<(Staircase, Vec<Shift>)> {
+        let (times, chances) = self.field.gather(self.field.events_of[who.0].of(who.1));
+        let by_cell = |(hours, habit): (&Hours, Habit)| -> Vec<f64> {
+            self.field.grid.windows(2).map(|ends| hours.mean(&habit, [ends[0], ends[1]])).collect()
+        };
+        let habit = self.field.hours.as_ref().and_then(|hours| Some((hours, hours.habit(&times, &chances)?))).map(by_cell);
+        let plain = self.exposure(who, habit.as_deref(), None);
+        let totals = running_totals(plain.iter().copied());
+        let former_mean = former.integral(self.rules.period, |time| Field::between_edges(&totals, self.field.position(time)));
+        let evidence = Evidence::new(&times, &chances, &former.clone().scaled(totals[plain.len()] / former_mean.max(1e-300)));
+
+        let is_large = evidence.total() > LARGE_SHARE * self.expected.iter().sum::<f64>();
+        let mut own = scaled_to(plain, evidence.total());
+        let mut pieces: Vec<Piece> = Vec::new();
+        let mut found = None;
+        for refit in 0..=if is_large { REFITS } else { 0 } {
+            let exposure = self.exposure(who, habit.as_deref(), Some(&evidence));
+            let totals = running_totals(exposure.iter().copied());
+            let field = &self.field;
+            let cumulative = |time: f64| Field::between_edges(&totals, field.position(time));
+            let track = Track::new(&evidence, &cumulative, self.rules);
+            match refit {
+                0 => pieces = track.fit(&field.grid),
+                _ => track.settle(&mut pieces),
+            }
+            if refit == 0 && pieces.len() == 1 {
+                return None;
+            }
+            let story = Story::new(&track, &pieces);
+            let yardstick = Yardstick {
+                cumulative: &|time| field.shared.cumulative(time),
+                usual_cumulative: &|time| usual_rate.cumulative(time),
+                usual_level: &|time| usual.at(time),
+                observed_length: &|span| field.events.schema.observed_length(span),
+            };
+            let shifts = story.shifts(&[who], &track, &yardstick);
+            let factor = self.field.place(who, &story.level);
+            self.give_back(who, &exposure, &mut own);
+            found = Some((story.level.scaled(factor), shifts));
+        }
+        found.filter(|found| !found.0.breaks.is_empty())
+    }
+
+    /// Replaces an entity's `own` expected events by those under its new level, and keeps each piece's total.
+    fn give_back(&mut self, who: Who, exposure: &[f64], own: &mut Vec<f64>) {
+        let mut sums = CellSums::new(self.field.cells());
+        moves(&[&self.field.placed[&who]], |position, size| sums.add(position, size));
+        let moved = scaled_to(sums.into_means().zip(exposure).map(|(level, events)| level * events).collect(), own.iter().sum());
+        let mut first = 0;
+        for piece in self.piece_of.chunk_by(|a, b| a == b) {
+            let cells = first..first + piece.len();
+            first = cells.end;
+            let before: f64 = self.expected[cells.clone()].iter().sum();
+            for cell in cells.clone() {
+                self.expected[cell] = (self.expected[cell] - own[cell]).max(0.02 * self.expected[cell]) + moved[cell];
+            }
+            let factor = before / self.expected[cells.clone()].iter().sum::<f64>();
+            for cell in cells {
+                let factor = if factor.is_normal() { factor } else { 1.0 };
+                self.expected[cell] *= factor;
+                self.factors[cell] *= factor;
+                own[cell] = moved[cell] * factor;
+            }
+        }
+    }
+}
+
+fn scaled_to(values: Vec<f64>, total: f64) -> Vec<f64> {
+    let factor = total / values.iter().sum::<f64>().max(1e-300);
+    values.into_iter().map(|value| value * factor).collect()
+}

@@ -1,0 +1,175 @@
+//! The M step of everything that moves with time. A round fits each part given the others.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::effects::Effects;
+use super::entities::Sweep;
+use super::field::Field;
+use super::story::{Story, Yardstick};
+use super::track::{Evidence, Rules, Track};
+use super::{History, SILENT, Shift, bursts, calendar, grid, heaps, rhythm};
+use crate::error::Result;
+use crate::events::Tensor;
+use crate::math::staircase::Staircase;
+use crate::model::background::{EntityLevels, TimeLevels};
+use crate::progress::Progress;
+
+const CELLS: usize = 2000;
+/// In hours. The calendar is given the chance to explain an episode that is shorter.
+const LONG_EPISODE: f64 = 72.0;
+
+#[derive(Debug, Clone)]
+pub(in crate::model) struct Estimate {
+    pub history: Arc<History>,
+    /// The pace times the whole log's level. Its mean is 1.
+    pub time_levels: TimeLevels,
+    /// The cycle with no shape.
+    plain: TimeLevels,
+    calendar: Staircase,
+    /// The factor on the whole log's rate that the entities' levels come to.
+    mix: Staircase,
+    /// The whole log's level without its short episodes, and the times at which that jumps.
+    lasting: (Staircase, Vec<f64>),
+}
+
+/// The whole log's level, as one fit of it came out.
+struct Whole {
+    level: Staircase,
+    usual: Staircase,
+    lasting: (Staircase, Vec<f64>),
+    shifts: Vec<Shift>,
+}
+
+impl Estimate {
+    /// Nothing moves.
+    pub fn flat(events: &Tensor, plain: TimeLevels) -> Self {
+        let one = Staircase::flat(1.0);
+        let pace = plain.times(&observed(events));
+        let history = History {
+            pace: pace.clone(),
+            whole: one.clone(),
+            entities: EntityLevels::default(),
+            shifts: Vec::new(),
+            influences: Vec::new(),
+            hours_moved: Vec::new(),
+            follow_up_doubt: [0.0; 2],
+        };
+        Self { history: history.into(), time_levels: pace, plain, calendar: one.clone(), mix: one.clone(), lasting: (one, Vec::new()) }
+    }
+
+    /// The factor that time puts on an event's background, and the event's slot.
+    #[inline]
+    pub fn at(&self, events: &Tensor, event: usize) -> (f64, usize) {
+        let time = events.times()[event];
+        let (level, slot) = self.time_levels.at(time);
+        let entities = &self.history.entities;
+        let own = if entities.is_empty() { 1.0 } else { entities.at(events.entities(event), time) };
+        ((level * own).max(1e-30), slot)
+    }
+
+    /// The pace alone over the fitted period, and after it the pace at the level of the last tenth of its events.
+    pub fn held_steady(&self, events: &Tensor) -> TimeLevels {
+        let recent = [events.times()[9 * (events.len() - 1) / 10], events.end()];
+        let pace = self.history.pace.clone().into_rate();
+        let level = self.history.whole.times(&self.mix).integral(recent, |time| pace.cumulative(time)) / pace.between(recent);
+        self.history.pace.times(&Staircase { breaks: vec![events.end()], levels: vec![1.0, if level.is_normal() { level } else { 1.0 }] })
+    }
+
+    /// The next estimate, from each event's chance of being background under this one. Without chances,
+    /// all events count. The `last` round also looks for what is only reported.
+    pub fn refit(&self, events: &Tensor, chances: Option<&[f32]>, last: bool, progress: &Progress) -> Result<Self> {
+        let rules = Rules {
+            period: [events.start(), events.end().next_up()],
+            resolution: events.scale.resolution,
+            price: (events.len() as f64).ln() + 3.0,
+            is_raw: chances.is_none(),
+        };
+        let all = if rules.is_raw { vec![1.0; events.len()] } else { Vec::new() };
+        let chances = chances.unwrap_or(&all);
+        let former = &*self.history;
+        let observed = observed(events);
+
+        let plain = TimeLevels { heaps: heaps::fit(events).map(Arc::new), ..self.plain.clone() };
+        let level = former.whole.times(&self.mix).times(&self.calendar).times(&observed);
+        let rhythm = rhythm::fit(events, chances, &plain, &level, rules.price);
+        progress.check()?;
+        let rate = rhythm.levels.times(&self.lasting.0.times(&self.mix).times(&observed)).into_rate();
+        let effects = Effects::fit(calendar::regressors(events, &rate), events, &rate, &self.lasting.1);
+        let calendar = effects.factor();
+        let mut pace = rhythm.levels.times(&calendar.times(&observed));
+        let to_mean_one = events.observed_span() / pace.clone().into_rate().between(rules.period);
+        pace.periods = pace.periods.scaled(to_mean_one);
+        progress.check()?;
+
+        let grid = grid::edges(events, CELLS, &[]);
+        let mut whole = self.fit_whole(events, chances, &pace, &self.mix, &grid, rules);
+        let mut sweep = Sweep::new(Field::new(events, chances, &pace, &whole.level), &whole.level, &self.mix, rules);
+        let (levels, mut shifts) = sweep.run(&former.entities, &pace, &whole.usual, progress)?;
+        let mix = sweep.field.mix(&EntityLevels::new(levels.clone(), &sweep.field.shared, rules.period));
+        drop(sweep);
+        if mix != self.mix {
+            whole = self.fit_whole(events, chances, &pace, &mix, &grid, rules);
+        }
+        shifts.append(&mut whole.shifts);
+        progress.check()?;
+
+        let time_levels = pace.times(&whole.level);
+        let entities = EntityLevels::new(levels, &time_levels.clone().into_rate(), rules.period);
+        let influences = if last { effects.influences(events) } else { Vec::new() };
+        let history = History { pace, whole: whole.level, entities, shifts, influences, hours_moved: rhythm.hours_moved, follow_up_doubt: [0.0; 2] };
+        let mut next = Self { history: history.into(), time_levels, plain, calendar, mix, lasting: whole.lasting };
+        if last {
+            let bursts = next.scan(events, &next.carried_over(chances, self, events), progress)?;
+            Arc::make_mut(&mut next.history).shifts.extend(bursts);
+        }
+        // A span with no exposure at all has no rate to tell.
+        let is_told = |shift: &Shift| shift.rates.iter().chain([&shift.factor, &shift.gain]).all(|number| (0.0..1e100).contains(number));
+        Arc::make_mut(&mut next.history).shifts.retain(is_told);
+        Ok(next)
+    }
+
+    fn fit_whole(&self, events: &Tensor, chances: &[f32], pace: &TimeLevels, mix: &Staircase, grid: &[f64], rules: Rules) -> Whole {
+        let rate = pace.times(mix).into_rate();
+        let cumulative = |time: f64| rate.cumulative(time);
+        let former = self.history.whole.times(&self.mix).combined(mix, |total, mix| total / mix);
+        let to_mean_one = rate.between(rules.period) / former.integral(rules.period, cumulative);
+        let evidence = Evidence::new(events.times(), chances, &former.scaled(to_mean_one));
+        let track = Track::new(&evidence, &cumulative, rules);
+        let story = Story::new(&track, &track.fit(grid));
+
+        let pace = pace.clone().into_rate();
+        let paced = |time: f64| pace.cumulative(time);
+        let observed_length = |span| events.schema.observed_length(span);
+        let yardstick = Yardstick { cumulative: &paced, usual_cumulative: &paced, usual_level: &|_| 1.0, observed_length: &observed_length };
+        let to_mean_one = events.observed_span() / story.level.integral(rules.period, paced);
+        Whole {
+            shifts: story.shifts(&[], &track, &yardstick),
+            lasting: story.keeping(|[from, to], factor| to - from > LONG_EPISODE || factor < SILENT),
+            level: story.level.scaled(to_mean_one),
+            usual: story.usual.scaled(to_mean_one),
+        }
+    }
+
+    /// The chances of being background under this estimate, from those under an `earlier` one.
+    fn carried_over(&self, chances: &[f32], earlier: &Self, events: &Tensor) -> Vec<f32> {
+        let factor = |estimate: &Self, event: usize| estimate.at(events, event).0 / estimate.history.entities.mean(events.entities(event));
+        let carried = |(event, &chance): (usize, &f32)| {
+            let background = f64::from(chance) * factor(self, event) / factor(earlier, event);
+            (background / (background + 1.0 - f64::from(chance)).max(1e-300)) as f32
+        };
+        chances.par_iter().enumerate().map(carried).collect()
+    }
+
+    fn scan(&self, events: &Tensor, chances: &[f32], progress: &Progress) -> Result<Vec<Shift>> {
+        let History { pace, whole, entities, .. } = &*self.history;
+        let mut field = Field::new(events, chances, pace, whole);
+        entities.list.iter().for_each(|own| _ = field.place((own.mode, own.entity), &own.level));
+        bursts::scan(&field, entities, &self.mix, progress)
+    }
+}
+
+fn observed(events: &Tensor) -> Staircase {
+    Staircase::on(events.schema.unobserved.iter().copied(), 0.0, 1.0)
+}

@@ -1,0 +1,218 @@
+//! What an entity's events are measured against: the whole log's rate, and the levels of the entities that it meets.
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::grid;
+use super::habit::Hours;
+use super::track::Evidence;
+use crate::events::Tensor;
+use crate::math::groups::Groups;
+use crate::math::segmentation::{poisson_gain, poisson_gain_bound};
+use crate::math::staircase::{Staircase, product_at, together};
+use crate::math::stats::running_totals;
+use crate::model::background::{EntityLevels, StepRate, TimeLevels};
+
+const CELLS: usize = 336;
+/// An entity's exposure is taken from at most so many of its entries.
+const MOST_ENTRIES: usize = 2000;
+/// Below this part of its mean, an entity's exposure has all but gone with its partners.
+const DESERTED: f64 = 0.1;
+
+/// A mode and one of its entities.
+pub(super) type Who = (usize, u32);
+
+/// What the entities are measured against.
+pub(super) struct Field<'a> {
+    pub events: &'a Tensor,
+    pub chances: &'a [f32],
+    /// The background of the whole log.
+    pub shared: StepRate,
+    pub hours: Option<Hours>,
+    pub events_of: Vec<Groups>,
+    entries_of: Vec<Groups>,
+    pub entry_counts: Vec<f64>,
+    pub grid: Vec<f64>,
+    /// The shared integral up to each edge.
+    totals: Vec<f64>,
+    /// The levels so far, with each break as a number of cells.
+    pub placed: HashMap<Who, Staircase>,
+}
+
+impl<'a> Field<'a> {
+    pub fn new(events: &'a Tensor, chances: &'a [f32], pace: &TimeLevels, whole: &Staircase) -> Self {
+        let shared = pace.times(whole).into_rate();
+        let grid = grid::edges(events, CELLS, if whole.breaks.len() <= CELLS { &whole.breaks } else { &[] });
+        let tally = events.tally();
+        let mut entry_counts = vec![0.0; tally.entries.len()];
+        events.entry().iter().zip(chances).for_each(|(&entry, &chance)| entry_counts[entry as usize] += f64::from(chance));
+        let by_entity = |(mode, size): (usize, usize)| {
+            let of_events = Groups::new((0..events.len()).map(|event| events.entities(event)[mode]), size);
+            (of_events, Groups::new((0..entry_counts.len() as u32).map(|entry| events.entries.get(entry)[mode]), size))
+        };
+        let (events_of, entries_of) = tally.sizes().into_par_iter().enumerate().map(by_entity).unzip();
+        Self {
+            hours: Hours::new(pace.cycle, events.times(), chances),
+            totals: grid.iter().map(|&edge| shared.cumulative(edge)).collect(),
+            placed: HashMap::default(),
+            events,
+            chances,
+            shared,
+            events_of,
+            entries_of,
+            entry_counts,
+            grid,
+        }
+    }
+
+    pub fn cells(&self) -> usize {
+        self.grid.len() - 1
+    }
+
+    pub fn entities(&self) -> Vec<Who> {
+        let several = self.events_of.iter().enumerate().filter(|(_, groups)| groups.len() > 1);
+        several.flat_map(|(mode, groups)| (0..groups.len() as u32).map(move |entity| (mode, entity))).collect()
+    }
+
+    /// The times of some events, and their chances of being background.
+    pub fn gather(&self, events: &[u32]) -> (Vec<f64>, Vec<f32>) {
+        events.iter().map(|&event| (self.events.times()[event as usize], self.chances[event as usize])).unzip()
+    }
+
+    /// A time as a number of cells, of which the fraction goes by the shared rate.
+    pub fn position(&self, time: f64) -> f64 {
+        let cell = self.grid[1..self.cells()].partition_point(|&edge| edge <= time);
+        let fraction = (self.shared.cumulative(time) - self.totals[cell]) / (self.totals[cell + 1] - self.totals[cell]).max(1e-300);
+        cell as f64 + fraction.clamp(0.0, 1.0)
+    }
+
+    /// Running totals over the cells, at a position.
+    pub fn between_edges(totals: &[f64], position: f64) -> f64 {
+        let cell = (position as usize).min(totals.len() - 2);
+        totals[cell] + (position.max(0.0) - cell as f64) * (totals[cell + 1] - totals[cell])
+    }
+
+    /// The share of the shared integral that lies after a position.
+    fn remaining(&self, position: f64) -> f64 {
+        let all = self.totals[self.cells()];
+        (all - Self::between_edges(&self.totals, position)) / (all - self.totals[0])
+    }
+
+    /// Sets an entity's level, and gives the factor that brings its mean to 1.
+    pub fn place(&mut self, who: Who, level: &Staircase) -> f64 {
+        let placed = Staircase { breaks: level.breaks.iter().map(|&time| self.position(time)).collect(), levels: level.levels.clone() };
+        let factor = placed.integral([0.0, self.cells() as f64], |position| -self.remaining(position)).recip();
+        self.placed.insert(who, placed.scaled(factor));
+        factor
+    }
+
+    /// The mean of a product of placed levels.
+    fn mean(&self, levels: &[&Staircase]) -> f64 {
+        let mut mean = 0.0;
+        moves(levels, |position, size| mean += size * self.remaining(position));
+        mean.max(1e-12)
+    }
+
+    /// The events that an entity would have in each cell at a level of 1, given its partners' levels.
+    pub fn exposure(&self, (mode, entity): Who) -> Vec<f64> {
+        let entries = self.entries_of[mode].of(entity);
+        let stride = entries.len().div_ceil(MOST_ENTRIES).max(1);
+        let mut sums = CellSums::new(self.cells());
+        let mut levels: Vec<&Staircase> = Vec::new();
+        for &entry in entries.iter().step_by(stride) {
+            let others = self.events.entries.get(entry).iter().copied().enumerate().filter(|other| other.0 != mode);
+            levels.clear();
+            levels.extend(others.filter_map(|other| self.placed.get(&other)));
+            let partners = levels.len();
+            levels.extend(self.placed.get(&(mode, entity)).filter(|_| partners > 0));
+            let rate = stride as f64 * self.entry_counts[entry as usize] / self.mean(&levels);
+            moves(&levels[..partners], |position, size| sums.add(position, rate * size));
+        }
+        sums.into_means().enumerate().map(|(cell, rate)| rate * self.share_of(cell)).collect()
+    }
+
+    pub fn share_of(&self, cell: usize) -> f64 {
+        (self.totals[cell + 1] - self.totals[cell]).max(0.0) / (self.totals[self.cells()] - self.totals[0])
+    }
+
+    /// An entity that falls silent with its partners has stopped too, though they alone would explain it.
+    pub fn restore_deserted(&self, exposure: &mut [f64], evidence: &Evidence) {
+        let total: f64 = exposure.iter().sum();
+        let deserted: Vec<usize> = (0..self.cells()).filter(|&cell| exposure[cell] < DESERTED * total * self.share_of(cell)).collect();
+        let share: f64 = deserted.iter().map(|&cell| self.share_of(cell)).sum();
+        let rate = total / (1.0 - share).max(1e-9);
+        let count = |&cell: &usize| evidence.count(&(evidence.before(self.grid[cell])..evidence.before(self.grid[cell + 1])));
+        if deserted.iter().map(count).sum::<f64>() < DESERTED * rate * share {
+            deserted.into_iter().for_each(|cell| exposure[cell] = rate * self.share_of(cell));
+        }
+    }
+
+    /// By how many prices some stretch of an entity's events beats one level, at a rough look.
+    pub fn promise(&self, (mode, entity): Who, former: &Staircase, price: f64) -> f64 {
+        let (times, chances) = self.gather(self.events_of[mode].of(entity));
+        let evidence = Evidence::new(&times, &chances, former);
+        let total = evidence.total();
+        let stride = times.len().div_ceil(2 * CELLS).max(1);
+        let due = |time: f64| total * (self.shared.cumulative(time) - self.totals[0]) / (self.totals[self.cells()] - self.totals[0]);
+        // The background so far and what was due by then, just before each of some events and just after it.
+        let around = |event: usize| [event, event + 1].map(|passed| [evidence.count(&(0..passed)), due(times[event])]);
+        let marks: Vec<[f64; 2]> = [[0.0; 2]].into_iter().chain((0..times.len()).step_by(stride).flat_map(around)).chain([[total; 2]]).collect();
+        let mut best = 0.0;
+        let mut try_span = |from: [f64; 2], to: [f64; 2], steps: f64| {
+            let [count, due] = [to[0] - from[0], (to[1] - from[1]).max(0.05)];
+            let both = |gain: fn(f64, f64) -> f64| (gain(count, due) + gain(total - count, (total - due).max(0.05))) / (steps * price);
+            if both(poisson_gain_bound) > best {
+                best = both(poisson_gain).max(best);
+            }
+        };
+        marks.iter().for_each(|&mark| try_span(marks[0], mark, 1.0));
+        for length in (0..usize::BITS).map(|power| (1 << power) | 1).take_while(|&length| length < marks.len()) {
+            let firsts = (0..marks.len() - length).step_by((length / 4) | 1);
+            firsts.for_each(|first| try_span(marks[first], marks[first + length], 2.0));
+        }
+        best
+    }
+
+    /// The factor on the whole log's rate that the entities' levels come to.
+    pub fn mix(&self, levels: &EntityLevels) -> Staircase {
+        let mut sizes = vec![0.0; levels.breaks.len() + 1];
+        for (entry, count) in (0..).zip(&self.entry_counts) {
+            let entities = self.events.entries.get(entry);
+            let rate = count / levels.mean(entities);
+            levels.moves(entities, |segment, size| sizes[segment] += rate * size);
+        }
+        let total: f64 = self.entry_counts.iter().sum();
+        let mix = running_totals(sizes).into_iter().skip(1).map(|rate| (rate / total).max(1e-9));
+        Staircase { breaks: levels.breaks.clone(), levels: mix.collect() }
+    }
+}
+
+/// Visits each position at which a product of levels moves, the very first included, with the size of the move.
+pub(super) fn moves(levels: &[&Staircase], mut visit: impl FnMut(f64, f64)) {
+    let mut before = 0.0;
+    together(levels, |position, stairs| {
+        let level = product_at(levels, stairs);
+        visit(position.max(0.0), level - before);
+        before = level;
+    });
+}
+
+/// The mean over each cell of a sum of steps.
+pub(super) struct CellSums(Vec<f64>);
+
+impl CellSums {
+    pub fn new(cells: usize) -> Self {
+        Self(vec![0.0; cells + 2])
+    }
+
+    pub fn add(&mut self, position: f64, size: f64) {
+        self.0[position as usize] += size * (1.0 - position.fract());
+        self.0[position as usize + 1] += size * position.fract();
+    }
+
+    pub fn into_means(self) -> impl Iterator<Item = f64> {
+        let cells = self.0.len() - 2;
+        running_totals(self.0).into_iter().skip(1).take(cells).map(|mean| mean.max(0.0))
+    }
+}
+

@@ -1,0 +1,190 @@
+//! How much of the rate is follow-ups, settled by the exact likelihood once training has found their shape.
+//!
+//! Stochastic steps shrink a scale that explains nothing only slowly. Here it must pay a price, or go.
+
+use ndarray::{Array1, Array2};
+
+use crate::error::Result;
+use crate::events::{Selection, Tensor};
+use crate::math::linear::{InverseRoot, as_matrix, to_array};
+use crate::model::background::Background;
+use crate::model::triggering::{SCALES, Triggering};
+use crate::model::{FittedModel, History, ShiftKind, sample_runs};
+use crate::progress::Progress;
+
+const MOST_EVENTS: usize = 60_000;
+/// The background, and then each scale.
+const PARTS: usize = 1 + SCALES;
+/// The weight of a scale that has gone. It is above 0, so that the model keeps its shape.
+const GONE: f64 = 1e-9;
+/// For the lower end of the range, the background is free in each block of so many events.
+const BLOCK: usize = 32;
+const NINETY_PERCENT: f64 = 1.645;
+/// In hours. For the upper end, a rise that lasts no longer might have been a chain of follow-ups.
+const SHORT_EPISODE: f64 = 48.0;
+
+pub(super) struct FollowUpWeights {
+    pub background: f64,
+    pub scales: [f64; SCALES],
+    /// How much lower and how much higher their share could be.
+    pub doubt: [f64; 2],
+}
+
+/// The parts of the rate at some events, and their integrals.
+struct Sample {
+    rates: Vec<[f64; PARTS]>,
+    integrals: [f64; PARTS],
+    /// The events and the background's integral in each block.
+    blocks: Vec<(usize, f64)>,
+}
+
+impl FollowUpWeights {
+    pub fn fit(model: &FittedModel, events: &Tensor, progress: &Progress) -> Result<Self> {
+        let sample = Sample::new(model, events, progress)?;
+        let price = (sample.rates.len() as f64).ln();
+        let (unpruned, mut best) = sample.maximise([1.0; PARTS]);
+        let mut weights = unpruned;
+        loop {
+            let without = |part: usize| sample.maximise(std::array::from_fn(|other| if other == part { 0.0 } else { weights[other] }));
+            let tried = (1..PARTS).filter(|&part| weights[part] > 0.0 && sample.might_go(&weights, part, price)).map(without);
+            let Some(simpler) = tried.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|simpler| simpler.1 > best - price) else { break };
+            (weights, best) = simpler;
+        }
+        let share = sample.share(&weights);
+        let margin = NINETY_PERCENT * sample.error(&unpruned);
+        let low = sample.share_with_free_blocks(&weights).min(share) - margin;
+        let in_episodes = model.history().map_or(0.0, |history| in_short_episodes(history) / events.len() as f64);
+        let high = sample.share(&unpruned).max(share) + margin + in_episodes * (1.0 - share);
+        let scales = std::array::from_fn(|scale| weights[1 + scale].max(GONE));
+        Ok(Self { background: weights[0], scales, doubt: [share - low.max(0.0), high.min(1.0) - share] })
+    }
+}
+
+/// The events that short rises added. They may overlap, so the largest sum of one mode, or of the whole log, counts.
+fn in_short_episodes(history: &History) -> f64 {
+    let mut by_mode = foldhash::HashMap::<Option<usize>, f64>::default();
+    for shift in history.shifts.iter().filter(|shift| shift.kind == ShiftKind::Episode && shift.who.len() <= 1) {
+        let length = shift.span[1] - shift.span[0];
+        let added = if length <= SHORT_EPISODE { length * (shift.rates[1] - shift.rates[0]).max(0.0) } else { 0.0 };
+        *by_mode.entry(shift.who.first().map(|who| who.0)).or_default() += added;
+    }
+    by_mode.into_values().fold(0.0, f64::max)
+}
+
+impl Sample {
+    fn new(model: &FittedModel, events: &Tensor, progress: &Progress) -> Result<Self> {
+        let background = model.term::<Background>().expect("the extended model has a background");
+        let triggering = model.term::<Triggering>().expect("the extended model has follow-ups");
+        let runs = sample_runs(0..events.len(), MOST_EVENTS);
+        let rates = model.causes(events, &runs, progress, |rates: &mut Vec<[f64; PARTS]>, causes| {
+            let total = causes.total();
+            let mut parts = [0.0; PARTS];
+            // An event must not vouch for its own entry's correction.
+            parts[0] = (causes.background / total * background.without_one(events.entry()[causes.event], causes.background / total)).max(1e-12);
+            parts[1..].iter_mut().zip(causes.by_scale()).for_each(|(part, scale)| *part = scale.rate / total);
+            rates.push(parts);
+        })?;
+        let alone = FittedModel::new(model.schema.clone(), model.factors.clone(), model.support().clone()).with(background.clone());
+        let curve = alone.curve(events, &Selection::all(events.modes()), progress)?;
+        let times = events.times();
+        let blocks = runs.iter().flat_map(|run| run.clone().step_by(BLOCK).map(|first| first..run.end.min(first + BLOCK)));
+        let integral = |first: usize, end: usize| curve.cumulative_background(times[end - 1]) - curve.cumulative_background(times[first.saturating_sub(1)]);
+        let blocks: Vec<(usize, f64)> = blocks.map(|block| (block.len(), integral(block.start, block.end).max(1e-9))).collect();
+        let mut integrals = [1e-9; PARTS];
+        integrals[0] = blocks.iter().map(|block| block.1).sum();
+        for event in runs.into_iter().flatten() {
+            let lasts = triggering.window.influence(times, event, events.observed_until(event));
+            for (scale, (mass, decay)) in triggering.masses.iter().zip(triggering.decays).enumerate() {
+                integrals[1 + scale] -= mass * (-lasts / decay).exp_m1();
+            }
+        }
+        Ok(Self { rates: rates.concat(), integrals, blocks })
+    }
+
+    fn share(&self, weights: &[f64; PARTS]) -> f64 {
+        1.0 - weights[0] * self.integrals[0] / total(weights, &self.integrals)
+    }
+
+    fn log_likelihood(&self, weights: &[f64; PARTS]) -> f64 {
+        let logs = self.rates.chunks(8).map(|few| few.iter().map(|rates| total(weights, rates)).product::<f64>().ln());
+        logs.sum::<f64>() - total(weights, &self.integrals)
+    }
+
+    /// False for a part that is plainly worth its price: some events would have next to no rate without it.
+    fn might_go(&self, weights: &[f64; PARTS], part: usize, price: f64) -> bool {
+        let sure = self.rates.iter().filter(|rates| weights[part] * rates[part] > 0.95 * total(weights, rates));
+        (sure.count() as f64) < 10.0 * price
+    }
+
+    /// The best weights and their log-likelihood, by Newton's method. A weight of 0 stays so.
+    fn maximise(&self, mut weights: [f64; PARTS]) -> ([f64; PARTS], f64) {
+        let mut best = self.log_likelihood(&weights);
+        for _ in 0..25 {
+            // In units of each weight, with a faint barrier that keeps it above 0.
+            let mut slope: [f64; PARTS] = std::array::from_fn(|part| 0.01 - weights[part] * self.integrals[part]);
+            let mut curvature = [[0.0; PARTS]; PARTS];
+            for rates in &self.rates {
+                let per_total = total(&weights, rates).recip();
+                let chances: [f64; PARTS] = std::array::from_fn(|part| weights[part] * rates[part] * per_total);
+                for ((slope, row), chance) in slope.iter_mut().zip(&mut curvature).zip(chances) {
+                    *slope += chance;
+                    *row = std::array::from_fn(|other| row[other] + chance * chances[other]);
+                }
+            }
+            let mut root = InverseRoot::new(PARTS);
+            if root.factor(as_matrix(&Array2::from(curvature.to_vec())), 0.01).is_none() {
+                break;
+            }
+            let root = to_array(root.inverse.as_ref());
+            let step = root.t().dot(&root.dot(&Array1::from(slope.to_vec())));
+            let length = step.iter().map(|&step| if step < -0.9 { -0.9 / step } else { 1.0 }).fold(1.0, f64::min);
+            let tried = [1.0, 0.3, 0.05].into_iter().map(|part| {
+                let moved = std::array::from_fn(|index| weights[index] * (1.0 + part * length * step[index]));
+                (moved, self.log_likelihood(&moved))
+            });
+            let Some((moved, value)) = tried.into_iter().find(|tried| tried.1 > best) else { break };
+            let has_settled = value - best < 0.01 && length == 1.0;
+            (weights, best) = (moved, value);
+            if has_settled {
+                break;
+            }
+        }
+        (weights, best)
+    }
+
+    /// The standard error of the share, with the follow-ups' shape held.
+    fn error(&self, weights: &[f64; PARTS]) -> f64 {
+        let share = self.share(weights).clamp(1e-9, 1.0 - 1e-9);
+        let score = |rates: &[f64; PARTS]| {
+            let background = weights[0] * rates[0] / total(weights, rates);
+            (1.0 - background) / share - background / (1.0 - share)
+        };
+        self.rates.iter().map(|rates| score(rates).powi(2)).sum::<f64>().max(1.0).sqrt().recip()
+    }
+
+    /// The share that is left to follow-ups if the background may move from each block to the next.
+    fn share_with_free_blocks(&self, weights: &[f64; PARTS]) -> f64 {
+        let events: Vec<[f64; 2]> = self.rates.iter().map(|rates| [rates[0], total(weights, rates) - weights[0] * rates[0]]).collect();
+        let children = total(weights, &self.integrals) - weights[0] * self.integrals[0];
+        let mut levels = vec![weights[0]; self.blocks.len()];
+        let mut factor = 1.0;
+        let mut follow_ups = 0.0;
+        for _ in 0..if children > 0.0 { 20 } else { 0 } {
+            let mut rest = &events[..];
+            follow_ups = events.len() as f64;
+            for (level, &(count, integral)) in levels.iter_mut().zip(&self.blocks) {
+                let block = rest.split_off(..count).unwrap_or_default();
+                let background: f64 = block.iter().map(|[own, other]| *level * own / (*level * own + factor * other)).sum();
+                follow_ups -= background;
+                *level = (background / integral).max(1e-12);
+            }
+            factor = (follow_ups / children).max(0.0);
+        }
+        follow_ups / events.len() as f64
+    }
+}
+
+#[inline]
+fn total(weights: &[f64; PARTS], parts: &[f64; PARTS]) -> f64 {
+    weights.iter().zip(parts).map(|(weight, part)| weight * part).sum()
+}
