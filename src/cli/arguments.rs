@@ -36,8 +36,8 @@ pub(super) enum Command {
     /// Print each event as CSV, with its chance of being a follow-up, its likeliest parent and its surprise
     Events(Stretch),
     /// Say what changed, when and for whom
-Changes(ChangesCall),
-/// Say what follows what, what was unusual, and whether the model fits
+    Changes(ChangesCall),
+    /// Say what follows what, what was unusual, and whether the model fits
     Explain(ExplainCall),
     /// Give the events to expect after the end of the log, with a 90% range
     Forecast(ForecastCall),

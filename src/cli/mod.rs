@@ -35,7 +35,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Some(Command::Timeline(call)) => commands::timeline(&call),
         Some(Command::Events(call)) => commands::events(&call),
         Some(Command::Changes(call)) => questions::changes(&call),
-Some(Command::Explain(call)) => questions::explain(&call),
+        Some(Command::Explain(call)) => questions::explain(&call),
         Some(Command::Forecast(call)) => questions::forecast(&call),
         Some(Command::Simulate(call)) => simulate::run(&call),
         None => window(arguments.file),

@@ -101,7 +101,8 @@ mod tests {
             let shortest = 1 + seed as usize % 3;
             let worth = |cuts: &[usize]| {
                 let edges = [&[0], cuts, &[11]].concat();
-                let gain = |ends: &[usize]| if ends[1] - ends[0] < shortest { -1e9 } else { cells.gain(ends[0], ends[1]) };
+                let gain =
+                    |ends: &[usize]| if ends[1] - ends[0] < shortest { -1e9 } else { cells.gain(ends[0], ends[1]) };
                 edges.windows(2).map(gain).sum::<f64>() - 1.5 * cuts.len() as f64
             };
             let all = (0..1 << 10).map(|set| (1..11).filter(|cut| set >> (cut - 1) & 1 == 1).collect::<Vec<_>>());

@@ -39,7 +39,8 @@ fn models() -> Vec<Case> {
         Case { name: model.title(), model: fit.model, events: fit.events }
     };
     let mut cases: Vec<Case> = Model::ALL.map(|model| trained(model, log())).into();
-    let moving = Planted { sizes: vec![4, 3], events: 1500, per_hour: 2.0, follow_ups: 0.3, ..Planted::default() }.moving_log();
+    let moving =
+        Planted { sizes: vec![4, 3], events: 1500, per_hour: 2.0, follow_ups: 0.3, ..Planted::default() }.moving_log();
     cases.push(Case { name: MOVING.into(), ..trained(Model::Extended, moving) });
     assert!(cases[5].model.history().unwrap().entities.list.len() >= 2);
     let events = cases[0].events.clone();

@@ -34,8 +34,8 @@ pub(crate) fn count_table(events: &Tensor, tally: &Tally) -> FittedModel {
             shares: shares(tally),
         },
         time_levels: TimeLevels::constant(),
-slot_levels: Vec::new(),
-levels: None,
+        slot_levels: Vec::new(),
+        levels: None,
         trained_entries: tally.entries.len(),
         entry_counts: tally.entries.iter().map(|&count| count as f32).collect(),
     })

@@ -49,11 +49,13 @@ impl fmt::Display for Changes {
 impl Changes {
     /// A row for each entity of each change, and one with no entity for a change of the whole log.
     pub(super) fn write_changes(&self, out: impl Write) -> io::Result<()> {
-        let header = ["change", "kind", "start", "end", "mode", "label", "before_per_day", "after_per_day", "ratio", "summary"];
+        let header =
+            ["change", "kind", "start", "end", "mode", "label", "before_per_day", "after_per_day", "ratio", "summary"];
         let mut table = RowWriter::csv(out, &header)?;
         for (number, change) in (1..).zip(&self.changes) {
             let kind = format!("{:?}", change.kind).to_lowercase();
-            let labels: Vec<Option<&Label>> = change.entities.iter().map(Some).chain(change.entities.is_empty().then_some(None)).collect();
+            let labels: Vec<Option<&Label>> =
+                change.entities.iter().map(Some).chain(change.entities.is_empty().then_some(None)).collect();
             for label in labels {
                 table.row([
                     Cell::Count(number),

@@ -71,8 +71,12 @@ impl Project {
         write_atomically_with(&folder.join("training.csv"), |out| self.write_curves(out).map_err(Error::output))?;
         if self.fit.model.history().is_some() {
             let changes = self.changes()?;
-            write_atomically_with(&folder.join("changes.csv"), |out| changes.write_changes(out).map_err(Error::output))?;
-            write_atomically_with(&folder.join("effects.csv"), |out| changes.write_effects(out).map_err(Error::output))?;
+            write_atomically_with(&folder.join("changes.csv"), |out| {
+                changes.write_changes(out).map_err(Error::output)
+            })?;
+            write_atomically_with(&folder.join("effects.csv"), |out| {
+                changes.write_effects(out).map_err(Error::output)
+            })?;
         }
         let events = self.query().progress(progress).events(..);
         write_atomically_with(&folder.join("events.csv"), |out| events.write(Format::Csv, out))

@@ -113,9 +113,9 @@ impl Project {
             count_table_per_event: evaluation.map(|evaluation| evaluation.count_table.per_event()),
             elbo: fit.curves.elbo_by_epoch(),
             followup_share: fit.follow_up_share(),
-followup_low: fit.follow_up_range().map(|range| range[0]),
-followup_high: fit.follow_up_range().map(|range| range[1]),
-effects: Effect::all(fit),
+            followup_low: fit.follow_up_range().map(|range| range[0]),
+            followup_high: fit.follow_up_range().map(|range| range[1]),
+            effects: Effect::all(fit),
             followups: (fit.follow_ups.iter())
                 .map(|scale| FollowUpSummary { share: scale.share, decay_seconds: scale.decay * unit })
                 .collect(),
@@ -201,7 +201,12 @@ effects: Effect::all(fit),
         if !fit.follow_ups.is_empty() {
             let line = match fit.follow_up_range() {
                 _ if scales.is_empty() => "next to none".into(),
-                Some(_) => format!("{}{}: {}", text::percent(fit.follow_up_share()), follow_ups::range_in_words(fit), scales.join(", ")),
+                Some(_) => format!(
+                    "{}{}: {}",
+                    text::percent(fit.follow_up_share()),
+                    follow_ups::range_in_words(fit),
+                    scales.join(", ")
+                ),
                 None => scales.join(", "),
             };
             facts.push(("Follow-ups", line));
@@ -209,7 +214,11 @@ effects: Effect::all(fit),
         }
         if let Ok(changes) = self.changes() {
             let weightiest = changes.changes.first().map(|change| format!(" {}", change.summary));
-            facts.push(("Changes", changes.summary.replace(", the weightiest first.", ". The weightiest:") + &weightiest.unwrap_or_default()));
+            facts.push((
+                "Changes",
+                changes.summary.replace(", the weightiest first.", ". The weightiest:")
+                    + &weightiest.unwrap_or_default(),
+            ));
             facts.extend(changes.notes.into_iter().map(|note| ("Hours", note)));
             facts.extend(changes.effects.into_iter().take(MOST_EFFECTS).map(|effect| ("Effect", effect.summary)));
         }

@@ -96,7 +96,8 @@ impl Training {
             return Self::new(fit.log.clone(), &fit.settings, progress);
         }
         let steps = fit.steps.next_multiple_of(objective.steps_per_epoch());
-        let trainer = Trainer::new(objective, fit.parameters.clone(), schedule.gentler(schedule.epochs), steps).with_rounds(Rounds::of(&plan).resumed);
+        let trainer = Trainer::new(objective, fit.parameters.clone(), schedule.gentler(schedule.epochs), steps)
+            .with_rounds(Rounds::of(&plan).resumed);
         let mut training = Self::begin(plan, trainer, fit.curves.clone(), progress)?;
         training.best.0 = training.monitor(progress)?.unwrap_or(f64::NEG_INFINITY);
         Ok(training)
@@ -136,7 +137,7 @@ impl Training {
 
     fn step(&mut self, progress: &Progress) -> Result<()> {
         self.trainer.refit_levels(progress)?;
-self.bounds.extend(self.trainer.step());
+        self.bounds.extend(self.trainer.step());
         let steps = self.trainer.steps;
         let per_epoch = self.trainer.objective.steps_per_epoch();
         let ends_epoch = steps.is_multiple_of(per_epoch);
@@ -182,7 +183,10 @@ self.bounds.extend(self.trainer.step());
     fn start_last_pass(&self) -> Option<Trainer> {
         let all = Some(&self.plan.all).filter(|all| all.len() > self.plan.training.len())?;
         let (objective, start) = self.trainer.objective.widen(&self.best.1, all)?;
-        Some(Trainer::new(objective, start, self.trainer.schedule.gentler(LAST_PASS_EPOCHS), 0).with_rounds(Rounds::of(&self.plan).last_pass))
+        Some(
+            Trainer::new(objective, start, self.trainer.schedule.gentler(LAST_PASS_EPOCHS), 0)
+                .with_rounds(Rounds::of(&self.plan).last_pass),
+        )
     }
 
     /// The share of the steps that are done.
@@ -230,7 +234,7 @@ self.bounds.extend(self.trainer.step());
             Some(pass) => pass.objective.refit_levels(&pass.parameters, true, progress)?,
             None => self.trainer.objective.refit_levels(&self.best.1, true, progress)?,
         }
-        
+
         let trained = self.trainer.objective.fitted(&self.best.1, Precision::Full, progress)?.ok_or_else(unusable)?;
         let evaluation = self.evaluate(&trained, progress)?;
         if evaluation.is_none() && self.plan.held_out.is_some() {

@@ -35,19 +35,26 @@ pub(super) fn changes(fit: &Fit, history: &History, progress: &Progress) -> Resu
             None => groups.push(Group(vec![shift])),
         }
     }
-    let mut changes: Vec<(Change, [f64; 2])> = groups.iter().filter_map(|group| Some((group.change(fit)?, group.0[0].doubt))).collect();
+    let mut changes: Vec<(Change, [f64; 2])> =
+        groups.iter().filter_map(|group| Some((group.change(fit)?, group.0[0].doubt))).collect();
     find_renames(&mut changes);
-    let mut changes: Vec<Change> = changes.into_iter().map(|(change, _)| Change { summary: wording::of_change(&change, &fit.log), ..change }).collect();
+    let mut changes: Vec<Change> = changes
+        .into_iter()
+        .map(|(change, _)| Change { summary: wording::of_change(&change, &fit.log), ..change })
+        .collect();
     changes.sort_by(|a, b| b.weight.total_cmp(&a.weight));
     Ok(changes)
 }
 
 /// The shifts, with each long run of small moves the same way as one drift.
 fn joined_drifts(shifts: &[Shift]) -> Vec<Shift> {
-    let (mut joined, mut lasting): (Vec<Shift>, Vec<Shift>) = shifts.iter().cloned().partition(|shift| shift.kind == ShiftKind::Episode);
-    lasting.sort_by(|a, b| a.who.cmp(&b.who).then(a.span[0].total_cmp(&b.span[0])).then(a.span[1].total_cmp(&b.span[1])));
+    let (mut joined, mut lasting): (Vec<Shift>, Vec<Shift>) =
+        shifts.iter().cloned().partition(|shift| shift.kind == ShiftKind::Episode);
+    lasting
+        .sort_by(|a, b| a.who.cmp(&b.who).then(a.span[0].total_cmp(&b.span[0])).then(a.span[1].total_cmp(&b.span[1])));
     let is_gentle = |shift: &Shift| shift.kind == ShiftKind::Drift || shift.factor.ln().abs() < SMALL_STEP.ln();
-    let goes_on = |a: &Shift, b: &Shift| a.who == b.who && is_gentle(a) && is_gentle(b) && (a.factor > 1.0) == (b.factor > 1.0);
+    let goes_on =
+        |a: &Shift, b: &Shift| a.who == b.who && is_gentle(a) && is_gentle(b) && (a.factor > 1.0) == (b.factor > 1.0);
     for run in lasting.chunk_by(goes_on) {
         let [first, last] = [&run[0], &run[run.len() - 1]];
         if run.len() < 3 && run.iter().all(|shift| shift.kind == ShiftKind::Step) {
@@ -74,7 +81,8 @@ fn is_artefact(fit: &Fit, shift: &Shift) -> bool {
         return true;
     }
     let day = DAY.max(log.resolution).min((log.end() - log.start()) / 10.0);
-    let midnight = |time: f64| if log.clock == Clock::Calendar && day == DAY { (time / DAY).floor() * DAY } else { time };
+    let midnight =
+        |time: f64| if log.clock == Clock::Calendar && day == DAY { (time / DAY).floor() * DAY } else { time };
     let on_first_day = span[1] <= midnight(log.start()) + day;
     let on_last_day = span[0] >= midnight(log.end() + log.resolution / 2.0).min(log.end() + log.resolution - day);
     let falls = shift.rates[1] < shift.rates[0];
@@ -89,18 +97,25 @@ fn follows_an_effect(fit: &Fit, history: &History, shift: &Shift) -> bool {
     let context = &fit.log.context;
     let [start, end] = shift.span.map(|time| fit.events.scale.to_recorded(time));
     let middle = start.midpoint(end);
-    let mut felt = history.influences.iter().filter(|influence| shift.who.iter().any(|who| influence.felt_most_by.contains(who)));
+    let mut felt =
+        history.influences.iter().filter(|influence| shift.who.iter().any(|who| influence.felt_most_by.contains(who)));
     shift.kind == ShiftKind::Episode
         && felt.any(|influence| {
             let goes_with = (shift.factor > 1.0) == (influence.log_ratio > 0.0);
             match influence.cause {
                 Cause::Holiday => {
-                    let mut days = context.holidays.iter().filter(|holiday| holiday.name == influence.name).flat_map(|holiday| &holiday.days);
+                    let mut days = context
+                        .holidays
+                        .iter()
+                        .filter(|holiday| holiday.name == influence.name)
+                        .flat_map(|holiday| &holiday.days);
                     goes_with && end - start < 3.0 * DAY && days.any(|&day| (day..day + DAY).contains(&middle))
                 }
-                Cause::Series => context.series.iter().filter(|series| series.name == influence.name).any(|series| {
-                    series.is_above_its_mean([start, end]) == Some(goes_with)
-                }),
+                Cause::Series => context
+                    .series
+                    .iter()
+                    .filter(|series| series.name == influence.name)
+                    .any(|series| series.is_above_its_mean([start, end]) == Some(goes_with)),
                 Cause::DayOfMonth => goes_with && end - start < 3.0 * DAY,
                 Cause::Season => false,
             }
@@ -152,8 +167,10 @@ impl Group {
         };
         let own: Vec<&Shift> = self.0.iter().filter(|shift| !shift.who.is_empty()).collect();
         if let Some(whole) = self.whole().filter(has_moved) {
-            let ratio = |shift: &Shift| (shift.rates[1] + 1e-9 * whole.rates[0]) / (shift.rates[0] + 1e-9 * whole.rates[0]);
-            let is_spared = |shift: &&&Shift| shift.who.len() == 1 && ratio(shift).ln().abs() < ratio(whole).ln().abs() / 3.0;
+            let ratio =
+                |shift: &Shift| (shift.rates[1] + 1e-9 * whole.rates[0]) / (shift.rates[0] + 1e-9 * whole.rates[0]);
+            let is_spared =
+                |shift: &&&Shift| shift.who.len() == 1 && ratio(shift).ln().abs() < ratio(whole).ln().abs() / 3.0;
             let spared: Vec<(usize, u32)> = own.iter().filter(is_spared).map(|shift| shift.who[0]).collect();
             // Where most of a mode was spared, it is the rest of it that changed.
             let rest = |&(mode, _): &(usize, u32)| {
@@ -163,33 +180,53 @@ impl Group {
             };
             if let Some((mode, rest)) = spared.iter().find_map(rest) {
                 let others = own.iter().filter(is_spared).filter(|shift| shift.who[0].0 == mode);
-                let rates = [0, 1].map(|side| (whole.rates[side] - others.clone().map(|shift| shift.rates[side]).sum::<f64>()).max(0.0));
+                let rates = [0, 1].map(|side| {
+                    (whole.rates[side] - others.clone().map(|shift| shift.rates[side]).sum::<f64>()).max(0.0)
+                });
                 let shift = Shift { who: rest[..1].into(), rates, ..whole.clone() };
                 return Some(self.told(fit, &shift, rest, Vec::new(), rates));
             }
-            let leads = |shift: &&&Shift| shift.who.len() == 1 && shift.factor.ln() * ratio(whole).ln().signum() > LEADING.ln();
+            let leads =
+                |shift: &&&Shift| shift.who.len() == 1 && shift.factor.ln() * ratio(whole).ln().signum() > LEADING.ln();
             let led_by = own.iter().filter(leads).map(|shift| shift.who[0]).take(MOST_LEADING).collect();
             return Some(self.told(fit, whole, Vec::new(), led_by, whole.rates));
         }
         let mut moved: Vec<&Shift> = own.into_iter().filter(has_moved).collect();
         let leader = *moved.first()?;
         if leader.who.len() > 1 {
-            return Some(Change { is_entry: true, ..self.told(fit, leader, leader.who.clone(), Vec::new(), leader.rates) });
+            return Some(Change {
+                is_entry: true,
+                ..self.told(fit, leader, leader.who.clone(), Vec::new(), leader.rates)
+            });
         }
         moved.retain(|shift| shift.who.len() == 1 && (shift.factor > 1.0) == (leader.factor > 1.0));
         // Entities of two modes may share their events, so the rates are those of the mode that moved most.
-        let of_mode = |mode: usize| [0, 1].map(|side| moved.iter().filter(|shift| shift.who[0].0 == mode).map(|shift| shift.rates[side]).sum::<f64>());
+        let of_mode = |mode: usize| {
+            [0, 1].map(|side| {
+                moved.iter().filter(|shift| shift.who[0].0 == mode).map(|shift| shift.rates[side]).sum::<f64>()
+            })
+        };
         let by_mode = (0..fit.log.modes.len()).map(of_mode);
         let rates = by_mode.max_by(|a, b| (a[1] - a[0]).abs().total_cmp(&(b[1] - b[0]).abs()))?;
         Some(self.told(fit, leader, moved.iter().map(|shift| shift.who[0]).collect(), Vec::new(), rates))
     }
 
-    fn told(&self, fit: &Fit, leader: &Shift, entities: Vec<(usize, u32)>, led_by: Vec<(usize, u32)>, rates: [f64; 2]) -> Change {
+    fn told(
+        &self,
+        fit: &Fit,
+        leader: &Shift,
+        entities: Vec<(usize, u32)>,
+        led_by: Vec<(usize, u32)>,
+        rates: [f64; 2],
+    ) -> Change {
         let scale = fit.events.scale;
         let time = |time: f64| {
             let recorded = scale.to_recorded(time);
             // Model time is in hours, which leaves a trace of rounding.
-            Time::new(scale.clock, if fit.log.resolution >= 1.0 && scale.clock != Clock::Unitless { recorded.round() } else { recorded })
+            Time::new(
+                scale.clock,
+                if fit.log.resolution >= 1.0 && scale.clock != Clock::Unitless { recorded.round() } else { recorded },
+            )
         };
         let per_day = if scale.clock == Clock::Unitless { 1.0 } else { DAY / scale.unit() };
         let labels = |places: Vec<(usize, u32)>| places.into_iter().map(|place| Label::of(&fit.log, place)).collect();
@@ -215,7 +252,8 @@ fn find_renames(changes: &mut [(Change, [f64; 2])]) {
     let lone = |kind: ChangeKind| {
         let of_kind = changes.iter().enumerate().filter(|(_, (change, _))| change.kind == kind);
         let labels = of_kind.flat_map(|(place, (change, doubt))| {
-            let is_alone = |label: &&Label| change.entities.iter().filter(|other| other.mode == label.mode).count() == 1;
+            let is_alone =
+                |label: &&Label| change.entities.iter().filter(|other| other.mode == label.mode).count() == 1;
             let rate = change.before_per_day.max(change.after_per_day);
             change.entities.iter().take(1).filter(is_alone).map(move |label| (place, label.clone(), *doubt, rate))
         });
@@ -224,7 +262,10 @@ fn find_renames(changes: &mut [(Change, [f64; 2])]) {
     let starts = lone(ChangeKind::Start);
     for (stop, old, doubt, rate) in lone(ChangeKind::Stop) {
         let matches = starts.iter().filter(|(_, new, when, new_rate)| {
-            new.mode == old.mode && new.label != old.label && overlap(doubt, *when) >= 0.0 && (new_rate / rate).ln().abs() < SAME_RATE.ln()
+            new.mode == old.mode
+                && new.label != old.label
+                && overlap(doubt, *when) >= 0.0
+                && (new_rate / rate).ln().abs() < SAME_RATE.ln()
         });
         if let [(start, new, ..)] = matches.collect::<Vec<_>>()[..] {
             let rename = Rename { mode: old.mode, old: old.label, new: new.label.clone() };

@@ -48,10 +48,16 @@ impl Changes {
 
 fn no_history(fit: &Fit) -> Error {
     match fit.settings.model {
-        Model::Extended => Error::of(ErrorKind::Model, "This project was fitted by an earlier release, which did not look for changes.")
-            .with_remedy("Fit its log again."),
-        model => Error::of(ErrorKind::Model, format!("{} takes the rates to stand still, so it finds no changes.", model.title()))
-            .with_remedy(phrase!["Fit with ", Setting::Model.to("extended"), "."]),
+        Model::Extended => Error::of(
+            ErrorKind::Model,
+            "This project was fitted by an earlier release, which did not look for changes.",
+        )
+        .with_remedy("Fit its log again."),
+        model => Error::of(
+            ErrorKind::Model,
+            format!("{} takes the rates to stand still, so it finds no changes.", model.title()),
+        )
+        .with_remedy(phrase!["Fit with ", Setting::Model.to("extended"), "."]),
     }
 }
 
@@ -66,7 +72,12 @@ fn concerns(change: &Change, selection: &Selection) -> bool {
 
 fn hours_moved(fit: &Fit, history: &History) -> Option<String> {
     let scale = fit.events.scale;
-    let dates: Vec<String> = history.hours_moved.iter().take(4).map(|&time| scale.clock.moment(scale.to_recorded(time), text::DAY)).collect();
+    let dates: Vec<String> = history
+        .hours_moved
+        .iter()
+        .take(4)
+        .map(|&time| scale.clock.moment(scale.to_recorded(time), text::DAY))
+        .collect();
     let statement = format!(
         "The daily hours move by one hour around {}, as they do with summer time in a log that is kept in UTC. ",
         wording::listed(&dates)
@@ -78,11 +89,13 @@ fn hours_moved(fit: &Fit, history: &History) -> Option<String> {
 impl Effect {
     /// The clearest first.
     pub(crate) fn all(fit: &Fit) -> Vec<Self> {
-        let mut influences: Vec<&Influence> = fit.model.history().iter().flat_map(|history| &history.influences).collect();
+        let mut influences: Vec<&Influence> =
+            fit.model.history().iter().flat_map(|history| &history.influences).collect();
         let clarity = |influence: &Influence| influence.log_ratio.abs() / influence.error.max(1e-9);
         influences.sort_by(|a, b| clarity(b).total_cmp(&clarity(a)));
         let effect = |influence: &Influence| {
-            let [low, ratio, high] = [-NINETY_PERCENT, 0.0, NINETY_PERCENT].map(|errors| (influence.log_ratio + errors * influence.error).exp());
+            let [low, ratio, high] = [-NINETY_PERCENT, 0.0, NINETY_PERCENT]
+                .map(|errors| (influence.log_ratio + errors * influence.error).exp());
             let felt_most_by = influence.felt_most_by.iter().map(|&place| Label::of(&fit.log, place)).collect();
             let effect = Self { name: influence.name.clone(), ratio, low, high, felt_most_by, summary: String::new() };
             Self { summary: wording::of_effect(&effect, influence.cause), ..effect }
@@ -95,7 +108,11 @@ impl Effect {
 pub(crate) fn strips(fit: &Fit, changes: &Changes, most: usize) -> Vec<Strip> {
     let Some(history) = fit.model.history() else { return Vec::new() };
     let mut rows = vec![None];
-    let named = changes.changes.iter().filter(|change| !change.is_entry).flat_map(|change| change.entities.iter().chain(&change.led_by));
+    let named = changes
+        .changes
+        .iter()
+        .filter(|change| !change.is_entry)
+        .flat_map(|change| change.entities.iter().chain(&change.led_by));
     for row in named.map(|label| Some(label.place)) {
         if rows.len() <= most && !rows.contains(&row) {
             rows.push(row);
@@ -105,7 +122,10 @@ pub(crate) fn strips(fit: &Fit, changes: &Changes, most: usize) -> Vec<Strip> {
     let strip = |entity: Option<(usize, u32)>| {
         let level = history.level_with_bursts(entity);
         let pieces = events.schema.observed([events.start(), events.end()]).flat_map(|span| level.pieces(span));
-        Strip { entity, pieces: pieces.map(|(span, level)| (span.map(|time| events.scale.to_recorded(time)), level)).collect() }
+        Strip {
+            entity,
+            pieces: pieces.map(|(span, level)| (span.map(|time| events.scale.to_recorded(time)), level)).collect(),
+        }
     };
     rows.into_iter().map(strip).collect()
 }

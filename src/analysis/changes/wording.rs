@@ -62,7 +62,8 @@ fn rates(change: &Change, log: &EventLog) -> String {
         _ if span < 2.0 * DAY => (HOUR, "an hour"),
         _ => (DAY, "a day"),
     };
-    let [before, after] = [change.before_per_day, change.after_per_day].map(|rate| text::significant(rate * unit / DAY, 2));
+    let [before, after] =
+        [change.before_per_day, change.after_per_day].map(|rate| text::significant(rate * unit / DAY, 2));
     match (change.before_per_day > 0.0, change.after_per_day > 0.0) {
         (true, true) => format!("{before} a day to {after}").replace("a day", name),
         (true, false) => format!("{before} {name} to none"),
@@ -84,7 +85,8 @@ pub(crate) fn of_change(change: &Change, log: &EventLog) -> String {
     let length = change.end.map_or((log.end() - log.start()) / 3.0, |end| end.seconds() - start);
     let when = moment(log, start, if change.kind == ChangeKind::Gap { length.min(HOUR) } else { length });
     let lasting = log.clock.duration(length);
-    let observed = log.context.observed_length([start, start + length]) / if log.clock == Clock::Unitless { 1.0 } else { DAY };
+    let observed =
+        log.context.observed_length([start, start + length]) / if log.clock == Clock::Unitless { 1.0 } else { DAY };
     let usual = match change.before_per_day * observed {
         count if count < 0.05 => "there are usually none".into(),
         count => format!("about {} would be usual", text::significant(count, if count < 1.0 { 1 } else { 2 })),
@@ -115,10 +117,13 @@ pub(crate) fn of_change(change: &Change, log: &EventLog) -> String {
 }
 
 pub(super) fn of_effect(effect: &Effect, cause: Cause) -> String {
-    let [ratio, low, high] = [effect.ratio, effect.low, effect.high].map(|ratio| text::significant(ratio, if ratio < 1.0 { 2 } else { 3 }));
+    let [ratio, low, high] =
+        [effect.ratio, effect.low, effect.high].map(|ratio| text::significant(ratio, if ratio < 1.0 { 2 } else { 3 }));
     let name = text::shortened(&effect.name, LONGEST_LABEL);
     let size = match cause {
-        _ if (effect.low..=effect.high).contains(&1.0) => format!("no clear effect (from {low} to {high} times the rate)"),
+        _ if (effect.low..=effect.high).contains(&1.0) => {
+            format!("no clear effect (from {low} to {high} times the rate)")
+        }
         Cause::Series => format!("{ratio} times the rate for each standard deviation ({low} to {high})"),
         Cause::Season => format!("{ratio} times the year's usual rate ({low} to {high})"),
         Cause::Holiday | Cause::DayOfMonth => format!("{ratio} times the usual rate ({low} to {high})"),

@@ -90,7 +90,17 @@ impl FollowUps {
         let scales = scales.filter(|scale| scale.share >= LEAST_SHARE).collect();
         let decay = if share < LEAST_SHARE { Vec::new() } else { decay_curve(fit, &links) };
         let [low, high] = [0, 1].map(|end| fit.follow_up_range().map(|range| range[end]));
-Ok(Self { share, low, high, doubt: doubt(fit), summary, scales, decay, duplicates: Duplicates::find(&fit.log), modes })
+        Ok(Self {
+            share,
+            low,
+            high,
+            doubt: doubt(fit),
+            summary,
+            scales,
+            decay,
+            duplicates: Duplicates::find(&fit.log),
+            modes,
+        })
     }
 }
 
@@ -102,7 +112,9 @@ pub(crate) fn range_in_words(fit: &Fit) -> String {
 
 pub(crate) fn doubt(fit: &Fit) -> Option<String> {
     let [low, high] = fit.follow_up_range().filter(|[low, high]| high - low > WIDE_RANGE)?.map(text::percent);
-    Some(format!("These events cannot tell follow-ups from a level that moves quickly: any share from {low} to {high} fits them."))
+    Some(format!(
+        "These events cannot tell follow-ups from a level that moves quickly: any share from {low} to {high} fits them."
+    ))
 }
 
 /// In the log's own unit.

@@ -101,7 +101,7 @@ impl UnusualTimes {
             let children = |length: usize| offspring.iter().map(|scale| scale.within(length as f64 * width)).sum();
             let mut runs = totals.scan(if is_fine { &RUN_LENGTHS } else { &[1] }, children);
             runs.retain(|run| !is_artefact(fit, &grid, run, totals.of(&run.windows)));
-// Two busy days in a row are two findings, but an outage is one however long it lasts.
+            // Two busy days in a row are two findings, but an outage is one however long it lasts.
             runs.dedup_by(|next, run| (is_fine || run.score < 0.0) && absorb(run, next));
             runs.sort_by(|a, b| b.score.abs().total_cmp(&a.score.abs()));
             let times = runs.iter().take(MOST_LISTED).map(|run| {

@@ -84,7 +84,11 @@ impl<'a> Combinations<'a> {
     }
 
     /// Adds each batch of background rates, with its entries' weights, to one of a few sums in a fixed order.
-    pub fn fold<T: Default + Send>(&self, progress: &Progress, add: impl Fn(&mut T, &EntryBatch, &[f64]) + Sync) -> Result<Vec<T>> {
+    pub fn fold<T: Default + Send>(
+        &self,
+        progress: &Progress,
+        add: impl Fn(&mut T, &EntryBatch, &[f64]) + Sync,
+    ) -> Result<Vec<T>> {
         let total = self.listed.len() + self.visited;
         let sum = |part: usize| {
             let mut sum = T::default();

@@ -30,7 +30,9 @@ impl Correction {
 impl Background {
     /// The factor on an entry's rate if one of its events, which counts for `chance`, is left out of the correction.
     pub(in crate::model) fn without_one(&self, entry: u32, chance: f64) -> f64 {
-        let EntryRates::Extended { correction: Some(Correction { strength, .. }), .. } = &self.entry_rates else { return 1.0 };
+        let EntryRates::Extended { correction: Some(Correction { strength, .. }), .. } = &self.entry_rates else {
+            return 1.0;
+        };
         let count = self.entry_count(entry);
         (strength + (count - chance).max(0.0)) / (strength + count)
     }
@@ -46,7 +48,7 @@ impl Background {
         self.entry_counts = counts;
         let exposure = Exposure::new(&self.time_levels).between([events.start(), events.end()]);
 
-// One number is wanted, and a sample of a very long list of entries pins it down.
+        // One number is wanted, and a sample of a very long list of entries pins it down.
         let precision = if self.trained_entries > EXACT_GRID { Precision::Quick } else { precision };
         let scope = Scope { events, selection: &Selection::all(events.modes()), support: &Support::All, precision };
         let cells = Combinations::new(self, scope).map(progress, |batch, weights| {

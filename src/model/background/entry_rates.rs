@@ -57,7 +57,7 @@ impl EntryRates {
     }
 
     /// The rates before any correction.
-pub(super) fn fill(&self, factors: &[Factors], slots: usize, batch: &mut EntryBatch) {
+    pub(super) fn fill(&self, factors: &[Factors], slots: usize, batch: &mut EntryBatch) {
         let EntryBatch { rows, counts, rates, points, scales } = batch;
         let entries = rows.chunks_exact(factors.len());
         rates.reshape(counts.len(), slots);
@@ -94,7 +94,6 @@ pub(super) fn fill(&self, factors: &[Factors], slots: usize, batch: &mut EntryBa
                 }));
                 exp_in_place(scales);
                 scale_rows(rates, scales);
-                
             }
         }
     }

@@ -15,18 +15,18 @@ use std::sync::Arc;
 use self::combinations::Combinations;
 pub(crate) use self::correction::Correction;
 pub(super) use self::correction::background_counts;
-pub(crate) use self::entry_rates::EntryRates;
-pub(super) use self::entry_rates::{EntryBatch, hourly_shape, scale_rows};
 pub(crate) use self::cycle::{Cycle, Heaps};
 pub(crate) use self::entity_levels::{EntityLevel, EntityLevels};
+pub(crate) use self::entry_rates::EntryRates;
+pub(super) use self::entry_rates::{EntryBatch, hourly_shape, scale_rows};
 pub(super) use self::exposure::Exposure;
 use self::moving::{MovingCurve, Remaining};
 pub(crate) use self::time_levels::{Slots, StepRate, TimeLevels};
-use super::levels::History;
-use super::triggering::Triggering;
-use super::FittedModel;
 use super::Factors;
+use super::FittedModel;
+use super::levels::History;
 use super::term::{EventRates, HeldLevel, Precision, Scope, Support, Term, TermCurve};
+use super::triggering::Triggering;
 use crate::error::Result;
 use crate::events::{Selection, Tensor};
 use crate::math::lanes::{add_scaled, dot};
@@ -62,8 +62,21 @@ impl FittedModel {
 
 impl Background {
     /// With no levels but those of `time_levels`.
-    pub(super) fn new(factors: Arc<[Factors]>, entry_rates: EntryRates, time_levels: TimeLevels, trained_entries: usize) -> Self {
-        Self { factors, entry_rates, time_levels, trained_entries, entry_counts: Vec::new(), slot_levels: Vec::new(), levels: None }
+    pub(super) fn new(
+        factors: Arc<[Factors]>,
+        entry_rates: EntryRates,
+        time_levels: TimeLevels,
+        trained_entries: usize,
+    ) -> Self {
+        Self {
+            factors,
+            entry_rates,
+            time_levels,
+            trained_entries,
+            entry_counts: Vec::new(),
+            slot_levels: Vec::new(),
+            levels: None,
+        }
     }
 
     /// The levels of single entities, if any has one.
@@ -135,8 +148,9 @@ impl Term for Background {
         let remaining = Remaining::new(&self.time_levels, self.entity_levels().unwrap_or(&no_levels), period);
         let selection = &Selection::all(events.modes());
         let scope = Scope { events, selection, support: &Support::Entries(entries.into()), precision: Precision::Full };
-        let parts = Combinations::new(self, scope).map(progress, |batch, _| remaining.expected(batch, events.modes()))?;
-Ok(parts.concat())
+        let parts =
+            Combinations::new(self, scope).map(progress, |batch, _| remaining.expected(batch, events.modes()))?;
+        Ok(parts.concat())
     }
 
     fn history_length(&self) -> usize {

@@ -30,7 +30,8 @@ impl MovingCurve {
             let mut rates = vec![0.0; slots];
             for (entry, (entities, weight)) in batch.rows.chunks_exact(scope.events.modes()).zip(weights).enumerate() {
                 rates.iter_mut().enumerate().for_each(|(slot, rate)| *rate = weight * batch.rates[(entry, slot)]);
-                levels.moves(entities, |segment, size| add_scaled(&mut moves[segment * slots..][..slots], size, &rates));
+                levels
+                    .moves(entities, |segment, size| add_scaled(&mut moves[segment * slots..][..slots], size, &rates));
             }
         };
         let mut rates = Array2::zeros(shape);
@@ -46,7 +47,13 @@ impl MovingCurve {
             let fall = &rates.row(earlier) - &rates.row(earlier + 1);
             offsets.push(offsets[earlier] + fall.dot(&exposure.until(start)));
         }
-        Ok(Self { time_levels: background.time_levels.clone(), exposure, breaks: levels.breaks.clone(), rates, offsets })
+        Ok(Self {
+            time_levels: background.time_levels.clone(),
+            exposure,
+            breaks: levels.breaks.clone(),
+            rates,
+            offsets,
+        })
     }
 
     fn segment(&self, time: f64) -> (ArrayView1<'_, f64>, f64) {

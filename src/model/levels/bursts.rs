@@ -66,7 +66,10 @@ pub(super) fn scan(field: &Field, levels: &EntityLevels, mix: &Staircase, progre
     candidates.extend(entities.iter().map(|&(mode, entity)| (vec![(mode, entity)], field.events_of[mode].of(entity))));
     if field.events_of.iter().filter(|groups| groups.len() > 1).count() > 1 {
         let entries = (0..of_entries.len() as u32).filter(|&entry| of_entries.of(entry).len() >= LEAST_EVENTS);
-        candidates.extend(entries.map(|entry| (events.entries.get(entry).iter().copied().enumerate().collect(), of_entries.of(entry))));
+        candidates.extend(
+            entries
+                .map(|entry| (events.entries.get(entry).iter().copied().enumerate().collect(), of_entries.of(entry))),
+        );
     }
     candidates.retain(|candidate| candidate.1.len() >= LEAST_EVENTS);
     let tests: f64 = candidates.iter().map(|candidate| candidate.1.len() as f64).sum();
@@ -74,9 +77,13 @@ pub(super) fn scan(field: &Field, levels: &EntityLevels, mix: &Staircase, progre
 
     let search = |(who, own): (Vec<Who>, &[u32])| -> Result<Vec<Found>> {
         progress.check()?;
-        let level = who.iter().filter_map(|&(mode, entity)| levels.of(mode, entity)).fold(Staircase::flat(1.0), |all, one| all.times(one));
+        let level = who
+            .iter()
+            .filter_map(|&(mode, entity)| levels.of(mode, entity))
+            .fold(Staircase::flat(1.0), |all, one| all.times(one));
         let level = if who.is_empty() { mix } else { &level };
-        let partners = (who.len() == 1 && !levels.is_empty() && events.modes() > 1).then(|| running_totals(field.exposure(who[0])));
+        let partners = (who.len() == 1 && !levels.is_empty() && events.modes() > 1)
+            .then(|| running_totals(field.exposure(who[0])));
         let cumulative = |time: f64| match &partners {
             Some(totals) => Field::between_edges(totals, field.position(time)),
             None => field.shared.cumulative(time),
@@ -87,7 +94,13 @@ pub(super) fn scan(field: &Field, levels: &EntityLevels, mix: &Staircase, progre
             None => own.iter().map(|&event| shared[event as usize]).collect(),
         };
         let own_habits: Vec<&Habit> = who.iter().filter_map(|who| habits.get(who)).collect();
-        let liking = |span: [f64; 2]| field.hours.iter().flat_map(|hours| own_habits.iter().map(move |habit| hours.mean(habit, span))).product::<f64>();
+        let liking = |span: [f64; 2]| {
+            field
+                .hours
+                .iter()
+                .flat_map(|hours| own_habits.iter().map(move |habit| hours.mean(habit, span)))
+                .product::<f64>()
+        };
         let whole_wait = |span: [f64; 2]| level.integral(span, cumulative).max(0.0) * liking(span);
         let wait = |event: usize| {
             let span = [times[event - 1], times[event]];
@@ -102,7 +115,8 @@ pub(super) fn scan(field: &Field, levels: &EntityLevels, mix: &Staircase, progre
         let counts = running_totals(chances.iter().map(|&chance| f64::from(chance)));
         let scale = counts[times.len()] / (due[times.len() - 1] + outside).max(1e-300);
         let odds = chances.iter().map(|chance| (1.0 / chance.max(1e-20) - 1.0).max(0.0)).collect();
-        let series = Series { who, events: own, times, odds, counts, due: due.into_iter().map(|due| due * scale).collect() };
+        let series =
+            Series { who, events: own, times, odds, counts, due: due.into_iter().map(|due| due * scale).collect() };
         Ok([true, false].into_iter().flat_map(|is_burst| series.runs(is_burst, lesser, field)).collect())
     };
     let found: Vec<Vec<Found>> = candidates.into_par_iter().map(search).collect::<Result<_>>()?;
@@ -120,7 +134,11 @@ fn discoveries(found: Vec<Vec<Found>>, tests: f64, lesser: f64, events: usize) -
     for mut of_one in found {
         of_one.retain(|found| found.shift.gain > bars[usize::from(found.is_burst)]);
         let counts = [false, true].map(|is_burst| of_one.iter().filter(|found| found.is_burst == is_burst).count());
-        passed.extend(of_one.into_iter().filter(|found| found.shift.who.is_empty() || counts[usize::from(found.is_burst)] <= MOST_OF_ONE));
+        passed.extend(
+            of_one
+                .into_iter()
+                .filter(|found| found.shift.who.is_empty() || counts[usize::from(found.is_burst)] <= MOST_OF_ONE),
+        );
     }
     passed.sort_by(|a, b| b.shift.gain.total_cmp(&a.shift.gain));
     let mut is_claimed = vec![false; events];
@@ -144,7 +162,9 @@ impl Series<'_> {
         let events = inside.len() as f64;
         let all_due = due * events / count.max(1e-300);
         let is_hopeless = match is_burst {
-            true => count <= due || poisson_gain_bound(events, all_due) < least || poisson_gain(events, all_due) < least,
+            true => {
+                count <= due || poisson_gain_bound(events, all_due) < least || poisson_gain(events, all_due) < least
+            }
             false => due - count < least,
         };
         if is_hopeless {
@@ -160,9 +180,15 @@ impl Series<'_> {
     fn runs(&self, is_burst: bool, least: f64, field: &Field) -> Vec<Found> {
         let lengths = if is_burst { &BURST_LENGTHS[..] } else { &LULL_LENGTHS };
         let mut runs: Vec<(Range<usize>, (f64, f64))> = Vec::new();
-        for reach in lengths.iter().map(|length| length + usize::from(!is_burst)).filter(|&reach| reach < self.times.len()) {
+        for reach in
+            lengths.iter().map(|length| length + usize::from(!is_burst)).filter(|&reach| reach < self.times.len())
+        {
             let firsts = (0..self.times.len() - reach).step_by(reach.div_ceil(8));
-            runs.extend(firsts.filter_map(|first| Some((first..first + reach, self.judge(first, first + reach, is_burst, least)?))));
+            runs.extend(
+                firsts.filter_map(|first| {
+                    Some((first..first + reach, self.judge(first, first + reach, is_burst, least)?))
+                }),
+            );
         }
         runs.sort_by(|a, b| b.1.1.total_cmp(&a.1.1));
         let mut is_taken = vec![false; if runs.is_empty() { 0 } else { self.times.len() }];

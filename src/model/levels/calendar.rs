@@ -47,11 +47,16 @@ pub(super) fn regressors(events: &Tensor, rate: &StepRate) -> Vec<Regressor> {
         let values = Staircase::on(spans, 1.0, 0.0);
         // A holiday of which the log holds only a sliver can show nothing.
         let seen: f64 = observed_pieces(events, &values).map(|(length, value)| length * value).sum();
-        (seen * scale.unit() >= DAY / 2.0).then(|| Regressor { name: holiday.name.clone(), cause: Cause::Holiday, values })
+        (seen * scale.unit() >= DAY / 2.0).then(|| Regressor {
+            name: holiday.name.clone(),
+            cause: Cause::Holiday,
+            values,
+        })
     });
     let mut regressors: Vec<Regressor> = holidays.collect();
     let days = days(events, rate);
-    let is_holiday = |day: &Day| regressors.iter().any(|holiday| holiday.values.at(day.span[0].midpoint(day.span[1])) > 0.0);
+    let is_holiday =
+        |day: &Day| regressors.iter().any(|holiday| holiday.values.at(day.span[0].midpoint(day.span[1])) > 0.0);
     let days_of_month = days_of_month(&days, days.iter().map(is_holiday).collect());
     regressors.extend(days_of_month);
     if has_seasons(&days) {
@@ -78,7 +83,8 @@ fn days(events: &Tensor, rate: &StepRate) -> Vec<Day> {
     let day = |day: usize| {
         let midnight = (first + day as f64) * DAY;
         let span = [midnight, midnight + DAY].map(|time| scale.to_model(time));
-        let is_whole = (1..count - 1).contains(&day) && events.schema.observed_length(span) > 0.99 * (span[1] - span[0]);
+        let is_whole =
+            (1..count - 1).contains(&day) && events.schema.observed_length(span) > 0.99 * (span[1] - span[0]);
         Some(Day {
             date: scale.clock.civil(midnight)?.date(),
             span,
@@ -93,7 +99,9 @@ fn days(events: &Tensor, rate: &StepRate) -> Vec<Day> {
 fn days_of_month(days: &[Day], mut is_taken: Vec<bool>) -> Vec<Regressor> {
     let surprises: Vec<Option<f64>> = (0..days.len()).map(|day| against_neighbours(days, day)).collect();
     let spread = (quantile(surprises.iter().flatten().map(|surprise| surprise.abs()), 0.68)).max(1.0);
-    let falls_on = |day: &Day, place: i8| place == if place > 0 { day.date.day() } else { day.date.day() - day.date.days_in_month() - 1 };
+    let falls_on = |day: &Day, place: i8| {
+        place == if place > 0 { day.date.day() } else { day.date.day() - day.date.days_in_month() - 1 }
+    };
     let mut regressors = Vec::new();
     loop {
         let evidence = |place: i8| {
@@ -138,7 +146,8 @@ fn against_neighbours(days: &[Day], day: usize) -> Option<f64> {
 fn has_seasons(days: &[Day]) -> bool {
     let months = days.chunk_by(|a, b| a.date.month() == b.date.month()).map(|month| {
         let seen = month.iter().filter(|day| day.expected > 0.0);
-        let [observed, expected] = seen.clone().fold([0.0; 2], |sums, day| [sums[0] + day.observed, sums[1] + day.expected]);
+        let [observed, expected] =
+            seen.clone().fold([0.0; 2], |sums, day| [sums[0] + day.observed, sums[1] + day.expected]);
         (month[0].date.month() as usize - 1, (seen.count() >= 20 && observed > 0.0).then(|| (observed / expected).ln()))
     });
     let months: Vec<(usize, Option<f64>)> = months.collect();
@@ -152,7 +161,8 @@ fn has_seasons(days: &[Day]) -> bool {
         return false;
     }
     let within: f64 = rises.iter().map(|rises| variance(rises) * (rises.len() - 1) as f64).sum();
-    let between: f64 = rises.iter().map(|rises| (mean(rises) - median(all.iter().copied())).powi(2) * rises.len() as f64).sum();
+    let between: f64 =
+        rises.iter().map(|rises| (mean(rises) - median(all.iter().copied())).powi(2) * rises.len() as f64).sum();
     let ratio = between / 11.0 / (within / freedom).max(1e-12);
     FisherSnedecor::new(11.0, freedom).is_ok_and(|chance| chance.sf(ratio) < SEASON_SIGNIFICANCE)
 }
@@ -185,9 +195,14 @@ fn standardised(series: &OutsideSeries, events: &Tensor) -> Option<Regressor> {
     let known: Vec<(f64, f64)> = observed_pieces(events, &values).filter(|piece| piece.1.is_finite()).collect();
     let length: f64 = known.iter().map(|piece| piece.0).sum();
     let centre = known.iter().map(|(length, value)| length * value).sum::<f64>() / length;
-    let deviation = (known.iter().map(|(length, value)| length * (value - centre).powi(2)).sum::<f64>() / length).sqrt();
+    let deviation =
+        (known.iter().map(|(length, value)| length * (value - centre).powi(2)).sum::<f64>() / length).sqrt();
     for value in &mut values.levels {
-        *value = if value.is_finite() { ((*value - centre) / deviation).clamp(-MOST_DEVIATIONS, MOST_DEVIATIONS) } else { 0.0 };
+        *value = if value.is_finite() {
+            ((*value - centre) / deviation).clamp(-MOST_DEVIATIONS, MOST_DEVIATIONS)
+        } else {
+            0.0
+        };
     }
     (deviation > 1e-9 * centre.abs()).then(|| Regressor { name: series.name.clone(), cause: Cause::Series, values })
 }

@@ -33,11 +33,19 @@ pub(super) fn fit(track: &Track, run: &[Stretch]) -> Option<Drift> {
     let [start, end] = [first.span[0], last.span[1]];
     let stairs = (STAIRS_PER_STEP * run.len()).clamp(LEAST_STAIRS, MOST_STAIRS);
     let edge = |stair: f64| start + (end - start) * stair / stairs as f64;
-    let ladder = Staircase { breaks: (1..stairs).map(|stair| edge(stair as f64)).collect(), levels: (0..stairs).map(|stair| stair as f64).collect() };
+    let ladder = Staircase {
+        breaks: (1..stairs).map(|stair| edge(stair as f64)).collect(),
+        levels: (0..stairs).map(|stair| stair as f64).collect(),
+    };
     let cells = run.iter().flat_map(|stretch| {
         stretch.parts.iter().flat_map(|&span| ladder.pieces(span)).map(|(span, stair)| {
             let part = track.part(span);
-            Cell { stair: stair as usize, count: track.evidence.count(&part.events), part, stepped_level: stretch.level() }
+            Cell {
+                stair: stair as usize,
+                count: track.evidence.count(&part.events),
+                part,
+                stepped_level: stretch.level(),
+            }
         })
     });
     let cells: Vec<Cell> = cells.collect();

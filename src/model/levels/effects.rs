@@ -45,8 +45,13 @@ impl Effects {
     /// It takes all events, since an effect on the background passes on to its follow-ups.
     pub fn fit(regressors: Vec<Regressor>, events: &Tensor, rate: &StepRate, steps: &[f64]) -> Self {
         let count = regressors.len();
-        let mut effects =
-            Self { regressors, coefficients: Array1::zeros(count), covariance: Array2::eye(count), dispersion: 1.0, correlation: 0.0 };
+        let mut effects = Self {
+            regressors,
+            coefficients: Array1::zeros(count),
+            covariance: Array2::eye(count),
+            dispersion: 1.0,
+            correlation: 0.0,
+        };
         if count == 0 {
             return effects;
         }
@@ -68,8 +73,10 @@ impl Effects {
     fn cells(&self, events: &Tensor, rate: &StepRate, steps: &[f64]) -> Vec<Cell> {
         let span = events.span();
         let block_length = (DAY / events.scale.unit()).clamp(span / MOST_BLOCKS, span / LEAST_BLOCKS);
-        let origin = events.start() - events.scale.to_recorded(events.start()).rem_euclid(DAY) / events.scale.unit() % block_length;
-        let mut edges: Vec<f64> = (1..=(span / block_length) as usize + 1).map(|block| origin + block as f64 * block_length).collect();
+        let origin = events.start()
+            - events.scale.to_recorded(events.start()).rem_euclid(DAY) / events.scale.unit() % block_length;
+        let mut edges: Vec<f64> =
+            (1..=(span / block_length) as usize + 1).map(|block| origin + block as f64 * block_length).collect();
         edges.extend(self.regressors.iter().flat_map(|regressor| &regressor.values.breaks).chain(steps));
         edges.retain(|&edge| events.start() < edge && edge < events.end());
         edges.extend([events.start(), events.end()]);
@@ -109,7 +116,9 @@ impl Effects {
                 for &(row, value) in &cell.values {
                     slope[row] += value * (cell.observed - expected);
                     sums[row] += value * expected;
-                    cell.values.iter().for_each(|&(column, other)| information[(row, column)] += value * other * expected);
+                    cell.values
+                        .iter()
+                        .for_each(|&(column, other)| information[(row, column)] += value * other * expected);
                 }
             }
             // The group's free level takes this much of the information.
@@ -133,7 +142,8 @@ impl Effects {
         let telling = sums.iter().filter(|sums| sums[1] > 0.5);
         let residuals: Vec<f64> = telling.map(|[observed, expected]| (observed - expected) / expected.sqrt()).collect();
         let squares: f64 = residuals.iter().map(|residual| residual * residual).sum();
-        let freedom = residuals.len().saturating_sub(groups.count() + self.regressors.len()).max(residuals.len() / 4).max(1);
+        let freedom =
+            residuals.len().saturating_sub(groups.count() + self.regressors.len()).max(residuals.len() / 4).max(1);
         self.dispersion = (squares / freedom as f64).max(1.0);
         let products: f64 = residuals.windows(2).map(|pair| pair[0] * pair[1]).sum();
         self.correlation = (products / squares.max(1e-300)).clamp(0.0, MOST_CORRELATION);
@@ -170,7 +180,8 @@ impl Effects {
             let month = |month: i8| {
                 let middle = date(2001, month, 15);
                 let waves = waves(middle.day_of_year());
-                let contrast = Array1::from_shape_fn(count, |place| waves.get(place.wrapping_sub(first)).copied().unwrap_or(0.0));
+                let contrast =
+                    Array1::from_shape_fn(count, |place| waves.get(place.wrapping_sub(first)).copied().unwrap_or(0.0));
                 self.influence(middle.strftime("%B").to_string(), Cause::Season, contrast.view())
             };
             let mut months: Vec<Influence> = (1..=12).map(month).collect();
@@ -184,7 +195,8 @@ impl Effects {
     /// The entities whose events lean further in the direction of an effect than all events do.
     fn felt_most_by(&self, regressor: &Regressor, direction: f64, events: &Tensor) -> Vec<(usize, u32)> {
         // For each entity: its events, and the sum of the regressor over them.
-        let mut sums: Vec<Vec<[f64; 2]>> = events.schema.modes.iter().map(|mode| vec![[0.0; 2]; mode.labels.len()]).collect();
+        let mut sums: Vec<Vec<[f64; 2]>> =
+            events.schema.modes.iter().map(|mode| vec![[0.0; 2]; mode.labels.len()]).collect();
         let mut total = 0.0;
         let mut squares = 0.0;
         for ([from, to], value) in regressor.values.pieces([events.start(), events.end().next_up()]) {
@@ -204,9 +216,14 @@ impl Effects {
             Cause::Series => (sum - count * mean) / (count * variance).sqrt().max(1e-300),
             _ => poisson_surprise(sum, count * mean),
         };
-        let least = surprise_exceeded(0.02 / sums.iter().map(Vec::len).sum::<usize>() as f64) * self.dispersion.min(4.0).sqrt();
-        let all = sums.iter().enumerate().flat_map(|(mode, sums)| (0..).zip(sums).map(move |(entity, &sums)| ((mode, entity), sums)));
-        let mut clear: Vec<((usize, u32), f64)> = all.map(|(who, sums)| (who, direction * surprise(sums))).filter(|found| found.1 > least).collect();
+        let least =
+            surprise_exceeded(0.02 / sums.iter().map(Vec::len).sum::<usize>() as f64) * self.dispersion.min(4.0).sqrt();
+        let all = sums
+            .iter()
+            .enumerate()
+            .flat_map(|(mode, sums)| (0..).zip(sums).map(move |(entity, &sums)| ((mode, entity), sums)));
+        let mut clear: Vec<((usize, u32), f64)> =
+            all.map(|(who, sums)| (who, direction * surprise(sums))).filter(|found| found.1 > least).collect();
         clear.sort_by(|a, b| b.1.total_cmp(&a.1));
         clear.into_iter().take(MOST_NAMED).map(|found| found.0).collect()
     }

@@ -38,20 +38,33 @@ impl<'a> Sweep<'a> {
         let total: f64 = field.entry_counts.iter().sum();
         // The search starts from no entity levels, so the shared level takes over what they came to.
         let piece_of: Vec<usize> = field.grid.windows(2).map(|ends| whole.stair(ends[0].midpoint(ends[1]))).collect();
-        let mean_mix = |span: [f64; 2]| mix.integral(span, |time| field.shared.cumulative(time)) / field.shared.between(span).max(1e-300);
-        let by_piece: Vec<f64> = whole.pieces([f64::MIN, f64::MAX]).map(|(span, _)| mean_mix(span.map(|time| time.clamp(rules.period[0], rules.period[1])))).collect();
+        let mean_mix = |span: [f64; 2]| {
+            mix.integral(span, |time| field.shared.cumulative(time)) / field.shared.between(span).max(1e-300)
+        };
+        let by_piece: Vec<f64> = whole
+            .pieces([f64::MIN, f64::MAX])
+            .map(|(span, _)| mean_mix(span.map(|time| time.clamp(rules.period[0], rules.period[1]))))
+            .collect();
         let factors: Vec<f64> = piece_of.iter().map(|&piece| by_piece[piece].max(1e-9)).collect();
         let expected = (0..field.cells()).map(|cell| total * factors[cell] * field.share_of(cell)).collect();
         Self { field, rules, piece_of, factors, expected }
     }
 
     /// The entities that have steps, and their shifts. `usual` is the whole log's background without its episodes.
-    pub fn run(&mut self, former: &EntityLevels, pace: &TimeLevels, usual: &Staircase, progress: &Progress) -> Result<(Vec<EntityLevel>, Vec<Shift>)> {
+    pub fn run(
+        &mut self,
+        former: &EntityLevels,
+        pace: &TimeLevels,
+        usual: &Staircase,
+        progress: &Progress,
+    ) -> Result<(Vec<EntityLevel>, Vec<Shift>)> {
         let flat = Staircase::flat(1.0);
         let former = |(mode, entity): Who| former.of(mode, entity).unwrap_or(&flat);
-        let promise = |who: Who| progress.check().map(|()| (who, self.field.promise(who, former(who), self.rules.price)));
+        let promise =
+            |who: Who| progress.check().map(|()| (who, self.field.promise(who, former(who), self.rules.price)));
         let has_enough = |&(mode, entity): &Who| self.field.events_of[mode].of(entity).len() >= 4;
-        let mut promising: Vec<(Who, f64)> = self.field.entities().into_par_iter().filter(has_enough).map(promise).collect::<Result<_>>()?;
+        let mut promising: Vec<(Who, f64)> =
+            self.field.entities().into_par_iter().filter(has_enough).map(promise).collect::<Result<_>>()?;
         promising.retain(|found| found.1 > SCREEN);
         promising.sort_by(|a, b| b.1.total_cmp(&a.1));
 
@@ -75,20 +88,30 @@ impl<'a> Sweep<'a> {
     fn exposure(&self, who: Who, habit: Option<&[f64]>, evidence: Option<&Evidence>) -> Vec<f64> {
         let mut exposure = self.field.exposure(who);
         evidence.into_iter().for_each(|evidence| self.field.restore_deserted(&mut exposure, evidence));
-        let factors = self.factors.iter().enumerate().map(|(cell, factor)| factor * habit.map_or(1.0, |habit| habit[cell]));
+        let factors =
+            self.factors.iter().enumerate().map(|(cell, factor)| factor * habit.map_or(1.0, |habit| habit[cell]));
         exposure.into_iter().zip(factors).map(|(events, factor)| events * factor).collect()
     }
 
-    fn fit(&mut self, who: Who, former: &Staircase, usual: &Staircase, usual_rate: &StepRate) -> Option<(Staircase, Vec<Shift>)> {
+    fn fit(
+        &mut self,
+        who: Who,
+        former: &Staircase,
+        usual: &Staircase,
+        usual_rate: &StepRate,
+    ) -> Option<(Staircase, Vec<Shift>)> {
         let (times, chances) = self.field.gather(self.field.events_of[who.0].of(who.1));
         let by_cell = |(hours, habit): (&Hours, Habit)| -> Vec<f64> {
             self.field.grid.windows(2).map(|ends| hours.mean(&habit, [ends[0], ends[1]])).collect()
         };
-        let habit = self.field.hours.as_ref().and_then(|hours| Some((hours, hours.habit(&times, &chances)?))).map(by_cell);
+        let habit =
+            self.field.hours.as_ref().and_then(|hours| Some((hours, hours.habit(&times, &chances)?))).map(by_cell);
         let plain = self.exposure(who, habit.as_deref(), None);
         let totals = running_totals(plain.iter().copied());
-        let former_mean = former.integral(self.rules.period, |time| Field::between_edges(&totals, self.field.position(time)));
-        let evidence = Evidence::new(&times, &chances, &former.clone().scaled(totals[plain.len()] / former_mean.max(1e-300)));
+        let former_mean =
+            former.integral(self.rules.period, |time| Field::between_edges(&totals, self.field.position(time)));
+        let evidence =
+            Evidence::new(&times, &chances, &former.clone().scaled(totals[plain.len()] / former_mean.max(1e-300)));
 
         let is_large = evidence.total() > LARGE_SHARE * self.expected.iter().sum::<f64>();
         let mut own = scaled_to(plain, evidence.total());
@@ -126,7 +149,10 @@ impl<'a> Sweep<'a> {
     fn give_back(&mut self, who: Who, exposure: &[f64], own: &mut Vec<f64>) {
         let mut sums = CellSums::new(self.field.cells());
         moves(&[&self.field.placed[&who]], |position, size| sums.add(position, size));
-        let moved = scaled_to(sums.into_means().zip(exposure).map(|(level, events)| level * events).collect(), own.iter().sum());
+        let moved = scaled_to(
+            sums.into_means().zip(exposure).map(|(level, events)| level * events).collect(),
+            own.iter().sum(),
+        );
         let mut first = 0;
         for piece in self.piece_of.chunk_by(|a, b| a == b) {
             let cells = first..first + piece.len();

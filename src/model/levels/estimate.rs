@@ -56,7 +56,14 @@ impl Estimate {
             hours_moved: Vec::new(),
             follow_up_doubt: [0.0; 2],
         };
-        Self { history: history.into(), time_levels: pace, plain, calendar: one.clone(), mix: one.clone(), lasting: (one, Vec::new()) }
+        Self {
+            history: history.into(),
+            time_levels: pace,
+            plain,
+            calendar: one.clone(),
+            mix: one.clone(),
+            lasting: (one, Vec::new()),
+        }
     }
 
     /// The factor that time puts on an event's background, and the event's slot.
@@ -73,8 +80,12 @@ impl Estimate {
     pub fn held_steady(&self, events: &Tensor) -> TimeLevels {
         let recent = [events.times()[9 * (events.len() - 1) / 10], events.end()];
         let pace = self.history.pace.clone().into_rate();
-        let level = self.history.whole.times(&self.mix).integral(recent, |time| pace.cumulative(time)) / pace.between(recent);
-        self.history.pace.times(&Staircase { breaks: vec![events.end()], levels: vec![1.0, if level.is_normal() { level } else { 1.0 }] })
+        let level =
+            self.history.whole.times(&self.mix).integral(recent, |time| pace.cumulative(time)) / pace.between(recent);
+        self.history.pace.times(&Staircase {
+            breaks: vec![events.end()],
+            levels: vec![1.0, if level.is_normal() { level } else { 1.0 }],
+        })
     }
 
     /// The next estimate, from each event's chance of being background under this one. Without chances,
@@ -118,19 +129,37 @@ impl Estimate {
         let time_levels = pace.times(&whole.level);
         let entities = EntityLevels::new(levels, &time_levels.clone().into_rate(), rules.period);
         let influences = if last { effects.influences(events) } else { Vec::new() };
-        let history = History { pace, whole: whole.level, entities, shifts, influences, hours_moved: rhythm.hours_moved, follow_up_doubt: [0.0; 2] };
+        let history = History {
+            pace,
+            whole: whole.level,
+            entities,
+            shifts,
+            influences,
+            hours_moved: rhythm.hours_moved,
+            follow_up_doubt: [0.0; 2],
+        };
         let mut next = Self { history: history.into(), time_levels, plain, calendar, mix, lasting: whole.lasting };
         if last {
             let bursts = next.scan(events, &next.carried_over(chances, self, events), progress)?;
             Arc::make_mut(&mut next.history).shifts.extend(bursts);
         }
         // A span with no exposure at all has no rate to tell.
-        let is_told = |shift: &Shift| shift.rates.iter().chain([&shift.factor, &shift.gain]).all(|number| (0.0..1e100).contains(number));
+        let is_told = |shift: &Shift| {
+            shift.rates.iter().chain([&shift.factor, &shift.gain]).all(|number| (0.0..1e100).contains(number))
+        };
         Arc::make_mut(&mut next.history).shifts.retain(is_told);
         Ok(next)
     }
 
-    fn fit_whole(&self, events: &Tensor, chances: &[f32], pace: &TimeLevels, mix: &Staircase, grid: &[f64], rules: Rules) -> Whole {
+    fn fit_whole(
+        &self,
+        events: &Tensor,
+        chances: &[f32],
+        pace: &TimeLevels,
+        mix: &Staircase,
+        grid: &[f64],
+        rules: Rules,
+    ) -> Whole {
         let rate = pace.times(mix).into_rate();
         let cumulative = |time: f64| rate.cumulative(time);
         let former = self.history.whole.times(&self.mix).combined(mix, |total, mix| total / mix);
@@ -142,7 +171,12 @@ impl Estimate {
         let pace = pace.clone().into_rate();
         let paced = |time: f64| pace.cumulative(time);
         let observed_length = |span| events.schema.observed_length(span);
-        let yardstick = Yardstick { cumulative: &paced, usual_cumulative: &paced, usual_level: &|_| 1.0, observed_length: &observed_length };
+        let yardstick = Yardstick {
+            cumulative: &paced,
+            usual_cumulative: &paced,
+            usual_level: &|_| 1.0,
+            observed_length: &observed_length,
+        };
         let to_mean_one = events.observed_span() / story.level.integral(rules.period, paced);
         Whole {
             shifts: story.shifts(&[], &track, &yardstick),
@@ -154,7 +188,9 @@ impl Estimate {
 
     /// The chances of being background under this estimate, from those under an `earlier` one.
     fn carried_over(&self, chances: &[f32], earlier: &Self, events: &Tensor) -> Vec<f32> {
-        let factor = |estimate: &Self, event: usize| estimate.at(events, event).0 / estimate.history.entities.mean(events.entities(event));
+        let factor = |estimate: &Self, event: usize| {
+            estimate.at(events, event).0 / estimate.history.entities.mean(events.entities(event))
+        };
         let carried = |(event, &chance): (usize, &f32)| {
             let background = f64::from(chance) * factor(self, event) / factor(earlier, event);
             (background / (background + 1.0 - f64::from(chance)).max(1e-300)) as f32

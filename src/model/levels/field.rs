@@ -45,7 +45,11 @@ impl<'a> Field<'a> {
         let grid = grid::edges(events, CELLS, if whole.breaks.len() <= CELLS { &whole.breaks } else { &[] });
         let tally = events.tally();
         let mut entry_counts = vec![0.0; tally.entries.len()];
-        events.entry().iter().zip(chances).for_each(|(&entry, &chance)| entry_counts[entry as usize] += f64::from(chance));
+        events
+            .entry()
+            .iter()
+            .zip(chances)
+            .for_each(|(&entry, &chance)| entry_counts[entry as usize] += f64::from(chance));
         let by_entity = |(mode, size): (usize, usize)| {
             let of_events = Groups::new((0..events.len()).map(|event| events.entities(event)[mode]), size);
             (of_events, Groups::new((0..entry_counts.len() as u32).map(|entry| events.entries.get(entry)[mode]), size))
@@ -82,7 +86,8 @@ impl<'a> Field<'a> {
     /// A time as a number of cells, of which the fraction goes by the shared rate.
     pub fn position(&self, time: f64) -> f64 {
         let cell = self.grid[1..self.cells()].partition_point(|&edge| edge <= time);
-        let fraction = (self.shared.cumulative(time) - self.totals[cell]) / (self.totals[cell + 1] - self.totals[cell]).max(1e-300);
+        let fraction = (self.shared.cumulative(time) - self.totals[cell])
+            / (self.totals[cell + 1] - self.totals[cell]).max(1e-300);
         cell as f64 + fraction.clamp(0.0, 1.0)
     }
 
@@ -100,7 +105,10 @@ impl<'a> Field<'a> {
 
     /// Sets an entity's level, and gives the factor that brings its mean to 1.
     pub fn place(&mut self, who: Who, level: &Staircase) -> f64 {
-        let placed = Staircase { breaks: level.breaks.iter().map(|&time| self.position(time)).collect(), levels: level.levels.clone() };
+        let placed = Staircase {
+            breaks: level.breaks.iter().map(|&time| self.position(time)).collect(),
+            levels: level.levels.clone(),
+        };
         let factor = placed.integral([0.0, self.cells() as f64], |position| -self.remaining(position)).recip();
         self.placed.insert(who, placed.scaled(factor));
         factor
@@ -138,10 +146,12 @@ impl<'a> Field<'a> {
     /// An entity that falls silent with its partners has stopped too, though they alone would explain it.
     pub fn restore_deserted(&self, exposure: &mut [f64], evidence: &Evidence) {
         let total: f64 = exposure.iter().sum();
-        let deserted: Vec<usize> = (0..self.cells()).filter(|&cell| exposure[cell] < DESERTED * total * self.share_of(cell)).collect();
+        let deserted: Vec<usize> =
+            (0..self.cells()).filter(|&cell| exposure[cell] < DESERTED * total * self.share_of(cell)).collect();
         let share: f64 = deserted.iter().map(|&cell| self.share_of(cell)).sum();
         let rate = total / (1.0 - share).max(1e-9);
-        let count = |&cell: &usize| evidence.count(&(evidence.before(self.grid[cell])..evidence.before(self.grid[cell + 1])));
+        let count =
+            |&cell: &usize| evidence.count(&(evidence.before(self.grid[cell])..evidence.before(self.grid[cell + 1])));
         if deserted.iter().map(count).sum::<f64>() < DESERTED * rate * share {
             deserted.into_iter().for_each(|cell| exposure[cell] = rate * self.share_of(cell));
         }
@@ -153,14 +163,22 @@ impl<'a> Field<'a> {
         let evidence = Evidence::new(&times, &chances, former);
         let total = evidence.total();
         let stride = times.len().div_ceil(2 * CELLS).max(1);
-        let due = |time: f64| total * (self.shared.cumulative(time) - self.totals[0]) / (self.totals[self.cells()] - self.totals[0]);
+        let due = |time: f64| {
+            total * (self.shared.cumulative(time) - self.totals[0]) / (self.totals[self.cells()] - self.totals[0])
+        };
         // The background so far and what was due by then, just before each of some events and just after it.
         let around = |event: usize| [event, event + 1].map(|passed| [evidence.count(&(0..passed)), due(times[event])]);
-        let marks: Vec<[f64; 2]> = [[0.0; 2]].into_iter().chain((0..times.len()).step_by(stride).flat_map(around)).chain([[total; 2]]).collect();
+        let marks: Vec<[f64; 2]> = [[0.0; 2]]
+            .into_iter()
+            .chain((0..times.len()).step_by(stride).flat_map(around))
+            .chain([[total; 2]])
+            .collect();
         let mut best = 0.0;
         let mut try_span = |from: [f64; 2], to: [f64; 2], steps: f64| {
             let [count, due] = [to[0] - from[0], (to[1] - from[1]).max(0.05)];
-            let both = |gain: fn(f64, f64) -> f64| (gain(count, due) + gain(total - count, (total - due).max(0.05))) / (steps * price);
+            let both = |gain: fn(f64, f64) -> f64| {
+                (gain(count, due) + gain(total - count, (total - due).max(0.05))) / (steps * price)
+            };
             if both(poisson_gain_bound) > best {
                 best = both(poisson_gain).max(best);
             }
@@ -215,4 +233,3 @@ impl CellSums {
         running_totals(self.0).into_iter().skip(1).take(cells).map(|mean| mean.max(0.0))
     }
 }
-

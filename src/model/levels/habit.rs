@@ -24,7 +24,8 @@ pub(super) struct Habit {
 impl Hours {
     /// `None` for a log with no rhythm.
     pub fn new(cycle: Cycle, times: &[f64], weights: &[f32]) -> Option<Self> {
-        let cycle = (cycle.cells > 1).then(|| Cycle { cells: cycle.length().round() as usize, cell_length: 1.0, ..cycle })?;
+        let cycle =
+            (cycle.cells > 1).then(|| Cycle { cells: cycle.length().round() as usize, cell_length: 1.0, ..cycle })?;
         let halves = count(cycle, times, weights);
         let before = running_totals(halves[0].iter().zip(&halves[1]).map(|(odd, even)| odd + even + 1e-3));
         Some(Self { cycle, halves, before })
@@ -54,7 +55,8 @@ impl Hours {
         let [from, to] = [span[0], span[1].max(span[0] + 1e-3)].map(|time| self.cycle.position(time));
         let over = |before: &[f64]| {
             let within = |cell: usize, into: f64| before[cell] + into * (before[cell + 1] - before[cell]);
-            (to.turns - from.turns) * before[self.cycle.cells] + within(to.cell, to.into_cell) - within(from.cell, from.into_cell)
+            (to.turns - from.turns) * before[self.cycle.cells] + within(to.cell, to.into_cell)
+                - within(from.cell, from.into_cell)
         };
         over(&habit.before).max(0.0) / over(&self.before).max(1e-300)
     }

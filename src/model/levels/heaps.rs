@@ -33,7 +33,9 @@ pub(super) fn fit(events: &Tensor) -> Option<Heaps> {
         *count += f64::from(std::mem::replace(last, since / ticks) != since / ticks);
     }
     let mut weights = round_weights(&counts, tick);
-    for ((weights, counts), days) in weights.chunks_mut(CELL / tick).zip(counts.chunks(CELL / tick)).zip(days.chunks(CELL / tick)) {
+    for ((weights, counts), days) in
+        weights.chunks_mut(CELL / tick).zip(counts.chunks(CELL / tick)).zip(days.chunks(CELL / tick))
+    {
         add_scheduled(weights, counts, days);
     }
     if weights.iter().all(|&weight| weight == 1.0) {
@@ -48,7 +50,8 @@ pub(super) fn fit(events: &Tensor) -> Option<Heaps> {
 /// The weight of each tick by its roundness, where one that is not round has 1.
 fn round_weights(counts: &[f64], tick: usize) -> Vec<f64> {
     let steps: Vec<usize> = ROUND_STEPS.into_iter().filter(|&step| step > tick && step.is_multiple_of(tick)).collect();
-    let roundness = |seconds: usize| steps.iter().rposition(|&step| seconds.is_multiple_of(step)).map_or(0, |class| class + 1);
+    let roundness =
+        |seconds: usize| steps.iter().rposition(|&step| seconds.is_multiple_of(step)).map_or(0, |class| class + 1);
     let classes: Vec<usize> = (0..counts.len()).map(|at| roundness(at * tick)).collect();
     let mut sums = vec![[0.0; 2]; steps.len() + 1];
     for (&class, count) in classes.iter().zip(counts) {

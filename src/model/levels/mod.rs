@@ -103,7 +103,8 @@ impl History {
     pub fn level_with_bursts(&self, entity: Option<(usize, u32)>) -> Staircase {
         let fitted = entity.map_or(Some(&self.whole), |(mode, entity)| self.entities.of(mode, entity));
         let fitted = fitted.cloned().unwrap_or_else(|| Staircase::flat(1.0));
-        let episodes = self.shifts.iter().filter(|shift| shift.kind == ShiftKind::Episode && shift.who == entity.as_slice());
+        let episodes =
+            self.shifts.iter().filter(|shift| shift.kind == ShiftKind::Episode && shift.who == entity.as_slice());
         let bursts = episodes.filter(|shift| !fitted.breaks.contains(&shift.span[0]));
         bursts.fold(fitted.clone(), |level, burst| level.times(&Staircase::on([burst.span], burst.factor, 1.0)))
     }
@@ -114,7 +115,10 @@ impl History {
         let episodes = self.shifts.iter().filter(|shift| shift.kind == ShiftKind::Episode && shift.who == who);
         episodes.filter(is_short).fold(level.clone(), |level, episode| {
             let before = level.at(episode.span[0].next_down());
-            level.combined(&Staircase::on([episode.span], 1.0, 0.0), |own, inside| if inside > 0.0 { before } else { own })
+            level.combined(
+                &Staircase::on([episode.span], 1.0, 0.0),
+                |own, inside| if inside > 0.0 { before } else { own },
+            )
         })
     }
 }
@@ -134,7 +138,8 @@ impl FittedModel {
             level: history.usual(level, &[(*mode, *entity)]),
         };
         let elapsed = history.entities.elapsed();
-let entities = EntityLevels::with_elapsed(history.entities.list.iter().map(usual).collect(), |time| elapsed.at(time));
+        let entities =
+            EntityLevels::with_elapsed(history.entities.list.iter().map(usual).collect(), |time| elapsed.at(time));
         self.with_replaced(Background {
             time_levels: history.pace.times(&history.usual(&history.whole, &[])),
             levels: Some(Arc::new(History { entities, ..history.clone() })),

@@ -59,7 +59,9 @@ pub(super) fn fit(events: &Tensor, weights: &[f32], plain: &TimeLevels, level: &
     };
     let shapes: Vec<Vec<f64>> = census.halves(count, |block| seasons[block]).iter().map(own_shape).collect();
     let firsts: Vec<usize> = (1..seasons.len()).filter(|&block| seasons[block] != seasons[block - 1]).collect();
-    let moved = |&&block: &&usize| block < census.blocks && is_an_hour_apart(&shapes[seasons[block - 1]], &shapes[seasons[block]], per_day);
+    let moved = |&&block: &&usize| {
+        block < census.blocks && is_an_hour_apart(&shapes[seasons[block - 1]], &shapes[seasons[block]], per_day)
+    };
     rhythm.hours_moved = firsts.iter().filter(moved).map(|&block| census.start_of(block)).collect();
     rhythm.levels.periods = Staircase {
         breaks: firsts.iter().map(|&block| census.start_of(block)).collect(),
@@ -163,7 +165,9 @@ impl Hours {
             // A busy week is no new shape.
             let scale = counts.observed.iter().sum::<f64>() / counts.expected.iter().sum::<f64>().max(1e-300);
             totals.observed.push(std::array::from_fn(|hour| totals.observed[unit][hour] + counts.observed[hour]));
-            totals.expected.push(std::array::from_fn(|hour| totals.expected[unit][hour] + scale * counts.expected[hour]));
+            totals
+                .expected
+                .push(std::array::from_fn(|hour| totals.expected[unit][hour] + scale * counts.expected[hour]));
         }
         totals
     }
@@ -171,7 +175,8 @@ impl Hours {
     /// The cuts, and what they gain beyond their price.
     fn cut(&self, price: f64) -> (Vec<usize>, f64) {
         // Neighbouring units differ by more than chance where events come in bursts.
-        let between_neighbours = (2..=self.cells()).map(|to| self.gain(to - 2, to - 1) + self.gain(to - 1, to) - self.gain(to - 2, to));
+        let between_neighbours =
+            (2..=self.cells()).map(|to| self.gain(to - 2, to - 1) + self.gain(to - 1, to) - self.gain(to - 2, to));
         let dispersion = (median(between_neighbours) / (HOURS as f64 / 2.0)).max(1.0);
         let mut price = dispersion * (price + HOURS as f64);
         loop {
@@ -207,9 +212,11 @@ fn seasons(census: &Census, shape: &[f64], per_day: usize, price: f64) -> Option
         (!cuts.is_empty()).then(|| ((0..known_weeks).map(season).collect::<Vec<usize>>(), worth))
     };
     let per_unit = weeks.div_ceil(MOST_UNITS);
-    let in_turn = (weeks >= 2 * SHORTEST_SEASON).then(|| try_units(weeks.div_ceil(per_unit), &|week| week / per_unit, weeks));
+    let in_turn =
+        (weeks >= 2 * SHORTEST_SEASON).then(|| try_units(weeks.div_ceil(per_unit), &|week| week / per_unit, weeks));
     let week_of_year = |week: usize| (((week as f64 + 0.5) * WEEK / YEAR).fract() * WEEKS_PER_YEAR as f64) as usize;
-    let yearly = (2 * weeks >= 3 * WEEKS_PER_YEAR).then(|| try_units(WEEKS_PER_YEAR, &week_of_year, weeks + WEEKS_AHEAD));
+    let yearly =
+        (2 * weeks >= 3 * WEEKS_PER_YEAR).then(|| try_units(WEEKS_PER_YEAR, &week_of_year, weeks + WEEKS_AHEAD));
     [in_turn, yearly].into_iter().flatten().flatten().max_by(|a, b| a.1.total_cmp(&b.1)).map(|best| best.0)
 }
 

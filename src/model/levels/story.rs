@@ -93,7 +93,14 @@ impl Story {
         let stretch = |(number, piece): (usize, &Piece)| {
             let span = track.span(pieces, number..number + 1);
             let exposure = track.part(span).exposure.max(1e-9);
-            Stretch { span, doubt: piece.doubt, parts: vec![span], count: piece.level * exposure, exposure, drift: None }
+            Stretch {
+                span,
+                doubt: piece.doubt,
+                parts: vec![span],
+                count: piece.level * exposure,
+                exposure,
+                drift: None,
+            }
         };
         let all: Vec<Stretch> = pieces.iter().enumerate().map(stretch).collect();
         let flat = Staircase::flat(1.0);
@@ -105,9 +112,12 @@ impl Story {
         story.find_drifts(track);
 
         for (number, stretch) in story.stretches.iter().enumerate() {
-            let level = stretch.drift.as_ref().map_or_else(|| Staircase::flat(stretch.level()), |drift| drift.level.clone());
+            let level =
+                stretch.drift.as_ref().map_or_else(|| Staircase::flat(stretch.level()), |drift| drift.level.clone());
             for ([start, _], level) in level.pieces(stretch.span) {
-                story.usual.push(if number == 0 && start == stretch.span[0] { f64::NEG_INFINITY } else { start }, level);
+                story
+                    .usual
+                    .push(if number == 0 && start == stretch.span[0] { f64::NEG_INFINITY } else { start }, level);
             }
         }
         let mut in_episodes = Staircase::flat(0.0);
@@ -123,7 +133,8 @@ impl Story {
     fn next_episode(&self, typical: f64, track: &Track) -> Option<Range<usize>> {
         let stretches = &self.stretches;
         let longest = LONGEST_EPISODE * (track.rules.period[1] - track.rules.period[0]);
-        let runs = (1..stretches.len()).flat_map(|first| (first + 1..stretches.len()).take(MOST_EPISODE_PIECES).map(move |end| first..end));
+        let runs = (1..stretches.len())
+            .flat_map(|first| (first + 1..stretches.len()).take(MOST_EPISODE_PIECES).map(move |end| first..end));
         let rated = runs.filter_map(|run| {
             let [before, after] = [&stretches[run.start - 1], &stretches[run.end]];
             let inside = &stretches[run.clone()];
@@ -132,7 +143,8 @@ impl Story {
             if !rises && !inside.iter().all(|stretch| stretch.level() < low) {
                 return None;
             }
-            let level = inside.iter().map(|stretch| stretch.count).sum::<f64>() / inside.iter().map(|stretch| stretch.exposure).sum::<f64>();
+            let level = inside.iter().map(|stretch| stretch.count).sum::<f64>()
+                / inside.iter().map(|stretch| stretch.exposure).sum::<f64>();
             let nearest = if rises { high } else { low };
             let length = after.span[0] - before.span[1];
             let returns = before.contrast(after) < track.rules.price / 2.0
@@ -202,11 +214,17 @@ impl Story {
 
     /// The level with only the episodes that pass a test, and the times at which it jumps.
     pub fn keeping(&self, is_kept: impl Fn([f64; 2], f64) -> bool) -> (Staircase, Vec<f64>) {
-        let kept = self.episodes.iter().filter(|episode| is_kept(episode.own.span, episode.own.level() / episode.flanks.level()));
+        let kept = self
+            .episodes
+            .iter()
+            .filter(|episode| is_kept(episode.own.span, episode.own.level() / episode.flanks.level()));
         let mut level = self.usual.clone();
         let mut jumps: Vec<f64> = self.stretches[1..].iter().map(|stretch| stretch.span[0]).collect();
         for Episode { own, .. } in kept.rev() {
-            level = level.combined(&Staircase::on([own.span], own.level(), 0.0), |usual, own| if own > 0.0 { own } else { usual });
+            level = level.combined(
+                &Staircase::on([own.span], own.level(), 0.0),
+                |usual, own| if own > 0.0 { own } else { usual },
+            );
             jumps.extend(own.span);
         }
         jumps.sort_by(f64::total_cmp);
@@ -222,7 +240,8 @@ impl Story {
             let exposure: f64 = stretch.parts.iter().map(|&part| self.usual.integral(part, yardstick.cumulative)).sum();
             all_events(stretch) / exposure.max(1e-300)
         };
-        let shift = |kind, span, doubt, rates, factor, gain| Shift { who: who.into(), kind, span, doubt, rates, factor, gain };
+        let shift =
+            |kind, span, doubt, rates, factor, gain| Shift { who: who.into(), kind, span, doubt, rates, factor, gain };
         let mut shifts = Vec::new();
         for pair in self.stretches.windows(2) {
             let [before, after] = [&pair[0], &pair[1]];
@@ -233,12 +252,22 @@ impl Story {
             let chain = (all_events(before) + all_events(after)) / (before.count + after.count);
             let blur = ((1.0 / before.count + 1.0 / after.count) * (chain - 1.0).max(0.0)).sqrt();
             if (densities[1] / densities[0]).ln().abs() < 2.5 * blur && before.count.min(after.count) > 10.0 {
-                densities = [(densities[0] * before.count + densities[1] * after.count) / (before.count + after.count); 2];
+                densities =
+                    [(densities[0] * before.count + densities[1] * after.count) / (before.count + after.count); 2];
             }
             let rates = [0, 1].map(|side| densities[side] * levels[side] * (yardstick.usual_level)(after.doubt[side]));
-            shifts.push(shift(ShiftKind::Step, [time; 2], after.doubt, rates, levels[1] / levels[0], before.contrast(after)));
+            shifts.push(shift(
+                ShiftKind::Step,
+                [time; 2],
+                after.doubt,
+                rates,
+                levels[1] / levels[0],
+                before.contrast(after),
+            ));
         }
-        for (stretch, Drift { span, level }) in self.stretches.iter().filter_map(|stretch| Some((stretch, stretch.drift.as_ref()?))) {
+        for (stretch, Drift { span, level }) in
+            self.stretches.iter().filter_map(|stretch| Some((stretch, stretch.drift.as_ref()?)))
+        {
             let levels = ends_of(level);
             let rates = [0, 1].map(|side| density(stretch) * levels[side] * (yardstick.usual_level)(span[side]));
             let gains = level.pieces(stretch.span).map(|(span, level)| {
@@ -249,7 +278,8 @@ impl Story {
         }
         for Episode { own, flanks } in &self.episodes {
             let over = |cumulative: &dyn Fn(f64) -> f64, span: [f64; 2]| cumulative(span[1]) - cumulative(span[0]);
-            let is_nested = self.episodes.iter().any(|outer| outer.own.span[0] < own.span[0] && own.span[1] < outer.own.span[1]);
+            let is_nested =
+                self.episodes.iter().any(|outer| outer.own.span[0] < own.span[0] && own.span[1] < outer.own.span[1]);
             let usual = if is_nested {
                 let exposure: f64 = flanks.parts.iter().map(|&part| over(yardstick.cumulative, part)).sum();
                 all_events(flanks) / exposure.max(1e-300) * over(yardstick.usual_cumulative, own.span)
@@ -258,7 +288,14 @@ impl Story {
             };
             let length = (yardstick.observed_length)(own.span).max(1e-300);
             let rates = [usual / length, events(own.span) / length];
-            shifts.push(shift(ShiftKind::Episode, own.span, own.doubt, rates, own.level() / flanks.level(), own.contrast(flanks)));
+            shifts.push(shift(
+                ShiftKind::Episode,
+                own.span,
+                own.doubt,
+                rates,
+                own.level() / flanks.level(),
+                own.contrast(flanks),
+            ));
         }
         shifts
     }

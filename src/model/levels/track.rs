@@ -160,7 +160,8 @@ impl<'a> Track<'a> {
         // No best step lies between two empty cells.
         let before: Vec<usize> = grid.iter().map(|&edge| self.evidence.before(edge)).collect();
         let last = grid.len() - 1;
-        let edges: Vec<usize> = (0..=last).filter(|&edge| edge % last == 0 || before[edge - 1] < before[edge + 1]).collect();
+        let edges: Vec<usize> =
+            (0..=last).filter(|&edge| edge % last == 0 || before[edge - 1] < before[edge + 1]).collect();
         let cells = PoissonCells {
             counts: edges.iter().map(|&edge| self.evidence.counts[before[edge]]).collect(),
             exposure: edges.iter().map(|&edge| self.exposure(grid[edge])).collect(),
@@ -212,9 +213,11 @@ impl<'a> Track<'a> {
         let evidence = self.evidence;
         let price = self.rules.price * (run.len() - 1) as f64;
         let whole = self.part(self.span(pieces, run.clone()));
-        let parts: Vec<(Part, f64)> = run.map(|piece| (self.part(self.span(pieces, piece..piece + 1)), pieces[piece].level)).collect();
+        let parts: Vec<(Part, f64)> =
+            run.map(|piece| (self.part(self.span(pieces, piece..piece + 1)), pieces[piece].level)).collect();
         let mean = evidence.count(&whole.events) / whole.exposure.max(1e-300);
-        let by_counts: f64 = parts.iter().map(|(part, _)| poisson_gain(evidence.count(&part.events), mean * part.exposure)).sum();
+        let by_counts: f64 =
+            parts.iter().map(|(part, _)| poisson_gain(evidence.count(&part.events), mean * part.exposure)).sum();
         if by_counts > BEYOND_DOUBT * price {
             return f64::NEG_INFINITY;
         }
@@ -222,7 +225,9 @@ impl<'a> Track<'a> {
         let is_long = |part: &Part| part.events.len() > MOST_EXACT_EVENTS;
         let merged = if parts.iter().any(|(part, _)| is_long(part)) { mean } else { evidence.best_level(&whole) };
         let loss = |(part, level): &(Part, f64)| match is_long(part) {
-            true => poisson_gain(evidence.count(&part.events), merged * part.exposure) * evidence.information(&part.events),
+            true => {
+                poisson_gain(evidence.count(&part.events), merged * part.exposure) * evidence.information(&part.events)
+            }
             false => evidence.log_likelihood(part, *level) - evidence.log_likelihood(part, merged),
         };
         price - parts.iter().map(loss).sum::<f64>()
@@ -236,7 +241,9 @@ impl<'a> Track<'a> {
         let fall = before - after;
         let events = self.evidence.before(from)..self.evidence.before(to);
         // A gap is numbered by the event after it.
-        let ends = |gap: usize| [if gap == events.start { from } else { times[gap - 1] }, if gap == events.end { to } else { times[gap] }];
+        let ends = |gap: usize| {
+            [if gap == events.start { from } else { times[gap - 1] }, if gap == events.end { to } else { times[gap] }]
+        };
         let passing = |event: usize| ((before + f64::from(rivals[event])) / (after + f64::from(rivals[event]))).ln();
         let present = self.evidence.before(pieces[piece].start);
         let origin = self.exposure(pieces[piece].start);

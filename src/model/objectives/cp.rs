@@ -51,7 +51,11 @@ impl Cp {
             time_factors: layout.add("time factors", time_steps.unwrap_or(0) * rank),
             log_precision: layout.add("log precision", usize::from(time_steps.is_some())),
             batches: Shuffled::new(tally.entries.len(), ENTRY_BATCH, seed),
-            step_lengths: time_levels.periods.pieces([events.start(), events.end()]).map(|(span, _)| events.schema.observed_length(span)).collect(),
+            step_lengths: time_levels
+                .periods
+                .pieces([events.start(), events.end()])
+                .map(|(span, _)| events.schema.observed_length(span))
+                .collect(),
             events,
             time_levels,
             counts,

@@ -32,7 +32,8 @@ impl Rhythm {
         let days = if has_days { 7 } else { 1 };
         let phase = (scale.origin - MONDAY).rem_euclid(WEEK) / HOUR;
         // A quarter of an hour tells opening times apart, where the clock does.
-        let per_hour = [4, 2].into_iter().find(|&parts| has_hours && scale.resolution * parts as f64 <= 1.0).unwrap_or(1);
+        let per_hour =
+            [4, 2].into_iter().find(|&parts| has_hours && scale.resolution * parts as f64 <= 1.0).unwrap_or(1);
         let cycle = match per_hour * hours * days {
             1 => Cycle::NONE,
             cells => Cycle { cells, cell_length: 24.0 / (per_hour * hours) as f64, phase },

@@ -8,9 +8,7 @@ use ndarray::Array2;
 use super::{Saved, v2};
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::{EventLog, Schema, Tensor, Window};
-use crate::model::parts::{
-    Background, Correction, EntryRates, Gp, Kernel, Term, Transition, Triggering,
-};
+use crate::model::parts::{Background, Correction, EntryRates, Gp, Kernel, Term, Transition, Triggering};
 use crate::model::{Factors, FittedModel, Protocol, Score, Support};
 use crate::store::v1;
 use crate::train::{Boundary, Curves, Evaluation, Fit, FollowUpScale, Holdout, Model, Settings};
@@ -59,14 +57,15 @@ impl Saved<v2::Factors> for Factors {
 fn record_term(term: &dyn Term) -> Result<v2::Term> {
     let term: &dyn Any = term;
     if let Some(term) = term.downcast_ref::<Background>() {
-        let Background { factors: _, entry_rates, time_levels, trained_entries, entry_counts, slot_levels, levels } = term;
+        let Background { factors: _, entry_rates, time_levels, trained_entries, entry_counts, slot_levels, levels } =
+            term;
         return Ok(v2::Term::Background(Box::new(v2::BackgroundTerm {
             background: entry_rates.record(),
             time_levels: time_levels.record(),
             trained_entries: *trained_entries,
             entry_counts: entry_counts.clone(),
-slot_levels: slot_levels.clone(),
-history: levels.record(),
+            slot_levels: slot_levels.clone(),
+            history: levels.record(),
         })));
     }
     if let Some(term) = term.downcast_ref::<Triggering>() {
@@ -83,8 +82,8 @@ fn restore_term(record: v2::Term, model: &FittedModel) -> Arc<dyn Term> {
             time_levels: Saved::restore(term.time_levels),
             trained_entries: term.trained_entries,
             entry_counts: term.entry_counts,
-slot_levels: term.slot_levels,
-levels: Saved::restore(term.history),
+            slot_levels: term.slot_levels,
+            levels: Saved::restore(term.history),
         }),
         v2::Term::FollowUps(term) => Arc::new(Triggering::restore(term)),
     }

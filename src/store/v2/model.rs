@@ -53,6 +53,6 @@ pub struct BackgroundTerm {
     pub time_levels: TimeLevels,
     pub trained_entries: usize,
     pub entry_counts: Vec<f32>,
-pub slot_levels: Vec<f64>,
-pub history: Option<History>,
+    pub slot_levels: Vec<f64>,
+    pub history: Option<History>,
 }

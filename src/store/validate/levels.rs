@@ -28,7 +28,9 @@ pub(super) fn slot_count(levels: &v2::TimeLevels) -> Option<usize> {
     let count = match slots {
         _ if !is_whole => return None,
         v2::Slots::ByPeriod => periods.levels.len(),
-        v2::Slots::ByCell(slots) => slots.iter().max().filter(|&&last| slots.len() == cycle.cells && last < cycle.cells)? + 1,
+        v2::Slots::ByCell(slots) => {
+            slots.iter().max().filter(|&&last| slots.len() == cycle.cells && last < cycle.cells)? + 1
+        }
     };
     ((periods.levels.len() + shapes.len() * cycle.cells).saturating_mul(count) <= MAX_TABLE).then_some(count)
 }
@@ -56,7 +58,9 @@ pub(super) fn history(history: &v2::History, slots: usize, sizes: &[usize]) -> R
             && is_number(shift.gain)
     };
     let is_influence = |influence: &v2::Influence| {
-        influence.log_ratio.abs() < 300.0 && (0.0..100.0).contains(&influence.error) && influence.felt_most_by.iter().all(is_known)
+        influence.log_ratio.abs() < 300.0
+            && (0.0..100.0).contains(&influence.error)
+            && influence.felt_most_by.iter().all(is_known)
     };
     require(
         shifts.iter().all(is_shift)

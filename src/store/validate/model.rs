@@ -88,8 +88,8 @@ pub(super) fn factors(factors: &v2::Factors, entities: usize, rank: usize) -> Re
 
 fn background(term: &v2::BackgroundTerm, extent: &Extent, rank: usize) -> Result<(), Flaw> {
     let slots = levels::slot_count(&term.time_levels).ok_or("its timetable is malformed")?;
-require(term.slot_levels.is_empty() || amounts(&term.slot_levels, slots), "its timetable is malformed")?;
-term.history.iter().try_for_each(|history| levels::history(history, slots, &extent.sizes))?;
+    require(term.slot_levels.is_empty() || amounts(&term.slot_levels, slots), "its timetable is malformed")?;
+    term.history.iter().try_for_each(|history| levels::history(history, slots, &extent.sizes))?;
     let dimensions = extent.sizes.len() * rank;
     let is_whole = match &term.background {
         v2::Background::Table { per_event, independent, shares } => {

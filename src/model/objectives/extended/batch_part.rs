@@ -21,7 +21,7 @@ use crate::model::triggering::{LOG_WEIGHT, PairBatch, TriggerGradient};
 pub(super) struct Batch<'a> {
     pub events: &'a Tensor,
     pub state: &'a State,
-pub timing: &'a Timing,
+    pub timing: &'a Timing,
     pub mode_batches: &'a [ModeBatch],
     pub gp: Option<&'a Gp>,
     /// How many events each one in the batch stands for.
@@ -35,9 +35,9 @@ pub(super) struct BatchPart {
     pub triggers: TriggerGradient,
     pub gp_slopes: GpGradient,
     pub d_slot: Vec<f64>,
-/// The batch's weighted events in each slot.
-pub in_slot: Vec<f64>,
-pub d_exposure: Vec<f64>,
+    /// The batch's weighted events in each slot.
+    pub in_slot: Vec<f64>,
+    pub d_exposure: Vec<f64>,
     pub d_hours: Vec<f64>,
     /// The triggered part of the integral at each scale, and minus its slope by log τ.
     pub children: [f64; SCALES],
@@ -74,16 +74,15 @@ impl BatchPart {
     }
 
     fn lists(&mut self) -> [&mut Vec<f64>; 4] {
-[&mut self.d_slot, &mut self.in_slot, &mut self.d_exposure, &mut self.d_hours]
-}
+        [&mut self.d_slot, &mut self.in_slot, &mut self.d_exposure, &mut self.d_hours]
+    }
 
-/// Adds another part's sums, but for the entities' rows.
+    /// Adds another part's sums, but for the entities' rows.
     pub fn add(&mut self, other: &Self) {
         self.value += other.value;
         self.triggers.add_shared(&other.triggers);
         self.gp_slopes.add(&other.gp_slopes);
-        let parts =
-            [&other.d_slot, &other.in_slot, &other.d_exposure, &other.d_hours];
+        let parts = [&other.d_slot, &other.in_slot, &other.d_exposure, &other.d_hours];
         self.lists().into_iter().zip(parts).for_each(|(sum, part)| add_scaled(sum, 1.0, part));
         add_scaled(&mut self.children, 1.0, &other.children);
         add_scaled(&mut self.cut_off, 1.0, &other.cut_off);
@@ -94,7 +93,7 @@ impl BatchPart {
         let Batch { events, weight, .. } = batch;
         let State { slot_levels, hours, triggering, .. } = batch.state;
         let times = events.times();
-        
+
         self.rows.clear();
         for event in runs.iter().cloned().flatten() {
             self.rows.extend(
@@ -115,7 +114,7 @@ impl BatchPart {
             for event in run.clone() {
                 let point = self.slots.len();
                 let slot = usize::from(batch.timing.slots[event]);
-let hourly: f64 =
+                let hourly: f64 =
                     (0..dimensions).map(|d| self.points.x[(point, d)] * hours[slot * dimensions + d]).sum();
                 let log_rate = self.log_activity(batch, point) + self.points.mean(point) + hourly;
                 let background = slot_levels[slot] * f64::from(batch.timing.factors[event]) * log_rate.exp();
@@ -126,8 +125,8 @@ let hourly: f64 =
                 let slope = weight * background / normaliser;
                 self.points.set_slopes(point, slope, 0.0);
                 self.d_slot[slot] += slope;
-self.in_slot[slot] += weight;
-self.d_log_rate.push(slope);
+                self.in_slot[slot] += weight;
+                self.d_log_rate.push(slope);
                 self.slots.push(slot);
 
                 let influence = triggering.window.influence(times, event, events.observed_until(event));

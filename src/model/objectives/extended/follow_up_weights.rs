@@ -45,9 +45,15 @@ impl FollowUpWeights {
         let (unpruned, mut best) = sample.maximise([1.0; PARTS]);
         let mut weights = unpruned;
         loop {
-            let without = |part: usize| sample.maximise(std::array::from_fn(|other| if other == part { 0.0 } else { weights[other] }));
-            let tried = (1..PARTS).filter(|&part| weights[part] > 0.0 && sample.might_go(&weights, part, price)).map(without);
-            let Some(simpler) = tried.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|simpler| simpler.1 > best - price) else { break };
+            let without = |part: usize| {
+                sample.maximise(std::array::from_fn(|other| if other == part { 0.0 } else { weights[other] }))
+            };
+            let tried =
+                (1..PARTS).filter(|&part| weights[part] > 0.0 && sample.might_go(&weights, part, price)).map(without);
+            let Some(simpler) = tried.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|simpler| simpler.1 > best - price)
+            else {
+                break;
+            };
             (weights, best) = simpler;
         }
         let share = sample.share(&weights);
@@ -80,16 +86,23 @@ impl Sample {
             let total = causes.total();
             let mut parts = [0.0; PARTS];
             // An event must not vouch for its own entry's correction.
-            parts[0] = (causes.background / total * background.without_one(events.entry()[causes.event], causes.background / total)).max(1e-12);
+            parts[0] = (causes.background / total
+                * background.without_one(events.entry()[causes.event], causes.background / total))
+            .max(1e-12);
             parts[1..].iter_mut().zip(causes.by_scale()).for_each(|(part, scale)| *part = scale.rate / total);
             rates.push(parts);
         })?;
-        let alone = FittedModel::new(model.schema.clone(), model.factors.clone(), model.support().clone()).with(background.clone());
+        let alone = FittedModel::new(model.schema.clone(), model.factors.clone(), model.support().clone())
+            .with(background.clone());
         let curve = alone.curve(events, &Selection::all(events.modes()), progress)?;
         let times = events.times();
-        let blocks = runs.iter().flat_map(|run| run.clone().step_by(BLOCK).map(|first| first..run.end.min(first + BLOCK)));
-        let integral = |first: usize, end: usize| curve.cumulative_background(times[end - 1]) - curve.cumulative_background(times[first.saturating_sub(1)]);
-        let blocks: Vec<(usize, f64)> = blocks.map(|block| (block.len(), integral(block.start, block.end).max(1e-9))).collect();
+        let blocks =
+            runs.iter().flat_map(|run| run.clone().step_by(BLOCK).map(|first| first..run.end.min(first + BLOCK)));
+        let integral = |first: usize, end: usize| {
+            curve.cumulative_background(times[end - 1]) - curve.cumulative_background(times[first.saturating_sub(1)])
+        };
+        let blocks: Vec<(usize, f64)> =
+            blocks.map(|block| (block.len(), integral(block.start, block.end).max(1e-9))).collect();
         let mut integrals = [1e-9; PARTS];
         integrals[0] = blocks.iter().map(|block| block.1).sum();
         for event in runs.into_iter().flatten() {
@@ -164,7 +177,8 @@ impl Sample {
 
     /// The share that is left to follow-ups if the background may move from each block to the next.
     fn share_with_free_blocks(&self, weights: &[f64; PARTS]) -> f64 {
-        let events: Vec<[f64; 2]> = self.rates.iter().map(|rates| [rates[0], total(weights, rates) - weights[0] * rates[0]]).collect();
+        let events: Vec<[f64; 2]> =
+            self.rates.iter().map(|rates| [rates[0], total(weights, rates) - weights[0] * rates[0]]).collect();
         let children = total(weights, &self.integrals) - weights[0] * self.integrals[0];
         let mut levels = vec![weights[0]; self.blocks.len()];
         let mut factor = 1.0;
@@ -174,7 +188,8 @@ impl Sample {
             follow_ups = events.len() as f64;
             for (level, &(count, integral)) in levels.iter_mut().zip(&self.blocks) {
                 let block = rest.split_off(..count).unwrap_or_default();
-                let background: f64 = block.iter().map(|[own, other]| *level * own / (*level * own + factor * other)).sum();
+                let background: f64 =
+                    block.iter().map(|[own, other]| *level * own / (*level * own + factor * other)).sum();
                 follow_ups -= background;
                 *level = (background / integral).max(1e-12);
             }

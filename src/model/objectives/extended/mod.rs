@@ -17,9 +17,9 @@ use rayon::prelude::*;
 
 use self::batch_part::BatchPart;
 use self::control_variate::CountControlVariate;
+use self::follow_up_weights::FollowUpWeights;
 use self::mode_batch::ModeBatch;
 use self::state::{Blocks, State};
-use self::follow_up_weights::FollowUpWeights;
 use self::timing::Timing;
 use super::Layout;
 use super::batches::Stratified;
@@ -30,10 +30,10 @@ use crate::math::lanes::add_scaled;
 use crate::math::random::Seed;
 use crate::model::Support;
 use crate::model::background::{Background, EntryRates, Slots, TimeLevels, background_counts};
-use crate::model::levels::Estimate;
-use crate::model::triggering::Triggering;
 use crate::model::gp::{Form, SparseGp};
+use crate::model::levels::Estimate;
 use crate::model::triggering::SCALES;
+use crate::model::triggering::Triggering;
 use crate::model::{Factors, FittedModel, Gradient, Objective, Precision, sample_runs};
 use crate::progress::Progress;
 
@@ -82,7 +82,7 @@ impl Extended {
     ) -> Self {
         let state = State::new(&events, rank, window, &rhythm);
         let plain = TimeLevels::new(Vec::new(), rhythm.cycle, Slots::ByCell(rhythm.slots.clone()));
-let mut layout = Layout::default();
+        let mut layout = Layout::default();
         let blocks = Blocks::new(&mut layout, &tally.sizes(), rank, &rhythm);
         let gp = (rank > 0).then(|| SparseGp::new(&mut layout, Form::Whitened, pseudo, events.modes() * rank));
         // Longer runs are cheaper but less varied, which matters least where there are many to choose from.
@@ -95,8 +95,8 @@ let mut layout = Layout::default();
             runs: Vec::new(),
             sums: BatchPart::default(),
             control_variate: CountControlVariate::new(),
-timing: Timing::new(Estimate::flat(&events, plain), &events),
-has_levels: false,
+            timing: Timing::new(Estimate::flat(&events, plain), &events),
+            has_levels: false,
             mode_batches: tally.entities.iter().enumerate().map(mode_batch).collect(),
             batch_parts: (0..BATCH_PARTS).map(|_| BatchPart::default()).collect(),
             events,
@@ -113,7 +113,12 @@ has_levels: false,
 
 impl Extended {
     /// The background with no correction, and the follow-ups, if the parameters are usable.
-    fn terms(&self, parameters: &[f64], precision: Precision, progress: &Progress) -> Result<Option<(Background, Triggering)>> {
+    fn terms(
+        &self,
+        parameters: &[f64],
+        precision: Precision,
+        progress: &Progress,
+    ) -> Result<Option<(Background, Triggering)>> {
         let Some(gp) = self.gp.as_ref().map_or(Some(None), |gp| gp.posterior(parameters).map(Some)) else {
             return Ok(None);
         };
@@ -137,7 +142,13 @@ impl Extended {
     }
 
     /// The model of these terms, with each entry's correction.
-    fn corrected(&self, mut background: Background, triggering: &Triggering, precision: Precision, progress: &Progress) -> Result<FittedModel> {
+    fn corrected(
+        &self,
+        mut background: Background,
+        triggering: &Triggering,
+        precision: Precision,
+        progress: &Progress,
+    ) -> Result<FittedModel> {
         let bare = FittedModel::new(self.events.schema.clone(), background.factors.clone(), Support::All);
         let uncorrected = bare.with(background.clone()).with(triggering.clone());
         let counts = background_counts(&uncorrected, &self.events, &self.tally, precision, progress)?;
@@ -147,7 +158,9 @@ impl Extended {
 
     /// The E step: each event's chance of being background.
     fn background_chances(&self, parameters: &[f64], progress: &Progress) -> Result<Option<Vec<f32>>> {
-        let Some((background, triggering)) = self.terms(parameters, Precision::Quick, progress)? else { return Ok(None) };
+        let Some((background, triggering)) = self.terms(parameters, Precision::Quick, progress)? else {
+            return Ok(None);
+        };
         let model = self.corrected(background, &triggering, Precision::Quick, progress)?;
         let runs = sample_runs(0..self.events.len(), usize::MAX);
         let chances = model.causes(&self.events, &runs, progress, |chances: &mut Vec<f32>, causes| {
@@ -171,8 +184,20 @@ impl Objective for Extended {
     }
 
     fn evaluate(&mut self, parameters: &[f64], step: usize, gradient: &mut Gradient) -> f64 {
-        let Self { events, state, timing, gp, mode_batches, batch_parts, runs, blocks, rhythm, control_variate, sums, .. } =
-            self;
+        let Self {
+            events,
+            state,
+            timing,
+            gp,
+            mode_batches,
+            batch_parts,
+            runs,
+            blocks,
+            rhythm,
+            control_variate,
+            sums,
+            ..
+        } = self;
         let weight = self.batches.batch(step, runs);
         state.read_triggering(blocks, parameters);
         // What the modes do alone runs beside what they share, on the way in and on the way out.
@@ -193,7 +218,8 @@ impl Objective for Extended {
         state.triggering.modes = transitions;
         let Some(divergence) = divergence else { return f64::NAN };
 
-        let batch = batch_part::Batch { events, state, timing, mode_batches, gp: gp.as_ref().map(|sparse| &sparse.gp), weight };
+        let batch =
+            batch_part::Batch { events, state, timing, mode_batches, gp: gp.as_ref().map(|sparse| &sparse.gp), weight };
         batch_parts.par_iter_mut().enumerate().for_each(|(index, batch_part)| {
             let part = |total: usize| index * total / BATCH_PARTS..(index + 1) * total / BATCH_PARTS;
             batch_part.evaluate(&batch, &runs[part(runs.len())], part(BATCH));
@@ -232,7 +258,9 @@ impl Objective for Extended {
     }
 
     fn fitted(&self, parameters: &[f64], precision: Precision, progress: &Progress) -> Result<Option<FittedModel>> {
-        let Some((mut background, mut triggering)) = self.terms(parameters, precision, progress)? else { return Ok(None) };
+        let Some((mut background, mut triggering)) = self.terms(parameters, precision, progress)? else {
+            return Ok(None);
+        };
         if precision == Precision::Quick {
             // The curve of training follows the map, so it looks ahead with no levels.
             background.levels = None;
@@ -242,7 +270,10 @@ impl Objective for Extended {
             let weights = FollowUpWeights::fit(&roughly, &self.events, progress)?;
             background.slot_levels.iter_mut().for_each(|level| *level *= weights.background);
             background.levels.iter_mut().for_each(|history| Arc::make_mut(history).follow_up_doubt = weights.doubt);
-            triggering.set_scales(std::array::from_fn(|scale| weights.scales[scale] * triggering.masses[scale]), triggering.decays);
+            triggering.set_scales(
+                std::array::from_fn(|scale| weights.scales[scale] * triggering.masses[scale]),
+                triggering.decays,
+            );
         }
         self.corrected(background, &triggering, precision, progress).map(Some)
     }
@@ -259,10 +290,11 @@ impl Objective for Extended {
         let window = self.state.triggering.window;
         let pseudo = self.gp.as_ref().map_or(0, |gp| gp.blocks.mu.len());
         let seed = self.seed.of("last pass");
-        let mut wider = Self::shaped(all.clone(), all.tally(), self.blocks.rank, window, self.rhythm.clone(), pseudo, seed);
+        let mut wider =
+            Self::shaped(all.clone(), all.tally(), self.blocks.rank, window, self.rhythm.clone(), pseudo, seed);
         wider.timing = Timing::new(self.timing.estimate.clone(), all);
-wider.has_levels = self.has_levels;
-let start = start::from_narrower(&wider, self, parameters);
+        wider.has_levels = self.has_levels;
+        let start = start::from_narrower(&wider, self, parameters);
         Some((Box::new(wider), start))
     }
 }

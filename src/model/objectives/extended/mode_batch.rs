@@ -77,10 +77,10 @@ impl ModeBatch {
     }
 
     pub fn entity(&self, row: usize) -> u32 {
-self.members[row]
-}
+        self.members[row]
+    }
 
-/// The log of the chance with which a row's entity was sampled.
+    /// The log of the chance with which a row's entity was sampled.
     pub fn log_share(&self, row: usize) -> f64 {
         self.log_shares[self.members[row] as usize]
     }

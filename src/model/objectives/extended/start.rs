@@ -63,7 +63,7 @@ pub(super) fn from_narrower(model: &Extended, narrower: &Extended, trained: &[f6
         parameters[new.start..][..old.len()].copy_from_slice(&trained[old.clone()]);
     }
     parameters[new.level.start..].copy_from_slice(&trained[old.level.start..]);
-parameters
+    parameters
 }
 
 /// Zeros, but for the factors' deviations. A rare entity of a large mode is visited too seldom to

@@ -57,9 +57,9 @@ impl Blocks {
 #[derive(Debug, Clone)]
 pub(super) struct State {
     observed_rate: f64,
-/// The factor on every entry's background in each slot.
-pub slot_levels: Vec<f64>,
-/// The integral of the shared level over each slot.
+    /// The factor on every entry's background in each slot.
+    pub slot_levels: Vec<f64>,
+    /// The integral of the shared level over each slot.
     pub exposure: Vec<f64>,
     /// `W φ` for each slot in turn.
     pub hours: Vec<f64>,
@@ -69,9 +69,9 @@ pub slot_levels: Vec<f64>,
 impl State {
     pub fn new(events: &Tensor, rank: usize, window: Window, rhythm: &Rhythm) -> Self {
         Self {
-observed_rate: events.len() as f64 / events.observed_span(),
-slot_levels: Vec::new(),
-exposure: Vec::new(),
+            observed_rate: events.len() as f64 / events.observed_span(),
+            slot_levels: Vec::new(),
+            exposure: Vec::new(),
             hours: vec![0.0; events.modes() * rank * rhythm.features.nrows()],
             triggering: Triggering::new(window, vec![Transition::new(rank, 1.0); events.modes()], true),
         }
@@ -163,4 +163,3 @@ exposure: Vec::new(),
             + smoothness_prior(&parameters[blocks.slot_levels.clone()], &mut gradient[blocks.slot_levels.clone()])
     }
 }
-

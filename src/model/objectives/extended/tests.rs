@@ -8,9 +8,10 @@ use crate::model::testing::{Planted, check_gradient, shaken_start};
 use crate::model::Scope;
 
 fn small(sizes: &[usize], events: usize, rank: usize) -> (Extended, Vec<f64>) {
-    let log = Planted { sizes: sizes.into(), events, follow_ups: 0.3, per_hour: 2.0, ..Planted::default() }.moving_log();
-let events = Tensor::spread(&log, log.event_count(), Seed::new(0));
-let mut model =
+    let log =
+        Planted { sizes: sizes.into(), events, follow_ups: 0.3, per_hour: 2.0, ..Planted::default() }.moving_log();
+    let events = Tensor::spread(&log, log.event_count(), Seed::new(0));
+    let mut model =
         Extended::new(events.clone(), &events.tally(), rank, Window { length: 9.0, max_parents: 20 }, Seed::new(1));
     let parameters = shaken_start(&model);
     model.refit_levels(&parameters, false, &Progress::default()).unwrap();
@@ -67,13 +68,15 @@ fn the_mean_of_the_stochastic_bound_is_the_likelihood_with_the_priors() {
     let gp = model.gp.as_mut().unwrap();
     parameters[gp.blocks.log_sigma.start] = -14.0;
     let slots = &parameters[model.blocks.slot_levels.clone()];
-priors -= (0..48).map(|slot| (slots[(slot + 1) % 48] - slots[slot]).powi(2) / 0.02).sum::<f64>();
-priors -= parameters[model.blocks.hours.clone()].iter().map(|w| w * w / 2.0).sum::<f64>()
+    priors -= (0..48).map(|slot| (slots[(slot + 1) % 48] - slots[slot]).powi(2) / 0.02).sum::<f64>();
+    priors -= parameters[model.blocks.hours.clone()].iter().map(|w| w * w / 2.0).sum::<f64>()
         + gp.update(&parameters).unwrap();
 
     let (background, triggering) = model.terms(&parameters, Precision::Full, &progress).unwrap().unwrap();
     assert!(background.levels.as_ref().is_some_and(|history| history.entities.list.len() >= 2));
-    let fitted = FittedModel::new(events.schema.clone(), background.factors.clone(), Support::All).with(background).with(triggering);
+    let fitted = FittedModel::new(events.schema.clone(), background.factors.clone(), Support::All)
+        .with(background)
+        .with(triggering);
     let runs = sample_runs(0..events.len(), usize::MAX);
     let logs = fitted.causes(&events, &runs, &progress, |sum: &mut f64, causes| *sum += causes.total().ln()).unwrap();
     let curve = fitted.curve(&events, &Selection::all(2), &progress).unwrap();

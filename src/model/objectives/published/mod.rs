@@ -137,7 +137,8 @@ impl Objective for Published {
     fn fitted(&self, parameters: &[f64], _: Precision, _: &Progress) -> Result<Option<FittedModel>> {
         let Some(gp) = self.gp.posterior(parameters) else { return Ok(None) };
         let rates = EntryRates::Gp { constant: self.constant, gp };
-        let background = Background::new(self.factors(parameters).into(), rates, TimeLevels::constant(), self.entry_counts.len());
+        let background =
+            Background::new(self.factors(parameters).into(), rates, TimeLevels::constant(), self.entry_counts.len());
         let model = super::on_trained_entries(&self.events, background);
         Ok(Some(match &self.excitation {
             Some(excitation) => model.with(excitation.fitted(parameters, &self.factors)),
