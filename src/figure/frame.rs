@@ -63,12 +63,19 @@ impl Mark {
                 points.iter().flat_map(|&[x, low, high]| [[x, low], [x, high]]).for_each(visit)
             }
             Mark::Dots(dots) => dots.iter().for_each(|dot| visit(dot.at)),
-            Mark::Cells(cells) => cells.iter().flat_map(|c| [[c.x[0], c.y[0]], [c.x[1], c.y[1]]]).for_each(visit),
+            Mark::Cells(cells) | Mark::Strips(cells) => {
+                cells.iter().flat_map(|c| [[c.x[0], c.y[0]], [c.x[1], c.y[1]]]).for_each(visit)
+            }
             Mark::Rule { axis: 0, at, .. } => visit([*at, f64::NAN]),
             Mark::Rule { at, .. } => visit([f64::NAN, *at]),
             Mark::Rug { x, .. } => x.iter().for_each(|&x| visit([x, f64::NAN])),
             Mark::Arrow { from, to, .. } => [*from, *to].into_iter().for_each(visit),
-            Mark::Span { .. } | Mark::Hatched { .. } | Mark::Labels(_) | Mark::Ellipse { .. } | Mark::Ring { .. } => {}
+            Mark::Span { .. }
+            | Mark::Flag { .. }
+            | Mark::Hatched { .. }
+            | Mark::Labels(_)
+            | Mark::Ellipse { .. }
+            | Mark::Ring { .. } => {}
         }
     }
 }

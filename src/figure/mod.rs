@@ -3,6 +3,7 @@
 //! A [`Figure`] is laid out once, into the [`Shape`]s of a [`Frame`]. The window paints those
 //! shapes, [`Figure::svg`] writes them, and a PNG is that SVG rasterised.
 
+pub(crate) mod changes;
 mod frame;
 mod labels;
 mod map;
@@ -85,6 +86,10 @@ pub(crate) enum Mark {
     Dots(Arc<[Dot]>),
     /// Bars and the cells of heat maps.
     Cells(Vec<Cell>),
+    /// Cells that meet without a gap.
+    Strips(Vec<Cell>),
+    /// A numbered flag on a pole at the start of a stretch of x, with a bar along it.
+    Flag { x: [f64; 2], ink: Ink, label: String },
     /// A stretch of x, over the whole height.
     Span { x: [f64; 2], paint: Paint, label: String },
     /// A stretch of x about which nothing is known.

@@ -111,10 +111,12 @@ impl Scene<'_> {
                 }
             }
             Mark::Dots(ref dots) => self.dots(dots),
-            Mark::Cells(ref cells) => {
+            Mark::Flag { x, ink, ref label } if finite(&x) => self.flag(x.map(across), ink, label),
+            Mark::Cells(ref cells) | Mark::Strips(ref cells) => {
+                let has_gaps = matches!(mark, Mark::Cells(_));
                 for cell in cells.iter().filter(|cell| finite(&cell.x) && finite(&cell.y)) {
                     let [a, b] = [0, 1].map(|end| frame.place([cell.x[end], cell.y[end]]));
-                    let gap = |i: usize| if (a[i] - b[i]).abs() > 5.0 { 0.5 } else { 0.0 };
+                    let gap = |i: usize| if has_gaps && (a[i] - b[i]).abs() > 5.0 { 0.5 } else { 0.0 };
                     let low = |i: usize| a[i].min(b[i]) + gap(i);
                     let high = |i: usize| a[i].max(b[i]) - gap(i);
                     let rect = [low(0), low(1), high(0), high(1)];
@@ -171,11 +173,33 @@ impl Scene<'_> {
                 self.shapes.push(Shape::line((0..=48).map(around).map(point).collect(), 1.5, palette.colour(paint)));
             }
             Mark::Span { .. }
+            | Mark::Flag { .. }
             | Mark::Hatched { .. }
             | Mark::Rule { .. }
             | Mark::Arrow { .. }
             | Mark::Ellipse { .. }
             | Mark::Ring { .. } => {}
+        }
+    }
+
+    /// A flag for which there is no room leaves only its pole.
+    fn flag(&mut self, [start, end]: [f32; 2], ink: Ink, label: &str) {
+        let [left, top, right, bottom] = self.frame.area;
+        let pole = vec![[start, top], [start, bottom]];
+        self.shapes.push(Shape::Line {
+            points: pole,
+            width: 1.0,
+            colour: self.palette.colour(ink.faded(0.5)),
+            dashed: true,
+        });
+        let colour = self.palette.colour(ink);
+        self.shapes
+            .push(Shape::Rect { rect: [start.max(left), top, end.max(start + 1.0).min(right), top + 3.0], colour });
+        let width = labels::width(label) + 8.0;
+        let from = start.max(left).min(right - width);
+        if let Some(at) = self.room.take(width - 4.0, [[from + width / 2.0, top + 8.0]]) {
+            self.texts.push(Shape::Rect { rect: [from, top, from + width, top + 15.0], colour });
+            self.text(at, label, Ink::Surface.into(), false);
         }
     }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::job::Same;
 use super::results::Question;
+use crate::analysis::changes::Changes;
 use crate::analysis::checks::Checks;
 use crate::analysis::clusters::Clusters;
 use crate::analysis::contrast::{Contrast, Part};
@@ -98,4 +99,9 @@ question! {
 
 question! {
     RhythmOf { log: Same<EventLog> } -> Option<String> = |_progress| Ok(daily::rhythm(&log.0))
+}
+
+question! {
+    ChangesOf { fit: Same<Fit> } -> Changes
+    = |progress| Changes::find(&fit.0, &Selection::all(fit.0.log.modes.len()), progress)
 }

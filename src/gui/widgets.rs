@@ -193,7 +193,9 @@ pub(crate) struct Sentence<'a> {
 }
 
 impl Sentence<'_> {
-    const TAG_WIDTH: f32 = 76.0;
+    /// Where the text starts.
+    pub const INDENT: i8 = 82;
+    const TAG_WIDTH: f32 = Self::INDENT as f32 - 6.0;
 
     pub fn show(&self, ui: &mut Ui, id: Id) -> Response {
         let width = ui.available_width();

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::{Format, Project, write_atomically, write_atomically_with};
-use crate::analysis::timeline::Series;
+use crate::analysis::changes::{self, Changes};
+use crate::analysis::timeline::{Series, whole_period};
 use crate::error::{Error, Result};
 use crate::events::Selection;
 use crate::figure::{self, Figure};
@@ -11,10 +12,13 @@ use crate::progress::Progress;
 
 pub(super) const MAP_SIZE: [u32; 2] = [920, 620];
 const PLOT_SIZE: [u32; 2] = [920, 360];
+const MOST_STRIPS: usize = 30;
 
 /// A project's main figures.
 pub(super) struct Gallery {
     pub timeline: Figure,
+    /// `None` for a model that does not look for changes.
+    pub changes: Option<ChangeFigures>,
     /// With their file names.
     pub training: Vec<(&'static str, Figure)>,
     /// In the user's order.
@@ -26,11 +30,37 @@ pub(super) struct ModeFigures {
     pub bic: Option<Figure>,
 }
 
+/// Each figure has its size, which follows its rows.
+pub(super) struct ChangeFigures {
+    pub found: Changes,
+    pub strips: Option<(Figure, [u32; 2])>,
+    pub effects: Option<(Figure, [u32; 2])>,
+}
+
+impl ChangeFigures {
+    fn new(project: &Project, found: Changes) -> Self {
+        let size = |rows: usize| [PLOT_SIZE[0], 104 + 20 * rows as u32];
+        let rows = changes::strips(&project.fit, &found, MOST_STRIPS);
+        let strips = (figure::changes::strip_chart(&project.fit.log, &rows, |_| true), size(rows.len()));
+        let effects = (figure::changes::effects(&found.effects), size(found.effects.len()));
+        Self {
+            strips: (!found.changes.is_empty()).then_some(strips),
+            effects: (!found.effects.is_empty()).then_some(effects),
+            found,
+        }
+    }
+}
+
 impl Gallery {
     pub fn new(project: &Project, progress: &Progress) -> Result<Self> {
         let log = &project.fit.log;
         let curves = &project.fit.curves;
-        let series = Series::new(&project.fit, &Selection::all(log.modes.len()), progress)?;
+        let all = Selection::all(log.modes.len());
+        let mut timeline = figure::whole_timeline("All events", &Series::new(&project.fit, &all, progress)?);
+        let found = project.fit.model.history().map(|_| Changes::find(&project.fit, &all, progress)).transpose()?;
+        let flagged = found.iter().flat_map(|found| figure::changes::flagged(found, &all, whole_period(log)));
+        timeline.marks.splice(0..0, flagged.map(|change| figure::changes::flag(&change)));
+        let changes = found.map(|found| ChangeFigures::new(project, found));
         let mut training = vec![("elbo", figure::elbo(curves))];
         training.extend((!curves.held_out.is_empty()).then(|| ("held-out", figure::held_out(curves))));
         let modes = log.displayed_modes().map(|(index, mode)| {
@@ -44,7 +74,7 @@ impl Gallery {
                 bic: clusters.map(figure::bic),
             }
         });
-        Ok(Self { timeline: figure::whole_timeline("All events", &series), training, modes: modes.collect() })
+        Ok(Self { timeline, changes, training, modes: modes.collect() })
     }
 }
 
@@ -91,6 +121,11 @@ impl Project {
             write(&format!("{name}.png"), &figure.png(size)?)
         };
         draw("timeline", &gallery.timeline, PLOT_SIZE)?;
+        for (name, figure) in
+            gallery.changes.iter().flat_map(|all| [("changes", &all.strips), ("effects", &all.effects)])
+        {
+            figure.iter().try_for_each(|(figure, size)| draw(name, figure, *size))?;
+        }
         gallery.training.iter().try_for_each(|(name, figure)| draw(name, figure, PLOT_SIZE))?;
         for (number, ((_, mode), figures)) in (1..).zip(self.fit.log.displayed_modes().zip(&gallery.modes)) {
             // A column's name can hold anything, and two can differ only in what a file name cannot.

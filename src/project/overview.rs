@@ -1,5 +1,6 @@
 //! What a log is, and its handful of findings as sentences. The window and the report both open with it.
 
+use crate::analysis::changes::{ChangeKind, Changes};
 use crate::analysis::clusters::{Cluster, Clusters};
 use crate::analysis::follow_ups::FollowUps;
 use crate::analysis::timeline::whole_period;
@@ -9,10 +10,14 @@ use crate::text::{self, DAY};
 use crate::train::Fit;
 
 const NAMED_CLUSTERS: usize = 3;
+const TOLD_CHANGES: usize = 3;
 
 /// Where to look for the grounds of a finding.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Evidence {
+    /// The list of changes, or one by its place in it.
+    Change(Option<usize>),
+    Effect,
     Rhythm,
     /// The map of a mode.
     Groups(usize),
@@ -26,6 +31,8 @@ pub(crate) enum Evidence {
 impl Evidence {
     pub fn topic(self) -> &'static str {
         match self {
+            Self::Change(_) => "Changes",
+            Self::Effect => "Effects",
             Self::Rhythm => "Rhythm",
             Self::Groups(_) => "Groups",
             Self::FollowUps | Self::Pair(..) => "Follow-ups",
@@ -44,6 +51,7 @@ pub(crate) struct Finding {
 /// The answers that findings are drawn from. Those that are missing give none.
 pub(crate) struct Sources<'a> {
     pub fit: &'a Fit,
+    pub changes: Option<&'a Changes>,
     /// Each clustered mode in the user's order, with the names that the user gave its clusters.
     pub clusters: Vec<(usize, &'a Clusters, Vec<Option<&'a str>>)>,
     pub rhythm: Option<&'a str>,
@@ -80,12 +88,32 @@ fn joined(mut items: Vec<String>) -> String {
 impl Sources<'_> {
     pub fn findings(&self) -> Vec<Finding> {
         let mut all = Vec::new();
+        all.extend(self.changes());
         all.extend(self.unusual());
         all.extend(self.groups());
         all.extend(self.follow_ups());
         all.extend(self.rhythm.map(|rhythm| (rhythm.into(), Evidence::Rhythm)));
         all.push((self.fit.verdict(), Evidence::Fit));
         all.into_iter().map(|(sentence, evidence)| Finding { sentence, evidence }).collect()
+    }
+
+    fn changes(&self) -> Vec<(String, Evidence)> {
+        let Some(found) = self.changes else {
+            return vec![(
+                "This fit did not look for changes. A new fit of the extended model does.".into(),
+                Evidence::Change(None),
+            )];
+        };
+        // A rename's stop tells of its start too.
+        let all = found.changes.iter().enumerate();
+        let distinct = all.filter(|(_, change)| change.rename.is_none() || change.kind == ChangeKind::Stop);
+        let told =
+            distinct.take(TOLD_CHANGES).map(|(place, change)| (change.summary.clone(), Evidence::Change(Some(place))));
+        let mut told: Vec<_> = told.collect();
+        told.extend(told.is_empty().then(|| (found.summary.clone(), Evidence::Change(None))));
+        let clearest = found.effects.first().filter(|effect| !(effect.low..=effect.high).contains(&1.0));
+        told.extend(clearest.map(|effect| (effect.summary.clone(), Evidence::Effect)));
+        told
     }
 
     fn unusual(&self) -> Option<(String, Evidence)> {
@@ -127,6 +155,7 @@ impl Sources<'_> {
             let sentence = format!("“{to}” tends to follow “{from}”: {lift} as common as usual within {delay}.");
             (sentence, Evidence::Pair(mode, pair.entities[0]))
         });
-        [(found.summary.clone(), Evidence::FollowUps)].into_iter().chain(pair).collect()
+        let share = found.doubt.as_ref().unwrap_or(&found.summary).clone();
+        [(share, Evidence::FollowUps)].into_iter().chain(pair).collect()
     }
 }

@@ -30,12 +30,34 @@ impl Label {
     }
 }
 
+impl Change {
+    /// Whether it is of the whole log, or names a selected entity.
+    pub(crate) fn concerns(&self, selection: &Selection) -> bool {
+        concerns(self, selection)
+    }
+
+    /// What happened, in a word.
+    pub(crate) fn word(&self) -> &'static str {
+        let rises = self.after_per_day > self.before_per_day;
+        match self.kind {
+            ChangeKind::Step if rises => "Rise",
+            ChangeKind::Step => "Fall",
+            ChangeKind::Episode if rises => "Burst",
+            ChangeKind::Episode => "Lull",
+            ChangeKind::Drift => "Drift",
+            ChangeKind::Gap => "Gap",
+            ChangeKind::Start => "Start",
+            ChangeKind::Stop => "Stop",
+        }
+    }
+}
+
 impl Changes {
     /// The changes of the whole log, and those that name a selected entity.
     pub(crate) fn find(fit: &Fit, selection: &Selection, progress: &Progress) -> Result<Self> {
         let history = fit.model.history().ok_or_else(|| no_history(fit))?;
         let mut changes = grouping::changes(fit, history, progress)?;
-        changes.retain(|change| concerns(change, selection));
+        changes.retain(|change| change.concerns(selection));
         let summary = match changes.len() {
             0 => "No change stands out from chance.".into(),
             1 => "1 change.".into(),

@@ -44,6 +44,7 @@ pub(crate) enum Tab {
     #[default]
     Map,
     Changes,
+    Effects,
     Unusual,
     FollowUps,
     Forecast,

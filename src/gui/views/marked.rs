@@ -62,11 +62,11 @@ fn ordered([a, b]: [f64; 2]) -> [f64; 2] {
     [a.min(b), a.max(b)]
 }
 
-/// The buttons of a marked span, in the timeline's upper right corner.
+/// The buttons of a marked span, in the timeline's upper right corner, under its flags.
 pub(super) fn buttons(ui: &mut Ui, session: &Session, timeline: &Frame, actions: &mut Actions) {
     let Some(span) = session.focus.marked else { return };
     let size = vec2(320.0, 22.0);
-    let corner = Rect::from_min_size(plot::area(timeline).right_top() - vec2(size.x + 4.0, -2.0), size);
+    let corner = Rect::from_min_size(plot::area(timeline).right_top() - vec2(size.x + 4.0, -18.0), size);
     let layout = Layout::right_to_left(eframe::egui::Align::Center);
     let mut ui = ui.new_child(UiBuilder::new().id_salt("marked").max_rect(corner).layout(layout));
     ui.spacing_mut().item_spacing.x = 4.0;

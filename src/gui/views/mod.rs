@@ -5,6 +5,7 @@ mod clusters;
 mod context;
 pub(super) mod dialogs;
 mod event;
+mod flags;
 mod import;
 mod import_context;
 mod import_options;
@@ -43,6 +44,7 @@ pub(crate) struct Views {
     pairings: pairings::PairingsView,
     follow_ups: questions::FollowUpsView,
     unusual: questions::UnusualView,
+    changes: questions::ChangesView,
     rows: questions::RowsView,
     overview: questions::OverviewView,
     contrast: questions::ContrastView,
@@ -114,7 +116,9 @@ impl Views {
         match session.focus.tab {
             Tab::Overview => self.overview.show(ui, session, actions),
             Tab::Compare => self.contrast.show(ui, session, actions),
-            Tab::Changes | Tab::Forecast | Tab::Newer => {}
+            Tab::Changes => self.changes.show(ui, session, actions),
+            Tab::Effects => questions::effects::show(ui, session, actions),
+            Tab::Forecast | Tab::Newer => {}
             Tab::Map => self.map.show(ui, session, questions::arrows(session), actions),
             Tab::Pairings => self.pairings.show(ui, session, actions),
             Tab::FollowUps => self.map.close_up_with = self.follow_ups.show(ui, session, actions),

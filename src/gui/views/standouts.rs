@@ -15,7 +15,7 @@ use crate::text;
 /// A button in the corner of a timeline that has been zoomed, or that has a marked span.
 pub(super) fn show(ui: &mut Ui, session: &Session, timeline: &Frame, actions: &mut Actions) {
     let Some(range) = session.focus.marked.or(session.focus.times) else { return };
-    let corner = Rect::from_min_size(plot::area(timeline).left_top() + vec2(4.0, 0.0), vec2(160.0, 22.0));
+    let corner = Rect::from_min_size(plot::area(timeline).left_top() + vec2(4.0, 18.0), vec2(160.0, 22.0));
     let mut corner = ui.new_child(UiBuilder::new().id_salt("standouts").max_rect(corner));
     let button = corner.add(Button::new(RichText::new("What happened here?").small()));
     let popup = Popup::from_toggle_button_response(&button).close_behavior(PopupCloseBehavior::CloseOnClickOutside);

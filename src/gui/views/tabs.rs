@@ -17,6 +17,7 @@ const TABS: [(&str, Key, &[View]); 8] = [
         Key::Num3,
         &[
             (Tab::Changes, "What changed", "What changed, when, and for whom"),
+            (Tab::Effects, "Calendar and series", "What holidays, the season and your own series do to the rate"),
             (Tab::Unusual, "Unusual times", "The days and hours with far more or fewer events than expected"),
         ],
     ),

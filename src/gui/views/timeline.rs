@@ -10,7 +10,7 @@ use eframe::egui::{
 use super::marked::{self, Marker};
 use super::picker::Picker;
 use super::questions::forecast;
-use super::{event, standouts};
+use super::{event, flags, standouts};
 use crate::analysis::clusters::Clusters;
 use crate::analysis::timeline::{Bin, Series, View, round_width, whole_period};
 use crate::error::Result;
@@ -41,10 +41,14 @@ struct Trace {
 type Drawn = (Arc<Series>, Arc<View>);
 
 impl Trace {
+    fn selection(&mut self, session: &Session, entry: &Entry) -> &Selection {
+        let clusters = (0..entry.len()).map(|mode| session.clusters(mode).map(Same::of)).collect();
+        self.selection.get((clusters, entry.clone()), || session.selection(entry))
+    }
+
     /// The view may be of an earlier range. It is in units of time, so it still lies true.
     fn get(&mut self, ctx: &Context, session: &Session, entry: &Entry, columns: usize) -> Option<Result<Drawn>> {
-        let clusters = (0..entry.len()).map(|mode| session.clusters(mode).map(Same::of)).collect();
-        let selection = self.selection.get((clusters, entry.clone()), || session.selection(entry)).clone();
+        let selection = self.selection(session, entry).clone();
         let fit = session.project().map(|project| Same::of(&project.fit));
         let series = match session.results.get(&SeriesOf { log: Same::of(session.log()), fit, selection })? {
             Ok(series) => Same(series),
@@ -118,6 +122,11 @@ impl TimelineView {
             figure.key(format!("as {}", session.log().modes[mode].name), Ink::Good);
         }
         figure.marks.extend(extra);
+        let changes = flags::changes(session);
+        let selection = self.current.selection(session, &session.focus.entry);
+        let flagged =
+            changes.as_ref().map_or(Vec::new(), |changes| figure::changes::flagged(changes, selection, range));
+        figure.marks.splice(0..0, flagged.iter().map(figure::changes::flag));
         figure.marks.splice(0..0, self.marker.mark(session));
         forecast.inspect(|forecast| figure::questions::add_forecast(&mut figure, forecast, clock));
         figure::fit_height(&mut figure, range);
@@ -148,6 +157,7 @@ impl TimelineView {
         if is_current {
             interact(&shown, &series, &view, actions);
         }
+        flags::interact(ui, session, &frame, &flagged, actions);
         standouts::show(ui, session, &frame, actions);
         marked::buttons(ui, session, &frame, actions);
         ui.horizontal(|ui| {

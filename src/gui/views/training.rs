@@ -18,7 +18,7 @@ use crate::train::{Curves, Fit};
 pub(super) fn show(ui: &mut Ui, session: &Session, actions: &mut Actions) {
     let chart_height = ((ui.clip_rect().height() - 440.0) / 2.0).clamp(112.0, 200.0);
     summary(ui, session);
-    ui.horizontal_wrapped(|ui| super::context::buttons(ui, session, actions));
+
     ui.separator();
     ui.add_enabled_ui(session.run.is_none(), |ui| settings::show(ui, session, actions));
     match &session.run {

@@ -1,5 +1,6 @@
 //! The report: one HTML page that needs no script, no network and no Eventlens.
 
+mod changes;
 mod overview;
 mod page;
 mod questions;
@@ -36,9 +37,16 @@ impl Project {
         self.report.alarm().iter().for_each(|alarm| page.alarm(alarm));
         let all = Selection::all(self.fit.log.modes.len());
         let found = Findings::new(&self.fit, &all, &progress.part(0, 2))?;
-        overview::write(&mut page, self, &found);
+        overview::write(&mut page, self, &found, gallery.changes.as_ref().map(|figures| &figures.found));
         Note::for_scripts(&self.fit.notes).for_each(|note| page.alarm(&note));
         page.figure(&gallery.timeline, WIDE);
+        match &gallery.changes {
+            Some(figures) => changes::write(&mut page, figures),
+            None => {
+                page.heading("changes", "What changed");
+                page.paragraph("This fit takes the rates to stand still, so whatever changed may pass for follow-ups.");
+            }
+        }
 
         for ((index, mode), pictures) in self.fit.log.displayed_modes().zip(&gallery.modes) {
             page.heading(

@@ -1,6 +1,7 @@
 //! The head of the report: the findings, each a link to its section.
 
 use super::page::Page;
+use crate::analysis::changes::Changes;
 use crate::analysis::daily;
 use crate::analysis::findings::Findings;
 use crate::project::Project;
@@ -9,6 +10,8 @@ use crate::project::overview::{Evidence, Sources, about, columns};
 /// The id of the heading that a finding links to.
 pub(super) fn anchor(evidence: Evidence) -> String {
     match evidence {
+        Evidence::Change(_) => "changes".into(),
+        Evidence::Effect => "effects".into(),
         Evidence::Groups(mode) => format!("groups-{mode}"),
         Evidence::FollowUps | Evidence::Pair(..) => "follow-ups".into(),
         Evidence::Unusual(_) => "unusual".into(),
@@ -16,7 +19,7 @@ pub(super) fn anchor(evidence: Evidence) -> String {
     }
 }
 
-pub(super) fn write(page: &mut Page, project: &Project, found: &Findings) {
+pub(super) fn write(page: &mut Page, project: &Project, found: &Findings, changes: Option<&Changes>) {
     let log = &project.fit.log;
     let clusters = log.displayed_modes().filter_map(|(index, _)| {
         let clusters = project.clusters[index].as_ref()?;
@@ -25,6 +28,7 @@ pub(super) fn write(page: &mut Page, project: &Project, found: &Findings) {
     let rhythm = daily::rhythm(log);
     let sources = Sources {
         fit: &project.fit,
+        changes,
         clusters: clusters.collect(),
         rhythm: rhythm.as_deref(),
         follow_ups: Some(&found.follow_ups),

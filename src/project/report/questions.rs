@@ -41,6 +41,7 @@ pub(super) fn write(page: &mut Page, fit: &Fit, found: &Findings, progress: &Pro
 fn follow_ups(page: &mut Page, found: &FollowUps, clock: Clock) {
     page.heading("follow-ups", "What tends to follow what");
     page.paragraph(&found.summary);
+    found.doubt.iter().for_each(|doubt| page.alarm(doubt));
     if !found.decay.is_empty() {
         page.list(found.scales.iter().map(|scale| &scale.summary));
         page.aside(CAVEAT);

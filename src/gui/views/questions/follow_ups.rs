@@ -116,6 +116,9 @@ pub(crate) fn arrows(session: &Session) -> Vec<Mark> {
 fn in_words(ui: &mut Ui, found: &FollowUps) {
     ui.spacing_mut().item_spacing.y = 4.0;
     ui.add(Label::new(widgets::title(&found.summary)).wrap());
+    if let Some(doubt) = &found.doubt {
+        ui.add(Label::new(RichText::new(doubt).color(theme::colour(ui, Ink::Warning))).wrap());
+    }
     for scale in &found.scales {
         ui.add(Label::new(&scale.summary).wrap())
             .on_hover_text("Nine in ten of these follow-ups come within that time");

@@ -1,8 +1,10 @@
 //! The analyst's next questions: what follows what, what was unusual, what comes next, does it fit.
 
 mod answer;
+pub(super) mod changes;
 mod comparison;
 mod contrast;
+pub(super) mod effects;
 mod fit;
 mod follow_ups;
 pub(super) mod forecast;
@@ -10,6 +12,7 @@ mod overview;
 mod rows;
 mod unusual;
 
+pub(super) use self::changes::ChangesView;
 pub(super) use self::contrast::ContrastView;
 pub(super) use self::fit::FitView;
 pub(super) use self::follow_ups::{FollowUpsView, arrows};

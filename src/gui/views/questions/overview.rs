@@ -2,13 +2,15 @@
 
 use eframe::egui::{CursorIcon, Id, Label, Panel, RichText, ScrollArea, Ui};
 
+use super::changes;
+use crate::analysis::changes::Changes;
 use crate::analysis::clusters::Clusters;
 use crate::analysis::map::Map;
 use crate::events::Selection;
 use crate::figure::{self, Figure, Ink};
 use crate::gui::action::Actions;
 use crate::gui::job::{Cached, Same};
-use crate::gui::questions::{FollowUpsOf, RhythmOf, UnusualIn};
+use crate::gui::questions::{ChangesOf, FollowUpsOf, RhythmOf, UnusualIn};
 use crate::gui::session::{Choice, Reveal, Session, Tab};
 use crate::gui::widgets::{self, Sentence};
 use crate::gui::{plot, theme};
@@ -65,9 +67,10 @@ fn findings(ui: &mut Ui, session: &Session, actions: &mut Actions) {
     let all = Selection::all(log.modes.len());
     let rhythm = session.results.get(&RhythmOf { log: Same::of(log) });
     let follow_ups = session.results.get(&FollowUpsOf { fit: fit.clone() });
+    let changes = session.results.get(&ChangesOf { fit: fit.clone() });
     let unusual = session.results.get(&UnusualIn { fit, selection: all });
     // Sentences that came one by one would move under the pointer.
-    let (Some(rhythm), Some(follow_ups), Some(unusual)) = (rhythm, follow_ups, unusual) else {
+    let (Some(rhythm), Some(follow_ups), Some(unusual), Some(changes)) = (rhythm, follow_ups, unusual, changes) else {
         ui.weak("Looking for what stands out…");
         return;
     };
@@ -77,6 +80,7 @@ fn findings(ui: &mut Ui, session: &Session, actions: &mut Actions) {
     });
     let sources = Sources {
         fit: &project.fit,
+        changes: changes.as_deref().ok(),
         clusters: clusters.collect(),
         rhythm: rhythm.as_deref().ok().and_then(Option::as_deref),
         follow_ups: follow_ups.as_deref().ok(),
@@ -89,16 +93,21 @@ fn findings(ui: &mut Ui, session: &Session, actions: &mut Actions) {
         let tag = (if topic == last { "" } else { topic }, Ink::Muted);
         let sentence = Sentence { tag, text: &finding.sentence, is_selected: false };
         if sentence.show(ui, Id::unique(("finding", place))).clicked() {
-            actions.push(reveal(session, finding.evidence));
+            actions.push(reveal(session, sources.changes, finding.evidence));
         }
         last = topic;
     }
     [follow_ups.err(), unusual.err()].iter().flatten().for_each(|error| widgets::problem(ui, error));
 }
 
-fn reveal(session: &Session, evidence: Evidence) -> Reveal {
+fn reveal(session: &Session, found: Option<&Changes>, evidence: Evidence) -> Reveal {
     let everything = Reveal::choice(session.focus.mode, Choice::All);
     let (tab, reveal) = match evidence {
+        Evidence::Change(place) => {
+            let change = found.zip(place).map(|(found, place)| &found.changes[place]);
+            (Tab::Changes, change.map_or(everything, |change| changes::reveal(session, change)))
+        }
+        Evidence::Effect => (Tab::Effects, everything),
         Evidence::Rhythm => (Tab::Compare, everything),
         Evidence::Groups(mode) => (Tab::Map, Reveal::choice(mode, Choice::All)),
         Evidence::FollowUps => (Tab::FollowUps, everything),
