@@ -59,6 +59,7 @@ mod store;
 mod text;
 mod train;
 
+pub use analysis::attributes::Agreement;
 pub use analysis::changes::{Change, ChangeKind, Changes, Effect, Label, Rename};
 pub use analysis::checks::{Checks, CountCell, CountCheck, GapCheck, Grade, Verdict};
 pub use analysis::compare::{Compared, Comparison};

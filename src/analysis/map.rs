@@ -20,6 +20,8 @@ pub(crate) enum Plane {
     PrincipalComponents(f64),
     /// The one factor across, and the log₁₀ of the events upwards.
     FactorAndEvents,
+    /// East and north. An entity whose place is not known has a point that is not finite.
+    Ground,
 }
 
 /// A placement of entities. What is drawn of it needs only its points and its plane.
@@ -63,13 +65,25 @@ impl Map {
         Self { points, plane, factors, basis }
     }
 
+    /// The same entities, with the same neighbours, at their places on the ground.
+    pub fn on_the_ground(&self, places: &[Option<[f64; 2]>]) -> Self {
+        let points = places.iter().take(self.points.len()).map(|place| place.unwrap_or([f64::NAN; 2])).collect();
+        Self { points, plane: Plane::Ground, factors: self.factors.clone(), basis: self.basis.clone() }
+    }
+
     pub fn place(&self, entity: u32) -> Option<[f64; 2]> {
-        self.points.get(entity as usize).copied()
+        self.points.get(entity as usize).copied().filter(|point| point[0].is_finite())
     }
 
     /// Two conjugate half axes of the ellipse that holds 90% of an entity's posterior.
     pub fn uncertainty(&self, entity: u32) -> Option<[[f64; 2]; 2]> {
-        let deviations = self.factors.deviations.as_ref()?.outer_iter().nth(entity as usize)?;
+        let deviations = self
+            .factors
+            .deviations
+            .as_ref()
+            .filter(|_| self.plane != Plane::Ground)?
+            .outer_iter()
+            .nth(entity as usize)?;
         let covariance = |a: usize, b: usize| -> f64 {
             deviations.iter().enumerate().map(|(r, sd)| sd * sd * self.basis[(r, a)] * self.basis[(r, b)]).sum()
         };

@@ -1,5 +1,6 @@
 //! What a fitted model has to say about its log.
 
+pub(crate) mod attributes;
 pub(crate) mod changes;
 pub(crate) mod checks;
 pub(crate) mod clusters;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Axis, Dot, Figure, Ink, Label, Mark, Paint, Scale};
+use super::{Axis, Colouring, Dot, Figure, Ink, Label, Mark, Scale};
 use crate::analysis::clusters::Clusters;
 use crate::analysis::map::{Map, Plane, busiest_first};
 use crate::events::Mode;
@@ -14,15 +14,13 @@ const LABEL_CANDIDATES: usize = 200;
 const FEW: usize = 40;
 /// More entities than this are drawn smaller.
 const CROWD: usize = 1000;
-/// Before there are clusters, entities with fewer events than this are faint.
-const RARE_BELOW: u32 = 5;
 
 /// A whole map with its legend, as exported.
 pub(crate) fn map(mode: &Mode, map: &Map, clusters: Option<&Clusters>) -> Figure {
     let order = busiest_first(&mode.counts);
     let names = |clusters: &Clusters| (0..clusters.k()).map(|cluster| clusters.name(cluster, mode)).collect();
     let colouring = clusters.map_or_else(Colouring::plain, |clusters| Colouring::by_cluster(clusters, names(clusters)));
-    let look = MapLook { map, mode, order: &order, colouring: &colouring, lit: None };
+    let look = MapLook { map, mode, order: &order, colouring: &colouring, areas: None, lit: None };
     Figure {
         marks: vec![Mark::Dots(look.dots()), look.labels(&[], |_| true)],
         legend: colouring.legend(),
@@ -30,34 +28,13 @@ pub(crate) fn map(mode: &Mode, map: &Map, clusters: Option<&Clusters>) -> Figure
     }
 }
 
-/// Entities in named groups, each with an ink.
-pub(crate) struct Colouring<'a> {
-    /// An entity past the end is in no group.
-    pub group_of: &'a [u8],
-    pub groups: Vec<(String, Ink)>,
-    /// Entities with fewer events are faint.
-    pub rare_below: u32,
-}
-
-impl<'a> Colouring<'a> {
-    pub fn plain() -> Self {
-        Self { group_of: &[], groups: Vec::new(), rare_below: RARE_BELOW }
-    }
-
-    pub fn by_cluster(clusters: &'a Clusters, names: Vec<String>) -> Self {
-        let groups = names.into_iter().zip((0..).map(Ink::Cluster)).collect();
-        Self { group_of: &clusters.of_entity, groups, rare_below: clusters.rare_below }
-    }
-
-    pub fn legend(&self) -> Vec<(String, Paint)> {
-        self.groups.iter().map(|(name, ink)| (name.clone(), Paint::from(*ink))).collect()
-    }
-}
-
 /// A dot's area follows its events, down to a size that can still be seen. `order` has the busiest first.
 pub(crate) fn dot_radius(mode: &Mode, order: &[u32], entity: u32) -> f32 {
-    let share = mode.counts[entity as usize] as f32 / mode.counts[order[0] as usize] as f32;
-    let [least, most]: [f32; 2] = if order.len() > CROWD { [1.1, 9.0] } else { [2.6, 15.0] };
+    radius(mode.counts[entity as usize] as f32 / mode.counts[order[0] as usize] as f32, order.len())
+}
+
+fn radius(share: f32, entities: usize) -> f32 {
+    let [least, most]: [f32; 2] = if entities > CROWD { [1.1, 9.0] } else { [2.6, 15.0] };
     (least * least + share * most * most).sqrt()
 }
 
@@ -67,7 +44,9 @@ pub(crate) struct MapLook<'a> {
     pub mode: &'a Mode,
     /// Busiest first.
     pub order: &'a [u32],
-    pub colouring: &'a Colouring<'a>,
+    pub colouring: &'a Colouring,
+    /// Each entity's area as a share of the largest, where that is not to follow its events.
+    pub areas: Option<&'a [f32]>,
     /// Whether each entity is selected, if some are. The rest are dimmed.
     pub lit: Option<&'a [bool]>,
 }
@@ -94,6 +73,7 @@ impl MapLook<'_> {
             Plane::PrincipalComponents(share) => {
                 format!("First two principal components, with {} of the variance", text::percent(share))
             }
+            Plane::Ground => "On the ground, with north at the top".into(),
             _ => String::new(),
         };
         let x = Axis::new(caption, Scale::Hidden);
@@ -101,7 +81,11 @@ impl MapLook<'_> {
     }
 
     pub fn radius(&self, entity: u32) -> f32 {
-        dot_radius(self.mode, self.order, entity)
+        match self.areas {
+            // Many entities may be near the top of another measure, where few are of the events.
+            Some(areas) => radius(0.5 * areas[entity as usize], self.order.len()),
+            None => dot_radius(self.mode, self.order, entity),
+        }
     }
 
     pub fn ink(&self, entity: u32) -> Ink {

@@ -4,6 +4,7 @@
 //! shapes, [`Figure::svg`] writes them, and a PNG is that SVG rasterised.
 
 pub(crate) mod changes;
+pub(crate) mod colouring;
 mod frame;
 mod labels;
 mod map;
@@ -19,8 +20,9 @@ mod training;
 
 use std::sync::Arc;
 
+pub(crate) use colouring::Colouring;
 pub(crate) use frame::{Bounds, Frame};
-pub(crate) use map::{Colouring, MapLook, dot_radius, map};
+pub(crate) use map::{MapLook, dot_radius, map};
 pub(crate) use palette::{Colour, Ink, Paint, Palette};
 pub(crate) use profile::{WeekOf, hours, meetings, trend, week};
 pub(crate) use scene::{Anchor, Disc, Shape};

@@ -21,6 +21,10 @@ pub(crate) enum Ink {
     Warning,
     Danger,
     Cluster(usize),
+    /// An entity that has no value.
+    Absent,
+    /// From the least of some values (0) to the most (1), each of which must stand out from the surface.
+    Ramp(f32),
     /// From nothing (0) to most (1).
     Heat(f32),
     /// From much less than usual (−1) to much more (1).
@@ -71,6 +75,10 @@ const CLUSTERS: [[u32; 2]; 15] = [
     [0x6c3f36, 0xab481b],
 ];
 
+/// After viridis, with the most standing out most: darkest on light, and lightest on dark.
+const RAMP: [[u32; 2]; 5] =
+    [[0xc2d42a, 0x6a4fa8], [0x5ec962, 0x3f76b5], [0x21918c, 0x25a5a0], [0x3b528b, 0x6ece58], [0x440154, 0xfde725]];
+
 impl Palette {
     pub fn colour(self, paint: impl Into<Paint>) -> Colour {
         let Paint { ink, opacity } = paint.into();
@@ -91,6 +99,8 @@ impl Palette {
             Ink::Warning => [0x9a6200, 0xe8b544],
             Ink::Danger => [0xc2362f, 0xff7f76],
             Ink::Cluster(cluster) => CLUSTERS[cluster % CLUSTERS.len()],
+            Ink::Absent => [0xc4c9d1, 0x484d57],
+            Ink::Ramp(level) => RAMP[(level.clamp(0.0, 1.0) * (RAMP.len() - 1) as f32).round() as usize],
             Ink::Heat(level) => return self.tint(Ink::Accent, level),
             Ink::Contrast(level) => return self.tint(if level < 0.0 { Ink::Accent } else { Ink::Warm }, level.abs()),
         };

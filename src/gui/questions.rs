@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::job::Same;
 use super::results::Question;
+use crate::analysis::attributes::{Agreement, Attribute, Places, Values};
 use crate::analysis::changes::Changes;
 use crate::analysis::checks::Checks;
 use crate::analysis::clusters::Clusters;
@@ -11,6 +12,7 @@ use crate::analysis::contrast::{Contrast, Part};
 use crate::analysis::daily;
 use crate::analysis::follow_ups::FollowUps;
 use crate::analysis::forecast::Forecast;
+use crate::analysis::map::Map;
 use crate::analysis::profile::{Excess, Partner, Profile, meetings, standouts};
 use crate::analysis::timeline::{Origin, Series};
 use crate::analysis::unusual::UnusualTimes;
@@ -104,4 +106,19 @@ question! {
 question! {
     ChangesOf { fit: Same<Fit> } -> Changes
     = |progress| Changes::find(&fit.0, &Selection::all(fit.0.log.modes.len()), progress)
+}
+
+question! {
+    ValuesOf { fit: Same<Fit>, mode: usize, attribute: Attribute } -> Values
+    = |progress| attribute.values(&fit.0, mode, progress)
+}
+
+question! {
+    GroundOf { log: Same<EventLog>, mode: usize, map: Same<Map> } -> Option<Arc<Map>>
+    = |_progress| Ok(Places::find(&log.0, mode).map(|places| Arc::new(map.0.on_the_ground(&places.points))))
+}
+
+question! {
+    AgreementsOf { log: Same<EventLog>, mode: usize, clusters: Same<Clusters> } -> Vec<Agreement>
+    = |_progress| Ok(Agreement::all(&log.0, mode, &clusters.0))
 }

@@ -13,6 +13,8 @@ pub(crate) struct Data {
     pub report: Report,
     pub options: ReadOptions,
     pub rosters: Vec<Roster>,
+    /// For each kept column.
+    pub is_numeric: Vec<bool>,
 }
 
 /// One mode's entities.
@@ -38,7 +40,8 @@ impl Data {
             let folded = mode.labels.iter().map(|label| label.to_lowercase()).collect();
             Roster { order: busiest_first(&mode.counts), folded, busiest_entry }
         });
-        Arc::new(Self { rosters: rosters.collect(), log, report, options })
+        let is_numeric = log.kept.columns.iter().map(|column| column.numbers().is_some()).collect();
+        Arc::new(Self { rosters: rosters.collect(), is_numeric, log, report, options })
     }
 
     pub fn of(dataset: Dataset) -> Arc<Self> {

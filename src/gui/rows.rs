@@ -8,7 +8,7 @@ use super::results::Question;
 use super::table::{Sort, pasted};
 use crate::analysis::events::{Attribution, Attributor};
 use crate::error::{Error, Result};
-use crate::events::{EventLog, Selection, Time};
+use crate::events::{EventLog, KeptColumn, Selection, Time};
 use crate::progress::Progress;
 use crate::project::{Cell, RowWriter, write_atomically_with};
 use crate::train::Fit;
@@ -43,6 +43,8 @@ pub(crate) struct ListedEvent {
 pub(crate) enum Field {
     Time,
     Mode(usize),
+    Kept(usize),
+    File,
     Line,
     FollowUp,
     Parent,
@@ -55,6 +57,8 @@ impl Field {
         [Self::Time]
             .into_iter()
             .chain(modes)
+            .chain((0..log.kept.columns.len()).map(Self::Kept))
+            .chain(log.kept.file.as_ref().map(|_| Self::File))
             .chain([Self::Line, Self::FollowUp, Self::Parent, Self::Surprise])
             .collect()
     }
@@ -64,6 +68,8 @@ impl Field {
         match self {
             Self::Time => "time",
             Self::Mode(mode) => &log.modes[mode].name,
+            Self::Kept(column) => &log.kept.columns[column].name,
+            Self::File => KeptColumn::FILE,
             Self::Line => "line",
             Self::FollowUp => "followup_chance",
             Self::Parent => "parent_line",
@@ -77,6 +83,8 @@ impl Field {
         match (self, row.judged) {
             (Self::Time, _) => Cell::Time(Time::new(log.clock, log.times[event])),
             (Self::Mode(mode), _) => Cell::Text(&log.modes[mode].labels[log.entities(event)[mode] as usize]),
+            (Self::Kept(column), _) => Cell::Text(log.kept.columns[column].text(event)),
+            (Self::File, _) => log.kept.file.as_ref().map_or(Cell::Blank, |file| Cell::Text(file.text(event))),
             (Self::Line, _) => Cell::Count(log.lines[event] as usize),
             (_, None) => Cell::Blank,
             (Self::FollowUp, Some((_, account))) => rounded(account.followup_chance),
@@ -133,7 +141,17 @@ impl Rows {
     /// Text runs upwards and figures downwards, as a table's arrows say.
     pub fn order(&self, sort: Sort) -> Arc<[u32]> {
         let field = Field::all(&self.log).get(sort.column).copied().unwrap_or(Field::Time);
-        let key = |row: &ListedEvent| match field.cell(&self.log, row) {
+        let numbers = match field {
+            Field::Kept(column) => {
+                self.log.kept.columns[column].numbers().map(|all| (all, &self.log.kept.columns[column].ids))
+            }
+            _ => None,
+        };
+        let cell = |row: &ListedEvent| match &numbers {
+            Some((numbers, ids)) => numbers[ids[row.event as usize] as usize].map_or(Cell::Blank, Cell::Number),
+            None => field.cell(&self.log, row),
+        };
+        let key = |row: &ListedEvent| match cell(row) {
             Cell::Text(text) => (0.0, text.to_lowercase()),
             Cell::Count(count) => (-(count as f64), String::new()),
             Cell::Number(number) => (-number, String::new()),

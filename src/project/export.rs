@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{Format, Project, write_atomically, write_atomically_with};
+use crate::analysis::attributes::Places;
 use crate::analysis::changes::{self, Changes};
 use crate::analysis::timeline::{Series, whole_period};
 use crate::error::{Error, Result};
@@ -27,6 +28,8 @@ pub(super) struct Gallery {
 
 pub(super) struct ModeFigures {
     pub map: Option<Figure>,
+    /// The same clusters at their latitudes and longitudes.
+    pub ground: Option<Figure>,
     pub bic: Option<Figure>,
 }
 
@@ -67,10 +70,11 @@ impl Gallery {
             let map = &project.maps[index];
             let clusters = project.clusters[index].as_ref();
             let has_map = map.rank() > 0 && map.entities() > 1;
+            let map = has_map.then(|| crate::analysis::map::Map::new(map.clone(), &mode.counts, None));
+            let ground = map.as_ref().and_then(|map| Some(map.on_the_ground(&Places::find(log, index)?.points)));
             ModeFigures {
-                map: has_map.then(|| {
-                    figure::map(mode, &crate::analysis::map::Map::new(map.clone(), &mode.counts, None), clusters)
-                }),
+                map: map.map(|map| figure::map(mode, &map, clusters)),
+                ground: ground.map(|map| figure::map(mode, &map, clusters)),
                 bic: clusters.map(figure::bic),
             }
         });
@@ -131,6 +135,7 @@ impl Project {
             // A column's name can hold anything, and two can differ only in what a file name cannot.
             let safe: String = mode.name.chars().take(40).map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
             figures.map.iter().try_for_each(|map| draw(&format!("map-{number}-{safe}"), map, MAP_SIZE))?;
+            figures.ground.iter().try_for_each(|map| draw(&format!("ground-{number}-{safe}"), map, MAP_SIZE))?;
             figures.bic.iter().try_for_each(|bic| draw(&format!("bic-{number}-{safe}"), bic, PLOT_SIZE))?;
         }
         progress.report(0.5)?;

@@ -1,5 +1,6 @@
 //! What a log is, and its handful of findings as sentences. The window and the report both open with it.
 
+use crate::analysis::attributes::Agreement;
 use crate::analysis::changes::{ChangeKind, Changes};
 use crate::analysis::clusters::{Cluster, Clusters};
 use crate::analysis::follow_ups::FollowUps;
@@ -21,6 +22,8 @@ pub(crate) enum Evidence {
     Rhythm,
     /// The map of a mode.
     Groups(usize),
+    /// The same, beside the kept column that its clusters agree with.
+    Agreement(usize),
     FollowUps,
     /// A mode's pairs, and the first entity of one.
     Pair(usize, u32),
@@ -34,7 +37,7 @@ impl Evidence {
             Self::Change(_) => "Changes",
             Self::Effect => "Effects",
             Self::Rhythm => "Rhythm",
-            Self::Groups(_) => "Groups",
+            Self::Groups(_) | Self::Agreement(_) => "Groups",
             Self::FollowUps | Self::Pair(..) => "Follow-ups",
             Self::Unusual(_) => "Unusual",
             Self::Fit => "Trust",
@@ -54,6 +57,8 @@ pub(crate) struct Sources<'a> {
     pub changes: Option<&'a Changes>,
     /// Each clustered mode in the user's order, with the names that the user gave its clusters.
     pub clusters: Vec<(usize, &'a Clusters, Vec<Option<&'a str>>)>,
+    /// Modes, each with the kept column that its clusters agree with most.
+    pub agreements: Vec<(usize, Agreement)>,
     pub rhythm: Option<&'a str>,
     pub follow_ups: Option<&'a FollowUps>,
     pub unusual: &'a [UnusualTimes],
@@ -91,6 +96,7 @@ impl Sources<'_> {
         all.extend(self.changes());
         all.extend(self.unusual());
         all.extend(self.groups());
+        all.extend(self.agreements.iter().map(|(mode, found)| (found.summary.clone(), Evidence::Agreement(*mode))));
         all.extend(self.follow_ups());
         all.extend(self.rhythm.map(|rhythm| (rhythm.into(), Evidence::Rhythm)));
         all.push((self.fit.verdict(), Evidence::Fit));

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use serde::Serialize;
 
 use super::Project;
+use crate::analysis::attributes::Agreement;
 use crate::analysis::changes::Effect;
 use crate::analysis::follow_ups::{self, DISTINCT_DELAYS, LEAST_SHARE};
 use crate::analysis::map::busiest_first;
@@ -74,6 +75,8 @@ pub struct ModeSummary {
     pub k: usize,
     /// Whether the clusters describe the map better than a single group does.
     pub clear_groups: bool,
+    /// The kept columns that the clusters agree with, the closest first.
+    pub agrees_with: Vec<Agreement>,
     /// The entities that the model knows, busiest first.
     pub entities: Vec<EntitySummary>,
 }
@@ -135,6 +138,10 @@ impl Project {
         busiest_first(&self.fit.log.modes[mode].counts[..self.maps[mode].entities()]).into_iter().map(|id| id as usize)
     }
 
+    pub(super) fn agreements(&self, mode: usize) -> Vec<Agreement> {
+        self.clusters[mode].iter().flat_map(|clusters| Agreement::all(&self.fit.log, mode, clusters)).collect()
+    }
+
     fn mode_summary(&self, index: usize) -> ModeSummary {
         let (mode, clusters) = (&self.fit.log.modes[index], self.clusters[index].as_ref());
         let entity = |entity: usize| EntitySummary {
@@ -149,6 +156,7 @@ impl Project {
             name: mode.name.clone(),
             k: clusters.map_or(1, |clusters| clusters.k()),
             clear_groups: clusters.is_some_and(|clusters| !clusters.no_clear_groups),
+            agrees_with: self.agreements(index),
             entities: self.busiest_first(index).map(entity).collect(),
         }
     }
@@ -244,6 +252,7 @@ impl Project {
         self.facts().iter().for_each(|(caption, fact)| _ = writeln!(out, "  {caption:<12} {fact}"));
         for (index, mode) in self.fit.log.displayed_modes() {
             _ = writeln!(out, "\n{}: {}", mode.name, self.cluster_headline(index));
+            self.agreements(index).iter().for_each(|agreement| _ = writeln!(out, "  {}", agreement.summary));
             let Some(clusters) = &self.clusters[index] else { continue };
             for (number, group) in clusters.groups.iter().enumerate() {
                 let (events, members) = (text::count(group.events), text::counted(group.members.len(), "member"));

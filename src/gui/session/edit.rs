@@ -1,6 +1,6 @@
 //! What the user can do to a session.
 
-use super::{Choice, MAX_PINS, Reveal, Session};
+use super::{Choice, Look, MAX_PINS, Reveal, Session};
 use crate::gui::amendment::Amendment;
 use crate::gui::job::Job;
 use crate::gui::training::{Order, Stage, Start, Trained};
@@ -27,6 +27,7 @@ pub(crate) enum Edit {
 
     Reveal(Reveal),
     ShowMode(usize),
+    Look(Look),
     /// Adds entities of the shown mode to the selection, or removes them if all are in it.
     Toggle(Vec<u32>),
     Pin,
@@ -68,6 +69,7 @@ impl Session {
             Edit::ShowMode(twin) if self.log().twin_mode(mode) == Some(twin) => {
                 self.select(twin, self.in_twin(mode, &self.focus.selected, twin));
             }
+            Edit::Look(look) => self.focus.look = look,
             Edit::TestStability => self.test_stability(),
             Edit::CancelStabilityTest => self.stability_test = None,
             Edit::ChooseK(k) if self.may_annotate() => self.choose_k(k),
@@ -140,12 +142,13 @@ impl Session {
     }
 
     fn reveal(&mut self, reveal: Reveal) {
-        let Reveal { tab, selected, entry, span } = reveal;
+        let Reveal { tab, selected, entry, look, span } = reveal;
         let chosen = entry.iter().flat_map(|entry| entry.iter().enumerate());
         if !selected.iter().map(|(mode, choice)| (*mode, choice)).chain(chosen).all(|(k, one)| self.exists(k, one)) {
             return;
         }
         self.focus.tab = tab.unwrap_or(self.focus.tab);
+        self.focus.look = look.unwrap_or(self.focus.look);
         if let Some((mode, choice)) = selected {
             self.select(mode, choice);
         }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
+use super::Look;
 use crate::events::{EventLog, Mode};
 
 /// Some entities of one mode.
@@ -62,6 +63,7 @@ pub(crate) struct Focus {
     /// The mode that the map and the clusters show, and that `selected` is of.
     pub mode: usize,
     pub selected: Choice,
+    pub look: Look,
     /// What the timeline and the list of events show.
     pub entry: Entry,
     pub pins: Vec<Entry>,
@@ -84,6 +86,7 @@ pub(crate) struct Reveal {
     /// A choice to select, with its mode. Unless `entry` is given, the timeline shows all its events.
     pub selected: Option<(usize, Choice)>,
     pub entry: Option<Entry>,
+    pub look: Option<Look>,
     /// Is marked on the timeline, with some time around it.
     pub span: Option<[f64; 2]>,
 }
@@ -111,6 +114,7 @@ impl Focus {
             tab: Tab::default(),
             mode: first.map_or(0, |(index, _)| index),
             selected: Choice::All,
+            look: Look::default(),
             entry: vec![Choice::All; log.modes.len()],
             pins: Vec::new(),
             held: None,

@@ -7,6 +7,7 @@ mod annotations;
 mod edit;
 mod focus;
 mod history;
+mod look;
 mod selected;
 
 use std::path::PathBuf;
@@ -19,6 +20,7 @@ pub(crate) use self::edit::{Edit, STABILITY_FITS};
 use self::focus::same_labels;
 pub(crate) use self::focus::{Choice, Entry, Focus, Reveal, Tab};
 use self::history::History;
+pub(crate) use self::look::{Look, Placement};
 use super::job::Job;
 use super::results::Results;
 use super::roster::Data;

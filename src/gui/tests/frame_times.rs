@@ -1,14 +1,15 @@
 //! Measures the window on a log of one's own. It prints, and never judges. Frames are timed by
 //! the wall clock, so run it on an idle machine.
 //!
-//!     EVENTLENS_LOG=big.csv cargo test --release frame_times -- --ignored --nocapture
+//!     EVENTLENS_LOG=big.csv cargo test --release on_a_log -- --ignored --nocapture
+//!     cargo test --release on_a_crowded_map -- --ignored --nocapture
 
 use eframe::egui::{Context, Event, MouseWheelUnit, PointerButton, RawInput, Rect, TouchPhase, vec2};
 
 use super::*;
 use crate::gui::opening::Next;
 use crate::gui::plot;
-use crate::gui::session::Choice;
+use crate::gui::session::{Choice, Tab};
 use crate::gui::training::{Order, Stage};
 use crate::math::stats::quantile;
 
@@ -24,6 +25,10 @@ struct Bench {
 }
 
 impl Bench {
+    fn new() -> Self {
+        Self { app: App::new(&Context::default(), None), began: Instant::now(), milliseconds: Vec::new() }
+    }
+
     fn frame(&mut self, events: Vec<Event>) {
         use eframe::App as _;
         let ctx = self.app.ctx.clone();
@@ -95,9 +100,9 @@ fn stage(app: &App) -> Option<Stage> {
 
 #[test]
 #[ignore = "measures speed on the log named by EVENTLENS_LOG"]
-fn frame_times() {
+fn on_a_log() {
     let log = std::env::var_os("EVENTLENS_LOG").map_or_else(flights, PathBuf::from);
-    let mut bench = Bench { app: App::new(&Context::default(), None), began: Instant::now(), milliseconds: Vec::new() };
+    let mut bench = Bench::new();
     bench.app.apply(Action::Open(log));
     bench.until(|app| app.opening.as_ref().is_some_and(|opening| opening.outcome.is_some()));
     let log = bench
@@ -141,6 +146,32 @@ fn frame_times() {
 
     bench.until(|app| app.views.timeline.frame.is_some());
     bench.zoom_and_pan("timeline", plot::area(&bench.app.views.timeline.frame.unwrap()).center());
-    bench.app.apply(Reveal::choice(mode, Choice::Cluster(0)).into());
+    bench.app.apply(Reveal { tab: Some(Tab::Map), ..Reveal::choice(mode, Choice::Cluster(0)) }.into());
+    bench.until(|app| app.views.map.frame.is_some());
     bench.zoom_and_pan("map", plot::area(&bench.app.views.map.frame.unwrap()).center());
+}
+
+#[test]
+#[ignore = "measures speed"]
+fn on_a_crowded_map() {
+    const PEOPLE: u32 = 200_000;
+    let events = std::cell::Cell::new(0);
+    let csv = jobs::made_up("person,page", 0..60, 10_000, |_, [a, b]| {
+        let turn = events.replace(events.get() + 1);
+        let person = if turn % 3 == 0 { a * b / 200 } else { turn / 3 * 2 + turn % 3 - 1 } % PEOPLE;
+        Some(format!("P{person},page {}", person % 5 * 4 + b % 8))
+    });
+    let folder = tempfile::tempdir().unwrap();
+    let [log, saved] = ["log.csv", "log.eventlens"].map(|name| folder.path().join(name));
+    std::fs::write(&log, csv).unwrap();
+    let options = ReadOptions { modes: vec!["person".into(), "page".into()], ..ReadOptions::default() };
+    Project::fit(log, &options, &quick()).unwrap().save(&saved).unwrap();
+    let mut bench = Bench::new();
+    bench.app.apply(Action::Open(saved));
+    bench.until(|app| app.session.is_some());
+    bench.app.apply(Reveal::tab(Tab::Map).into());
+    bench.until(|app| app.views.map.frame.is_some());
+    println!("{} points on the map", bench.app.session.as_ref().unwrap().map().unwrap().points.len());
+    bench.zoom_and_pan("map", plot::area(&bench.app.views.map.frame.unwrap()).center());
+    bench.zoom_and_pan("timeline", plot::area(&bench.app.views.timeline.frame.unwrap()).center());
 }

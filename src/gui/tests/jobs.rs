@@ -51,7 +51,7 @@ impl Window {
         self.settle();
     }
 
-    fn selected_labels(&self) -> Vec<&str> {
+    pub(super) fn selected_labels(&self) -> Vec<&str> {
         let session = self.session();
         let members = session.members(session.focus.mode, &session.focus.selected).iter();
         let mut labels: Vec<_> = members.map(|&entity| session.shown_mode().labels[entity as usize].as_str()).collect();
@@ -60,7 +60,7 @@ impl Window {
     }
 
     /// The command line must make the events that the window now has.
-    fn assert_options_make_the_log(&self) {
+    pub(super) fn assert_options_make_the_log(&self) {
         let again = crate::read_log(self.path("log.csv"), &self.session().data.options).unwrap();
         let log = self.session().log();
         assert_eq!((&again.times, &again.entry), (&log.times, &log.entry));

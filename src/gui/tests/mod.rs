@@ -1,9 +1,11 @@
 //! The window, driven as a user drives it, with no display.
 
+mod changes;
 mod exploring;
 mod files;
 mod frame_times;
 mod jobs;
+mod kept;
 mod questions;
 mod state;
 mod steadiness;
@@ -168,7 +170,7 @@ impl Window {
 
     /// Where an entity is on screen.
     fn dot(&self, entity: u32) -> Pos2 {
-        self.app().views.map.frame.unwrap().place(self.session().map().unwrap().place(entity).unwrap()).into()
+        self.app().views.map.frame.unwrap().place(self.session().placed_map().unwrap().place(entity).unwrap()).into()
     }
 
     fn train_quickly(&mut self) {

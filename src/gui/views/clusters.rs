@@ -35,6 +35,7 @@ pub(super) fn show(ui: &mut Ui, session: &Session, actions: &mut Actions) {
     if clusters.no_clear_groups {
         widgets::note(ui, "No clear groups: one cloud fits this map best, so these are only slices of it.");
     }
+    agreement(ui, session, actions);
     let is_tall = ui.available_height() > 800.0;
     let rows = if is_tall { 8.5 } else { 5.5 };
     ScrollArea::vertical().id_salt("clusters").max_height(rows * ROW_HEIGHT).min_scrolled_height(0.0).show(ui, |ui| {
@@ -43,6 +44,22 @@ pub(super) fn show(ui: &mut Ui, session: &Session, actions: &mut Actions) {
     });
     bic(ui, clusters, if is_tall { 104.0 } else { 80.0 }, is_free, actions);
     stability(ui, session, clusters, actions);
+}
+
+/// The kept column that the clusters agree with most.
+fn agreement(ui: &mut Ui, session: &Session, actions: &mut Actions) {
+    let mode = session.focus.mode;
+    let Some(found) = session.agreements(mode).filter(|_| !session.log().kept.columns.is_empty()) else { return };
+    let Some(closest) = found.first() else {
+        widgets::note(ui, "No kept column clearly agrees with them.");
+        return;
+    };
+    let name = text::shortened(&closest.columns.join(" and "), 28);
+    let link = ui.link(RichText::new(format!("They agree with {name} ({})", text::percent(closest.share))).size(12.0));
+    let all: Vec<&str> = found.iter().map(|agreement| agreement.summary.as_str()).collect();
+    if link.on_hover_text(all.join("\n\n")).clicked() {
+        actions.push(Edit::Look(session.look_for(closest)));
+    }
 }
 
 fn k_menu(ui: &mut Ui, clusters: &Clusters, actions: &mut Actions) {

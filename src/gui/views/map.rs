@@ -7,13 +7,13 @@ use eframe::egui::{
 };
 
 use super::map_cards::{self, Search};
-use crate::analysis::clusters::Clusters;
+use super::map_look::{self, Encoding};
 use crate::analysis::map::Map;
 use crate::figure::{Bounds, Colouring, Dot, Figure, Frame, Ink, MapLook, Mark, Palette, Point, Shape};
 use crate::gui::action::Actions;
 use crate::gui::job::{Cached, Same};
 use crate::gui::plot::{self, Canvas, Shown};
-use crate::gui::session::{Choice, Edit, Reveal, Session};
+use crate::gui::session::{Choice, Edit, Placement, Reveal, Session};
 use crate::gui::{paint, theme, widgets};
 
 const NEIGHBOURS: usize = 6;
@@ -26,7 +26,7 @@ const MOST_MARKED: usize = 5;
 const MOST_MOVING: usize = 20_000;
 
 /// All that the dots depend on.
-type Subject = (Same<Map>, Option<Same<Clusters>>, Choice);
+type Subject = (Same<Map>, Encoding, Choice);
 
 /// What is drawn of a subject, wherever the camera is.
 struct Content {
@@ -58,14 +58,16 @@ pub(crate) struct MapView {
     pub frame: Option<Frame>,
     /// `None` shows every entity.
     camera: Option<Bounds>,
-    /// The mode that the camera looks at, and whether it is being trained.
-    scene: (usize, bool),
+    /// The mode that the camera looks at, its layout, and whether it is being trained.
+    scene: (usize, Placement, bool),
     flight: Option<Flight>,
     /// The entity that was last selected, which the camera has had its chance to follow.
     followed: Option<u32>,
     has_lasso_tool: bool,
     lasso: Option<Vec<Point>>,
     search: Search,
+    /// The colours, and the areas unless they follow the events.
+    style: Cached<(usize, Encoding), Arc<(Colouring, Option<Vec<f32>>)>>,
     content: Cached<Subject, Arc<Content>>,
     picture: Cached<(Subject, Frame, Palette), Picture>,
     hovered: Cached<(Same<Map>, Frame, Pos2), Option<u32>>,
@@ -79,11 +81,14 @@ impl MapView {
 
     /// The `arrows`, in the units of the map's points, are drawn over the dots and under their names.
     pub fn show(&mut self, ui: &mut Ui, session: &Session, arrows: Vec<Mark>, actions: &mut Actions) {
-        if std::mem::replace(&mut self.scene, (session.focus.mode, session.run.is_some())) != self.scene {
+        if std::mem::replace(&mut self.scene, (session.focus.mode, session.focus.look.placement, session.run.is_some()))
+            != self.scene
+        {
             self.reset();
         }
         let found = self.toolbar(ui, session, actions) || self.close_up_with.is_some();
-        let Some(map) = session.map().filter(|map| !map.points.is_empty()) else {
+        let placed = session.placed_map();
+        let Some(map) = placed.as_ref().filter(|map| !map.points.is_empty()) else {
             self.frame = None;
             return widgets::placeholder(
                 ui,
@@ -97,13 +102,16 @@ impl MapView {
         let mode = session.shown_mode();
         let order = &session.data.rosters[session.focus.mode].order;
         let order = if session.run.is_some() { &order[..order.len().min(MOST_MOVING)] } else { order };
-        let clusters = session.clusters(session.focus.mode);
-        let colouring = clusters.map_or_else(Colouring::plain, |clusters| {
-            Colouring::by_cluster(clusters, session.cluster_names(session.focus.mode))
-        });
-        let plain = MapLook { map, mode, order, colouring: &colouring, lit: None };
-        let subject = (Same::of(map), clusters.map(Same::of), session.focus.selected.clone());
-        let content = self.content.get(subject.clone(), || Arc::new(Content::new(session, &plain))).clone();
+        let encoding = Encoding::of(session);
+        let style = || Arc::new((encoding.colouring(session), encoding.areas()));
+        let style = self.style.get((session.focus.mode, encoding.clone()), style).clone();
+        let (colouring, areas) = &*style;
+        let plain = MapLook { map, mode, order, colouring, areas: areas.as_deref(), lit: None };
+        let subject = (Same::of(map), encoding, session.focus.selected.clone());
+        let content = self
+            .content
+            .get(subject.clone(), || Arc::new(Content::new(session, &plain, subject.1.needs_legend())))
+            .clone();
         let look = MapLook { lit: content.lit.as_deref(), ..plain };
 
         let mut figure = content.blank.clone();
@@ -176,6 +184,7 @@ impl MapView {
             }
         };
         widgets::split_row(ui, tools, |ui| super::mode_switch(ui, session, actions));
+        ui.horizontal_wrapped(|ui| map_look::menus(ui, session, actions));
         found.into_iter().for_each(|(mode, entity)| actions.push(Reveal::choice(mode, Choice::one(entity))));
         found.is_none() && self.search.take_found(session.focus.selected.single())
     }
@@ -274,7 +283,7 @@ impl MapView {
 }
 
 impl Content {
-    fn new(session: &Session, look: &MapLook) -> Self {
+    fn new(session: &Session, look: &MapLook, has_legend: bool) -> Self {
         // A rare entity's place says little, so it makes a poor neighbour.
         let placed = look.order.iter().copied().take_while(|&entity| !look.is_rare(entity));
         let neighbours = session
@@ -292,7 +301,8 @@ impl Content {
                 .for_each(|&entity| lit[entity as usize] = true);
             lit
         });
-        Self { blank: look.blank(), dots: MapLook { lit: lit.as_deref(), ..*look }.dots(), lit, neighbours }
+        let blank = Figure { legend: if has_legend { look.colouring.legend() } else { Vec::new() }, ..look.blank() };
+        Self { blank, dots: MapLook { lit: lit.as_deref(), ..*look }.dots(), lit, neighbours }
     }
 }
 

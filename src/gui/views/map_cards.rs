@@ -103,7 +103,10 @@ fn facts(ui: &mut Ui, session: &Session, look: &MapLook, entity: u32) {
     let events = look.mode.counts[entity as usize] as usize;
     let share = text::percent(events as f64 / session.log().event_count() as f64);
     widgets::note(ui, format!("{}, {share} of all", text::counted(events, "event")));
-    if look.map.place(entity).is_none() {
+    super::map_look::facts(session, entity).into_iter().for_each(|fact| _ = widgets::note(ui, fact));
+    if look.map.place(entity).is_none() && (entity as usize) < look.map.points.len() {
+        widgets::note(ui, "Its place on the ground is not known.");
+    } else if look.map.place(entity).is_none() {
         widgets::note(ui, "It first appears after the training period, so this model has no place for it.");
     } else if look.is_rare(entity) {
         widgets::note(ui, "Too few events to be placed with confidence.");

@@ -11,6 +11,7 @@ mod import_context;
 mod import_options;
 mod map;
 mod map_cards;
+mod map_look;
 mod marked;
 mod members;
 mod pairings;

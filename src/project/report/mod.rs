@@ -57,6 +57,10 @@ impl Project {
                 page.aside("Entities that behave alike lie close together. Only distances matter, and a dot's area follows its events.");
                 page.figure(map, MAP_SIZE);
             }
+            if let Some(ground) = &pictures.ground {
+                page.figure(ground, MAP_SIZE);
+            }
+            self.agreements(index).iter().for_each(|agreement| page.paragraph(&agreement.summary));
             if let Some(clusters) = &self.clusters[index] {
                 self.cluster_table(&mut page, index, clusters, progress)?;
             }

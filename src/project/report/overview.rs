@@ -12,7 +12,7 @@ pub(super) fn anchor(evidence: Evidence) -> String {
     match evidence {
         Evidence::Change(_) => "changes".into(),
         Evidence::Effect => "effects".into(),
-        Evidence::Groups(mode) => format!("groups-{mode}"),
+        Evidence::Groups(mode) | Evidence::Agreement(mode) => format!("groups-{mode}"),
         Evidence::FollowUps | Evidence::Pair(..) => "follow-ups".into(),
         Evidence::Unusual(_) => "unusual".into(),
         Evidence::Rhythm | Evidence::Fit => "fit".into(),
@@ -30,6 +30,10 @@ pub(super) fn write(page: &mut Page, project: &Project, found: &Findings, change
         fit: &project.fit,
         changes,
         clusters: clusters.collect(),
+        agreements: log
+            .displayed_modes()
+            .filter_map(|(mode, _)| Some((mode, project.agreements(mode).into_iter().next()?)))
+            .collect(),
         rhythm: rhythm.as_deref(),
         follow_ups: Some(&found.follow_ups),
         unusual: &found.unusual,

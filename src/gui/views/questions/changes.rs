@@ -83,10 +83,10 @@ pub(in crate::gui::views) fn reveal(session: &Session, change: &Change) -> Revea
     let mode = modes.max_by_key(|&mode| of_mode(mode).count()).unwrap_or(session.focus.mode);
     let chosen = (0..session.log().modes.len()).filter(|&other| change.is_entry || other == mode);
     Reveal {
-        tab: None,
         selected: Some((mode, Choice::of(of_mode(mode)))),
         entry: Some(session.entry_of(chosen.map(|mode| (mode, Choice::of(of_mode(mode)))))),
         span: Some(span),
+        ..Reveal::default()
     }
 }
 

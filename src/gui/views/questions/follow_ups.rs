@@ -103,7 +103,7 @@ impl FollowUpsView {
 pub(crate) fn arrows(session: &Session) -> Vec<Mark> {
     let find = || {
         let entity = session.focus.selected.single()?;
-        let map = session.map()?;
+        let map = session.placed_map()?;
         let found = session.results.get(&FollowUpsOf { fit: Same::of(&session.project()?.fit) })?.ok()?;
         let pairs = found.modes.iter().filter(|mode| mode.index == session.focus.mode).flat_map(|mode| &mode.pairs);
         let order = &session.data.rosters[session.focus.mode].order;

@@ -69,8 +69,12 @@ fn findings(ui: &mut Ui, session: &Session, actions: &mut Actions) {
     let follow_ups = session.results.get(&FollowUpsOf { fit: fit.clone() });
     let changes = session.results.get(&ChangesOf { fit: fit.clone() });
     let unusual = session.results.get(&UnusualIn { fit, selection: all });
+    let agreements: Vec<_> = log.displayed_modes().map(|(mode, _)| Some((mode, session.agreements(mode)?))).collect();
+    let agreements: Option<Vec<_>> = agreements.into_iter().collect();
     // Sentences that came one by one would move under the pointer.
-    let (Some(rhythm), Some(follow_ups), Some(unusual), Some(changes)) = (rhythm, follow_ups, unusual, changes) else {
+    let (Some(rhythm), Some(follow_ups), Some(unusual), Some(changes), Some(agreements)) =
+        (rhythm, follow_ups, unusual, changes, agreements)
+    else {
         ui.weak("Looking for what stands out…");
         return;
     };
@@ -82,6 +86,7 @@ fn findings(ui: &mut Ui, session: &Session, actions: &mut Actions) {
         fit: &project.fit,
         changes: changes.as_deref().ok(),
         clusters: clusters.collect(),
+        agreements: agreements.iter().filter_map(|(mode, found)| Some((*mode, found.first()?.clone()))).collect(),
         rhythm: rhythm.as_deref().ok().and_then(Option::as_deref),
         follow_ups: follow_ups.as_deref().ok(),
         unusual: unusual.as_deref().map_or(&[], Vec::as_slice),
@@ -110,6 +115,10 @@ fn reveal(session: &Session, found: Option<&Changes>, evidence: Evidence) -> Rev
         Evidence::Effect => (Tab::Effects, everything),
         Evidence::Rhythm => (Tab::Compare, everything),
         Evidence::Groups(mode) => (Tab::Map, Reveal::choice(mode, Choice::All)),
+        Evidence::Agreement(mode) => {
+            let look = session.agreements(mode).and_then(|found| Some(session.look_for(found.first()?)));
+            (Tab::Map, Reveal { look, ..Reveal::choice(mode, Choice::All) })
+        }
         Evidence::FollowUps => (Tab::FollowUps, everything),
         Evidence::Pair(mode, first) => (Tab::FollowUps, Reveal::choice(mode, Choice::one(first))),
         Evidence::Unusual(span) => (Tab::Unusual, Reveal { span: Some(span), ..everything }),

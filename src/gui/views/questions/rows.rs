@@ -5,7 +5,7 @@ use std::sync::Arc;
 use eframe::egui::{Id, ScrollArea, Ui};
 
 use super::answer::wait_for;
-use crate::events::EventLog;
+
 use crate::gui::action::{Action, Actions};
 use crate::gui::files::Purpose;
 use crate::gui::job::{Derived, Same};
@@ -55,7 +55,7 @@ impl RowsView {
         });
         let log = session.log();
         let fields = Field::all(log);
-        let columns: Vec<_> = fields.iter().map(|&field| column(log, field).sortable()).collect();
+        let columns: Vec<_> = fields.iter().map(|&field| column(session, field).sortable()).collect();
         let row = |place: usize| &list.rows[order[place] as usize];
         let width = ui.available_width().max(LEAST_WIDTH * columns.len() as f32);
         ScrollArea::horizontal().auto_shrink(false).show(ui, |ui| {
@@ -68,10 +68,12 @@ impl RowsView {
     }
 }
 
-fn column(log: &EventLog, field: Field) -> Column<'_> {
+fn column(session: &Session, field: Field) -> Column<'_> {
+    let log = session.log();
     match field {
         Field::Time => Column::text("When").width(192.0),
-        Field::Mode(_) => Column::text(field.name(log)),
+        Field::Kept(column) if session.data.is_numeric[column] => Column::figure(field.name(log), 80.0),
+        Field::Mode(_) | Field::Kept(_) | Field::File => Column::text(field.name(log)),
         Field::Line => Column::figure("Line", 56.0).tooltip("Where it is in the file"),
         Field::FollowUp => {
             Column::figure("Follow-up", 64.0).tooltip("The chance that it followed up on an earlier event")

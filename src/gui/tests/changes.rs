@@ -1,0 +1,86 @@
+//! Changes and effects in the window.
+
+use super::jobs::made_up;
+use super::*;
+use crate::gui::session::Tab;
+use crate::model::testing::MONDAY;
+use crate::text::{self, DAY};
+use crate::train::Model;
+
+const STATIONS: [&str; 10] = ["Ash", "Birch", "Cedar", "Elm", "Fir", "Hazel", "Larch", "Maple", "Oak", "Pine"];
+
+fn delays(station: impl Fn(f64, &'static str) -> Option<&'static str>) -> String {
+    made_up("station,code", 0..140, 50, |day, [a, b]| {
+        Some(format!("{},C{}", station(day, STATIONS[a as usize % 10])?, b % 6))
+    })
+}
+
+#[test]
+fn find_which_stations_changed_and_read_the_rows() {
+    let csv = delays(|day, station| (day < 80.0 || !["Elm", "Oak"].contains(&station)).then_some(station));
+    let mut window = Window::trained_on(csv.clone());
+    window.follow(" stop, ");
+    assert_eq!((window.session().focus.tab, window.selected_labels()), (Tab::Changes, vec!["Elm", "Oak"]));
+    let [_, stop] = window.session().focus.marked.unwrap();
+    assert!((stop - MONDAY - 80.0 * DAY).abs() < DAY && window.shows("Levels over time"));
+    window.click("Read the rows");
+    let rows = csv.lines().filter(|row| row.contains("Elm") || row.contains("Oak")).count();
+    assert!(window.shows(&format!("{} in the marked span", text::counted(rows, "event"))), "{:?}", window.labels());
+
+    window.click("Change 1");
+    assert_eq!(window.session().focus.tab, Tab::Changes, "its flag on the timeline leads back");
+    window.fill("Filter the changes", "birch");
+    assert!(window.shows("No change has that"));
+    let folder = window.path("export");
+    window.session().project().unwrap().export_to(&folder).unwrap();
+    let strips = std::fs::read_to_string(folder.join("changes.svg")).unwrap();
+    assert!(strips.contains(">Elm<") && !strips.contains(">Birch<"));
+    assert!(std::fs::read_to_string(folder.join("report.html")).unwrap().contains(&strips));
+}
+
+#[test]
+fn a_rename_is_merged_and_a_gap_excluded_with_a_click_each() {
+    let mut window = Window::trained_on(delays(|day, station| match station {
+        _ if (30.0..36.0).contains(&day) => None,
+        "Elm" if day > 80.0 => Some("Elm Street"),
+        _ => Some(station),
+    }));
+    window.click("Changes");
+    window.click("Merge them, and refit");
+    assert!(!window.shows("renamed") && !window.session().log().modes[1].labels.contains(&"Elm".into()));
+    window.click("Exclude the gap, and refit");
+    let observed = window.session().log().context.observed_length([30.0, 36.0].map(|day| MONDAY + day * DAY));
+    assert!(observed < 0.1 * DAY && window.shows("No change stands out"), "{:?}", window.labels());
+    window.assert_options_make_the_log();
+}
+
+#[test]
+fn holidays_are_chosen_in_the_window_and_become_an_effect() {
+    let is_off = |day: f64| day as u32 % 19 == 5;
+    let mut window =
+        Window::trained_on(delays(|day, station| (!is_off(day) || day * 1e4 % 1.0 < 0.4).then_some(station)));
+    let date = |day: u32| crate::events::Clock::Calendar.iso(MONDAY + f64::from(day) * DAY)[..10].to_owned();
+    let days: String = (0..140).filter(|&day| is_off(day.into())).map(|day| date(day) + ",Strike\n").collect();
+    std::fs::write(window.path("days.csv"), format!("date,name\n{days}")).unwrap();
+    window.click("Changes");
+    window.click("Calendar and series");
+    window.click("Holidays…");
+    window.click("From a file…");
+    window.enter("Path", &window.path("days.csv").display().to_string());
+    assert!(window.shows("Effects on the rate"));
+    window.follow("Strike: 0.");
+    assert!(is_off((window.session().focus.marked.unwrap()[0] - MONDAY) / DAY));
+}
+
+#[test]
+fn a_model_that_finds_no_changes_offers_a_refit() {
+    let mut window = Window::new();
+    std::fs::write(window.path("log.csv"), delays(|_, station| Some(station))).unwrap();
+    let model = Model::ALL.into_iter().find(|&model| model != Model::Extended).unwrap();
+    let project = Project::fit(window.path("log.csv"), &ReadOptions::default(), &Settings { model, ..quick() });
+    project.unwrap().save(window.path("log.eventlens")).unwrap();
+    window.act(Action::Open(window.path("log.eventlens")));
+    window.follow("did not look for changes");
+    window.click("Refit to find them");
+    assert!(window.shows("No change stands out"), "{:?}", window.labels());
+}
