@@ -79,7 +79,7 @@ pub use note::{Note, NoteKind};
 
 pub use progress::Progress;
 pub use project::{
-    Dataset, EntitySummary, Event, Events, FollowUpSummary, Format, ModeSummary, Project, Query, Summary, Timeline,
-    TimelinePoint,
+    ClusterSummary, Dataset, EntitySummary, Event, Events, FollowUpSummary, Format, ModeSummary, Project, Query,
+    Summary, Timeline, TimelinePoint,
 };
 pub use train::{Holdout, Model, Settings};

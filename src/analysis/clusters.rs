@@ -7,6 +7,7 @@ use std::sync::Arc;
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
+use super::separation::Cloud;
 use super::stability::Stability;
 use crate::error::Result;
 use crate::events::Mode;
@@ -37,9 +38,9 @@ pub(crate) struct Cluster {
 pub(crate) struct Clusters {
     /// From k = 1. Lower is better.
     pub bic: Vec<(usize, f64)>,
-    /// BIC's choice from 2 on.
+    /// BIC's choice among the k whose clusters stand apart or, if there is none, from 2 on.
     pub best_k: usize,
-    /// Whether k = 1 beats that.
+    /// Whether there is none.
     pub no_clear_groups: bool,
     pub of_entity: Vec<u8>,
     /// By events, most first.
@@ -82,9 +83,18 @@ impl Clusters {
             (1..largest + 1).into_par_iter().with_max_len(1).filter_map(best_of).collect::<Result<_>>()?;
         let floor = variance_floor(&map, &placing);
         let bic: Vec<(usize, f64)> = (1..).zip(fits.iter().map(|fit| bic(fit, map.rank(), floor))).collect();
-        let (best_k, best) = bic[1..].iter().copied().min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or(bic[0]);
+        let variance =
+            |(point, r): (usize, usize)| map.deviations.as_ref().map_or(floor, |all| all[(placing[point], r)].powi(2));
+        let cloud = Cloud { variances: Array2::from_shape_fn(points.dim(), variance), points };
+        let mut by_bic = bic[1..].to_vec();
+        by_bic.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let if_clear = |&(k, _): &(usize, f64)| {
+            cloud.has_groups(&fits[k - 1].centres, progress).map(|is_clear| is_clear.then_some(k)).transpose()
+        };
+        let clear_k = by_bic.iter().take_while(|choice| choice.1 < bic[0].1).find_map(if_clear).transpose()?;
+        let best_k = clear_k.or(by_bic.first().map(|choice| choice.0)).unwrap_or(1);
         let mut clusters = Self {
-            no_clear_groups: bic[0].1 <= best,
+            no_clear_groups: clear_k.is_none(),
             bic,
             best_k,
             of_entity: Vec::new(),
@@ -219,6 +229,38 @@ mod tests {
     fn one_cloud_has_no_clear_groups_and_three_entities_are_not_clustered() {
         assert!(ring(1, &[50; 80], 0).unwrap().no_clear_groups);
         assert!(ring(3, &[50; 3], 0).is_none());
+    }
+
+    fn are_clear(places: Vec<[f64; 2]>, deviation: f64) -> bool {
+        let means = Array2::from(places);
+        let counts = vec![50; means.nrows()];
+        let map = Factors { deviations: Some(means.mapv(|_| deviation)), means };
+        !Clusters::new(Arc::new(map), &counts, &Progress::default()).unwrap().unwrap().no_clear_groups
+    }
+
+    #[test]
+    fn clouds_of_any_size_and_shape_are_seldom_called_clear() {
+        let shapes: [fn(f64, f64, f64) -> [f64; 2]; 5] = [
+            |x, y, _| [x, y],
+            |x, y, _| [x, 0.1 * y],
+            |_, y, even| [even, 0.01 * y],
+            |x, y, _| [x.exp(), y],
+            |x, y, even| [(3.0 * even).cos() + 0.05 * x, (3.0 * even).sin() + 0.05 * y],
+        ];
+        let mut rng = Seed::new(0).rng();
+        for (number, shape) in shapes.iter().enumerate() {
+            let mut place = || shape(normal(&mut rng), normal(&mut rng), rand::RngExt::random(&mut rng));
+            let sizes = [4, 5, 6, 8, 12, 20, 50, 200].repeat(10);
+            let clear = sizes.iter().filter(|&&n| are_clear((0..n).map(|_| place()).collect(), 0.01)).count();
+            println!("shape {number}: {clear} of {}", sizes.len());
+            assert!(20 * clear <= sizes.len(), "shape {number}: {clear}");
+        }
+    }
+
+    #[test]
+    fn groups_are_not_clear_where_their_members_could_be_anywhere() {
+        let places: Vec<_> = (0..40).map(|i| [f64::from(i % 2), 0.001 * f64::from(i)]).collect();
+        assert!(are_clear(places.clone(), 0.1) && !are_clear(places, 0.3));
     }
 
     #[test]

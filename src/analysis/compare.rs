@@ -73,7 +73,7 @@ pub(crate) fn compare(
     ranks.dedup();
     let pairs = models.iter().flat_map(|&model| ranks.iter().map(move |&rank| (model, rank)));
     let runs: Vec<Settings> = (pairs.filter(|&(model, rank)| rank > 0 || model == Model::Extended))
-        .map(|(model, rank)| Settings { model, rank, ..settings.clone() })
+        .map(|(model, rank)| Settings { model, rank, auto_rank: false, ..settings.clone() })
         .collect();
     runs.iter().try_for_each(|run| run.check(&log))?;
 

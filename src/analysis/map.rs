@@ -5,11 +5,17 @@ use std::sync::Arc;
 
 use faer::Mat;
 
+use super::layout::{Faithfulness, Landmarks};
+use crate::error::Result;
 use crate::math::linear::{Singular, best_rotation, product, squared_distance};
 use crate::model::Factors;
+use crate::progress::Progress;
+use crate::text;
 
 /// The radius, in standard deviations, of the ellipse that holds 90% of a normal on the plane.
 const NINETY_PERCENT: f64 = 2.146;
+/// A layout distorts distances, so it must keep this much more of the neighbours than a projection does.
+const LEAST_GAIN: f64 = 0.05;
 
 /// What a map's two axes are.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -22,13 +28,20 @@ pub(crate) enum Plane {
     FactorAndEvents,
     /// East and north. An entity whose place is not known has a point that is not finite.
     Ground,
+    /// A layout in which only who is next to whom has a meaning.
+    Neighbours,
+    /// Two of the factors, numbered from 0.
+    Axes([usize; 2]),
 }
 
 /// A placement of entities. What is drawn of it needs only its points and its plane.
+#[derive(Debug)]
 pub(crate) struct Map {
     /// The place of each entity that the model knows.
     pub points: Vec<[f64; 2]>,
     pub plane: Plane,
+    /// Where it was measured, for a picture that leaves dimensions out.
+    pub faithfulness: Option<Faithfulness>,
     factors: Arc<Factors>,
     /// From the latent space to the plane: rank × 2.
     basis: Mat<f64>,
@@ -62,28 +75,84 @@ impl Map {
             1 => Plane::FactorAndEvents,
             _ => variance_share.map_or(Plane::Distances, Plane::PrincipalComponents),
         };
-        Self { points, plane, factors, basis }
+        Self { points, plane, faithfulness: None, factors, basis }
+    }
+
+    /// The picture of a finished fit. Above rank 2 it is t-SNE from the principal components, unless
+    /// those keep neighbours about as well.
+    pub fn laid_out(factors: Arc<Factors>, counts: &[u32], progress: &Progress) -> Result<Self> {
+        let projected = Self::new(factors.clone(), counts, None);
+        if factors.rank() <= 2 {
+            return Ok(projected);
+        }
+        let landmarks = Landmarks::new(&factors, counts);
+        let projected = Self { faithfulness: landmarks.faithfulness(&projected.points), ..projected };
+        let Some(bar) = projected.faithfulness.map(|found| found.kept + LEAST_GAIN).filter(|&bar| bar < 1.0) else {
+            return Ok(projected);
+        };
+        let points = landmarks.lay_out(&projected.points, progress)?;
+        let faithfulness = landmarks.faithfulness(&points);
+        let is_finite = points.as_flattened().iter().all(|value| value.is_finite());
+        let is_better = is_finite && faithfulness.is_some_and(|found| found.kept > bar);
+        Ok(if is_better { Self { points, plane: Plane::Neighbours, faithfulness, ..projected } } else { projected })
+    }
+
+    /// Two of the factors as they are. Both `axes` must be below the rank.
+    pub fn on_axes(factors: Arc<Factors>, counts: &[u32], axes: [usize; 2]) -> Self {
+        let basis = Mat::from_fn(factors.rank(), 2, |r, axis| f64::from(r == axes[axis]));
+        let points: Vec<_> = (0..factors.entities()).map(|entity| axes.map(|r| factors.of(entity)[r])).collect();
+        let faithfulness = Landmarks::new(&factors, counts).faithfulness(&points).filter(|_| factors.rank() > 2);
+        Self { points, plane: Plane::Axes(axes), faithfulness, factors, basis }
+    }
+
+    /// Whether it is a picture of these very factors.
+    pub fn shows(&self, factors: &Arc<Factors>) -> bool {
+        Arc::ptr_eq(&self.factors, factors)
+    }
+
+    /// What the picture is and how faithful, in a line. Empty if it shows the factors whole.
+    pub fn caption(&self) -> String {
+        let rank = self.factors.rank();
+        let kind = match self.plane {
+            Plane::Distances | Plane::FactorAndEvents => return String::new(),
+            Plane::Ground => "On the ground, with north at the top".into(),
+            Plane::PrincipalComponents(share) => {
+                format!("First two principal components, with {} of the variance", text::percent(share))
+            }
+            Plane::Neighbours => format!("t-SNE of {rank} dimensions, so long distances mean little"),
+            Plane::Axes([across, up]) => format!("Factors {} and {} of {rank}", across + 1, up + 1),
+        };
+        let Some(Faithfulness { neighbours, kept, among }) = self.faithfulness else { return kind };
+        let nearest = if neighbours == 1 { "nearest neighbours".into() } else { format!("the {neighbours} nearest") };
+        let scope = if among < self.points.len() {
+            format!(" among the {} busiest", text::count(among))
+        } else {
+            String::new()
+        };
+        format!("{kind}; keeps {} of {nearest}{scope}", text::percent(kept))
     }
 
     /// The same entities, with the same neighbours, at their places on the ground.
     pub fn on_the_ground(&self, places: &[Option<[f64; 2]>]) -> Self {
         let points = places.iter().take(self.points.len()).map(|place| place.unwrap_or([f64::NAN; 2])).collect();
-        Self { points, plane: Plane::Ground, factors: self.factors.clone(), basis: self.basis.clone() }
+        Self {
+            points,
+            plane: Plane::Ground,
+            faithfulness: None,
+            factors: self.factors.clone(),
+            basis: self.basis.clone(),
+        }
     }
 
     pub fn place(&self, entity: u32) -> Option<[f64; 2]> {
         self.points.get(entity as usize).copied().filter(|point| point[0].is_finite())
     }
 
-    /// Two conjugate half axes of the ellipse that holds 90% of an entity's posterior.
+    /// Two conjugate half axes of the ellipse that holds 90% of an entity's posterior. A layout has none.
     pub fn uncertainty(&self, entity: u32) -> Option<[[f64; 2]; 2]> {
-        let deviations = self
-            .factors
-            .deviations
-            .as_ref()
-            .filter(|_| self.plane != Plane::Ground)?
-            .outer_iter()
-            .nth(entity as usize)?;
+        let deviations =
+            self.factors.deviations.as_ref().filter(|_| !matches!(self.plane, Plane::Neighbours | Plane::Ground))?;
+        let deviations = deviations.outer_iter().nth(entity as usize)?;
         let covariance = |a: usize, b: usize| -> f64 {
             deviations.iter().enumerate().map(|(r, sd)| sd * sd * self.basis[(r, a)] * self.basis[(r, b)]).sum()
         };
@@ -165,6 +234,37 @@ mod tests {
         assert!(matches!(first.plane, Plane::PrincipalComponents(0.99..)));
         let [a, b] = first.uncertainty(0).unwrap();
         assert!(squared_distance(&[a, b].concat(), &[1.073, 0.0, 0.0, 1.073]) < 1e-12);
+    }
+
+    #[test]
+    fn a_layout_unrolls_a_coil_that_a_projection_tangles() {
+        let coil = |i: usize| {
+            let turned = i as f64 * 0.1;
+            [turned.cos(), turned.sin(), 0.05 * turned, 0.0]
+        };
+        let coil = factors(4, (0..300).flat_map(coil).collect());
+        let mut counts = vec![50; 300];
+        counts[100] = 1;
+        let lay_out = || Map::laid_out(coil.clone(), &counts, &Progress::default()).unwrap();
+        let map = lay_out();
+        let flat = Map::on_axes(coil.clone(), &counts, [0, 1]);
+        let [kept, kept_flat] = [&map, &flat].map(|map| map.faithfulness.unwrap().kept);
+        assert!(kept > 0.7 && kept > kept_flat + 0.2, "{kept} and {kept_flat}");
+        assert!(map.caption().starts_with("t-SNE") && map.caption().ends_with("10 nearest among the 299 busiest"));
+        let gap = |other: usize| squared_distance(&map.points[100], &map.points[other]);
+        assert!(gap(99).max(gap(101)) < gap(110), "the rare entity lies between its neighbours");
+        assert_eq!((&map.points, map.uncertainty(0)), (&lay_out().points, None));
+    }
+
+    #[test]
+    fn a_flat_cloud_stays_a_projection_and_equal_points_stay_finite() {
+        let flat = (0..100).flat_map(|i| [f64::from(i).sin(), 0.0, (f64::from(i) * 0.37).cos()]);
+        let map = Map::laid_out(factors(3, flat.collect()), &[50; 100], &Progress::default()).unwrap();
+        assert!(map.caption().ends_with("of the variance; keeps 100% of the 10 nearest"), "{}", map.caption());
+        for entities in [1, 2, 5, 60] {
+            let map = Map::laid_out(factors(3, vec![1.0; 3 * entities]), &[50; 60], &Progress::default()).unwrap();
+            assert!(map.points.as_flattened().iter().all(|value| value.is_finite()));
+        }
     }
 
     #[test]

@@ -11,9 +11,11 @@ pub(crate) mod events;
 pub(crate) mod findings;
 pub(crate) mod follow_ups;
 pub(crate) mod forecast;
+mod layout;
 pub(crate) mod map;
-
 pub(crate) mod profile;
+mod separation;
 pub(crate) mod stability;
 pub(crate) mod timeline;
+pub(crate) mod traits;
 pub(crate) mod unusual;

@@ -76,14 +76,27 @@ pub(super) struct Fit {
     /// The model to fit
     #[arg(long, value_enum, ignore_case = true, default_value_t, help_heading = "Fitting")]
     pub model: Model,
-    /// The dimensions of each entity's factor
-    #[arg(long, default_value_t = Settings::default().rank, help_heading = "Fitting")]
-    pub rank: usize,
+    /// The dimensions of each entity's factor, or auto to let the data choose from 2 to 8
+    #[arg(long, default_value = "2", value_parser = parse_rank, help_heading = "Fitting")]
+    pub rank: Rank,
     /// Average the maps of this many fits, and mark the clusters' stability
     #[arg(long, value_name = "N", default_value_t = 1, help_heading = "Fitting")]
     pub restarts: usize,
     #[command(flatten, next_help_heading = "Fitting")]
     pub fitting: Fitting,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Rank {
+    Auto,
+    Given(usize),
+}
+
+fn parse_rank(written: &str) -> std::result::Result<Rank, &'static str> {
+    if written.eq_ignore_ascii_case("auto") {
+        return Ok(Rank::Auto);
+    }
+    written.parse().map(Rank::Given).map_err(|_| "give a whole number, such as 4, or auto")
 }
 
 #[derive(Debug, Args)]

@@ -5,7 +5,7 @@ use std::ops::Bound;
 
 use serde_json::json;
 
-use super::arguments::{Compare, Export, Fit, Log, Saved, Stretch, Timeline};
+use super::arguments::{Compare, Export, Fit, Log, Rank, Saved, Stretch, Timeline};
 use super::output::{answer, stream, with_bar};
 use crate::project::check_writable;
 use crate::{Comparison, Dataset, Error, ErrorKind, Model, Project, Result, Settings, Time, text};
@@ -35,7 +35,11 @@ pub(super) fn fit(call: &Fit) -> Result<()> {
             ));
         }
     }
-    let settings = Settings { model: call.model, rank: call.rank, restarts: call.restarts, ..call.fitting.settings() };
+    let mut settings = Settings { model: call.model, restarts: call.restarts, ..call.fitting.settings() };
+    match call.rank {
+        Rank::Auto => settings.auto_rank = true,
+        Rank::Given(rank) => settings.rank = rank,
+    }
     let dataset = read(&call.log)?;
     let project = with_bar("Training", |progress| dataset.fit(&settings, progress))?;
     // The results are printed even if they could not be saved.

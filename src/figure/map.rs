@@ -6,7 +6,6 @@ use super::{Axis, Colouring, Dot, Figure, Ink, Label, Mark, Scale};
 use crate::analysis::clusters::Clusters;
 use crate::analysis::map::{Map, Plane, busiest_first};
 use crate::events::Mode;
-
 use crate::text;
 
 /// More names than this never fit, and trying them takes time.
@@ -69,14 +68,7 @@ impl MapLook<'_> {
                 Axis::new("events", Scale::Ticks(powers)).over(up),
             );
         }
-        let caption = match self.map.plane {
-            Plane::PrincipalComponents(share) => {
-                format!("First two principal components, with {} of the variance", text::percent(share))
-            }
-            Plane::Ground => "On the ground, with north at the top".into(),
-            _ => String::new(),
-        };
-        let x = Axis::new(caption, Scale::Hidden);
+        let x = Axis::new(self.map.caption(), Scale::Hidden);
         Figure { equal_aspect: true, ..Figure::new(title, x.over(across), Axis::hidden().over(up)) }
     }
 

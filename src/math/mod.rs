@@ -11,3 +11,4 @@ pub(crate) mod segmentation;
 pub(crate) mod smoothing;
 pub(crate) mod staircase;
 pub(crate) mod stats;
+pub(crate) mod tsne;

@@ -1,11 +1,12 @@
 //! A project's maps and clusters: finding them, naming them, and choosing how many there are.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Project;
 use crate::analysis::clusters::{Cluster, Clusters};
 use crate::analysis::map::{Map, busiest_first};
 use crate::analysis::stability::average_aligned;
+use crate::analysis::traits::traits;
 use crate::error::{Error, ErrorKind, Result};
 use crate::math::random::Seed;
 use crate::model::Factors;
@@ -13,7 +14,26 @@ use crate::progress::Progress;
 use crate::text;
 use crate::train::{self, Settings};
 
+/// The maps that have been laid out so far.
+pub(super) type Pictures = Arc<Mutex<Vec<Arc<Map>>>>;
+
 impl Project {
+    /// The picture of a mode. Above rank 2, the first call takes a moment.
+    pub(crate) fn map(&self, mode: usize, progress: &Progress) -> Result<Arc<Map>> {
+        let pictures = || self.pictures.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(map) = pictures().iter().find(|map| map.shows(&self.maps[mode])) {
+            return Ok(map.clone());
+        }
+        let map = Arc::new(Map::laid_out(self.maps[mode].clone(), &self.fit.log.modes[mode].counts, progress)?);
+        pictures().push(map.clone());
+        Ok(map)
+    }
+
+    /// What sets each of a mode's clusters apart, in a few words. They are empty where nothing does.
+    pub(crate) fn cluster_traits(&self, mode: usize) -> Vec<String> {
+        self.clusters[mode].as_ref().map(|clusters| traits(&self.fit.log, mode, clusters)).unwrap_or_default()
+    }
+
     /// The same model, with maps that are the mean of so many fits from different seeds, and clusters
     /// marked by how well they come back in each. A cluster keeps its name if its busiest member had one.
     pub fn with_restarts(&self, restarts: usize, progress: &Progress) -> Result<Self> {
@@ -23,11 +43,13 @@ impl Project {
         let mut fits = vec![self.fit.model.factors.clone()];
         for restart in 1..restarts {
             let seed = rand::RngExt::random(&mut Seed::new(settings.seed).of("restart").at(restart).rng());
-            let refit =
-                train::fit(log.clone(), &Settings { seed, ..settings.clone() }, &progress.part(restart, restarts))?;
+            // Maps can be averaged only at one rank, which is the one already chosen.
+            let settings = Settings { seed, auto_rank: false, ..settings.clone() };
+            let refit = train::fit(log.clone(), &settings, &progress.part(restart, restarts))?;
             fits.push(refit.model.factors);
         }
-        let mut project = Self { restarts, maps: Vec::new(), clusters: Vec::new(), ..self.clone() };
+        let mut project =
+            Self { restarts, maps: Vec::new(), clusters: Vec::new(), pictures: Pictures::default(), ..self.clone() };
         for (index, mode) in log.modes.iter().enumerate() {
             let cluster = |map: &Factors| Clusters::new(Arc::new(map.clone()), &mode.counts, progress);
             let same_entities = |map: &&Factors| map.entities() == fits[0][index].entities();

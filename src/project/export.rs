@@ -70,15 +70,15 @@ impl Gallery {
             let map = &project.maps[index];
             let clusters = project.clusters[index].as_ref();
             let has_map = map.rank() > 0 && map.entities() > 1;
-            let map = has_map.then(|| crate::analysis::map::Map::new(map.clone(), &mode.counts, None));
+            let map = has_map.then(|| project.map(index, progress)).transpose()?;
             let ground = map.as_ref().and_then(|map| Some(map.on_the_ground(&Places::find(log, index)?.points)));
-            ModeFigures {
+            Ok(ModeFigures {
                 map: map.map(|map| figure::map(mode, &map, clusters)),
                 ground: ground.map(|map| figure::map(mode, &map, clusters)),
                 bic: clusters.map(figure::bic),
-            }
+            })
         });
-        Ok(Self { timeline, changes, training, modes: modes.collect() })
+        Ok(Self { timeline, changes, training, modes: modes.collect::<Result<_>>()? })
     }
 }
 

@@ -13,7 +13,7 @@ impl Project {
     ///
     /// A read-only file is refused. A link is followed, and stays a link.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let Self { fit, report, options, restarts, maps, clusters } = self.clone();
+        let Self { fit, report, options, restarts, maps, clusters, pictures: _ } = self.clone();
         store::save(&Contents { fit, report, options, restarts, maps, clusters }, path.as_ref())
     }
 
@@ -26,6 +26,6 @@ impl Project {
 impl From<Contents> for Project {
     fn from(contents: Contents) -> Self {
         let Contents { fit, report, options, restarts, maps, clusters } = contents;
-        Self { fit, report, options, restarts, maps, clusters }
+        Self { fit, report, options, restarts, maps, clusters, pictures: Default::default() }
     }
 }

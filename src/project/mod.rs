@@ -27,7 +27,7 @@ pub(crate) use file::{check_writable, is_project, write_atomically, write_atomic
 pub use query::Query;
 pub use rows::Format;
 pub(crate) use rows::{Cell, RowWriter, safe_cell};
-pub use summary::{EntitySummary, FollowUpSummary, ModeSummary, Summary};
+pub use summary::{ClusterSummary, EntitySummary, FollowUpSummary, ModeSummary, Summary};
 pub use timeline::{Timeline, TimelinePoint};
 
 use crate::analysis::clusters::Clusters;
@@ -52,6 +52,7 @@ pub struct Project {
     pub(crate) maps: Vec<Arc<Factors>>,
     /// `None` for a mode with too few entities, or with no factors.
     pub(crate) clusters: Vec<Option<Clusters>>,
+    pictures: clustering::Pictures,
 }
 
 impl Project {
@@ -78,6 +79,7 @@ impl Project {
             restarts,
             maps: Vec::new(),
             clusters: Vec::new(),
+            pictures: Default::default(),
         };
         unclustered.with_restarts(restarts, progress)
     }

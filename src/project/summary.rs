@@ -11,6 +11,7 @@ use crate::analysis::follow_ups::{self, DISTINCT_DELAYS, LEAST_SHARE};
 use crate::analysis::map::busiest_first;
 use crate::analysis::stability::Stability;
 use crate::note::Note;
+use crate::progress::Progress;
 use crate::text;
 use crate::train::Model;
 
@@ -73,12 +74,30 @@ pub struct ModeSummary {
     pub name: String,
     /// The number of clusters; 1 for a mode that is too small to cluster.
     pub k: usize,
-    /// Whether the clusters describe the map better than a single group does.
+    /// Whether gaps part the clusters, wider than a cloud with no groups would leave.
     pub clear_groups: bool,
     /// The kept columns that the clusters agree with, the closest first.
     pub agrees_with: Vec<Agreement>,
     /// The entities that the model knows, busiest first.
     pub entities: Vec<EntitySummary>,
+    /// The clusters, in the order of their numbers; none for a mode that is too small to cluster.
+    pub clusters: Vec<ClusterSummary>,
+    /// Above rank 2, what the entities' positions are and how faithful, in a line.
+    pub picture: Option<String>,
+}
+
+/// A group of entities that behave alike.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ClusterSummary {
+    /// The name that it was given, or else its busiest members.
+    pub name: String,
+    /// Its members' events in the whole log.
+    pub events: usize,
+    /// How many entities it has.
+    pub members: usize,
+    /// What sets it apart from the rest of its mode, in a few words; empty if nothing does.
+    pub description: String,
 }
 
 /// One label, and its place on the map.
@@ -93,6 +112,8 @@ pub struct EntitySummary {
     pub cluster: usize,
     /// Its latent factor.
     pub factors: Vec<f64>,
+    /// Where the map draws it, across and up. Rank 0 has no map.
+    pub position: Option<[f64; 2]>,
     /// Whether it has too few events to help place the clusters.
     pub rare: bool,
     /// With restarts, the share of them that keep it with its cluster.
@@ -144,13 +165,21 @@ impl Project {
 
     fn mode_summary(&self, index: usize) -> ModeSummary {
         let (mode, clusters) = (&self.fit.log.modes[index], self.clusters[index].as_ref());
+        let map = self.map(index, &Progress::new()).expect("nothing can cancel it");
         let entity = |entity: usize| EntitySummary {
             name: mode.labels[entity].clone(),
             events: mode.counts[entity] as usize,
             cluster: 1 + clusters.map_or(0, |clusters| usize::from(clusters.of_entity[entity])),
             factors: self.maps[index].of(entity).to_vec(),
+            position: map.place(entity as u32),
             rare: clusters.is_some_and(|clusters| mode.counts[entity] < clusters.rare_below),
             stability: clusters.and_then(|clusters| Some(clusters.stability.as_ref()?.entities[entity])),
+        };
+        let cluster = |(number, description): (usize, String)| {
+            let clusters = clusters?;
+            let group = &clusters.groups[number];
+            let name = clusters.name(number, mode);
+            Some(ClusterSummary { name, events: group.events, members: group.members.len(), description })
         };
         ModeSummary {
             name: mode.name.clone(),
@@ -158,6 +187,8 @@ impl Project {
             clear_groups: clusters.is_some_and(|clusters| !clusters.no_clear_groups),
             agrees_with: self.agreements(index),
             entities: self.busiest_first(index).map(entity).collect(),
+            clusters: self.cluster_traits(index).into_iter().enumerate().filter_map(cluster).collect(),
+            picture: Some(map.caption()).filter(|caption| !caption.is_empty()),
         }
     }
 
@@ -176,8 +207,9 @@ impl Project {
             (
                 "Model",
                 format!(
-                    "{model}, rank {}, {epochs} on {}",
+                    "{model}, rank {}{}, {epochs} on {}",
                     fit.settings.rank,
+                    if fit.settings.chooses_rank() { " (chosen from the data)" } else { "" },
                     text::counted(fit.boundary.events, "event")
                 ),
             ),
@@ -254,7 +286,7 @@ impl Project {
             _ = writeln!(out, "\n{}: {}", mode.name, self.cluster_headline(index));
             self.agreements(index).iter().for_each(|agreement| _ = writeln!(out, "  {}", agreement.summary));
             let Some(clusters) = &self.clusters[index] else { continue };
-            for (number, group) in clusters.groups.iter().enumerate() {
+            for (number, (group, traits)) in clusters.groups.iter().zip(self.cluster_traits(index)).enumerate() {
                 let (events, members) = (text::count(group.events), text::counted(group.members.len(), "member"));
                 let mark =
                     clusters.stability.as_ref().map(|marks| format!(" [{}]", Stability::word(marks.clusters[number])));
@@ -265,6 +297,9 @@ impl Project {
                     number + 1,
                     mark.unwrap_or_default()
                 );
+                if !traits.is_empty() {
+                    _ = writeln!(out, "{:39}{traits}", "");
+                }
             }
         }
         let notes: Vec<String> = Note::for_scripts(&self.fit.notes)

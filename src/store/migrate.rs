@@ -16,8 +16,13 @@ pub(super) fn from_v1(file: v1::File) -> Result<v2::File, Flaw> {
     let training_events = outcome.settings.holdout.boundary(log.times.len());
     require(training_events == outcome.events_train, "its hold-out does not match its training events")?;
     let split = v2::Split { held_out_from: log.times.get(training_events).copied(), training_events };
+    let settings = carried!(outcome.settings => v2::Settings {
+        model, rank, seed, epochs, holdout, window, max_parents, protocol, restarts;
+        auto_rank: false,
+    });
     let fit = carried!(outcome => v2::Fit {
-        settings, parameters, steps, curves, evaluation, follow_ups;
+        parameters, steps, curves, evaluation, follow_ups;
+        settings,
         notes: notes(outcome.notes),
         split,
         model: model(outcome.intensity),

@@ -3,6 +3,7 @@
 mod fit;
 mod optimiser;
 mod plan;
+mod rank;
 mod settings;
 mod split;
 #[cfg(test)]

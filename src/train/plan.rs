@@ -108,6 +108,12 @@ impl Plan {
         if model == Model::Extended {
             return as_cautions(notes);
         }
+        if self.settings.auto_rank {
+            notes.push(format!(
+                "Only the extended model can choose its rank, so this one has rank {}.",
+                self.settings.rank
+            ));
+        }
         let filled =
             self.tally.entries.len() as f64 / self.tally.sizes().iter().map(|&size| size as f64).product::<f64>();
         if self.held_out.is_some() && self.settings.protocol == Protocol::Standard && filled < 0.9 {

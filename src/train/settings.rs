@@ -85,6 +85,8 @@ pub struct Settings {
     pub model: Model,
     /// The dimensions of each entity's factor. Only the extended model has a rank 0.
     pub rank: usize,
+    /// Whether the data choose the extended model's rank. A fitted project's `rank` is then the one chosen.
+    pub auto_rank: bool,
     /// The same seed gives the same result, at any number of threads.
     pub seed: u64,
     /// How long to train: by default 25 epochs of the extended model and 100 of the others.
@@ -106,6 +108,7 @@ impl Default for Settings {
         Self {
             model: Model::default(),
             rank: 2,
+            auto_rank: false,
             seed: 0,
             epochs: None,
             holdout: Holdout::Share(0.2),
@@ -119,6 +122,11 @@ impl Default for Settings {
 
 impl Settings {
     pub(crate) const MAX_RANK: usize = 16;
+
+    /// The paper's models have no way to leave a dimension unused, so they keep to `rank`.
+    pub(crate) fn chooses_rank(&self) -> bool {
+        self.auto_rank && self.model == Model::Extended
+    }
 
     /// Refuses what cannot be fitted, before anything is allocated for it.
     pub(crate) fn check(&self, log: &EventLog) -> Result<()> {
@@ -177,7 +185,7 @@ impl Settings {
         let values = |settings: &Self| {
             [
                 ("--model", Some(text::spelling(settings.model))),
-                ("--rank", Some(settings.rank.to_string())),
+                ("--rank", Some(if settings.chooses_rank() { "auto".into() } else { settings.rank.to_string() })),
                 ("--seed", Some(settings.seed.to_string())),
                 ("--epochs", settings.epochs.map(|epochs| epochs.to_string())),
                 ("--holdout", Some(settings.holdout.to_string())),

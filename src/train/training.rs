@@ -78,7 +78,10 @@ pub(crate) fn fit(log: Arc<EventLog>, settings: &Settings, progress: &Progress) 
 
 impl Training {
     pub fn new(log: Arc<EventLog>, settings: &Settings, progress: &Progress) -> Result<Self> {
-        let plan = Plan::new(log, settings)?;
+        let mut plan = Plan::new(log, settings)?;
+        if settings.chooses_rank() {
+            super::rank::choose(&mut plan, progress)?;
+        }
         let objective = plan.objective();
         let start = objective.start(progress)?;
         let trainer = Trainer::new(objective, start, plan.schedule(), 0).with_rounds(Rounds::of(&plan).fresh);

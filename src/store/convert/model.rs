@@ -16,7 +16,7 @@ use crate::train::{Boundary, Curves, Evaluation, Fit, FollowUpScale, Holdout, Mo
 same_variants! { Model, ModelKind { Extended, RfpHp, GpPtf, CpPtf, CptPtf } }
 same_variants! { Holdout, Holdout { Share(share), Count(count) } }
 same_variants! { Protocol, Protocol { Standard, Paper } }
-same_fields! { Settings, Settings { model, rank, seed, epochs, holdout, window, max_parents, protocol, restarts } }
+same_fields! { Settings, Settings { model, rank, auto_rank, seed, epochs, holdout, window, max_parents, protocol, restarts } }
 
 same_fields! { Curves, Curves { elbo, held_out, kept, count_table } }
 same_fields! { Score, Score { segments } }

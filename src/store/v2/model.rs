@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Factors, History, TimeLevels};
 pub use crate::store::v1::{
     Background, Correction, Curves, Cycle, Evaluation, FollowUpScale, Gp, Holdout, Kernel, ModelKind, Protocol, Score,
-    Settings, Slots, Transition, Triggering, Window,
+    Slots, Transition, Triggering, Window,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -22,6 +22,21 @@ pub struct Fit {
     pub evaluation: Option<Evaluation>,
     pub follow_ups: Vec<FollowUpScale>,
     pub notes: Vec<super::Note>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Settings {
+    pub model: ModelKind,
+    pub rank: usize,
+    /// Whether the data chose that rank.
+    pub auto_rank: bool,
+    pub seed: u64,
+    pub epochs: Option<usize>,
+    pub holdout: Holdout,
+    pub window: Option<f64>,
+    pub max_parents: Option<usize>,
+    pub protocol: Protocol,
+    pub restarts: usize,
 }
 
 /// The boundary between training and held-out events.

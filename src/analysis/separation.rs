@@ -1,0 +1,103 @@
+//! Whether clusters are groups with gaps between them, or only slices of one cloud.
+//!
+//! k-means cuts any cloud into tidy pieces, and BIC favours that wherever the cloud is not round. So the
+//! narrowest gap between two clusters is set against the gaps that k-means leaves in clouds with no groups.
+
+use ndarray::{Array2, Axis};
+use rand::RngExt;
+
+use crate::error::Result;
+use crate::math::kmeans::{KMeans, nearest};
+use crate::math::linear::{Singular, as_matrix, rows, squared_distance};
+use crate::math::random::{Seed, exponential};
+use crate::progress::Progress;
+
+/// In standard deviations. The two halves of an even cloud are 3.5 apart, and those of a normal one 2.7.
+const LEAST_GAP: f64 = 4.0;
+/// The gap must be wider than in each of so many clouds of each kind, which is a test at 1%.
+const CLOUDS: usize = 99;
+/// A larger cloud leaves narrower gaps by chance, so a smaller one errs on the safe side.
+const LARGEST_CLOUD: usize = 150;
+const STARTS: usize = 3;
+/// A cluster with less than this share of the points may be strays. It takes two larger ones to make groups.
+const LEAST_SHARE: f64 = 0.05;
+
+/// Entities' places, each with its posterior variance in each dimension.
+pub(super) struct Cloud {
+    pub points: Array2<f64>,
+    pub variances: Array2<f64>,
+}
+
+/// How cleanly some clusters part.
+struct Parting {
+    /// The least distance between two centres, in deviations of their members along the line that joins
+    /// them. A member's own uncertainty adds to that deviation. It is 0 without two sizeable clusters.
+    gap: f64,
+    /// The share of the points outside the largest cluster.
+    balance: f64,
+}
+
+impl Cloud {
+    /// Whether the clusters around these `centres` stand clear of each other.
+    pub fn has_groups(&self, centres: &Array2<f64>, progress: &Progress) -> Result<bool> {
+        let ours = self.parting(centres);
+        if ours.gap < LEAST_GAP {
+            return Ok(false);
+        }
+        let n = self.points.nrows();
+        let centred = &self.points - &(self.points.sum_axis(Axis(0)) / n as f64);
+        let Some(axes) = Singular::of(as_matrix(&centred)) else { return Ok(false) };
+        let deviations: Vec<f64> = axes.values.iter().map(|value| value / ((n - 1) as f64).sqrt()).collect();
+        let shape = (n.min(LARGEST_CLOUD), deviations.len());
+        let variances = self.variances.sum_axis(Axis(0)) / n as f64;
+        let along = |axis: usize| (0..variances.len()).map(|r| axes.right[(r, axis)].powi(2) * variances[r]).sum();
+        let mut cloud =
+            Self { points: Array2::zeros(shape), variances: Array2::from_shape_fn(shape, |at| along(at.1)) };
+        let mut rng = Seed::new(0).of("clouds").at(centres.nrows()).rng();
+        // An even cloud splits most cleanly into equal parts, and a skewed one most readily sheds a tail.
+        // Both have our spread along each of our axes.
+        for is_even in [true, false].repeat(CLOUDS) {
+            progress.check()?;
+            let mut draw = || if is_even { 12f64.sqrt() * rng.random::<f64>() } else { exponential(&mut rng) };
+            cloud.points = Array2::from_shape_fn(shape, |(_, axis)| deviations[axis] * draw());
+            let fits = (0..STARTS).map(|_| KMeans::fit(&cloud.points, centres.nrows(), &mut rng));
+            let best = fits.min_by(|a, b| a.scatter.total_cmp(&b.scatter));
+            let is_as_clear = |theirs: Parting| theirs.gap >= ours.gap && (is_even || theirs.balance >= ours.balance);
+            if best.is_some_and(|fit| is_as_clear(cloud.parting(&fit.centres))) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn parting(&self, centres: &Array2<f64>) -> Parting {
+        let k = centres.nrows();
+        let centre: Vec<&[f64]> = rows(centres.view()).collect();
+        let mut sizes = vec![0.0; k];
+        // Sums of squares towards each other centre, times the squared distance to it.
+        let mut scatter = Array2::<f64>::zeros((k, k));
+        let mut doubt = Array2::<f64>::zeros((k, k));
+        for (point, variances) in rows(self.points.view()).zip(rows(self.variances.view())) {
+            let own = nearest(centres.view(), point).0;
+            sizes[own] += 1.0;
+            for other in 0..k {
+                let line = centre[other].iter().zip(centre[own]).map(|(to, from)| to - from);
+                let offsets = point.iter().zip(centre[own]).map(|(at, from)| at - from);
+                scatter[(own, other)] += line.clone().zip(offsets).map(|(a, b)| a * b).sum::<f64>().powi(2);
+                doubt[(own, other)] += line.zip(variances).map(|(a, variance)| a * a * variance).sum::<f64>();
+            }
+        }
+        let n = self.points.nrows() as f64;
+        let mut ascending = sizes.clone();
+        ascending.sort_by(f64::total_cmp);
+        if k < 2 || ascending[0] == 0.0 || ascending[k - 2] < (LEAST_SHARE * n).max(2.0) {
+            return Parting { gap: 0.0, balance: 0.0 };
+        }
+        let variance = |a: usize, b: usize| scatter[(a, b)] / f64::max(sizes[a] - 1.0, 1.0) + doubt[(a, b)] / sizes[a];
+        let gap = |(a, b): (usize, usize)| {
+            squared_distance(centre[a], centre[b]) / variance(a, b).midpoint(variance(b, a)).sqrt().max(1e-300)
+        };
+        let gaps = (0..k).flat_map(|a| (0..a).map(move |b| (a, b))).map(gap);
+        Parting { gap: gaps.fold(f64::INFINITY, f64::min), balance: 1.0 - ascending[k - 1] / n }
+    }
+}
