@@ -15,6 +15,8 @@ pub(crate) struct Schema {
     pub scale: TimeScale,
     /// Sorted by name.
     pub modes: Vec<ModeSchema>,
+    /// Two modes that draw on one set of entities.
+    pub same: Option<[usize; 2]>,
     pub entries: Arc<Entries>,
     /// In recorded time.
     pub context: Arc<Context>,
@@ -31,12 +33,12 @@ pub(crate) struct ModeSchema {
 impl Schema {
     pub fn of(log: &EventLog) -> Self {
         let modes = log.modes.iter().map(|mode| ModeSchema { name: mode.name.clone(), labels: mode.labels.clone() });
-        Self::new(TimeScale::of(log), modes.collect(), log.entries.clone(), &log.context)
+        Self { same: log.same, ..Self::new(TimeScale::of(log), modes.collect(), log.entries.clone(), &log.context) }
     }
 
     fn new(scale: TimeScale, modes: Vec<ModeSchema>, entries: Arc<Entries>, context: &Context) -> Self {
         let unobserved = context.unobserved.iter().map(|span| span.map(|time| scale.to_model(time))).collect();
-        Self { scale, modes, entries, context: Arc::new(context.clone()), unobserved }
+        Self { scale, modes, same: None, entries, context: Arc::new(context.clone()), unobserved }
     }
 
     /// The parts of a period of the models' time that were observed.
@@ -72,7 +74,7 @@ impl Schema {
             rows.extend(entity_numbers.iter().zip(log.entries.get(entry)).map(|(numbers, &id)| numbers[id as usize]));
         }
         let (entries, entry_numbers) = Entries::number(modes.len(), rows);
-        let schema = Self::new(self.scale, modes, Arc::new(entries), &log.context);
+        let schema = Self { same: self.same, ..Self::new(self.scale, modes, Arc::new(entries), &log.context) };
         let entry_of = |event: u32| entry_numbers[known + log.entry[event as usize] as usize];
         Ok(Tensor::spread_in(schema, &log.times, entry_of, 0, seed))
     }

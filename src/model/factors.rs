@@ -38,6 +38,30 @@ impl Factors {
         self.means.row(entity).to_slice().expect("standard layout")
     }
 
+    /// 0 for a model with no posteriors.
+    #[inline]
+    pub fn variance(&self, entity: usize, r: usize) -> f64 {
+        self.deviations.as_ref().map_or(0.0, |deviations| deviations[(entity, r)].powi(2))
+    }
+
+    /// Above rank 2, the dimensions by falling relevance, each shrunk until entities are placed as
+    /// surely along it as along the first. The prior gives a dimension that hardly matters as much spread
+    /// as the chief one, and it would drown that in distances.
+    pub fn by_relevance(&self, counts: &[u32]) -> Self {
+        let Some(deviations) = self.deviations.as_ref().filter(|_| self.rank() > 2) else { return self.clone() };
+        let weights = || counts[..self.entities()].iter().map(|&count| f64::from(count));
+        let typical = |r: usize| {
+            let logs = deviations.column(r).into_iter().zip(weights()).map(|(sd, weight)| weight * sd.max(1e-9).ln());
+            (logs.sum::<f64>() / weights().sum::<f64>()).exp()
+        };
+        let mut order: Vec<(f64, usize)> = (0..self.rank()).map(|r| (typical(r), r)).collect();
+        order.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let shrunk = |table: &Array2<f64>| {
+            Array2::from_shape_fn(table.dim(), |(entity, r)| table[(entity, order[r].1)] * order[0].0 / order[r].0)
+        };
+        Self { means: shrunk(&self.means), deviations: Some(shrunk(deviations)) }
+    }
+
     pub fn matrix(&self) -> faer::MatRef<'_, f64> {
         as_matrix(&self.means)
     }

@@ -40,7 +40,8 @@ pub(crate) use term::{HeldLevel, Precision, Scope, Support};
 /// What the terms are made of, for the store to save and restore.
 pub(crate) mod parts {
     pub(crate) use super::background::{
-        Background, Correction, Cycle, EntityLevel, EntityLevels, EntryRates, Heaps, Slots, TimeLevels,
+        Affinity, Background, Correction, Cycle, EntityLevel, EntityLevels, EntryRates, Heaps, Nearness, Slots,
+        TimeLevels,
     };
     pub(crate) use super::gp::{Gp, Kernel};
     pub(crate) use super::term::Term;

@@ -53,7 +53,9 @@ impl Project {
         for (index, mode) in log.modes.iter().enumerate() {
             let cluster = |map: &Factors| Clusters::new(Arc::new(map.clone()), &mode.counts, progress);
             let same_entities = |map: &&Factors| map.entities() == fits[0][index].entities();
-            let maps: Vec<&Factors> = fits.iter().map(|fit| &fit[index]).filter(same_entities).collect();
+            let maps = fits.iter().map(|fit| &fit[index]).filter(same_entities);
+            let maps: Vec<Factors> = maps.map(|map| map.by_relevance(&mode.counts)).collect();
+            let maps: Vec<&Factors> = maps.iter().collect();
             let map = if let [only] = maps[..] { only.clone() } else { average_aligned(&maps, &mode.counts) };
             let mut clusters = cluster(&map)?;
             if let Some(clusters) = clusters.as_mut().filter(|_| maps.len() > 1) {

@@ -127,7 +127,8 @@ fn model(intensity: v1::Intensity) -> v2::Model {
         heaps: None,
     });
     let background = carried!(intensity => v2::BackgroundTerm {
-        background, trained_entries, entry_counts;
+        trained_entries, entry_counts;
+        background: entry_rates(intensity.background),
         time_levels,
         slot_levels: Vec::new(),
         history: None,
@@ -135,4 +136,17 @@ fn model(intensity: v1::Intensity) -> v2::Model {
     let mut terms = vec![v2::Term::Background(Box::new(background))];
     terms.extend(intensity.triggering.map(v2::Term::FollowUps));
     v2::Model { factors: intensity.factors, terms }
+}
+
+fn entry_rates(background: v1::Background) -> v2::Background {
+    match background {
+        v1::Background::Table { per_event, independent, shares } => {
+            v2::Background::Table { per_event, independent, shares }
+        }
+        v1::Background::Cp { constant, weights } => v2::Background::Cp { constant, weights },
+        v1::Background::Gp { constant, gp } => v2::Background::Gp { constant, gp },
+        v1::Background::Extended { log_activity, gp, hours, correction } => {
+            v2::Background::Extended { log_activity, gp, affinity: None, hours, correction }
+        }
+    }
 }

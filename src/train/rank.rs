@@ -47,8 +47,5 @@ fn dimensions_in_use(map: &Factors, counts: &[u32]) -> usize {
     let noise = weights.dot(&deviations.pow2()).sqrt();
     let signal: Array2<f64> = (&map.means - &weights.dot(&map.means)) / noise * weights.sqrt().insert_axis(Axis(1));
     let strengths = Singular::of(as_matrix(&signal.t().dot(&signal).as_standard_layout().into_owned()));
-    if std::env::var_os("SIG").is_some() {
-        eprintln!("{:.2?}", strengths.as_ref().map(|s| &s.values));
-    }
     strengths.map_or(0, |found| found.values.iter().filter(|&&strength| strength > LEAST_SIGNAL).count())
 }

@@ -2,6 +2,7 @@
 
 use faer::MatRef;
 
+use super::affinity::Affinity;
 use super::correction::Correction;
 use crate::math::columns::Columns;
 use crate::math::lanes::exp_in_place;
@@ -17,8 +18,14 @@ pub(crate) enum EntryRates {
     Cp { constant: f64, weights: Vec<f64> },
     /// `E exp(constant + f(x))`
     Gp { constant: f64, gp: Gp },
-    /// `η · Π_k π_k · E exp(f(x) + xᵀ W φ)`, where `hours` is `W φ` for each slot in turn.
-    Extended { log_activity: Vec<Vec<f64>>, gp: Option<Gp>, hours: Vec<f64>, correction: Option<Correction> },
+    /// `η · Π_k π_k · affinity · E exp(f(x) + xᵀ W φ)`, where `hours` is `W φ` for each slot in turn.
+    Extended {
+        log_activity: Vec<Vec<f64>>,
+        gp: Option<Gp>,
+        affinity: Option<Affinity>,
+        hours: Vec<f64>,
+        correction: Option<Correction>,
+    },
 }
 
 /// A batch of entries, whose rates in each slot are wanted.
@@ -31,6 +38,7 @@ pub(in crate::model) struct EntryBatch {
     /// Entries × slots, after it is filled.
     pub rates: Columns,
     points: Points,
+    work: Columns,
     scales: Vec<f64>,
 }
 
@@ -58,7 +66,7 @@ impl EntryRates {
 
     /// The rates before any correction.
     pub(super) fn fill(&self, factors: &[Factors], slots: usize, batch: &mut EntryBatch) {
-        let EntryBatch { rows, counts, rates, points, scales } = batch;
+        let EntryBatch { rows, counts, rates, points, work, scales } = batch;
         let entries = rows.chunks_exact(factors.len());
         rates.reshape(counts.len(), slots);
         match self {
@@ -83,7 +91,7 @@ impl EntryRates {
                 points.predict(Some(gp));
                 (0..counts.len()).for_each(|i| rates[(i, 0)] = (constant + points.log_expectation(i)).exp());
             }
-            Self::Extended { log_activity, gp, hours, .. } => {
+            Self::Extended { log_activity, gp, affinity, hours, .. } => {
                 join(factors, entries.clone(), &mut points.x);
                 points.predict(gp.as_ref());
                 hourly_shape(&points.x, hours, slots, rates);
@@ -92,6 +100,7 @@ impl EntryRates {
                     let activity = log_activity.iter().zip(entities).map(|(mode, &id)| mode[id as usize]);
                     activity.sum::<f64>() + points.log_expectation(i)
                 }));
+                affinity.iter().for_each(|affinity| affinity.add_logs(factors, rows, &points.x, work, scales));
                 exp_in_place(scales);
                 scale_rows(rates, scales);
             }

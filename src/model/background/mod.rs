@@ -1,5 +1,6 @@
 //! The term for events that come unprovoked: an entry's own rates, times levels that all entries share.
 
+mod affinity;
 mod combinations;
 mod correction;
 mod cycle;
@@ -12,6 +13,8 @@ mod time_levels;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub(crate) use self::affinity::{Affinity, Nearness};
+pub(super) use self::affinity::{product_pairs, product_slopes};
 use self::combinations::Combinations;
 pub(crate) use self::correction::Correction;
 pub(super) use self::correction::background_counts;

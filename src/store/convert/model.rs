@@ -8,7 +8,9 @@ use ndarray::Array2;
 use super::{Saved, v2};
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::{EventLog, Schema, Tensor, Window};
-use crate::model::parts::{Background, Correction, EntryRates, Gp, Kernel, Term, Transition, Triggering};
+use crate::model::parts::{
+    Affinity, Background, Correction, EntryRates, Gp, Kernel, Nearness, Term, Transition, Triggering,
+};
 use crate::model::{Factors, FittedModel, Protocol, Score, Support};
 use crate::store::v1;
 use crate::train::{Boundary, Curves, Evaluation, Fit, FollowUpScale, Holdout, Model, Settings};
@@ -26,11 +28,13 @@ same_fields! { FollowUpScale, FollowUpScale { share, decay } }
 same_fields! { Kernel, Kernel { pseudo, precision, sigma } }
 same_fields! { Gp, Gp { kernel, noise, alpha, variance_form } }
 same_fields! { Correction, Correction { strength, exposure } }
+same_fields! { Affinity, Affinity { products, nearness } }
+same_fields! { Nearness, Nearness { modes, twins, floor, itself, heights, sharpness } }
 same_variants! { EntryRates, Background {
     Table { per_event, independent, shares },
     Cp { constant, weights },
     Gp { constant, gp },
-    Extended { log_activity, gp, hours, correction },
+    Extended { log_activity, gp, affinity, hours, correction },
 } }
 same_fields! { Window, Window { length, max_parents } }
 same_fields! { Transition, Transition { rank, sharpness, repeat_logits, rows } }

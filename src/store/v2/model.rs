@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Factors, History, TimeLevels};
 pub use crate::store::v1::{
-    Background, Correction, Curves, Cycle, Evaluation, FollowUpScale, Gp, Holdout, Kernel, ModelKind, Protocol, Score,
-    Slots, Transition, Triggering, Window,
+    Correction, Curves, Cycle, Evaluation, FollowUpScale, Gp, Holdout, Kernel, ModelKind, Protocol, Score, Slots,
+    Transition, Triggering, Window,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -70,4 +70,47 @@ pub struct BackgroundTerm {
     pub entry_counts: Vec<f32>,
     pub slot_levels: Vec<f64>,
     pub history: Option<History>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Background {
+    Table {
+        per_event: f64,
+        independent: f64,
+        shares: Vec<Vec<f64>>,
+    },
+    Cp {
+        constant: f64,
+        weights: Vec<f64>,
+    },
+    Gp {
+        constant: f64,
+        gp: Gp,
+    },
+    Extended {
+        log_activity: Vec<Vec<f64>>,
+        gp: Option<Gp>,
+        affinity: Option<Affinity>,
+        hours: Vec<f64>,
+        correction: Option<Correction>,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Affinity {
+    /// For each dimension of the joined factors, its weight with each dimension of the later modes.
+    pub products: Vec<f64>,
+    pub nearness: Option<Nearness>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Nearness {
+    pub modes: [usize; 2],
+    /// For each entity of the second mode, its number in the first.
+    pub twins: Vec<Option<u32>>,
+    pub floor: f64,
+    pub itself: f64,
+    pub heights: Vec<f64>,
+    /// Heights × rank.
+    pub sharpness: Vec<f64>,
 }

@@ -99,11 +99,12 @@ fn background(term: &v2::BackgroundTerm, extent: &Extent, rank: usize) -> Result
         }
         v2::Background::Cp { constant, weights } => rank > 0 && is_number(*constant) && numbers(weights, slots * rank),
         v2::Background::Gp { constant, gp } => slots == 1 && is_number(*constant) && is_process(gp, dimensions),
-        v2::Background::Extended { log_activity, gp, hours, correction } => {
+        v2::Background::Extended { log_activity, gp, affinity, hours, correction } => {
             let is_correction =
                 |correction: &v2::Correction| is_positive(correction.strength) && amounts(&correction.exposure, slots);
             extent.by_mode(log_activity, |logs, size| numbers(logs, size))
                 && gp.as_ref().is_none_or(|gp| is_process(gp, dimensions))
+                && affinity.as_ref().is_none_or(|affinity| is_affinity(affinity, &extent.sizes, rank))
                 && numbers(hours, dimensions * slots)
                 && correction.as_ref().is_none_or(is_correction)
         }
@@ -115,6 +116,22 @@ fn background(term: &v2::BackgroundTerm, extent: &Extent, rank: usize) -> Result
             && term.entry_counts.iter().all(|&count| count >= 0.0 && count.is_finite()),
         "its model does not match its entries",
     )
+}
+
+fn is_affinity(affinity: &v2::Affinity, sizes: &[usize], rank: usize) -> bool {
+    let is_nearness = |nearness: &v2::Nearness| {
+        let v2::Nearness { modes: [first, second], twins, floor, itself, heights, sharpness } = nearness;
+        first < second
+            && sizes.get(*second) == Some(&twins.len())
+            && twins.iter().flatten().all(|&twin| (twin as usize) < sizes[*first])
+            && is_positive(*floor)
+            && is_positive(*itself)
+            && amounts(heights, heights.len())
+            && amounts(sharpness, heights.len() * rank)
+    };
+    rank > 0
+        && numbers(&affinity.products, sizes.len() * (sizes.len() - 1) / 2 * rank * rank)
+        && affinity.nearness.as_ref().is_none_or(is_nearness)
 }
 
 fn is_process(gp: &v2::Gp, dimensions: usize) -> bool {

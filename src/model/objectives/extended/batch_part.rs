@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use faer::{MatMut, MatRef};
 
-use super::BATCH;
+use super::affinity::{AffinityPart, AffinityState};
 use super::mode_batch::ModeBatch;
 use super::state::State;
 use super::timing::Timing;
-use crate::events::{MAX_MODES, Tensor};
+use super::{BATCH, entry_sample};
+use crate::events::{MAX_MODES, Tally, Tensor};
 use crate::math::columns::Columns;
 use crate::math::lanes::{add_scaled, dot};
 use crate::math::linear::multiply_add;
@@ -20,6 +21,8 @@ use crate::model::triggering::{LOG_WEIGHT, PairBatch, TriggerGradient};
 /// What all parts of a step read.
 pub(super) struct Batch<'a> {
     pub events: &'a Tensor,
+    pub tally: &'a Tally,
+    pub affinity: &'a AffinityState,
     pub state: &'a State,
     pub timing: &'a Timing,
     pub mode_batches: &'a [ModeBatch],
@@ -34,6 +37,7 @@ pub(super) struct BatchPart {
     /// Its rows take the background's slopes too.
     pub triggers: TriggerGradient,
     pub gp_slopes: GpGradient,
+    pub affinity: AffinityPart,
     pub d_slot: Vec<f64>,
     /// The batch's weighted events in each slot.
     pub in_slot: Vec<f64>,
@@ -57,6 +61,7 @@ impl BatchPart {
     pub fn evaluate(&mut self, batch: &Batch, runs: &[Range<usize>], sampled: Range<usize>) {
         self.reset(batch.state, batch.gp);
         self.triggers.reset(&batch.state.triggering);
+        self.affinity.reset(batch.affinity);
         self.event_terms(batch, runs);
         self.background_integral(batch, sampled);
     }
@@ -166,8 +171,7 @@ impl BatchPart {
         self.shape.row_sums(exposure, &mut self.d_log_rate);
         self.scales.clear();
         for (point, rows) in self.rows.chunks_exact(batch.mode_batches.len()).enumerate() {
-            let log_chance: f64 =
-                batch.mode_batches.iter().zip(rows).map(|(mode_batch, &row)| mode_batch.log_share(row)).sum();
+            let log_chance = entry_sample::log_chance(batch.mode_batches, rows, batch.events, batch.tally);
             let log_scale = self.log_activity(batch, point) - log_chance + self.points.log_expectation(point);
             let entities = &mut [0; MAX_MODES][..rows.len()];
             for ((entity, mode_batch), &row) in entities.iter_mut().zip(batch.mode_batches).zip(rows) {
@@ -201,15 +205,20 @@ impl BatchPart {
                 self.points.x.set_row(point, mode * transition.rank, transition.factor(row));
             }
         }
+        self.affinity.evaluate(batch.affinity, &self.points.x, &self.rows, batch.mode_batches);
     }
 
+    /// Of a point's entities, with their affinity.
     fn log_activity(&self, batch: &Batch, point: usize) -> f64 {
         let modes = &batch.state.triggering.modes;
-        modes.iter().zip(&self.rows[point * modes.len()..]).map(|(mode, &row)| mode.extra(row, LOG_WEIGHT)).sum()
+        let weights =
+            modes.iter().zip(&self.rows[point * modes.len()..]).map(|(mode, &row)| mode.extra(row, LOG_WEIGHT));
+        weights.sum::<f64>() + self.affinity.logs[point]
     }
 
     /// Hands the points' slopes on to their entities' rows.
     fn scatter_points(&mut self, batch: &Batch) {
+        self.affinity.backpropagate(batch.affinity, &self.points.x, &self.d_log_rate, &mut self.points.d_x);
         let modes = &batch.state.triggering.modes;
         let rank = modes[0].rank;
         let width = modes[0].width();

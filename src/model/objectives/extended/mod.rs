@@ -1,7 +1,9 @@
 //! The extended model in training. `docs/model.md` gives its intensity and its bound.
 
+mod affinity;
 mod batch_part;
 mod control_variate;
+mod entry_sample;
 mod follow_up_weights;
 mod mode_batch;
 mod start;
@@ -9,18 +11,21 @@ mod state;
 #[cfg(test)]
 mod tests;
 mod timing;
+mod twins;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use self::affinity::AffinityState;
 use self::batch_part::BatchPart;
 use self::control_variate::CountControlVariate;
 use self::follow_up_weights::FollowUpWeights;
 use self::mode_batch::ModeBatch;
 use self::state::{Blocks, State};
 use self::timing::Timing;
+use self::twins::Twins;
 use super::Layout;
 use super::batches::Stratified;
 use super::rhythm::Rhythm;
@@ -52,6 +57,7 @@ pub(crate) struct Extended {
     blocks: Blocks,
     rhythm: Rhythm,
     gp: Option<SparseGp>,
+    affinity: AffinityState,
     state: State,
     timing: Timing,
     /// Whether the levels have been fitted, so that an E step means something.
@@ -85,10 +91,16 @@ impl Extended {
         let mut layout = Layout::default();
         let blocks = Blocks::new(&mut layout, &tally.sizes(), rank, &rhythm);
         let gp = (rank > 0).then(|| SparseGp::new(&mut layout, Form::Whitened, pseudo, events.modes() * rank));
+        let twins = Twins::new(&events, &tally).filter(|_| rank > 0);
+        let with_lift = twins.clone().map(|twins| {
+            let lift = twins.self_lift(&events, &tally);
+            (twins, lift)
+        });
+        let affinity = AffinityState::new(&mut layout, events.modes(), rank, with_lift);
         // Longer runs are cheaper but less varied, which matters least where there are many to choose from.
         let run_length = 1 << (events.len() / 4096).clamp(1, 16).ilog2();
         let mode_batch = |(mode, counts): (usize, &Vec<u32>)| {
-            ModeBatch::new(mode, counts, blocks.entities[mode].clone(), rank, seed)
+            ModeBatch::new(mode, counts, &blocks.entities, twins.as_ref(), rank, seed)
         };
         Self {
             batches: Stratified::new(events.len(), BATCH, run_length, seed),
@@ -106,6 +118,7 @@ impl Extended {
             blocks,
             rhythm,
             gp,
+            affinity,
             state,
         }
     }
@@ -131,7 +144,13 @@ impl Extended {
         let log_activity = log_activity.collect::<Result<_>>()?;
         let background = Background {
             factors: self.factors(parameters).into(),
-            entry_rates: EntryRates::Extended { log_activity, gp, hours: state.hours, correction: None },
+            entry_rates: EntryRates::Extended {
+                log_activity,
+                gp,
+                affinity: self.affinity.fitted(parameters),
+                hours: state.hours,
+                correction: None,
+            },
             time_levels: self.timing.estimate.time_levels.clone(),
             trained_entries: self.tally.entries.len(),
             entry_counts: Vec::new(),
@@ -186,6 +205,8 @@ impl Objective for Extended {
     fn evaluate(&mut self, parameters: &[f64], step: usize, gradient: &mut Gradient) -> f64 {
         let Self {
             events,
+            tally,
+            affinity,
             state,
             timing,
             gp,
@@ -212,14 +233,24 @@ impl Objective for Extended {
             },
             || {
                 state.read_time(blocks, rhythm, &timing.exposure, parameters);
+                affinity.read(parameters);
                 gp.as_mut().map_or(Some(0.0), |gp| gp.update(parameters))
             },
         );
         state.triggering.modes = transitions;
         let Some(divergence) = divergence else { return f64::NAN };
 
-        let batch =
-            batch_part::Batch { events, state, timing, mode_batches, gp: gp.as_ref().map(|sparse| &sparse.gp), weight };
+        entry_sample::mix_in_events(mode_batches, events, runs, step);
+        let batch = batch_part::Batch {
+            events,
+            tally,
+            affinity,
+            state,
+            timing,
+            mode_batches,
+            gp: gp.as_ref().map(|sparse| &sparse.gp),
+            weight,
+        };
         batch_parts.par_iter_mut().enumerate().for_each(|(index, batch_part)| {
             let part = |total: usize| index * total / BATCH_PARTS..(index + 1) * total / BATCH_PARTS;
             batch_part.evaluate(&batch, &runs[part(runs.len())], part(BATCH));
@@ -240,9 +271,9 @@ impl Objective for Extended {
                     + state.shared_gradient(blocks, rhythm, sums, parameters, &mut gradient.values)
             },
         );
-        let mut entity_priors = 0.0;
+        let mut priors = affinity.write_gradient(batch_parts.iter().map(|part| &part.affinity), parameters, gradient);
         for (mode, mode_batch) in mode_batches.iter().enumerate() {
-            entity_priors += mode_batch.write_gradient(parameters, gradient);
+            priors += mode_batch.write_gradient(mode_batches, parameters, gradient);
             gradient.values[blocks.log_widths.start + mode] -= 2.0 * mode_batch.d_log_sharpness();
             add_scaled(
                 &mut gradient.values[blocks.repeat_logits.start + mode * SCALES..][..SCALES],
@@ -250,7 +281,7 @@ impl Objective for Extended {
                 &mode_batch.d_repeat_logits,
             );
         }
-        sums.value + shared_terms + entity_priors - divergence
+        sums.value + shared_terms + priors - divergence
     }
 
     fn factors(&self, parameters: &[f64]) -> Vec<Factors> {

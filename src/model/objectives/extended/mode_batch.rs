@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::Array2;
 use rand::seq::SliceRandom;
 
 use super::BATCH;
 use super::batch_part::BatchPart;
+use super::twins::Twins;
 use crate::error::Result;
 use crate::events::{Tensor, Window};
 use crate::math::lanes::add_scaled;
@@ -28,6 +29,8 @@ pub(super) struct ModeBatch {
     mode: usize,
     rank: usize,
     block: Range<usize>,
+    /// For the second of two modes with the same entities: the two, and where the first one's parameters start.
+    twins: Option<(Twins, usize)>,
     log_shares: Vec<f64>,
     sampler: Categorical,
     seed: Seed,
@@ -49,12 +52,22 @@ pub(super) struct ModeBatch {
 }
 
 impl ModeBatch {
-    pub fn new(mode: usize, counts: &[u32], block: Range<usize>, rank: usize, seed: Seed) -> Self {
+    pub fn new(
+        mode: usize,
+        counts: &[u32],
+        blocks: &[Range<usize>],
+        twins: Option<&Twins>,
+        rank: usize,
+        seed: Seed,
+    ) -> Self {
         let sampler = Categorical::new(counts.iter().map(|&count| count.into()));
         Self {
             mode,
             rank,
-            block,
+            block: blocks[mode].clone(),
+            twins: twins
+                .filter(|twins| twins.modes[1] == mode)
+                .map(|twins| (twins.clone(), blocks[twins.modes[0]].start)),
             log_shares: counts.iter().map(|&count| (f64::from(count) / sampler.total()).ln()).collect(),
             sampler,
             seed: seed.of("cast").at(mode),
@@ -76,6 +89,7 @@ impl ModeBatch {
         self.rows[entity as usize] as usize
     }
 
+    #[inline]
     pub fn entity(&self, row: usize) -> u32 {
         self.members[row]
     }
@@ -94,6 +108,23 @@ impl ModeBatch {
     pub fn place(&self, entity: usize) -> Range<usize> {
         let width = 2 * self.rank + 1;
         self.block.start + entity * width..self.block.start + (entity + 1) * width
+    }
+
+    /// The mode and the entity that hold an entity's factor, if that is its twin.
+    #[inline]
+    fn twin(&self, entity: usize) -> Option<(usize, usize)> {
+        let (twins, _) = self.twins.as_ref()?;
+        Some((twins.modes[0], twins.in_first[entity]? as usize))
+    }
+
+    /// Where the means and log deviations of an entity's factor lie.
+    #[inline]
+    pub fn factor_place(&self, entity: usize) -> Range<usize> {
+        let start = match self.twins.as_ref().zip(self.twin(entity)) {
+            Some(((_, first), (_, twin))) => first + twin * (2 * self.rank + 1),
+            None => self.place(entity).start,
+        };
+        start..start + 2 * self.rank
     }
 
     /// Chooses the step's members, draws their factors, and fills `transition` with them.
@@ -140,10 +171,11 @@ impl ModeBatch {
         transition.rows.clear();
         self.noise.clear();
         for (row, &entity) in self.members.iter().enumerate() {
-            let own = &parameters[self.place(entity as usize)];
+            let own = &parameters[self.factor_place(entity as usize)];
             self.noise.extend(own[rank..2 * rank].iter().map(|log_deviation| log_deviation.exp() * normal(&mut rng)));
             let factor = own.iter().zip(&self.noise[row * rank..]).map(|(mean, noise)| mean + noise);
-            transition.push(factor, self.log_shares[entity as usize] + own[2 * rank]);
+            transition
+                .push(factor, self.log_shares[entity as usize] + parameters[self.place(entity as usize)][2 * rank]);
         }
 
         self.sources.reset(self.norm_sample.len(), rank, transition.sharpness);
@@ -198,40 +230,41 @@ impl ModeBatch {
     }
 
     /// Writes the members' gradient, priors included, and gives the priors' part of the bound.
-    pub fn write_gradient(&self, parameters: &[f64], gradient: &mut Gradient) -> f64 {
+    /// The `modes` must do so in order.
+    pub fn write_gradient(&self, modes: &[Self], parameters: &[f64], gradient: &mut Gradient) -> f64 {
         let rank = self.rank;
         let turns = self.size().div_ceil(PRIOR_SLICE) as f64;
         let mut priors = 0.0;
         let rows = self.members.iter().zip(self.slopes.chunks_exact(self.slopes.len() / self.members.len()));
         for (row, (&entity, slopes)) in rows.enumerate() {
             let own = &parameters[self.place(entity as usize)];
+            let twin = self.twin(entity as usize);
             let by = gradient.touch(self.place(entity as usize));
             if self.prior_slice.contains(&(entity as usize)) {
-                priors += standard_normal_prior(&own[..rank], &mut by[..rank]);
                 priors += standard_normal_prior(&own[2 * rank..], &mut by[2 * rank..]);
-                for (by, log_deviation) in by[rank..2 * rank].iter_mut().zip(&own[rank..]) {
-                    let variance = (2.0 * log_deviation).exp();
-                    priors += log_deviation + 0.5 * (1.0 - variance);
-                    *by = 1.0 - variance;
+                if twin.is_none() {
+                    priors += factor_prior(&own[..2 * rank], by);
                 }
                 by.iter_mut().for_each(|slope| *slope *= turns);
             }
+            by[2 * rank] += slopes[rank + LOG_WEIGHT];
+            let place = self.factor_place(entity as usize);
+            let is_touched = twin.is_none_or(|(mode, twin)| modes[mode].rows[twin] != ABSENT);
+            let by = if is_touched { &mut gradient.values[place] } else { gradient.touch(place) };
             for (r, (slope, noise)) in slopes[..rank].iter().zip(&self.noise[row * rank..]).enumerate() {
                 by[r] += slope;
                 by[rank + r] += slope * noise;
             }
-            by[2 * rank] += slopes[rank + LOG_WEIGHT];
         }
         turns * priors
     }
 
     pub fn factors(&self, parameters: &[f64]) -> Factors {
-        let table = ArrayView2::from_shape((self.size(), 2 * self.rank + 1), &parameters[self.block.clone()]);
-        let table = table.expect("a row of parameters for each entity");
+        let own = |entity: usize| &parameters[self.factor_place(entity)];
         let shape = (self.size(), self.rank);
         Factors {
-            means: Array2::from_shape_fn(shape, |place| table[place]),
-            deviations: Some(Array2::from_shape_fn(shape, |(entity, r)| table[(entity, self.rank + r)].exp())),
+            means: Array2::from_shape_fn(shape, |(entity, r)| own(entity)[r]),
+            deviations: Some(Array2::from_shape_fn(shape, |(entity, r)| own(entity)[self.rank + r].exp())),
         }
     }
 
@@ -246,8 +279,9 @@ impl ModeBatch {
         let own = |entity: usize| &parameters[self.place(entity)];
         let log_activity: Vec<f64> =
             (0..self.size()).map(|entity| self.log_shares[entity] + own(entity)[2 * self.rank]).collect();
-        let sources: Vec<_> =
-            (0..self.size()).map(|entity| (log_activity[entity].exp(), &own(entity)[..self.rank])).collect();
+        let sources: Vec<_> = (0..self.size())
+            .map(|entity| (log_activity[entity].exp(), &parameters[self.factor_place(entity)][..self.rank]))
+            .collect();
         let norms =
             kernel_sums(&sources, transition.sharpness, self.size(), |entity| sources[entity].1, precision, progress)?;
         transition.rows.clear();
@@ -257,4 +291,16 @@ impl ModeBatch {
         }
         Ok(log_activity)
     }
+}
+
+/// Minus the divergence of a factor's posterior from its prior. Adds its gradient.
+fn factor_prior(own: &[f64], gradient: &mut [f64]) -> f64 {
+    let (means, log_deviations) = own.split_at(own.len() / 2);
+    let mut prior = standard_normal_prior(means, gradient);
+    for (slope, log_deviation) in gradient[means.len()..].iter_mut().zip(log_deviations) {
+        let variance = (2.0 * log_deviation).exp();
+        prior += log_deviation + 0.5 * (1.0 - variance);
+        *slope += 1.0 - variance;
+    }
+    prior
 }

@@ -1,9 +1,11 @@
 //! Where the extended model starts: from the counts, so that every seed draws much the same map.
 
 use faer::Mat;
+use rand::RngExt;
 use rayon::prelude::*;
 
 use super::Extended;
+use super::twins::Twins;
 use crate::error::Result;
 use crate::events::{Tally, Tensor};
 use crate::math::columns::Columns;
@@ -19,6 +21,7 @@ const ROUNDS: usize = 12;
 /// Extra directions carried along, which speed up the subspace iteration.
 const SPARE_DIRECTIONS: usize = 6;
 const MAX_LINKS: usize = 3_000_000;
+const MEETINGS: usize = 4000;
 /// With one mode, an entity is counted against those of this many earlier events.
 const PRECEDING_EVENTS: usize = 3;
 
@@ -32,17 +35,28 @@ pub(super) fn from_counts(model: &Extended, progress: &Progress) -> Result<Vec<f
     parameters[blocks.log_decays.clone()].copy_from_slice(&[4.0, 80.0, 1600.0].map(|part| (window / part).ln()));
     let Some(gp) = &model.gp else { return Ok(parameters) };
 
+    let twins = model.affinity.twins.as_ref();
+    let links = |mode: usize| match twins {
+        Some(twins) if twins.modes[1] == mode => None,
+        Some(twins) if twins.modes[0] == mode => Some(Links::of_twins(events, tally, twins)),
+        _ => Some(Links::new(events, tally, mode)),
+    };
     let maps = (0..events.modes())
         .into_par_iter()
-        .map(|mode| correspondence(&Links::new(events, tally, mode), rank, progress));
+        .map(|mode| links(mode).map_or(Ok(Vec::new()), |links| correspondence(&links, rank, progress)));
+    let mut maps = maps.collect::<Result<Vec<_>>>()?;
+    if let Some(twins) = twins {
+        let [first, second] = twins.modes;
+        let numbers = twins.joint_numbers(tally.entities[first].len());
+        maps[second] =
+            maps[first].iter().map(|all| numbers.iter().map(|&number| all[number as usize]).collect()).collect();
+    }
     let mut rng = model.seed.of("factors").rng();
-    for (mode_batch, map) in model.mode_batches.iter().zip(maps.collect::<Result<Vec<_>>>()?) {
+    for ((mode_batch, map), counts) in model.mode_batches.iter().zip(maps).zip(&tally.entities) {
         for (r, direction) in map.iter().enumerate() {
-            let scale = variance(direction).sqrt().max(1e-12).recip();
-            for (entity, score) in direction.iter().enumerate() {
+            for (entity, score) in direction[..counts.len()].iter().enumerate() {
                 // The noise parts entities that the counts cannot tell apart.
-                parameters[mode_batch.place(entity).start + r] =
-                    (score * scale).clamp(-2.0, 2.0) + 0.01 * normal(&mut rng);
+                parameters[mode_batch.factor_place(entity).start + r] = score + 0.01 * normal(&mut rng);
             }
         }
     }
@@ -50,7 +64,25 @@ pub(super) fn from_counts(model: &Extended, progress: &Progress) -> Result<Vec<f
     let mut points = Columns::default();
     join(&model.factors(&parameters), sample.map(|event| events.entities(event)), &mut points);
     gp.start(&mut parameters, &points, model.seed);
+    // Squared distances grow with the rank. Kernels that did not would start at 0 everywhere, with no slope to learn from.
+    let log_growth = (rank as f64 / 2.0).ln().max(0.0);
+    parameters[gp.blocks.log_lengths.clone()].fill(log_growth);
+    parameters[blocks.log_widths.clone()].fill(0.5 * log_growth);
+    parameters[blocks.level.start] = -mean_nearness(model, &parameters).ln();
     Ok(parameters)
+}
+
+/// Over entities that meet by chance. The start packs them closer than the prior does, and a level that did not
+/// allow for that would make the first slopes so large that Adam's steps stayed short for long after.
+fn mean_nearness(model: &Extended, parameters: &[f64]) -> f64 {
+    let Some(nearness) = model.affinity.fitted(parameters).and_then(|affinity| affinity.nearness) else { return 1.0 };
+    let factors = model.factors(parameters);
+    let mut rng = model.seed.of("meetings").rng();
+    let meeting = |_| {
+        let any_entity = |mode: usize| model.events.entities(rng.random_range(0..model.events.len()))[mode];
+        nearness.mean(&factors, &(0..factors.len()).map(any_entity).collect::<Vec<_>>())
+    };
+    (0..MEETINGS).map(meeting).sum::<f64>() / MEETINGS as f64
 }
 
 /// Carries a trained model's parameters over to one that has seen more events. New entities start
@@ -61,6 +93,15 @@ pub(super) fn from_narrower(model: &Extended, narrower: &Extended, trained: &[f6
     let new = &model.blocks;
     for (old, new) in old.entities.iter().zip(&new.entities) {
         parameters[new.start..][..old.len()].copy_from_slice(&trained[old.clone()]);
+    }
+    if let Some(twins) = &model.affinity.twins {
+        let [first, second] = twins.modes;
+        let [known_first, known_second] = twins.modes.map(|mode| narrower.tally.entities[mode].len());
+        // An entity that takes up its first role late brings its factor along from the second.
+        for [twin, entity] in twins.pairs().filter(|&[twin, entity]| twin >= known_first && entity < known_second) {
+            let factor = &trained[narrower.mode_batches[second].factor_place(entity)];
+            parameters[model.mode_batches[first].factor_place(twin)].copy_from_slice(factor);
+        }
     }
     parameters[new.level.start..].copy_from_slice(&trained[old.level.start..]);
     parameters
@@ -109,6 +150,29 @@ impl Links {
         Self { shape: [sizes[mode], columns], cells }
     }
 
+    /// Two modes with the same entities as one: each entity against the others that it meets in either role.
+    fn of_twins(events: &Tensor, tally: &Tally, twins: &Twins) -> Self {
+        let sizes = tally.sizes();
+        let [first, second] = twins.modes;
+        let numbers = twins.joint_numbers(sizes[first]);
+        let rows = sizes[first] + sizes[second] - twins.pairs().count();
+        let stride = (2 * tally.entries.len() * (sizes.len() - 1)).div_ceil(MAX_LINKS);
+        let mut cells = Vec::new();
+        for (entry, &count) in (0..).zip(&tally.entries).step_by(stride) {
+            let entities = events.entries.get(entry);
+            let [a, b] = [entities[first], numbers[entities[second] as usize]];
+            // By the root, so that a few pairs with very many events do not each take a direction.
+            let count = (count as f32).sqrt();
+            cells.extend([([a, b], count), ([b, a], count)].into_iter().filter(|_| a != b));
+            let mut columns = rows as u32;
+            for other in (0..sizes.len()).filter(|other| !twins.modes.contains(other)) {
+                cells.extend([a, b].map(|row| ([row, columns + entities[other]], count)));
+                columns += sizes[other] as u32;
+            }
+        }
+        Self { shape: [rows, rows + sizes.iter().sum::<usize>() - sizes[first] - sizes[second]], cells }
+    }
+
     fn margin(&self, side: usize) -> Vec<f64> {
         let mut sums = vec![0.0; self.shape[side]];
         self.cells.iter().for_each(|(at, count)| sums[at[side] as usize] += f64::from(*count));
@@ -121,6 +185,9 @@ impl Links {
 fn correspondence(links: &Links, rank: usize, progress: &Progress) -> Result<Vec<Vec<f64>>> {
     let margins = [links.margin(0), links.margin(1)];
     let total: f64 = margins[0].iter().sum();
+    if total == 0.0 {
+        return Ok(vec![vec![0.0; links.shape[0]]; rank]);
+    }
     let scales = margins.each_ref().map(|margin| {
         margin.iter().map(|sum| (sum + total / margin.len() as f64).sqrt().recip()).collect::<Vec<f64>>()
     });
@@ -160,7 +227,12 @@ fn correspondence(links: &Links, rank: usize, progress: &Progress) -> Result<Vec
         (basis, strengths) = (svd.left, svd.values);
     }
     let direction = |r: usize| match strengths.get(r) {
-        Some(&strength) if strength > 1e-6 => (0..rows).map(|i| basis[(i, r)] * scales[0][i]).collect(),
+        Some(&strength) if strength > 1e-6 => {
+            let scores: Vec<f64> = (0..rows).map(|i| basis[(i, r)] * scales[0][i]).collect();
+            let deviation = variance(&scores).sqrt().max(1e-12);
+            let size = if r < 2 { 1.0 } else { (strength / strengths[1]).sqrt() };
+            scores.iter().map(|score| size * (score / deviation).clamp(-2.0, 2.0)).collect()
+        }
         _ => vec![0.0; rows],
     };
     Ok((0..rank).map(direction).collect())
