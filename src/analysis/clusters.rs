@@ -83,13 +83,15 @@ impl Clusters {
             (1..largest + 1).into_par_iter().with_max_len(1).filter_map(best_of).collect::<Result<_>>()?;
         let floor = variance_floor(&map, &placing);
         let bic: Vec<(usize, f64)> = (1..).zip(fits.iter().map(|fit| bic(fit, map.rank(), floor))).collect();
-        let variance =
-            |(point, r): (usize, usize)| map.deviations.as_ref().map_or(floor, |all| all[(placing[point], r)].powi(2));
-        let cloud = Cloud { variances: Array2::from_shape_fn(points.dim(), variance), points };
+        let variances =
+            |all: &Array2<f64>| Array2::from_shape_fn(points.dim(), |(point, r)| all[(placing[point], r)].powi(2));
+        // The paper's models know no uncertainty, and go by BIC alone.
+        let cloud = map.deviations.as_ref().map(variances).map(|variances| Cloud { variances, points });
         let mut by_bic = bic[1..].to_vec();
         by_bic.sort_by(|a, b| a.1.total_cmp(&b.1));
         let if_clear = |&(k, _): &(usize, f64)| {
-            cloud.has_groups(&fits[k - 1].centres, progress).map(|is_clear| is_clear.then_some(k)).transpose()
+            let is_clear = cloud.as_ref().map_or(Ok(true), |cloud| cloud.has_groups(&fits[k - 1].centres, progress));
+            is_clear.map(|is_clear| is_clear.then_some(k)).transpose()
         };
         let clear_k = by_bic.iter().take_while(|choice| choice.1 < bic[0].1).find_map(if_clear).transpose()?;
         let best_k = clear_k.or(by_bic.first().map(|choice| choice.0)).unwrap_or(1);
@@ -240,7 +242,8 @@ mod tests {
 
     #[test]
     fn clouds_of_any_size_and_shape_are_seldom_called_clear() {
-        let shapes: [fn(f64, f64, f64) -> [f64; 2]; 5] = [
+        type Shape = fn(f64, f64, f64) -> [f64; 2];
+        let shapes: [Shape; 5] = [
             |x, y, _| [x, y],
             |x, y, _| [x, 0.1 * y],
             |_, y, even| [even, 0.01 * y],
@@ -252,7 +255,6 @@ mod tests {
             let mut place = || shape(normal(&mut rng), normal(&mut rng), rand::RngExt::random(&mut rng));
             let sizes = [4, 5, 6, 8, 12, 20, 50, 200].repeat(10);
             let clear = sizes.iter().filter(|&&n| are_clear((0..n).map(|_| place()).collect(), 0.01)).count();
-            println!("shape {number}: {clear} of {}", sizes.len());
             assert!(20 * clear <= sizes.len(), "shape {number}: {clear}");
         }
     }
