@@ -3,11 +3,7 @@
 mod change;
 mod grouping;
 mod summer_time;
-#[cfg(test)]
-mod tests;
 pub(crate) mod wording;
-#[cfg(test)]
-pub(crate) mod worlds;
 
 pub(crate) use self::change::Strip;
 pub use self::change::{Change, ChangeKind, Changes, Effect, Label, Rename};

@@ -1,0 +1,209 @@
+//! What the program says of made-up logs in which the changes and the follow-ups are known.
+
+mod planted;
+mod world;
+
+use eventlens::{ChangeKind, Changes, Effect, Project, ReadOptions};
+use jiff::civil::{Weekday, date};
+use planted::{WORLDS, day_of, labels};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use world::{Event, USUAL, World, fit, only_if};
+
+const YEAR: World = World { days: 366.0, per_day: 40.0, ..USUAL };
+
+fn share(project: &Project) -> f64 {
+    project.summary().followup_share
+}
+
+/// The changes of a log in which no follow-ups were planted, and none may be found.
+#[track_caller]
+fn without_follow_ups(project: &Project) -> Changes {
+    assert!(share(project) < 0.02, "{}", share(project));
+    project.changes().unwrap()
+}
+
+#[test]
+fn each_planted_change_is_told_once_and_not_as_follow_ups() {
+    for world in &WORLDS {
+        let changes = without_follow_ups(&USUAL.fitted(world.multiplier));
+        assert!(world.is_measured_by(&changes), "{}: {changes}", world.name);
+    }
+}
+
+#[test]
+fn planted_follow_ups_keep_their_share_whatever_changes() {
+    for world in &WORLDS {
+        let project = World { follow_ups: 0.3, ..USUAL }.fitted(world.multiplier);
+        assert!((share(&project) - 0.3).abs() < 0.04, "{}: {}", world.name, share(&project));
+        let changes = project.changes().unwrap();
+        assert!(world.is_named_by(&changes), "{}: {changes}", world.name);
+    }
+}
+
+#[test]
+fn long_chains_of_follow_ups_are_no_changes() {
+    let project = World { follow_ups: 0.8, ..USUAL }.fitted(Event::usual);
+    let summary = project.summary();
+    assert!((summary.followup_share - 0.8).abs() < 0.04, "{}", summary.followup_share);
+    assert!((summary.followup_low.unwrap()..summary.followup_high.unwrap()).contains(&summary.followup_share));
+    assert_eq!(project.changes().unwrap().changes, []);
+}
+
+#[test]
+fn merging_an_offered_rename_leaves_no_change() {
+    let events = USUAL.events(WORLDS[5].multiplier);
+    let changes = fit(&events, "%F %T", ReadOptions::default()).changes().unwrap();
+    let rename = changes.changes[0].rename.as_ref().unwrap();
+    assert_eq!([&rename.mode, &rename.old, &rename.new], ["kind", "k0", "k6"]);
+    let mut options = ReadOptions::default();
+    options.merge = vec!["kind=k0=k6".into()];
+    assert_eq!(without_follow_ups(&fit(&events, "%F %T", options)).changes, []);
+}
+
+#[test]
+fn an_excluded_outage_is_no_gap_and_lowers_no_rate() {
+    let mut options = ReadOptions::default();
+    options.exclude = vec!["2024-01-21 16:48..2024-01-30 16:48".into()];
+    let project = fit(&USUAL.events(WORLDS[2].multiplier), "%F %T", options);
+    assert_eq!(without_follow_ups(&project).changes, []);
+    let february = project.time("2024-02-01").unwrap()..project.time("2024-03-01").unwrap();
+    let per_day = 24.0 * project.query().timeline(february, 1).unwrap().points[0].intensity;
+    assert!((per_day / USUAL.per_day - 1.0).abs() < 0.05, "{per_day}");
+}
+
+#[test]
+fn twenty_extra_events_at_one_site_in_an_afternoon_are_found() {
+    let mut events = USUAL.events(Event::usual);
+    events.extend((0..20).map(|number| Event {
+        hour: 40.0 * 24.0 + 13.0 + f64::from(number) / 4.0,
+        kind: number % 6,
+        site: 3,
+    }));
+    let changes = without_follow_ups(&fit(&events, "%F %T", ReadOptions::default()));
+    let [burst] = &changes.changes[..] else { panic!("{changes}") };
+    assert_eq!((burst.kind, labels(burst)), (ChangeKind::Episode, vec!["s3"]));
+    assert_eq!(day_of(burst.start).floor(), 40.0);
+}
+
+#[test]
+fn a_cut_off_first_or_last_day_is_neither_a_change_nor_unusual() {
+    let project = USUAL.fitted(|event| event.usual() * only_if((0.8..83.3).contains(&event.day())));
+    assert_eq!(without_follow_ups(&project).changes, []);
+    assert_eq!(project.findings(&[]).unwrap().unusual[0].found, 0);
+}
+
+#[test]
+fn dates_alone_and_rounded_times_do_not_pass_for_follow_ups() {
+    let mut events = USUAL.events(Event::usual);
+    assert_eq!(without_follow_ups(&fit(&events, "%F", ReadOptions::default())).changes, []);
+    for (event, per_hour) in events.iter_mut().zip([2.0, 12.0, 60.0].iter().cycle()) {
+        event.hour = (event.hour * per_hour).round() / per_hour + 1e-6;
+    }
+    assert_eq!(without_follow_ups(&fit(&events, "%F %R", ReadOptions::default())).changes, []);
+}
+
+#[track_caller]
+fn assert_holds(changes: &Changes, name: &str, planted: f64) {
+    let effect: &Effect =
+        changes.effects.iter().find(|effect| effect.name == name).unwrap_or_else(|| panic!("{changes}"));
+    assert!(effect.low < planted && planted < effect.high && effect.high < 1.6 * effect.low, "{}", effect.summary);
+}
+
+#[test]
+fn the_turn_of_the_month_is_an_effect() {
+    let is_turn = |event: Event| [1, event.time().days_in_month()].contains(&event.time().day());
+    let changes = without_follow_ups(&YEAR.fitted(|event| event.usual() * if is_turn(event) { 4.0 } else { 1.0 }));
+    assert_eq!(changes.changes, []);
+    assert_holds(&changes, "Day 1 of the month", 4.0);
+    assert_holds(&changes, "Last day of the month", 4.0);
+}
+
+#[test]
+fn busy_summer_evenings_do_not_pass_for_follow_ups() {
+    let is_busy = |event: Event| (6..=8).contains(&event.time().month()) && (18..23).contains(&event.time().hour());
+    let changes = without_follow_ups(&YEAR.fitted(|event| event.usual() * if is_busy(event) { 3.0 } else { 1.0 }));
+    assert!(changes.changes.iter().all(|change| (140.0..250.0).contains(&day_of(change.start))), "{changes}");
+}
+
+#[test]
+fn an_office_logged_in_utc_is_told_to_give_its_time_zone() {
+    let is_open = |event: Event| {
+        let time = event.time();
+        let is_summer = (date(2024, 3, 31)..date(2024, 10, 27)).contains(&time.date());
+        (9..17).contains(&(time.hour() + i8::from(is_summer)))
+            && !matches!(time.weekday(), Weekday::Saturday | Weekday::Sunday)
+    };
+    let changes =
+        without_follow_ups(&World { swing: 0.0, ..YEAR }.fitted(|event| event.usual() * 3.0 * only_if(is_open(event))));
+    assert_eq!(changes.changes, []);
+    assert!(changes.notes[0].contains("--time-zone"), "{changes}");
+}
+
+/// A year with three closed days at 0.3 times the rate, and 1.3 times for each deviation of a daily series.
+fn with_holidays_and_rain(seed: u64) -> Changes {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+    let rain: Vec<f64> = (0..366).map(|_| if random.random() { 1.0 } else { -1.0 }).collect();
+    let closed = [45, 160, 290];
+    let events = World { seed, ..YEAR }.events(|event| {
+        let day = event.day() as usize;
+        event.usual() * 1.3_f64.powf(rain[day]) * if closed.contains(&day) { 0.3 } else { 1.0 }
+    });
+    let folder = tempfile::tempdir().unwrap();
+    let [holidays, series] = ["holidays.csv", "series.csv"].map(|name| folder.path().join(name));
+    let date = |day: usize| Event { hour: 24.0 * day as f64, kind: 0, site: 0 }.time().date();
+    std::fs::write(&holidays, format!("date,name\n{}", closed.map(|day| format!("{},Closed\n", date(day))).concat()))
+        .unwrap();
+    let rows: Vec<String> = rain.iter().enumerate().map(|(day, rain)| format!("{},{rain}\n", date(day))).collect();
+    std::fs::write(&series, format!("date,rain\n{}", rows.concat())).unwrap();
+    let mut options = ReadOptions::default();
+    options.holidays = Some(holidays.display().to_string());
+    options.series = vec![series];
+    without_follow_ups(&fit(&events, "%F %T", options))
+}
+
+#[test]
+fn a_holiday_and_a_series_lie_in_their_ranges_and_are_no_changes() {
+    let changes = with_holidays_and_rain(1);
+    assert_eq!(changes.changes, []);
+    assert_holds(&changes, "rain", 1.3);
+    let closed = changes.effects.iter().find(|effect| effect.name == "Closed").unwrap();
+    assert!(closed.low < 0.3 && 0.3 < closed.high && closed.high < 0.5, "{}", closed.summary);
+}
+
+/// The figures of `docs/changes.md`.
+#[test]
+#[ignore = "fits several hundred logs"]
+fn measured() {
+    let sizes = [70.0, 70.0, 70.0, 35.0, 400.0];
+    for world in &WORLDS {
+        print!("| {} ", world.name);
+        for follow_ups in [0.0, 0.3, 0.8] {
+            let projects = (10..)
+                .zip(sizes)
+                .map(|(seed, per_day)| World { seed, per_day, follow_ups, ..USUAL }.fitted(world.multiplier));
+            let (mut shares, changes): (Vec<f64>, Vec<Changes>) =
+                projects.map(|project| (100.0 * share(&project), project.changes().unwrap())).unzip();
+            shares.sort_by(f64::total_cmp);
+            let named = changes.iter().filter(|changes| world.is_named_by(changes)).count();
+            let measured = changes.iter().filter(|changes| world.is_measured_by(changes)).count();
+            changes
+                .iter()
+                .filter(|changes| !world.is_measured_by(changes))
+                .for_each(|changes| eprint!("{} {follow_ups}: {changes}", world.name));
+            print!("| {:.1} to {:.1} | {named}, {measured} ", shares[0], shares[sizes.len() - 1]);
+        }
+        println!("|");
+    }
+}
+
+#[test]
+#[ignore = "fits 120 logs"]
+fn at_most_one_steady_log_in_twenty_shows_a_change() {
+    for follow_ups in [0.0, 0.3, 0.8] {
+        let changes = |seed: u64| World { seed, follow_ups, ..USUAL }.fitted(Event::usual).changes().unwrap();
+        let wrong: Vec<Changes> = (100..140).map(changes).filter(|found| !found.changes.is_empty()).collect();
+        println!("{follow_ups}: {} of 40", wrong.len());
+        assert!(wrong.len() <= 2, "{}", wrong.iter().map(Changes::to_string).collect::<String>());
+    }
+}
