@@ -98,7 +98,7 @@ impl Extended {
         });
         let affinity = AffinityState::new(&mut layout, events.modes(), rank, with_lift);
         // Longer runs are cheaper but less varied, which matters least where there are many to choose from.
-        let run_length = 1 << (events.len() / 4096).clamp(1, 16).ilog2();
+        let run_length = 1 << (events.len() / 256).clamp(1, 16).ilog2();
         let mode_batch = |(mode, counts): (usize, &Vec<u32>)| {
             ModeBatch::new(mode, counts, &blocks.entities, twins.as_ref(), rank, seed)
         };
