@@ -30,6 +30,8 @@ pub struct Layout {
     pub garbled_header: Option<u32>,
     /// The header's cells as they are written. Empty if no row is the header.
     header: Vec<String>,
+    /// Whether the header is one of several remarks, which come again wherever the program was started again.
+    has_remarks: bool,
     /// The column that best tells a row of data from a header: one of dates, or else of numbers.
     telling: usize,
     /// A row of text with fewer fields has lost some.
@@ -58,14 +60,17 @@ impl Layout {
                 .with_remedy("Export or download it again."));
         }
         let delimiter = table.delimiter();
-        let rows: Vec<Row> = rows.iter().map(OwnedRow::row).collect();
+        let mut rows: Vec<Row> = rows.iter().map(OwnedRow::row).collect();
+        rows.truncate(second_header(&rows).unwrap_or(rows.len()));
         let body = Body::new(&rows, delimiter);
         let header = match rules.header {
             Some(false) => None,
             Some(true) => body.header(rules).or(Some(body.first_row())),
             None => body.header(rules),
         };
-        let start = header.map_or_else(|| body.first_row(), |header| header + 1);
+        let mut start = header.map_or_else(|| body.first_row(), |header| header + 1);
+        let has_remarks = header.is_some_and(|header| lists_fields(&rows[header]));
+        start += rows[start..].iter().take_while(|row| has_remarks && row.text(0).starts_with('#')).count();
         let data = &rows[start..];
         let used = commonest(data.iter().map(Row::used)).unwrap_or(0);
         let mut names = header.map_or(Ok(Vec::new()), |header| body.names(&rows[header], used))?;
@@ -83,7 +88,7 @@ impl Layout {
         Ok(Self {
             names: unique(names),
             named: header.is_some(),
-            first_line: header.map_or_else(|| rows[start].line, |header| rows[header].line.saturating_add(1)),
+            first_line: header.map_or_else(|| rows[start].line, |_| rows[start - 1].line.saturating_add(1)),
             rows_above: header.unwrap_or(start),
             delimiter,
             has_dates,
@@ -92,6 +97,7 @@ impl Layout {
                 .filter(|row| row.mark == Mark::Garbled)
                 .map(|row| row.line),
             header: header.map_or_else(Vec::new, |header| header_cells(&rows[header])),
+            has_remarks,
             telling: (0..body.shapes.len()).rev().max_by_key(|&column| body.shapes[column]).unwrap_or(0),
             fewest_fields: if ragged { 0 } else { width },
             most_fields: if ends_blank { fields.max(width) } else { usize::MAX },
@@ -114,8 +120,8 @@ impl Layout {
     #[inline]
     pub fn is_header(&self, row: &Row) -> bool {
         !self.header.is_empty()
-            && !row.cell(self.telling).first().is_some_and(u8::is_ascii_digit)
-            && self.has_names(row)
+            && ((self.has_remarks && row.cell(0).starts_with(b"#"))
+                || (!row.cell(self.telling).first().is_some_and(u8::is_ascii_digit) && self.has_names(row)))
     }
 
     fn has_names(&self, row: &Row) -> bool {
@@ -134,6 +140,9 @@ impl Layout {
 
     /// The layout of the rows below a later header, unless that is the same header again.
     pub fn below(&self, header: &Row) -> Option<Self> {
+        if self.has_remarks && !lists_fields(header) {
+            return None;
+        }
         let cells = header_cells(header);
         if cells.len() == self.header.len() && cells.iter().zip(&self.header).all(|(a, b)| a.eq_ignore_ascii_case(b)) {
             return None;
@@ -192,8 +201,30 @@ fn bare(cell: &[u8]) -> &[u8] {
     }
 }
 
+/// Where another export was pasted on with its columns in another order. Its rows say nothing of the first's.
+fn second_header(rows: &[Row]) -> Option<usize> {
+    let is_text = |row: &Row| row.filled() > 1 && row.texts().all(|text| Shape::of(text) <= Shape::Text);
+    let names = |at: usize| header_cells(&rows[at]).iter().map(|name| name.to_lowercase()).collect::<Vec<_>>();
+    let mut of_text = (0..rows.len()).filter(|&at| is_text(&rows[at]));
+    let mut above = of_text.next()?;
+    of_text.find(|&at| {
+        let before = std::mem::replace(&mut above, at);
+        let [first, second] = [before, at].map(names);
+        let known: HashSet<_> = first.iter().filter(|name| !name.is_empty()).collect();
+        let has_moved = |&(place, name): &(usize, &String)| known.contains(name) && first.get(place) != Some(name);
+        at > before + 1 && second.iter().enumerate().filter(has_moved).count() > 1
+    })
+}
+
+/// IIS, CloudFront and Zeek name their columns in one of several remarks.
+fn lists_fields(row: &Row) -> bool {
+    row.len() > 1 && ["#Fields:", "#fields"].contains(&row.text(0))
+}
+
 fn header_cells(header: &Row) -> Vec<String> {
-    (0..header.used()).map(|column| String::from_utf8_lossy(bare(header.cell(column))).into()).collect()
+    (usize::from(lists_fields(header))..header.used())
+        .map(|column| String::from_utf8_lossy(bare(header.cell(column))).into())
+        .collect()
 }
 
 /// The commonest value; of several, the greatest.
@@ -267,6 +298,9 @@ impl<'a> Body<'a> {
 
     /// The row above the data that is most like a list of names.
     fn header(&self, rules: &TableRules) -> Option<usize> {
+        if let Some(fields) = self.rows.iter().take_while(|row| row.text(0).starts_with('#')).position(lists_fields) {
+            return Some(fields);
+        }
         // "Exported, 2024-04-02" can pass for data, but not for a full row of it.
         let is_full = |row: &Row| self.is_data(row) && row.filled() >= self.filled.min(3);
         let Some(data) = self.rows.iter().position(is_full) else { return Some(self.first_row()) };
@@ -300,7 +334,9 @@ impl<'a> Body<'a> {
     /// The header's names, lined up with rows that use `used` cells.
     fn names(&self, header: &Row, used: usize) -> Result<Vec<String>> {
         let mut names: Vec<String> = header.texts().map(String::from).collect();
-        if self.is_comment(header) {
+        if lists_fields(header) {
+            names.remove(0);
+        } else if self.is_comment(header) {
             names[0].remove(0);
             names.retain(|name| !name.is_empty());
         }

@@ -91,9 +91,10 @@ impl Profile {
         Some(match () {
             () if self.filled == 0 => "empty",
             () if self.filled_share() < 0.5 => "mostly blank",
+            () if self.share(|text| text.contains(is_binary)) > 0.5 => Self::BINARY,
             () if self.distinct == 1 && self.filled > 1 => Self::CONSTANT,
             () if self.shape > Shape::Number => "a time",
-            () if self.share(|text| text.contains(is_binary)) > 0.5 => Self::BINARY,
+
             () if is_number && name.says_row_number() => "a row number",
             () if (is_number && (name.says_part_of_time() || name.says_time())) => Self::PART_OF_TIME,
             () if self.share(time::is_calendar_word) > 0.9 => Self::PART_OF_TIME,

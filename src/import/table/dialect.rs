@@ -84,7 +84,9 @@ fn holds_times_alone(lines: &[OwnedRow]) -> bool {
     let Some((first, others)) = lines.split_first() else { return false };
     let is_time = |line: &OwnedRow| {
         let line = line.text(0);
-        Shape::of(line) == Shape::Date && line.contains(':') && !line.contains('\t')
+        // Three columns of small numbers read as a date too.
+        let names_month = line.contains(char::is_alphabetic) && !line.replace(", ", " ").contains([',', ';', '|']);
+        Shape::of(line) == Shape::Date && (line.contains(':') || names_month) && !line.contains('\t')
     };
     let has_one_name = Shape::of(first.text(0)) == Shape::Text && !first.text(0).contains(['\t', ';', '|', ',']);
     (has_one_name || is_time(first)) && 10 * others.iter().filter(|line| is_time(line)).count() > 9 * others.len()

@@ -57,9 +57,14 @@ pub fn scan(
     if window.rest().is_empty() { Ok(()) } else { Err(limits::row_too_long(line)) }
 }
 
+/// The first lines that are not blank.
+pub fn first(start: &str) -> impl Iterator<Item = &str> {
+    start.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).take(50)
+}
+
 /// Whether most of the first lines pass a test. The very first may have been cut.
 pub fn mostly(start: &str, test: impl Fn(&str) -> bool) -> bool {
-    let lines: Vec<_> = start.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).take(50).collect();
+    let lines: Vec<_> = first(start).collect();
     let passed = lines.iter().filter(|line| test(line)).count();
     passed > 0 && 2 * passed >= lines.len()
 }

@@ -6,8 +6,10 @@ mod dialect;
 mod json;
 mod keys;
 mod lines;
+mod logfmt;
 mod parquet;
 mod pipeline;
+mod program_log;
 mod row;
 mod server_log;
 mod splitter;
@@ -63,6 +65,7 @@ impl TableRules {
 pub enum Table {
     Delimited(delimited::Delimited),
     ServerLog(Text, Style),
+    Logfmt(logfmt::Logfmt),
     Json(json::Json),
     Xes(xes::Xes),
     Workbook(Box<workbook::Workbook>),
@@ -107,8 +110,12 @@ impl Table {
         // Whoever gives a delimiter, or counts columns, means the fields as they stand in the line.
         let counts_columns =
             rules.chosen.iter().any(|name| name.trim_start_matches("column ").parse::<usize>().is_ok());
-        if let Some(style) = Style::of(&start).filter(|_| rules.delimiter.is_none() && !counts_columns) {
-            return Ok(Table::ServerLog(text, style));
+        if rules.delimiter.is_none() && !counts_columns {
+            if let Some(style) = Style::of(&start) {
+                return Ok(Table::ServerLog(text, style));
+            } else if logfmt::begins(&start) {
+                return logfmt::Logfmt::open(text, rules, &advance).map(Table::Logfmt);
+            }
         }
         let dialect = dialect::choose(&text, rules.delimiter)?;
         Ok(Table::Delimited(delimited::Delimited { text, dialect }))
@@ -123,6 +130,7 @@ impl Table {
         match self {
             Table::Delimited(table) => run(&|visit| table.scan(advance, visit)),
             Table::ServerLog(text, style) => run(&|visit| style.scan(text, advance, visit)),
+            Table::Logfmt(logfmt) => run(&|visit| logfmt.scan(advance, visit)),
             Table::Json(json) => run(&|visit| json.scan(wanted, advance, visit)),
             Table::Xes(xes) => run(&|visit| xes.scan(advance, visit)),
             Table::Workbook(workbook) => contained(|| workbook.scan(advance, visit)),
@@ -138,6 +146,7 @@ impl Table {
         match self {
             Table::Delimited(delimited::Delimited { text, .. })
             | Table::ServerLog(text, _)
+            | Table::Logfmt(logfmt::Logfmt { text, .. })
             | Table::Json(json::Json { text, .. })
             | Table::Xes(xes::Xes { text, .. }) => Some(text),
             Table::Workbook(_) | Table::Parquet(_) => None,
@@ -163,7 +172,9 @@ impl Table {
         match self {
             Table::Delimited(_) | Table::Workbook(_) => None,
             Table::ServerLog(_, style) => Some(style.names().iter().map(|&name| name.into()).collect()),
-            Table::Json(json::Json { keys, .. }) | Table::Xes(xes::Xes { keys, .. }) => Some(keys.names.clone()),
+            Table::Logfmt(logfmt::Logfmt { keys, .. })
+            | Table::Json(json::Json { keys, .. })
+            | Table::Xes(xes::Xes { keys, .. }) => Some(keys.names.clone()),
             Table::Parquet(parquet) => Some(parquet.names()),
         }
     }
@@ -173,6 +184,7 @@ impl Table {
         match self {
             Table::ServerLog(_, Style::Access) => &["client", "path", "status"],
             Table::ServerLog(_, Style::Syslog) => &["host", "program", "severity"],
+            Table::ServerLog(_, Style::Program) => &["level", "source"],
             Table::Xes(_) => &["concept:name", "org:resource"],
             _ => &[],
         }

@@ -1,7 +1,7 @@
 //! The lines that web servers and syslog write.
 
 use super::text_window::Text;
-use super::{Advance, Visit, lines};
+use super::{Advance, Visit, lines, program_log};
 use crate::error::Result;
 use crate::import::time::Shape;
 
@@ -13,6 +13,7 @@ pub enum Style {
     Access,
     /// RFC 3164, with its own date or an ISO one, and RFC 5424.
     Syslog,
+    Program,
 }
 
 impl Style {
@@ -21,6 +22,8 @@ impl Style {
         let has_time = |time: &str| Shape::of(time) == Shape::Date;
         if lines::mostly(start, |line| access(line).is_some_and(|cells| has_time(cells[0]))) {
             Some(Style::Access)
+        } else if program_log::begins(start) {
+            Some(Style::Program)
         } else {
             lines::mostly(start, |line| syslog(line).is_some_and(|cells| has_time(cells[0]))).then_some(Style::Syslog)
         }
@@ -32,6 +35,7 @@ impl Style {
                 &["time", "client", "method", "path", "status", "bytes", "referrer", "agent", "user", "host", "query"]
             }
             Style::Syslog => &["time", "host", "program", "pid", "severity", "message"],
+            Style::Program => &program_log::NAMES,
         }
     }
 
@@ -41,6 +45,7 @@ impl Style {
             Ok(match self {
                 Style::Access => access(line).map(|cells| push(&cells)).is_some(),
                 Style::Syslog => syslog(line).map(|cells| push(&cells)).is_some(),
+                Style::Program => program_log::cells(line).map(|cells| push(&cells)).is_some(),
             })
         };
         lines::scan(text, advance, parse, visit)
@@ -117,7 +122,7 @@ fn take_word<'a>(text: &mut &'a str) -> Option<&'a str> {
 }
 
 /// Servers write a quote inside a field as `\"`.
-fn take_quoted<'a>(text: &mut &'a str) -> Option<&'a str> {
+pub fn take_quoted<'a>(text: &mut &'a str) -> Option<&'a str> {
     let inside = text.strip_prefix('"')?;
     let is_escaped = |at: usize| inside[..at].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1;
     let end = memchr::memchr_iter(b'"', inside.as_bytes()).find(|&at| !is_escaped(at))?;

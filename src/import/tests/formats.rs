@@ -34,9 +34,19 @@ const SYSLOGS: [&str; 3] = [
     "<38>Mar  2 16:57:00 gate sshd: Accepted key",
 ];
 
+const PROGRAMS: [&str; 6] = [
+    "2024-03-02 16:57:00,000 - shop - ERROR - Out of stock, again",
+    "2024-03-02 16:57:00.000 [main] ERROR shop - Out of stock, again",
+    "2024-03-02T16:57:00.000Z  ERROR 12 --- [  main] shop   : Out of stock, again",
+    "2024/03/02 17:57:00 +0100 [ERROR] [shop] Out of stock, again",
+    "[2024-03-02 16:57:00] ERROR: [shop] Out of stock, again",
+    "[Sat Mar 02 16:57:00.000000 2024] [shop:ERROR] [pid 12] Out of stock, again",
+];
+
 /// Files for the random tests to damage.
 pub fn samples() -> Vec<Vec<u8>> {
-    let texts = json_shapes().into_iter().chain(SYSLOGS.map(|line| format!("{line}\n").repeat(3))).chain([XES.into()]);
+    let lines = SYSLOGS.iter().chain(&PROGRAMS).map(|line| format!("{line}\n").repeat(3));
+    let texts = json_shapes().into_iter().chain(lines).chain([XES.into()]);
     texts.map(String::into_bytes).chain([parts::tar(&[("a.csv", &kinds::plain())])]).collect()
 }
 
@@ -74,6 +84,28 @@ fn the_lines_of_servers_are_taken_apart() {
     let read = import(text, "--modes client,method,path,status");
     assert_eq!(read.entries(), ["2001:db8::1 × POST × /a b × 404", "192.0.2.7 × - × - × 408"]);
     assert_eq!(read.times()[0], "2024-03-02T16:57:00");
+}
+
+#[test]
+fn a_programs_line_has_a_level_and_a_source_and_a_table_of_levels_stays_a_table() {
+    for line in PROGRAMS {
+        let read = import(format!("{line}\n  at a.b\n  at c.d\n  at e.f\n{line}\n"), "--modes level,source,message");
+        assert_eq!(read.entries(), ["ERROR × shop × Out of stock, again"; 2], "{line}");
+        assert_eq!((read.times()[0].as_str(), read.report.rows_skipped()), ("2024-03-02T16:57:00", 3), "{line}");
+    }
+    for (header, row) in
+        [("", "%F %T INFO KIND"), ("date time level kind", "%F %T INFO [KIND]"), ("", "%F %T | INFO | [KIND]")]
+    {
+        assert!(look(kinds::table(header, row), "").columns.iter().all(|column| column.name != "source"), "{row}");
+    }
+}
+
+#[test]
+fn a_web_server_may_start_again_with_other_fields() {
+    let text = "#Version: 1.0\n#Fields: date time page status\n2024-03-02 16:57:00 /a 200\n2024-03-02 16:58:00 /b 404\n\
+                #Date: 2024-03-03 09:00:00\n#Fields: date time status page\n2024-03-03 10:00:00 500 /a\n";
+    assert_eq!(import(text, "--modes page,status").entries(), ["/a × 200", "/b × 404", "/a × 500"]);
+    refusal("[[1709398620000, \"a\"], [1709398680000, \"b\"]]", "", &["no list of objects"]);
 }
 
 #[test]

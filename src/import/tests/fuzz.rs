@@ -99,6 +99,7 @@ fn damage(bytes: &mut Vec<u8>, random: &mut Xoshiro256PlusPlus) {
 #[test]
 fn damaged_files_cause_no_panic() {
     let mut paths: Vec<_> = cases_folder().read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.is_file());
     paths.sort();
     let mut files: Vec<_> = paths.iter().map(|path| std::fs::read(path).unwrap()).collect();
     files.push(binary::parquet_file());

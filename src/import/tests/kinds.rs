@@ -88,6 +88,7 @@ fn notations() -> Vec<Kind> {
         ),
         kind("ticks", with_time(|time, _| format!("{}0000000", unix(time) + 62_135_596_800)), ""),
         kind("serials", with_time(|time, _| format!("{:.8}", serial(time))), "--time-format excel"),
+        kind("PowerShell", times("/Date(UNIX000+0100)/"), ""),
         kind("placeholder", plain() + "1900-01-01 00:00:00,Leak,Hill\n", ""),
     ]
 }
@@ -174,6 +175,23 @@ fn containers() -> Vec<Kind> {
             "JSON array",
             format!("[{}]", rows(record, 0..EVENTS).trim().replace('\n', ",\n").replace(", ", ",\n ")),
             "",
+        ),
+        kind(
+            "JSON in a fence",
+            format!("```json\n// Calls\n[{}]\n```\n", rows(record, 0..EVENTS).trim().replace('\n', ",")),
+            "",
+        ),
+        kind("JSON Lines with a comma", rows(record, 0..EVENTS).replacen("}\n", "},\n", 2), ""),
+        kind("logfmt", rows(r#"ts=%FT%TZ kind=KIND place="PLACE" ok msg="said \"ROW\" a=b""#, 0..EVENTS), ""),
+        kind(
+            "IIS",
+            table("#Version: 1.0\n#Date: 2025-05-03 09:00:00\n#Fields: date time kind place", "%F %T KIND PLACE"),
+            "--modes kind,place",
+        ),
+        kind(
+            "Zeek",
+            table("#path\tconn\n#fields\tts\tkind\tplace\n#types\ttime\tstring\tstring", "UNIX.000000\tKIND\tPLACE"),
+            "--modes kind,place",
         ),
         kind("access log", rows(access, 0..EVENTS), "--modes path,client"),
         kind(

@@ -39,21 +39,17 @@ fn options<T: AsRef<str>>(args: &[T]) -> ReadOptions {
 fn every_import_case_gives_what_is_expected() {
     let cases: Vec<Value> =
         serde_json::from_slice(&std::fs::read(cases_folder().join("expected.json")).unwrap()).unwrap();
-    assert!(!cases.is_empty());
-    for case in cases {
+    assert_eq!(cases.len(), 54);
+    let reference = &cases[0]["expect"];
+    for case in &cases {
         let file = case["file"].as_str().unwrap();
-        let args: Vec<String> = serde_json::from_value(case["args"].clone()).unwrap();
-        let (source, expected) = (Source::Path(cases_folder().join(file)), &case["expect"]);
-        match (read(&source, &options(&args), &Progress::default()), expected["error"].as_array()) {
-            (Ok(import), None) => {
-                let mut found = import.report.json(&import.log);
-                found["entities"] =
-                    found["modes"].as_array().unwrap().iter().map(|mode| mode["entity_count"].clone()).collect();
-                for (key, value) in expected.as_object().unwrap() {
-                    assert_eq!(&found[key], value, "{key} of {file}");
-                }
-                assert_eq!(found["rows_skipped"], *expected.get("rows_skipped").unwrap_or(&json!(0)), "{file}");
-                let shown = preview(&source, &options(&args), &Progress::default()).unwrap();
+        let options = options(&serde_json::from_value::<Vec<String>>(case["args"].clone()).unwrap());
+        let source = Source::Path(cases_folder().join(file));
+        let expected = &case["expect"];
+        match (read(&source, &options, &Progress::default()), expected["error"].as_array()) {
+            (Ok(import), words) if words.is_none() || expected["or_same_as"] == cases[0]["file"] => {
+                check_case(&import, if words.is_none() { expected } else { reference }, file);
+                let shown = preview(&source, &options, &Progress::default()).unwrap();
                 assert_eq!((shown.time, shown.modes), (import.options.time, import.options.modes), "{file}");
             }
             (Err(failure), Some(words)) => {
@@ -64,6 +60,23 @@ fn every_import_case_gives_what_is_expected() {
             (outcome, _) => panic!("{file} gave {:?}", outcome.map(|import| import.report)),
         }
     }
+}
+
+#[track_caller]
+fn check_case(import: &Import, expected: &Value, file: &str) {
+    import.check_account();
+    let mut found = import.report.json(&import.log);
+    found["entities"] = found["modes"].as_array().unwrap().iter().map(|mode| mode["entity_count"].clone()).collect();
+    for (key, value) in expected.as_object().unwrap() {
+        match key.as_str() {
+            "notes" => assert!(value.as_array().unwrap().iter().all(|words| import.notes(words.as_str().unwrap()))),
+            _ => assert_eq!(&found[key], value, "{key} of {file}"),
+        }
+    }
+    let is_header = |skipped: &&Skipped| skipped.reason.contains("header");
+    let lost: usize =
+        import.report.skipped.iter().filter(|skipped| !is_header(skipped)).map(|skipped| skipped.count).sum();
+    assert_eq!(json!(lost), *expected.get("rows_skipped").unwrap_or(&json!(0)), "{file}");
 }
 
 fn memory(bytes: impl AsRef<[u8]>) -> Source {

@@ -141,6 +141,8 @@ fn a_second_header_moves_the_columns_or_is_refused_with_its_line() {
         assert_eq!(import(joined(header), "").entries(), ["a × x", "b × y", "b × x"]);
     }
     refusal(joined("town,time,kind"), "", &["line 4", "lacks \"place\""]);
+    let mostly_second = format!("Calls\n{}{}", joined("place,time,kind"), "y,2024-03-04,a\n".repeat(20));
+    assert_eq!(import(mostly_second, "").log.event_count(), 23);
 }
 
 #[test]

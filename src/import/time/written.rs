@@ -62,7 +62,24 @@ impl WrittenDate {
 
 #[inline]
 pub fn parse(cell: &[u8]) -> Option<Stamp> {
-    fixed_width_iso(cell).or_else(|| Parser { rest: cell, ..Parser::default() }.run())
+    fixed_width_iso(cell).or_else(|| Parser { rest: cell, ..Parser::default() }.run()).or_else(|| microsoft_json(cell))
+}
+
+/// `/Date(1709398620000)/`, as Windows PowerShell writes JSON. An offset after the number does not move the instant.
+fn microsoft_json(cell: &[u8]) -> Option<Stamp> {
+    let number = str::from_utf8(cell.strip_prefix(b"/Date(")?.strip_suffix(b")/")?).ok()?;
+    let end = number.rfind(['+', '-']).filter(|&sign| sign > 0).unwrap_or(number.len());
+    let time = jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::from_millisecond(number[..end].parse().ok()?).ok()?);
+    let year = time.year().try_into().ok()?;
+    let date = WrittenDate {
+        year,
+        short_year: false,
+        month: time.month() as u8,
+        day: time.day() as u8,
+        kind: DateKind::Plain,
+    };
+    let seconds = time.time().duration_since(jiff::civil::Time::midnight()).as_secs_f64();
+    Some(Stamp { date: Some(date), seconds: Some(seconds), offset: Some(Offset::UTC) })
 }
 
 /// The commonest notation by far: `2024-03-02 16:57`, with or without seconds.

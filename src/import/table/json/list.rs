@@ -19,17 +19,29 @@ fn value_length(text: &[u8]) -> serde_json::Result<usize> {
     Ok(values.byte_offset())
 }
 
+/// The text from its first line that is neither blank, a comment nor a Markdown fence.
+pub fn after_remarks(mut text: &[u8]) -> &[u8] {
+    while let remark @ ([b'#', ..] | [b'/', b'/', ..] | [b'`', b'`', b'`', ..]) = text.trim_ascii_start() {
+        text = &remark[memchr::memchr2(b'\r', b'\n', remark).unwrap_or(remark.len())..];
+    }
+    text.trim_ascii_start()
+}
+
 /// Where the array or the run of records starts. `None` if there is a record on each line.
 pub fn start(window: &mut TextWindow) -> Result<Option<usize>> {
     window.extend()?;
-    while window.rest().trim_ascii_start().starts_with(b"{") && is_cut(window.rest()) && window.extend()? {}
-    let text = window.rest().trim_ascii_start();
+    while let text @ [b'{', ..] = after_remarks(window.rest())
+        && is_cut(text)
+        && window.extend()?
+    {}
+    let text = after_remarks(window.rest());
     let place = |rest: &[u8]| Some(window.rest().len() - rest.len());
     if let Some(inside) = text.strip_prefix(b"[") {
         return if inside.trim_ascii_start().starts_with(b"[") { Err(no_records()) } else { Ok(place(text)) };
     }
     let first = value_length(text);
-    let is_alone = first.as_ref().map_or_else(|cause| cause.is_eof(), |&length| text[length..].trim_ascii().is_empty());
+    let is_alone =
+        first.as_ref().map_or_else(|cause| cause.is_eof(), |&length| after_remarks(&text[length..]).is_empty());
     if is_alone {
         let members = members(text);
         match longest_list(&members, 0) {
@@ -87,7 +99,7 @@ pub fn scan(
 ) -> Result<()> {
     let mut window = TextWindow::open(text)?;
     while window.rest().len() <= start && window.extend()? {}
-    let is_wrapped = !window.rest()[..start.min(window.rest().len())].trim_ascii().is_empty();
+    let is_wrapped = !after_remarks(&window.rest()[..start.min(window.rest().len())]).is_empty();
     window.consume(start.min(window.rest().len()));
     let mut row = OwnedRow::default();
     let mut number = 1;
@@ -102,6 +114,10 @@ pub fn scan(
             }
             Some(b' ' | b'\t' | b'\r' | b'\n' | b',') => {
                 window.consume(1);
+                continue;
+            }
+            Some(b'#' | b'/' | b'`') if let Some(end) = memchr::memchr2(b'\r', b'\n', window.rest()) => {
+                window.consume(end);
                 continue;
             }
             Some(_) => match value_length(window.rest()) {

@@ -23,9 +23,9 @@ pub struct Json {
 
 /// Whether a file's first text is JSON.
 pub fn begins(start: &str) -> bool {
-    let marks: String = start.chars().filter(|c| !c.is_whitespace()).take(3).collect();
-    ["{\"", "[{\"", "[{}", "[[\"", "[]"].iter().any(|opening| marks.starts_with(opening))
-        && (!marks.starts_with("[]") || marks.len() == 2)
+    let text = list::after_remarks(start.as_bytes()).iter().copied();
+    let marks: Vec<u8> = text.filter(|byte| !byte.is_ascii_whitespace()).take(3).collect();
+    matches!(marks[..], [b'{', b'"', ..] | [b'[', b'{', b'"' | b'}'] | [b'[', b'[', b'"' | b'0'..=b'9'] | [b'[', b']'])
         || lines::mostly(start, |line| line.starts_with("{\"") && line.ends_with('}'))
 }
 
@@ -52,12 +52,13 @@ impl Json {
     fn records(
         &self,
         advance: &Advance,
-        parse: impl FnMut(&str, &mut OwnedRow) -> Result<bool>,
+        mut parse: impl FnMut(&str, &mut OwnedRow) -> Result<bool>,
         visit: &mut Visit,
     ) -> Result<()> {
         match self.list_start {
             Some(start) => list::scan(&self.text, start, advance, parse, visit),
-            None => lines::scan(&self.text, advance, parse, visit),
+            // Lines that were cut out of a list keep their commas.
+            None => lines::scan(&self.text, advance, |line, row| parse(line.trim_end_matches(','), row), visit),
         }
     }
 }
