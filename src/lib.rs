@@ -55,6 +55,7 @@ mod progress;
 mod project;
 #[cfg(feature = "gui")]
 mod samples;
+mod shell;
 mod store;
 mod text;
 mod train;

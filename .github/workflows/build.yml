@@ -12,7 +12,7 @@ permissions:
 
 jobs:
   check:
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile default && rustup default 1.95
@@ -23,7 +23,7 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { os: ubuntu-22.04, name: linux-x86_64, program: eventlens }
+          - { os: ubuntu-24.04, name: linux-x86_64, program: eventlens }
           - { os: macos-latest, name: macos-arm64, program: eventlens }
           - { os: windows-latest, name: windows-x86_64, program: eventlens.exe }
     runs-on: ${{ matrix.os }}

@@ -9,9 +9,12 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::text::parse_duration;
 use crate::{Holdout, Model, Protocol, ReadOptions, Settings};
 
+const AFTER_HELP: &str = "With no command, the window opens.
+Exit status: 0 is success, 1 a problem with the input, 2 a wrong call, and 3 an alert from `check`.";
+
 /// Explore an event log: maps of its entities, clusters, timelines and forecasts.
 #[derive(Debug, Parser)]
-#[command(name = "eventlens", version, args_conflicts_with_subcommands = true)]
+#[command(name = "eventlens", version, args_conflicts_with_subcommands = true, after_help = AFTER_HELP)]
 pub(super) struct Arguments {
     /// A log or a saved project to open in the window
     pub file: Option<PathBuf>,
@@ -47,7 +50,7 @@ pub(super) enum Command {
 
 #[derive(Debug, Args)]
 pub(super) struct Log {
-    /// Text, JSON, server logs, .xlsx or Parquet, also in archives or folders; - is standard input
+    /// CSV and other text, JSON, server logs, XES, .xlsx or Parquet, also in archives or folders; - is standard input
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
     /// Print one JSON object
@@ -76,10 +79,10 @@ pub(super) struct Fit {
     /// The model to fit
     #[arg(long, value_enum, ignore_case = true, default_value_t, help_heading = "Fitting")]
     pub model: Model,
-    /// The dimensions of each entity's factor, or auto to let the data choose from 2 to 8
+    /// The dimensions of each entity's factor: 1 to 16, 0 in the extended model, or auto to choose from 2 to 8
     #[arg(long, default_value = "2", value_parser = parse_rank, help_heading = "Fitting")]
     pub rank: Rank,
-    /// Average the maps of this many fits, and mark the clusters' stability
+    /// Average the maps of this many fits, up to 100, and mark the clusters' stability
     #[arg(long, value_name = "N", default_value_t = 1, help_heading = "Fitting")]
     pub restarts: usize,
     #[command(flatten, next_help_heading = "Fitting")]
@@ -121,13 +124,13 @@ pub(super) struct Fitting {
     /// How long to train [default: 25 for the extended model, else 100]
     #[arg(long, value_name = "N")]
     epochs: Option<usize>,
-    /// The last events to score on: a share, a count, or 0 for none
+    /// The last events to score on: a share below 1, a count, or 0 for none
     #[arg(long, default_value_t = Settings::default().holdout)]
     holdout: Holdout,
-    /// The longest delay of a follow-up, such as 1h [default: what 64 events span]
+    /// The longest delay of a follow-up, in ms, s, m, h, d, w or y, such as 1h [default: what 64 events span]
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     window: Option<f64>,
-    /// How many earlier events can be a parent [default: 64, or 300 for rfp-hp]
+    /// How many earlier events can be a parent, up to 10,000 [default: 64, or 300 for rfp-hp]
     #[arg(long, value_name = "N")]
     max_parents: Option<usize>,
     /// The rules of the held-out score
@@ -184,14 +187,14 @@ pub(super) struct Stretch {
 pub(super) struct Timeline {
     #[command(flatten)]
     pub stretch: Stretch,
-    /// The number of equal spans; each row holds mean rates over its span
+    /// The number of equal spans, up to a million; each row holds mean rates over its span
     #[arg(long, value_name = "N", default_value_t = 500, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     pub points: u32,
 }
 
 #[derive(Debug, Args)]
 pub(super) struct Simulate {
-    /// How many events to draw
+    /// How many events to draw, up to 20 million
     #[arg(long, default_value_t = 1000, value_parser = clap::value_parser!(u32).range(1..=20_000_000))]
     pub events: u32,
     /// The same seed gives the same log

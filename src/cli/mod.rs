@@ -2,6 +2,8 @@
 
 mod arguments;
 mod commands;
+#[cfg(all(windows, feature = "gui"))]
+mod console;
 mod output;
 mod questions;
 mod simulate;
@@ -38,12 +40,17 @@ fn run(arguments: Arguments) -> Result<()> {
         Some(Command::Explain(call)) => questions::explain(&call),
         Some(Command::Forecast(call)) => questions::forecast(&call),
         Some(Command::Simulate(call)) => simulate::run(&call),
+
         None => window(arguments.file),
     }
 }
 
 #[cfg(feature = "gui")]
-use crate::gui::run as window;
+fn window(file: Option<std::path::PathBuf>) -> Result<()> {
+    #[cfg(windows)]
+    console::close_if_ours();
+    crate::gui::run(file)
+}
 
 #[cfg(not(feature = "gui"))]
 fn window(_: Option<std::path::PathBuf>) -> Result<()> {

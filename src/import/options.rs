@@ -46,8 +46,8 @@ pub struct ReadOptions {
     #[arg(long, visible_alias = "to", value_name = "TIME", allow_negative_numbers = true)]
     pub until: Option<String>,
 
-    /// How times are written: unix, unix-ms, ticks, excel, number, decimal-comma, or a pattern such as
-    /// "%d.%m.%Y %H:%M" (default: guessed)
+    /// How times are written: dates, months, years, unix, unix-ms, unix-us, unix-ns, unix-any (each by its size),
+    /// ticks, filetime, excel, duration, number, decimal-comma, or a pattern such as "%d.%m.%Y %H:%M" (default: guessed)
     #[arg(long, value_name = "FORMAT")]
     pub time_format: Option<String>,
 
@@ -68,17 +68,17 @@ pub struct ReadOptions {
     #[arg(long, value_name = "YEAR")]
     pub year: Option<i16>,
 
-    /// The step of the clock, such as 5m, or 0 to leave ties alone; a bare number is in seconds
-    /// (default: detected)
+    /// The step of the clock in ms, s, m, h, d, w or y, such as 5m, or 0 to leave ties alone; a bare number is in
+    /// seconds (default: detected)
     #[arg(long, value_name = "STEP", value_parser = text::parse_duration)]
     pub resolution: Option<f64>,
 
-    /// The character between fields, or "tab" or "space" (default: guessed)
+    /// The character between fields, or comma, semicolon, tab, pipe or space (default: guessed)
     #[arg(long, value_name = "C", value_parser = parse_delimiter)]
     pub delimiter: Option<char>,
 
-    /// The text's encoding, such as windows-1252 or shift_jis (default: UTF-8, or what a byte order
-    /// mark says)
+    /// The text's encoding, by any name that browsers know, such as windows-1252, shift_jis or utf-16le (default:
+    /// UTF-8, or what a byte order mark says)
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<String>,
 

@@ -127,7 +127,7 @@ impl Project {
         Ok(Time::new(clock, TimeParser::new(clock, &rules)?.parse(written)?.start))
     }
 
-    /// The call of `eventlens fit` that makes this project again from its file.
+    /// The call of `eventlens fit` that makes this project again from its file, quoted for this system's shell.
     pub fn command_line(&self) -> String {
         let settings = Settings { restarts: self.restarts, ..self.fit.settings.clone() };
         let Report { file, arguments, .. } = &self.report;
@@ -138,8 +138,7 @@ impl Project {
             .chain(files)
             .chain(self.options.to_args())
             .chain(settings.to_args());
-        let quoted = words.map(|word| shlex::try_quote(&word).map_or_else(|_| word.clone(), Into::into));
-        quoted.collect::<Vec<_>>().join(" ")
+        crate::shell::command_line(words)
     }
 
     fn mode_index(&self, name: &str) -> Result<usize> {

@@ -322,3 +322,18 @@ pub fn guess_notation(name: &Name, cells: &[&str]) -> Option<Notation> {
 pub fn today() -> jiff::civil::Date {
     Offset::constant(14).to_datetime(Timestamp::now()).date()
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::Args;
+
+    use super::*;
+
+    #[test]
+    fn the_help_lists_every_named_format() {
+        let command = crate::ReadOptions::augment_args(clap::Command::new("inspect"));
+        let flag = command.get_arguments().find(|flag| flag.get_long() == Some("time-format")).unwrap();
+        let help = flag.get_help().unwrap().to_string();
+        assert!(NAMED.iter().all(|(name, _)| help.split([' ', ',']).any(|word| word == *name)), "{help}");
+    }
+}

@@ -1,5 +1,7 @@
 //! The program, called as a script would call it.
 
+mod hardening;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
@@ -225,14 +227,33 @@ fn bad_input_exits_with_1_and_a_wrong_call_with_2() {
 #[test]
 fn a_closed_pipe_is_no_error() {
     let desk = Desk::new();
-    for line in
-        ["fit log.csv --epochs 1 --json -o saved.eventlens", "events saved.eventlens", "events saved.eventlens --json"]
-    {
+    for line in [
+        "fit log.csv --epochs 1 --json -o saved.eventlens",
+        "inspect log.csv",
+        "show saved.eventlens",
+        "events saved.eventlens",
+        "events saved.eventlens --json",
+        "timeline saved.eventlens",
+        "changes saved.eventlens",
+        "explain saved.eventlens",
+        "forecast saved.eventlens --horizon 1d",
+        "--help",
+    ] {
         let mut child = desk.command(line).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         drop(child.stdout.take());
         let output = child.wait_with_output().unwrap();
         assert!(output.status.success() && output.stderr.is_empty(), "{line}");
     }
+}
+
+#[test]
+fn standard_input_and_several_files_are_one_log() {
+    let desk = Desk::new();
+    desk.write_log("turned.csv", true, |minutes| format!("2024-04-{:02} 10:00", 1 + minutes / 1440));
+    let piped = std::fs::File::open(desk.path("log.csv")).unwrap();
+    let output = desk.command("inspect - turned.csv --to 2024-04-30 --json").stdin(piped).output().unwrap();
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!((&report["events"], &report["modes"][0]["entity_count"]), (&1200.into(), &5.into()));
 }
 
 #[test]
