@@ -19,6 +19,7 @@ const SAME_RATE: f64 = 1.4;
 /// An entity leads a change of the whole log if it moves by this factor more.
 const LEADING: f64 = 1.3;
 const MOST_LEADING: usize = 5;
+const NEARLY_TOTAL: f64 = 8.0;
 
 /// Shifts that are one change. The first is the weightiest.
 struct Group(Vec<Shift>);
@@ -156,8 +157,19 @@ impl Group {
         let is_total = |shift: &Shift| matches!(kind_of(shift), ChangeKind::Start | ChangeKind::Stop | ChangeKind::Gap);
         // An entity that a change of the whole log passes by moves against it.
         let is_of_whole = (shift.who.is_empty() || self.whole().is_some()) && !is_total(shift) && !is_total(leader);
-        let is_alike = kind_of(leader) == kind_of(shift) && (leader.factor > 1.0) == (shift.factor > 1.0);
-        is_same_time && (is_alike || is_of_whole) && self.0.iter().all(|other| other.who != shift.who)
+        // An entity that all but stops, or all but starts, belongs with those that do.
+        let is_steep = |shift: &Shift| !shift.who.is_empty() && shift.factor.ln().abs() > NEARLY_TOTAL.ln();
+        let is_same_kind = kind_of(leader) == kind_of(shift) || (is_steep(leader) && is_steep(shift));
+        let is_alike = is_same_kind && (leader.factor > 1.0) == (shift.factor > 1.0);
+        // An entry is told apart, unless it is part of something else that moved.
+        let covers =
+            |wide: &Shift, entry: &Shift| wide.who.len() < 2 && wide.who.iter().all(|who| entry.who.contains(who));
+        let has_a_place = match [leader, shift].map(|shift| shift.who.len() > 1) {
+            [false, false] => true,
+            [true, false] => covers(shift, leader) || self.0.iter().any(|other| other.who.len() < 2),
+            [_, true] => self.0.iter().any(|other| covers(other, shift)),
+        };
+        is_same_time && has_a_place && (is_alike || is_of_whole) && self.0.iter().all(|other| other.who != shift.who)
     }
 
     fn change(&self, fit: &Fit) -> Option<Change> {
