@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
+use clap_complete::Shell;
 
 use super::questions::{ChangesCall, ExplainCall, ForecastCall};
 use crate::error::{Error, ErrorKind, Result};
@@ -46,6 +47,12 @@ pub(super) enum Command {
     Forecast(ForecastCall),
     /// Draw a log from the paper's simulation
     Simulate(Simulate),
+    /// Print a script that makes a shell complete the commands and flags
+    Completions {
+        /// The shell that is to run the script
+        #[arg(ignore_case = true)]
+        shell: Shell,
+    },
 }
 
 #[derive(Debug, Args)]

@@ -10,7 +10,7 @@ mod simulate;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use self::arguments::{Arguments, Command};
 use crate::error::Result;
@@ -40,9 +40,16 @@ fn run(arguments: Arguments) -> Result<()> {
         Some(Command::Explain(call)) => questions::explain(&call),
         Some(Command::Forecast(call)) => questions::forecast(&call),
         Some(Command::Simulate(call)) => simulate::run(&call),
-
+        Some(Command::Completions { shell }) => completions(shell),
         None => window(arguments.file),
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<()> {
+    // The generator panics if it cannot write, as to a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "eventlens", &mut script);
+    output::answer(false, || (), || String::from_utf8_lossy(&script).into())
 }
 
 #[cfg(feature = "gui")]

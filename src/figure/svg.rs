@@ -77,9 +77,8 @@ pub(crate) fn rasterise(svg: &str, [width, height]: [u32; 2]) -> Result<tiny_ski
         fonts.load_system_fonts();
     }
     let svg = &scripts::with_families(svg, |c| scripts::family_with(&fonts, c));
-    let fonts = usvg::FontdbResolver::new(move || fonts);
-    let resolvers = usvg::Resolvers { font: &fonts, ..Default::default() };
-    let tree = usvg::Tree::from_str(svg, &Default::default(), &resolvers).map_err(cannot_draw)?;
+    let options = usvg::Options { fontdb: fonts.into(), ..Default::default() };
+    let tree = usvg::Tree::from_str(svg, &options).map_err(cannot_draw)?;
     let mut pixmap = tiny_skia::Pixmap::new(width, height).ok_or_else(|| cannot_draw("it has no size"))?;
     let scale = width as f32 / tree.size().width();
     resvg::render(&tree, tiny_skia::Transform::from_scale(scale, scale), &mut pixmap.as_mut());

@@ -237,6 +237,7 @@ fn a_closed_pipe_is_no_error() {
         "changes saved.eventlens",
         "explain saved.eventlens",
         "forecast saved.eventlens --horizon 1d",
+        "completions bash",
         "--help",
     ] {
         let mut child = desk.command(line).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
@@ -254,6 +255,15 @@ fn standard_input_and_several_files_are_one_log() {
     let output = desk.command("inspect - turned.csv --to 2024-04-30 --json").stdin(piped).output().unwrap();
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!((&report["events"], &report["modes"][0]["entity_count"]), (&1200.into(), &5.into()));
+}
+
+#[test]
+fn each_shell_can_complete_commands_and_flags() {
+    let desk = Desk::new();
+    for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
+        let script = desk.text(&format!("completions {shell}"));
+        assert!(script.contains("forecast") && script.contains("time-zone"), "{shell}");
+    }
 }
 
 #[test]
