@@ -36,6 +36,10 @@ impl Sample {
 
     pub fn settings(&self) -> Settings {
         let usual = Settings::default();
-        if self.holds_out { usual } else { Settings { holdout: Holdout::Count(0), ..usual } }
+        if self.holds_out {
+            Settings { auto_rank: true, ..usual }
+        } else {
+            Settings { holdout: Holdout::Count(0), ..usual }
+        }
     }
 }

@@ -12,7 +12,7 @@ use super::job::Job;
 use super::opening::{Next, Opening};
 use super::roster::Data;
 use super::session::{Choice, Edit, Reveal, Session, Tab};
-use super::training::{Start, Trained};
+use super::training::{Start, Trained, usual_settings};
 use crate::import::{ReadOptions, Source};
 use crate::project::{self, Project};
 use crate::samples::Sample;
@@ -113,13 +113,13 @@ impl App {
             Action::Open(path) => {
                 self.opening = None;
                 self.notice = None;
-                self.loading = Some(Job::spawn(&ctx, move |_| load(path)));
+                self.loading = Some(Job::spawn(&ctx, move |progress| load(path, progress)));
             }
             Action::OpenAll(paths) => {
                 self.loading = None;
                 self.notice = None;
                 self.opening =
-                    Some(Opening::new(&ctx, Source::Paths(paths), Default::default(), Default::default(), None));
+                    Some(Opening::new(&ctx, Source::Paths(paths), Default::default(), usual_settings(), None));
             }
             Action::OpenSample(sample) => {
                 self.loading = None;
@@ -262,11 +262,11 @@ impl App {
     }
 }
 
-fn load(path: PathBuf) -> crate::Result<Loaded> {
+fn load(path: PathBuf, progress: &crate::Progress) -> crate::Result<Loaded> {
     let path = std::path::absolute(&path).unwrap_or(path);
     if !project::is_project(&path) {
         return Ok(Loaded::Log(path));
     }
     let project = Project::open(&path)?;
-    Ok(Loaded::Project(path, Trained::new(Data::of(project.dataset()), project, &[])))
+    Ok(Loaded::Project(path, Trained::new(Data::of(project.dataset()), project, progress)?))
 }

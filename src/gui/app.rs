@@ -11,7 +11,7 @@ use super::job::{Job, Same};
 use super::opening::{Next, Opening};
 
 use super::session::{Session, Snapshot};
-use super::training::Trained;
+use super::training::{Trained, usual_settings};
 use super::views::{self, Views};
 use super::{commands, theme};
 use crate::error::Error;
@@ -126,7 +126,7 @@ impl App {
         match Job::finish(&mut self.loading) {
             Some(Ok(Loaded::Log(path))) => {
                 self.opening =
-                    Some(Opening::new(&self.ctx, Source::Path(path), Default::default(), Default::default(), None));
+                    Some(Opening::new(&self.ctx, Source::Path(path), Default::default(), usual_settings(), None));
             }
             Some(Ok(Loaded::Project(path, trained))) => {
                 let mut session = Session::of_project(&self.ctx, path.clone(), trained);

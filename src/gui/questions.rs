@@ -15,9 +15,11 @@ use crate::analysis::forecast::Forecast;
 use crate::analysis::map::Map;
 use crate::analysis::profile::{Excess, Partner, Profile, meetings, standouts};
 use crate::analysis::timeline::{Origin, Series};
+use crate::analysis::traits::traits;
 use crate::analysis::unusual::UnusualTimes;
 use crate::error::Result;
 use crate::events::{EventLog, Selection};
+use crate::model::Factors;
 use crate::progress::Progress;
 use crate::train::Fit;
 
@@ -121,4 +123,15 @@ question! {
 question! {
     AgreementsOf { log: Same<EventLog>, mode: usize, clusters: Same<Clusters> } -> Vec<Agreement>
     = |_progress| Ok(Agreement::all(&log.0, mode, &clusters.0))
+}
+
+question! {
+    AxesOf { log: Same<EventLog>, mode: usize, factors: Same<Factors>, axes: [usize; 2] } -> Map
+    = |_progress| Ok(Map::on_axes(factors.0, &log.0.modes[mode].counts, axes))
+}
+
+question! {
+    /// What sets each cluster apart, in a few words.
+    TraitsOf { log: Same<EventLog>, mode: usize, clusters: Same<Clusters> } -> Vec<String>
+    = |_progress| Ok(traits(&log.0, mode, &clusters.0))
 }

@@ -34,14 +34,15 @@ pub(crate) struct Trained {
 }
 
 impl Trained {
-    /// The maps are turned to lie as the `previous` ones do.
-    pub fn new(data: Arc<Data>, mut project: Project, previous: &[Arc<Map>]) -> Self {
+    /// Lays the maps out, which takes a moment above rank 2.
+    pub fn new(data: Arc<Data>, mut project: Project, progress: &Progress) -> Result<Self> {
         let annotations = Annotations::take_from(&mut project);
-        let maps = maps(&data.log, project.maps.iter().cloned(), previous);
-        Self { data, project: Arc::new(project), maps, annotations }
+        let maps = (0..project.maps.len()).map(|mode| project.map(mode, progress)).collect::<Result<_>>()?;
+        Ok(Self { data, project: Arc::new(project), maps, annotations })
     }
 }
 
+/// The pictures of a model in training, turned to lie as the `previous` ones do.
 fn maps(log: &EventLog, factors: impl Iterator<Item = Arc<Factors>>, previous: &[Arc<Map>]) -> Vec<Arc<Map>> {
     let map =
         |(mode, factors): (usize, _)| Map::new(factors, &log.modes[mode].counts, previous.get(mode).map(|map| &**map));
@@ -199,7 +200,7 @@ impl Worker {
         }
         let mut project = Project::new(fit, &self.data.dataset(), progress)?;
         self.earlier.iter().for_each(|earlier| earlier.hand_names_to(&mut project));
-        Ok(Trained::new(self.data, project, &self.live.maps))
+        Trained::new(self.data, project, progress)
     }
 
     /// Sleeps for as long as the run is paused.
@@ -224,4 +225,9 @@ impl Worker {
         *self.shared.lock().unwrap_or_else(PoisonError::into_inner) = self.live.clone();
         self.ctx.request_repaint();
     }
+}
+
+/// The window lets the data choose the rank, where scripts rely on two factors.
+pub(crate) fn usual_settings() -> Settings {
+    Settings { auto_rank: true, ..Settings::default() }
 }

@@ -152,6 +152,8 @@ pub(crate) fn committed_input(ui: &mut Ui, name: &str, value: &str, hint: &str, 
 #[derive(Default)]
 pub(crate) struct Row<'a> {
     pub name: &'a str,
+    /// A quiet second line.
+    pub detail: &'a str,
     pub dot: Option<Ink>,
     /// Each with its column's width.
     pub figures: &'a [(String, f32)],
@@ -161,16 +163,24 @@ pub(crate) struct Row<'a> {
 
 impl Row<'_> {
     pub fn show(&self, ui: &mut Ui, id: Id) -> Response {
-        let (_, rect) = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT));
+        let height = ROW_HEIGHT + if self.detail.is_empty() { 0.0 } else { 14.0 };
+        let (_, rect) = ui.allocate_space(vec2(ui.available_width(), height));
         let response = ui.interact(rect, id, Sense::click());
         response.widget_info(|| WidgetInfo::selected(Role::ListItem, true, self.is_selected, self.name));
         let painter = ui.painter();
         backdrop(ui, &response, self.is_selected);
-        let mut room: Rect = rect.shrink2(vec2(6.0, 0.0));
+        let mut room: Rect = rect.shrink2(vec2(6.0, 0.0)).with_max_y(rect.top() + ROW_HEIGHT);
         if let Some(ink) = self.dot {
             painter.circle_filled(room.left_center() + vec2(4.5, 0.0), 4.5, theme::colour(ui, ink));
             room.min.x += 16.0;
         }
+        let detail = WidgetText::from(self.detail).into_galley(
+            ui,
+            Some(TextWrapMode::Truncate),
+            room.width(),
+            FontId::proportional(11.0),
+        );
+        painter.galley(room.left_bottom() - vec2(0.0, 3.0), detail, theme::colour(ui, Ink::Muted));
         for (figure, width) in self.figures.iter().rev() {
             let muted = theme::colour(ui, Ink::Muted);
             painter.text(room.right_center(), Align2::RIGHT_CENTER, figure, FontId::proportional(12.0), muted);

@@ -126,7 +126,7 @@ impl Session {
         self.failure = None;
         self.stability_test = Some(Job::spawn(&self.ctx, move |progress| {
             let project = snapshot.annotated().with_restarts(STABILITY_FITS, progress)?;
-            Ok(Trained::new(trained.data.clone(), project, &trained.maps))
+            Trained::new(trained.data.clone(), project, progress)
         }));
     }
 

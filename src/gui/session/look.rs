@@ -6,13 +6,15 @@ use super::Session;
 use crate::analysis::attributes::{Agreement, Attribute, Values};
 use crate::analysis::map::Map;
 use crate::gui::job::Same;
-use crate::gui::questions::{AgreementsOf, GroundOf, ValuesOf};
+use crate::gui::questions::{AgreementsOf, AxesOf, GroundOf, ValuesOf};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Placement {
     /// As the project lays it out.
     #[default]
     Behaviour,
+    /// Two factors, numbered from 0.
+    Axes([usize; 2]),
     Ground,
 }
 
@@ -26,6 +28,11 @@ pub(crate) struct Look {
 }
 
 impl Session {
+    /// The dimensions of the finished model's factors.
+    pub fn rank(&self) -> usize {
+        self.project().map_or(0, |project| project.maps[self.focus.mode].rank())
+    }
+
     /// The shown mode's entities on the ground, once it is known that kept columns place them.
     pub fn ground(&self) -> Option<Arc<Map>> {
         let map = self.map().filter(|_| self.project().is_some() && !self.log().kept.columns.is_empty())?;
@@ -37,6 +44,14 @@ impl Session {
     pub fn placed_map(&self) -> Option<Arc<Map>> {
         let chosen = match self.focus.look.placement {
             Placement::Behaviour => None,
+            Placement::Axes(axes) => {
+                self.project().filter(|_| axes.iter().all(|&axis| axis < self.rank())).and_then(|project| {
+                    let mode = self.focus.mode;
+                    let question =
+                        AxesOf { log: Same::of(self.log()), mode, factors: Same::of(&project.maps[mode]), axes };
+                    self.results.get(&question)?.ok()
+                })
+            }
             Placement::Ground => self.ground(),
         };
         chosen.or_else(|| self.map().cloned())

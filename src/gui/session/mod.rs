@@ -291,6 +291,9 @@ impl Session {
         }
         if let Some(trained) = &trained {
             self.data = trained.data.clone();
+            if self.settings.chooses_rank() && trained.project.fit.settings.chooses_rank() {
+                self.settings.rank = trained.project.fit.settings.rank;
+            }
         }
         self.trained = trained;
         (0..self.groupings.len()).for_each(|mode| self.regroup(mode));

@@ -6,7 +6,9 @@ use crate::analysis::clusters::Clusters;
 use crate::analysis::stability::Stability;
 use crate::figure::{self, Ink};
 use crate::gui::action::Actions;
+use crate::gui::job::Same;
 use crate::gui::plot;
+use crate::gui::questions::TraitsOf;
 use crate::gui::session::{Choice, Edit, Reveal, STABILITY_FITS, Session};
 use crate::gui::theme::ROW_HEIGHT;
 use crate::gui::widgets::{self, Row};
@@ -33,14 +35,18 @@ pub(super) fn show(ui: &mut Ui, session: &Session, actions: &mut Actions) {
         return;
     };
     if clusters.no_clear_groups {
-        widgets::note(ui, "No clear groups: one cloud fits this map best, so these are only slices of it.");
+        widgets::note(ui, "No clear groups: no wide gaps part these, so they are only slices of one cloud.");
     }
     agreement(ui, session, actions);
     let is_tall = ui.available_height() > 800.0;
-    let rows = if is_tall { 8.5 } else { 5.5 };
+    let rows = if is_tall { 12.5 } else { 8.5 };
+    let question = TraitsOf { log: Same::of(session.log()), mode: session.focus.mode, clusters: Same::of(clusters) };
+    let traits = session.results.get(&question).and_then(Result::ok).unwrap_or_default();
     ScrollArea::vertical().id_salt("clusters").max_height(rows * ROW_HEIGHT).min_scrolled_height(0.0).show(ui, |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
-        (0..clusters.k()).for_each(|cluster| row(ui, session, clusters, cluster, actions));
+        (0..clusters.k()).for_each(|cluster| {
+            row(ui, session, clusters, cluster, traits.get(cluster).map_or("", String::as_str), actions)
+        });
     });
     bic(ui, clusters, if is_tall { 104.0 } else { 80.0 }, is_free, actions);
     stability(ui, session, clusters, actions);
@@ -87,7 +93,7 @@ pub(super) fn start_renaming(ui: &Ui, mode: usize, cluster: usize) {
     ui.ctx().request_repaint();
 }
 
-fn row(ui: &mut Ui, session: &Session, clusters: &Clusters, cluster: usize, actions: &mut Actions) {
+fn row(ui: &mut Ui, session: &Session, clusters: &Clusters, cluster: usize, detail: &str, actions: &mut Actions) {
     let group = &clusters.groups[cluster];
     let name = session.name(session.focus.mode, &Choice::Cluster(cluster));
     let renaming = ui.data(|data| data.get_temp::<(usize, usize, bool)>(renaming_id()));
@@ -114,9 +120,13 @@ fn row(ui: &mut Ui, session: &Session, clusters: &Clusters, cluster: usize, acti
     let row_id = |cluster: usize| Id::unique(("cluster", cluster));
     let id_of = |cluster: usize| (cluster < clusters.k()).then(|| row_id(cluster));
     let is_selected = session.listed() == Choice::Cluster(cluster);
-    let row = Row { name: &name, dot: Some(Ink::Cluster(cluster)), figures: &figures, is_selected, is_faint: false };
+    let row =
+        Row { name: &name, detail, dot: Some(Ink::Cluster(cluster)), figures: &figures, is_selected, is_faint: false };
     let row = row.show(ui, row_id(cluster)).on_hover_ui(|ui| {
         ui.label(format!("{}, {}", text::counted(group.members.len(), "member"), text::counted(group.events, "event")));
+        if !detail.is_empty() {
+            ui.label(detail);
+        }
         if let Some(score) = score {
             ui.label(format!("Overlaps its match in a refit by {} on average", text::percent(score)));
         }

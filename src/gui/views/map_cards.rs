@@ -78,7 +78,7 @@ impl Search {
                     elsewhere.into_iter().chain([(text::count(mode.counts[entity as usize] as usize), 56.0)]).collect();
                 let name = &mode.labels[entity as usize];
                 let dot = session.cluster_of(index, entity).map(Ink::Cluster);
-                let row = Row { name, dot, figures: &figures, is_selected: i == self.cursor, is_faint: false };
+                let row = Row { name, dot, figures: &figures, is_selected: i == self.cursor, ..Row::default() };
                 if row.show(ui, Id::unique(("match", i))).clicked() {
                     taken = Some((index, entity));
                 }

@@ -102,9 +102,22 @@ pub(super) fn menus(ui: &mut Ui, session: &Session, actions: &mut Actions) {
     let mut look = session.focus.look;
     let mut placements =
         vec![(Placement::Behaviour, "Behaviour".into(), "Entities that behave alike lie close together")];
+    let axes = if let Placement::Axes(axes) = look.placement { axes } else { [0, 1] };
+    placements.extend(
+        (session.rank() > 2)
+            .then(|| (Placement::Axes(axes), "Two factors".into(), "Any two of the dimensions, as they are")),
+    );
     placements.extend(session.ground().map(|_| (Placement::Ground, "Ground".into(), "By latitude and longitude")));
     if placements.len() > 1 {
         menu(ui, "Layout", &mut look.placement, &placements);
+    }
+    if let Placement::Axes(axes) = &mut look.placement
+        && session.rank() > 2
+    {
+        let factors: Vec<_> =
+            (0..session.rank()).map(|r| (r, (r + 1).to_string(), "The first factors matter most")).collect();
+        menu(ui, "Across", &mut axes[0], &factors);
+        menu(ui, "Up", &mut axes[1], &factors);
     }
     let choices = |first: &str, tip: &'static str, is_offered: &dyn Fn(&Attribute) -> bool| {
         let offered = Attribute::all(&project.fit).into_iter().filter(is_offered);

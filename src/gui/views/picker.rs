@@ -97,7 +97,7 @@ fn row(ui: &mut Ui, session: &Session, mode: usize, choice: &Choice, place: usiz
     };
     let name = &session.name(mode, choice);
     let is_selected = *choice == session.focus.entry[mode];
-    let row = Row { name, dot: dot.map(Ink::Cluster), figures: &[(figure, 64.0)], is_selected, is_faint: false };
+    let row = Row { name, dot: dot.map(Ink::Cluster), figures: &[(figure, 64.0)], is_selected, ..Row::default() };
     let row = row.show(ui, Id::unique(("choice", place)));
     if row.gained_focus() {
         row.scroll_to_me(None);

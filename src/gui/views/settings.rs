@@ -4,6 +4,7 @@ use eframe::egui::{CollapsingHeader, ComboBox, DragValue, Grid, Ui};
 
 use crate::gui::action::Actions;
 use crate::gui::session::{Edit, Session};
+use crate::gui::training::usual_settings;
 use crate::gui::widgets;
 use crate::model::Protocol;
 use crate::text;
@@ -28,11 +29,16 @@ pub(super) fn show(ui: &mut Ui, session: &Session, actions: &mut Actions) {
         let mut complaint = None;
         Grid::new("settings").min_col_width(WIDTH).show(ui, |ui| complaint = fields(ui, &mut settings));
         complaint.into_iter().for_each(|complaint| widgets::complaint(ui, complaint));
-        let usual = Settings { model: settings.model, ..Settings::default() };
+        let usual = Settings { model: settings.model, ..usual_settings() };
+        let usual = if settings.chooses_rank() { Settings { rank: settings.rank, ..usual } } else { usual };
         if settings != usual && ui.button("Reset settings").clicked() {
             settings = usual;
         }
     });
+    // A rank that was chosen for the extended model is not one for the paper's.
+    if settings.auto_rank && settings.model != session.settings.model {
+        settings.rank = Settings::default().rank;
+    }
     if settings != session.settings {
         actions.push(Edit::Settings(settings));
     }
@@ -40,25 +46,22 @@ pub(super) fn show(ui: &mut Ui, session: &Session, actions: &mut Actions) {
 
 /// Gives what is wrong with the text that is being typed, if anything.
 fn fields(ui: &mut Ui, settings: &mut Settings) -> Option<String> {
-    let lowest_rank = usize::from(settings.model != Model::Extended);
-    let counts = [
-        (
-            "Rank",
-            "R, the dimensions of each entity's place. At 2 the map shows all of them.",
-            &mut settings.rank,
-            lowest_rank..=Settings::MAX_RANK,
-        ),
-        ("Fits", "How many fits, each with its own seed, are averaged into the map", &mut settings.restarts, 1..=100),
-    ];
-    for (name, tooltip, value, range) in counts {
-        let label = ui.label(name).on_hover_text(tooltip);
-        ui.add_sized([WIDTH, 22.0], DragValue::new(value).range(range).speed(0.05)).labelled_by(label.id);
-        ui.end_row();
-    }
+    let tooltip = "How many fits, each with its own seed, are averaged into the map";
+    let label = ui.label("Fits").on_hover_text(tooltip);
+    ui.add_sized([WIDTH, 22.0], DragValue::new(&mut settings.restarts).range(1..=100).speed(0.05))
+        .labelled_by(label.id);
+    ui.end_row();
+    let rank = if settings.auto_rank { String::new() } else { settings.rank.to_string() };
     let whole = |typed: &str| typed.parse::<usize>().map_err(|_| format!("\"{typed}\" is not a whole number"));
     let shown = |value: Option<usize>| value.map(|value| value.to_string()).unwrap_or_default();
     let window = settings.window.map(exact_duration).unwrap_or_default();
     let complaints = [
+        field(ui, "Rank", "R, the dimensions of each entity's place. Left empty, the data choose it.", rank, |typed| {
+            let rank = optional(typed, whole)?;
+            settings.auto_rank = rank.is_none();
+            settings.rank = rank.unwrap_or(Settings::default().rank);
+            Ok(())
+        }),
         field(ui, "Epochs", "Passes over the events", shown(settings.epochs), |typed| {
             optional(typed, whole).map(|epochs| settings.epochs = epochs)
         }),

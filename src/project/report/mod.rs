@@ -111,6 +111,7 @@ impl Project {
     fn cluster_table(&self, page: &mut Page, index: usize, clusters: &Clusters, progress: &Progress) -> Result<()> {
         let log = &self.fit.log;
         let mode = &self.fit.log.modes[index];
+        let traits = self.cluster_traits(index);
         let row = |(number, group): (usize, &crate::analysis::clusters::Cluster)| {
             let mark =
                 clusters.stability.as_ref().map(|marks| format!(" ({})", Stability::word(marks.clusters[number])));
@@ -130,7 +131,8 @@ impl Project {
                 let events = partner.events;
                 format!("{}× usual with {label} ({}).", lift(events), text::counted(events.observed, "event"))
             });
-            let apart: Vec<String> = profile.rhythm().into_iter().chain(partners).collect();
+            let described = Some(traits[number].clone()).filter(|words| !words.is_empty());
+            let apart: Vec<String> = described.into_iter().chain(profile.rhythm()).chain(partners).collect();
             Ok((
                 Some(Ink::Cluster(number)),
                 vec![name, text::count(group.events), members.join(" · "), apart.join("\n")],
