@@ -30,6 +30,7 @@
 //! | Make a log from events that are in no file | [`LogBuilder`] |
 //! | Read once and fit or compare many times | [`Dataset`] |
 //! | Ask about some entities: their timeline, events, changes, findings or forecast | [`Project::query`] |
+//! | Check newer events, take them in, or ask for rates | [`Project::check`], [`Project::update`], [`Project::rates`] |
 //! | Watch or cancel long work from another thread | [`Progress`] |
 //! | Keep or share the results | [`Project::save`], [`Project::export_to`], [`Project::write_report`] |
 //! | Tell one failure from another | [`Error::kind`] |
@@ -61,11 +62,12 @@ mod train;
 
 pub use analysis::attributes::Agreement;
 pub use analysis::changes::{Change, ChangeKind, Changes, Effect, Label, Rename};
+pub use analysis::check::{Check, CheckStep, NewLabel};
 pub use analysis::checks::{Checks, CountCell, CountCheck, GapCheck, Grade, Verdict};
 pub use analysis::compare::{Compared, Comparison};
 pub use analysis::findings::Findings;
 pub use analysis::follow_ups::{DelayScale, Duplicates, FollowUps, ModePairs, Pair};
-pub use analysis::forecast::{Backtest, Forecast, ForecastStep};
+pub use analysis::forecast::{Backtest, EntityForecast, Forecast, ForecastOptions, ForecastStep, Length};
 pub use analysis::unusual::{Contributor, UnusualTime, UnusualTimes};
 #[doc(hidden)]
 pub use cli::main;
@@ -79,7 +81,7 @@ pub use note::{Note, NoteKind};
 
 pub use progress::Progress;
 pub use project::{
-    ClusterSummary, Dataset, EntitySummary, Event, Events, FollowUpSummary, Format, ModeSummary, Project, Query,
-    Summary, Timeline, TimelinePoint,
+    ClusterSummary, Dataset, EntitySummary, Event, Events, FollowUpSummary, Format, ModeSummary, Project, Query, Rate,
+    Rates, Summary, Timeline, TimelinePoint, Update,
 };
 pub use train::{Holdout, Model, Settings};

@@ -174,6 +174,12 @@ pub fn is_missing(cell: &str) -> bool {
     MISSING.iter().any(|missing| missing.eq_ignore_ascii_case(cell))
 }
 
+/// Where `wanted` is among `names`: as spelled or, failing that, in any letter case.
+pub fn position<'a>(mut names: impl Iterator<Item = &'a String> + Clone, wanted: &str) -> Option<usize> {
+    let folded = wanted.trim().to_lowercase();
+    names.clone().position(|name| name == wanted).or_else(|| names.position(|name| name.to_lowercase() == folded))
+}
+
 /// At most `most` characters on one line, with an ellipsis where the text was cut.
 pub fn shortened(text: &str, most: usize) -> String {
     let one_line = text.chars().map(|c| if c.is_control() { ' ' } else { c });

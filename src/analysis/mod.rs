@@ -2,6 +2,7 @@
 
 pub(crate) mod attributes;
 pub(crate) mod changes;
+pub(crate) mod check;
 pub(crate) mod checks;
 pub(crate) mod clusters;
 pub(crate) mod compare;

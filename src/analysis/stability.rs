@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2, Axis, s};
 
 use super::clusters::MAX_CLUSTERS;
 use crate::math::linear::{as_matrix, best_rotation, to_array};
@@ -75,6 +75,24 @@ pub(crate) fn average_aligned(maps: &[&Factors], counts: &[u32]) -> Factors {
     }
     let deviations = (squares - means.pow2()).mapv(|variance| variance.max(0.0).sqrt());
     Factors { means, deviations: first.deviations.is_some().then_some(deviations) }
+}
+
+/// A map shifted and turned to lie as an `earlier` one of its first entities does.
+pub(crate) fn turned_onto(map: Factors, earlier: &Factors, counts: &[u32]) -> Factors {
+    let shared = earlier.entities().min(map.entities());
+    if map.rank() == 0 || map.rank() != earlier.rank() {
+        return map;
+    }
+    let weights: Array1<f64> = counts[..shared].iter().map(|&count| f64::from(count.min(100))).collect();
+    let [now, before] = [&map, earlier].map(|map| map.means.slice(s![..shared, ..]));
+    let [centre, origin] = [now, before].map(|means| weights.dot(&means) / weights.sum());
+    let target = (&before - &origin) * weights.view().insert_axis(Axis(1));
+    let turn = to_array(best_rotation(as_matrix(&(&now - &centre)), as_matrix(&target)).as_ref());
+    let mut means = Array2::zeros(map.means.dim());
+    means += &((&map.means - &centre).dot(&turn) + &origin);
+    let mut variances = Array2::zeros(map.means.dim());
+    map.deviations.iter().for_each(|deviations| variances += &deviations.pow2().dot(&turn.pow2()));
+    Factors { means, deviations: map.deviations.is_some().then(|| variances.mapv(f64::sqrt)) }
 }
 
 #[cfg(test)]

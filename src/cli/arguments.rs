@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use super::newer::{CheckCall, RatesCall, UpdateCall};
 use super::questions::{ChangesCall, ExplainCall, ForecastCall};
 use crate::error::{Error, ErrorKind, Result};
 use crate::text::parse_duration;
@@ -41,6 +42,12 @@ pub(super) enum Command {
     Explain(ExplainCall),
     /// Give the events to expect after the end of the log, with a 90% range
     Forecast(ForecastCall),
+    /// Say whether newer events are as a project expected; exit 3 on an alert
+    Check(CheckCall),
+    /// Take newer events into a project, and refit from its present model
+    Update(UpdateCall),
+    /// Print the rate of given labels at given times as CSV
+    Rates(RatesCall),
     /// Draw a log from the paper's simulation
     Simulate(Simulate),
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::ops::Bound;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
@@ -14,8 +15,21 @@ fn read(call: &Log) -> Result<Dataset> {
     with_bar("Reading", |progress| Dataset::read_all(&call.files, &call.reading, progress))
 }
 
-fn describe(project: &Project, json: bool) -> Result<()> {
+pub(super) fn describe(project: &Project, json: bool) -> Result<()> {
     answer(json, || project.summary(), || project.to_string())
+}
+
+/// Finds out before the work whether a project can be saved, and not over one of its `logs`.
+pub(super) fn check_output(output: &Path, logs: &[PathBuf]) -> Result<()> {
+    check_writable(output)?;
+    let mut logs = logs.iter().filter_map(|file| file.canonicalize().ok());
+    if output.canonicalize().is_ok_and(|output| logs.any(|log| log == output)) {
+        return Err(Error::of(
+            ErrorKind::InvalidSetting,
+            format!("{} is the log itself. Save the project under another name.", output.display()),
+        ));
+    }
+    Ok(())
 }
 
 pub(super) fn inspect(call: &Log) -> Result<()> {
@@ -26,14 +40,7 @@ pub(super) fn inspect(call: &Log) -> Result<()> {
 pub(super) fn fit(call: &Fit) -> Result<()> {
     call.fitting.start_threads()?;
     if let Some(output) = &call.output {
-        check_writable(output)?;
-        let mut logs = call.log.files.iter().filter_map(|file| file.canonicalize().ok());
-        if output.canonicalize().is_ok_and(|output| logs.any(|log| log == output)) {
-            return Err(Error::of(
-                ErrorKind::InvalidSetting,
-                format!("{} is the log itself. Save the project under another name.", output.display()),
-            ));
-        }
+        check_output(output, &call.log.files)?;
     }
     let mut settings = Settings { model: call.model, restarts: call.restarts, ..call.fitting.settings() };
     match call.rank {

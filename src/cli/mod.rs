@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod newer;
 mod output;
 mod questions;
 mod simulate;
@@ -17,7 +18,7 @@ use crate::message::Face;
 /// Runs the `eventlens` program on this process's arguments.
 pub fn main() -> ExitCode {
     match run(Arguments::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(code) => code,
         Err(error) => {
             output::note(&format!("error: {}", error.worded(Face::CommandLine)));
             ExitCode::FAILURE
@@ -25,8 +26,8 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(arguments: Arguments) -> Result<()> {
-    match arguments.command {
+fn run(arguments: Arguments) -> Result<ExitCode> {
+    let done = match arguments.command {
         Some(Command::Inspect(call)) => commands::inspect(&call),
         Some(Command::Fit(call)) => commands::fit(&call),
         Some(Command::Compare(call)) => commands::compare(&call),
@@ -37,9 +38,13 @@ fn run(arguments: Arguments) -> Result<()> {
         Some(Command::Changes(call)) => questions::changes(&call),
         Some(Command::Explain(call)) => questions::explain(&call),
         Some(Command::Forecast(call)) => questions::forecast(&call),
+        Some(Command::Check(call)) => return newer::check(&call),
+        Some(Command::Update(call)) => newer::update(&call),
+        Some(Command::Rates(call)) => newer::rates(&call),
         Some(Command::Simulate(call)) => simulate::run(&call),
         None => window(arguments.file),
-    }
+    };
+    done.map(|()| ExitCode::SUCCESS)
 }
 
 #[cfg(feature = "gui")]

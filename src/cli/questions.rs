@@ -9,8 +9,8 @@ use super::output::{answer, with_bar};
 use crate::analysis::follow_ups::CAVEAT;
 use crate::error::Result;
 use crate::events::Clock;
-use crate::text::{self, parse_duration};
-use crate::{Checks, FollowUps, Forecast, Project, UnusualTimes};
+use crate::text;
+use crate::{Checks, FollowUps, Forecast, ForecastOptions, Length, Project, UnusualTimes};
 
 /// The readable report keeps to this many rows of a list.
 const ROWS: usize = 8;
@@ -20,9 +20,18 @@ const LONGEST_LABEL: usize = 40;
 pub(super) struct ForecastCall {
     #[command(flatten)]
     saved: Saved,
-    /// How far ahead, such as 12h or 7d; a plain number where the log's time has no unit
-    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
-    horizon: f64,
+    /// How far ahead, such as 12h, 7d, 2w or 3mo; a plain number where the log's time has no unit
+    #[arg(long, value_name = "DURATION")]
+    horizon: Length,
+    /// The length of a step, such as 1d, 1w or 1mo; steps follow the calendar
+    #[arg(long, value_name = "DURATION")]
+    step: Option<Length>,
+    /// Also forecast each entity of this mode
+    #[arg(long, value_name = "MODE")]
+    by: Option<String>,
+    /// Keep only the busiest of those
+    #[arg(long, value_name = "N", requires = "by", value_parser = clap::value_parser!(u32).range(1..))]
+    top: Option<u32>,
     /// The entities to count; a mode left out is summed over
     #[arg(long, value_name = "MODE=LABEL", num_args = 1..)]
     entry: Vec<String>,
@@ -55,7 +64,9 @@ pub(super) fn changes(call: &ChangesCall) -> Result<()> {
 pub(super) fn forecast(call: &ForecastCall) -> Result<()> {
     let project = Project::open(&call.saved.project)?;
     let query = project.query().matching(&call.entry)?;
-    let forecast = with_bar("Simulating", |progress| query.progress(progress).forecast(call.horizon))?;
+    let top = call.top.map(|top| top as usize);
+    let options = ForecastOptions { horizon: call.horizon, step: call.step, by: call.by.clone(), top };
+    let forecast = with_bar("Forecasting", |progress| query.progress(progress).forecast_with(&options))?;
     answer(call.saved.json, || &forecast, || forecast_text(&forecast, project.fit.log.clock))
 }
 
@@ -72,16 +83,20 @@ pub(super) fn explain(call: &ExplainCall) -> Result<()> {
 
 fn forecast_text(forecast: &Forecast, clock: Clock) -> String {
     let mut out = format!("{}\n{}\n\n", forecast.summary, forecast.reliability);
-    _ = writeln!(out, "{:<30} {:>9}  90% range", "From", "Expected");
-    for step in &forecast.steps {
-        let from = clock.moment(step.span[0], step.span[1] - step.span[0]);
-        let expected = text::significant(step.expected, 2);
-        _ = writeln!(
-            out,
-            "{from:<30} {expected:>9}  {} to {}",
-            text::count(step.low as usize),
-            text::count(step.high as usize)
-        );
+    let by =
+        forecast.by.iter().map(|row| (text::shortened(&row.label, LONGEST_LABEL), row.expected, [row.low, row.high]));
+    let precision = forecast.steps.iter().fold(0.0, |longest: f64, step| longest.max(step.span[1] - step.span[0]));
+    let steps =
+        forecast.steps.iter().map(|step| (clock.moment(step.span[0], precision), step.expected, [step.low, step.high]));
+    for (heading, rows) in [("Label", by.collect::<Vec<_>>()), ("From", steps.collect())] {
+        let Some(width) = rows.iter().map(|row| row.0.chars().count().max(30)).max() else { continue };
+        _ = writeln!(out, "{heading:<width$} {:>9}  90% range", "Expected");
+        for (name, expected, range) in rows {
+            let [low, high] = range.map(|count| text::count(count as usize));
+            let expected = if expected < 0.005 { "0".into() } else { text::significant(expected, 2) };
+            _ = writeln!(out, "{name:<width$} {expected:>9}  {low} to {high}");
+        }
+        out.push('\n');
     }
     out
 }

@@ -154,6 +154,14 @@ impl EventLog {
         self.display_order.iter().map(|&mode| (mode, &self.modes[mode]))
     }
 
+    pub(crate) fn mode_named(&self, name: &str) -> Result<usize> {
+        crate::text::position(self.modes.iter().map(|mode| &mode.name), name).ok_or_else(|| {
+            let names: Vec<&str> = self.displayed_modes().map(|(_, mode)| mode.name.as_str()).collect();
+            Error::of(crate::ErrorKind::NotFound, format!("There is no mode \"{name}\"."))
+                .with_remedy(format!("Choose one of: {}.", names.join(", ")))
+        })
+    }
+
     /// `Fall × Northfield`
     pub(crate) fn entry_name(&self, entities: &[u32]) -> String {
         let labels = self.displayed_modes().map(|(k, mode)| mode.labels[entities[k] as usize].as_str());

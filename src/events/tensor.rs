@@ -104,6 +104,12 @@ impl Tensor {
         Self::new(Schema::of(log), Events { times, entry, source })
     }
 
+    /// The events of `log` with their ties left alone, in a `schema` that may have more labels.
+    pub fn as_recorded(schema: Schema, log: &EventLog) -> Self {
+        let times = log.times.iter().map(|&time| schema.scale.to_model(time)).collect();
+        Self::new(schema, Events { times, entry: log.entry.clone(), source: (0..log.event_count() as u32).collect() })
+    }
+
     fn new(schema: Schema, events: Events) -> Self {
         Self {
             range: 0..events.times.len(),

@@ -1,6 +1,7 @@
 //! Mathematics that knows nothing of events.
 
 pub(crate) mod columns;
+pub(crate) mod count;
 pub(crate) mod groups;
 pub(crate) mod kmeans;
 pub(crate) mod lanes;

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use super::hawkes::grid;
-use super::testing::{ConstantRate, MONDAY, Planted, log_of};
+use super::testing::{ConstantRate, MONDAY, Planted, log_of, with_replies};
 use super::triggering::Triggering;
 use super::{FittedModel, HeldLevel, HeldOut, Precision, Protocol, Scope, Steps, Support, count_table, sample_runs};
 use crate::events::{Clock, EventLog, Selection, Tensor};
@@ -18,6 +18,7 @@ struct Case {
     events: Tensor,
 }
 
+const REPLIES: &str = "replies";
 const MOVING: &str = "levels that move";
 
 static CASES: LazyLock<Vec<Case>> = LazyLock::new(models);
@@ -43,6 +44,8 @@ fn models() -> Vec<Case> {
         Planted { sizes: vec![4, 3], events: 1500, per_hour: 2.0, follow_ups: 0.3, ..Planted::default() }.moving_log();
     cases.push(Case { name: MOVING.into(), ..trained(Model::Extended, moving) });
     assert!(cases[5].model.history().unwrap().entities.list.len() >= 2);
+    cases.push(Case { name: REPLIES.into(), ..trained(Model::Extended, with_replies(&log(), 0.25)) });
+    assert!(!cases[6].model.reply_scales().is_empty());
     let events = cases[0].events.clone();
     let table = count_table(&events, &events.tally());
     let with_constant = cases[0].model.clone().with(ConstantRate::new(0.05, &cases[0].model));
@@ -205,7 +208,7 @@ fn a_model_scores_another_log_by_its_labels() {
     // It starts with a new label and later than ours, so all its numbers differ.
     let later = (300..700).map(|event| (ours.times[event], labels(event)));
     let theirs = log_of(Clock::Calendar, std::iter::once((MONDAY + 3600.0, vec![9, 2])).chain(later));
-    for case in CASES.iter().filter(|case| case.name != MOVING) {
+    for case in CASES.iter().filter(|case| case.name != MOVING && case.name != REPLIES) {
         let encoded = case.model.schema.encode(&theirs, Seed::new(0)).unwrap();
         assert_eq!(encoded.schema.modes[0].labels[encoded.entities(0)[0] as usize], "9");
         let known = encoded.known_to(&case.model.sizes());

@@ -14,7 +14,9 @@ mod future;
 mod gp;
 mod hawkes;
 mod levels;
+mod memory;
 mod objectives;
+mod outlook;
 mod score;
 mod simulation;
 mod table;
@@ -30,7 +32,9 @@ pub(crate) use factors::Factors;
 pub(crate) use fitted::FittedModel;
 pub(crate) use future::{Future, Steps};
 pub(crate) use levels::{Cause, History, Influence, SILENT, Shift, ShiftKind};
+pub(crate) use memory::{AheadScores, Memory, Pace, Question, Trust, by_pattern, selection_of};
 pub(crate) use objectives::{Cp, Extended, Gradient, Objective, Published};
+pub(crate) use outlook::{Frame, Outlook, Part, Parts};
 pub use score::Protocol;
 pub(crate) use score::{HeldOut, Score};
 pub(crate) use simulation::Simulation;
@@ -45,5 +49,5 @@ pub(crate) mod parts {
     };
     pub(crate) use super::gp::{Gp, Kernel};
     pub(crate) use super::term::Term;
-    pub(crate) use super::triggering::{Transition, Triggering};
+    pub(crate) use super::triggering::{Replies, Transition, Triggering};
 }

@@ -8,7 +8,6 @@ use crate::events::{Selection, Tensor};
 use crate::math::stats::variance;
 use crate::progress::Progress;
 
-const SEGMENTS: usize = 5;
 const QUICK_EVENTS: usize = 10_000;
 
 /// The rules by which held-out events are scored.
@@ -30,6 +29,8 @@ pub(crate) struct Score {
 }
 
 impl Score {
+    pub const SEGMENTS: usize = 5;
+
     pub fn events(&self) -> usize {
         self.segments.iter().map(|segment| segment.0).sum()
     }
@@ -100,7 +101,7 @@ impl HeldOut {
         let selection = &Selection::all(events.modes());
         let curve = model.curve_in(Scope { events, selection, support, precision }, progress)?;
         let (parts, most) =
-            if precision == Precision::Full { (SEGMENTS.min(count), usize::MAX) } else { (1, QUICK_EVENTS) };
+            if precision == Precision::Full { (Score::SEGMENTS.min(count), usize::MAX) } else { (1, QUICK_EVENTS) };
         let mut segments = Vec::new();
         let mut start = self.period.0;
         for part in 0..parts {

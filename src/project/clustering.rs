@@ -37,6 +37,18 @@ impl Project {
     /// The same model, with maps that are the mean of so many fits from different seeds, and clusters
     /// marked by how well they come back in each. A cluster keeps its name if its busiest member had one.
     pub fn with_restarts(&self, restarts: usize, progress: &Progress) -> Result<Self> {
+        let mut project = self.clustered(restarts, progress, |_, map| map)?;
+        project.inherit_names(self);
+        Ok(project)
+    }
+
+    /// The same with clusters that have no names. `turn` may turn the map of a mode before it is clustered.
+    pub(super) fn clustered(
+        &self,
+        restarts: usize,
+        progress: &Progress,
+        turn: impl Fn(usize, Factors) -> Factors,
+    ) -> Result<Self> {
         let log = &self.fit.log;
         let settings = &self.fit.settings;
         Settings { restarts, ..settings.clone() }.check(log)?;
@@ -57,6 +69,7 @@ impl Project {
             let maps: Vec<Factors> = maps.map(|map| map.by_relevance(&mode.counts)).collect();
             let maps: Vec<&Factors> = maps.iter().collect();
             let map = if let [only] = maps[..] { only.clone() } else { average_aligned(&maps, &mode.counts) };
+            let map = turn(index, map);
             let mut clusters = cluster(&map)?;
             if let Some(clusters) = clusters.as_mut().filter(|_| maps.len() > 1) {
                 let refits = maps.iter().filter_map(|map| cluster(map).transpose());
@@ -65,7 +78,6 @@ impl Project {
             project.maps.push(Arc::new(map));
             project.clusters.push(clusters);
         }
-        project.inherit_names(self);
         Ok(project)
     }
 

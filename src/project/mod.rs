@@ -11,11 +11,13 @@ mod labels;
 mod newer;
 pub(crate) mod overview;
 mod query;
+mod rates;
 mod report;
 mod rows;
 mod summary;
 mod tables;
 mod timeline;
+mod update;
 
 use std::ops::Range;
 use std::path::Path;
@@ -25,10 +27,12 @@ pub use dataset::Dataset;
 pub use events::{Event, Events};
 pub(crate) use file::{check_writable, is_project, write_atomically, write_atomically_with};
 pub use query::Query;
+pub use rates::{Rate, Rates};
 pub use rows::Format;
 pub(crate) use rows::{Cell, RowWriter, safe_cell};
 pub use summary::{ClusterSummary, EntitySummary, FollowUpSummary, ModeSummary, Summary};
 pub use timeline::{Timeline, TimelinePoint};
+pub use update::Update;
 
 use crate::analysis::clusters::Clusters;
 use crate::analysis::map::busiest_first;
@@ -127,6 +131,13 @@ impl Project {
         Ok(Time::new(clock, TimeParser::new(clock, &rules)?.parse(written)?.start))
     }
 
+    /// The end of a time as it is written, so the next midnight for a date.
+    pub(crate) fn end_of(&self, written: &str) -> Result<Time> {
+        let clock = self.fit.log.clock;
+        let rules = TimeRules { unit: None, ..self.report.recipe.times.clone() };
+        Ok(Time::new(clock, TimeParser::new(clock, &rules)?.parse(written)?.end))
+    }
+
     /// The call of `eventlens fit` that makes this project again from its file.
     pub fn command_line(&self) -> String {
         let settings = Settings { restarts: self.restarts, ..self.fit.settings.clone() };
@@ -143,15 +154,12 @@ impl Project {
     }
 
     fn mode_index(&self, name: &str) -> Result<usize> {
-        position(self.fit.log.modes.iter().map(|mode| &mode.name), name).ok_or_else(|| {
-            Error::of(ErrorKind::NotFound, format!("There is no mode \"{name}\"."))
-                .with_remedy(format!("Choose one of: {}.", self.modes().join(", ")))
-        })
+        self.fit.log.mode_named(name)
     }
 
     fn entity_index(&self, mode: usize, label: &str) -> Result<u32> {
         let mode = &self.fit.log.modes[mode];
-        let entity = position(mode.labels.iter(), label).ok_or_else(|| {
+        let entity = text::position(mode.labels.iter(), label).ok_or_else(|| {
             let busiest = busiest_first(&mode.counts).into_iter().take(3);
             let examples: Vec<_> =
                 busiest.map(|entity| format!("\"{}\"", text::shortened(&mode.labels[entity as usize], 40))).collect();
@@ -167,10 +175,4 @@ impl std::fmt::Display for Project {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.write_str(&self.text())
     }
-}
-
-/// Where `wanted` is among `names`: as spelled or, failing that, in any letter case.
-fn position<'a>(mut names: impl Iterator<Item = &'a String> + Clone, wanted: &str) -> Option<usize> {
-    let folded = wanted.trim().to_lowercase();
-    names.clone().position(|name| name == wanted).or_else(|| names.position(|name| name.to_lowercase() == folded))
 }

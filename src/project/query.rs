@@ -4,7 +4,7 @@ use std::ops::{Bound, RangeBounds};
 
 use super::Project;
 use crate::analysis::findings::Findings;
-use crate::analysis::forecast::Forecast;
+use crate::analysis::forecast::{Forecast, ForecastOptions};
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::{Selection, Time};
 use crate::message::{Setting, phrase};
@@ -103,6 +103,12 @@ impl Query<'_> {
     pub fn forecast(&self, horizon_seconds: f64) -> Result<Forecast> {
         let selection = self.known_selection()?;
         self.progress.track(|progress| Forecast::new(&self.project.fit, selection, horizon_seconds, progress))
+    }
+
+    /// The same with a horizon in months, steps of a chosen length, or a row for each entity of a mode.
+    pub fn forecast_with(&self, options: &ForecastOptions) -> Result<Forecast> {
+        let selection = self.known_selection()?;
+        self.progress.track(|progress| Forecast::with(&self.project.fit, selection, options, progress))
     }
 
     /// The selection, for a question that needs a rate for each chosen label.

@@ -10,6 +10,7 @@ use crate::analysis::changes::Effect;
 use crate::analysis::follow_ups::{self, DISTINCT_DELAYS, LEAST_SHARE};
 use crate::analysis::map::busiest_first;
 use crate::analysis::stability::Stability;
+use crate::model::Score;
 use crate::note::Note;
 use crate::progress::Progress;
 use crate::text;
@@ -38,6 +39,14 @@ pub struct Summary {
     pub heldout_per_event: Option<f64>,
     /// The score of a plain table of counts, which a model should beat.
     pub count_table_per_event: Option<f64>,
+    /// The score of the model's fading memory alone, without a map.
+    pub recent_counts_per_event: Option<f64>,
+    /// The score over all held-out events, in which a label not seen before stands for any such label.
+    pub heldout_all_per_event: Option<f64>,
+    /// The share of the held-out events that `heldout_per_event` is of.
+    pub scored_share: Option<f64>,
+    /// The scores in words.
+    pub verdict: String,
     /// The evidence lower bound in each epoch, in nats per training event.
     pub elbo: Vec<f64>,
     /// The share of the events that follow up on another.
@@ -125,6 +134,7 @@ impl Project {
     pub fn summary(&self) -> Summary {
         let (fit, evaluation) = (&self.fit, self.fit.evaluation.as_ref());
         let events_scored = evaluation.map_or(0, |evaluation| evaluation.score.events());
+        let memory = evaluation.and_then(|evaluation| evaluation.memory.as_ref());
         let unit = fit.events.scale.unit();
         Summary {
             model: fit.settings.model,
@@ -135,6 +145,10 @@ impl Project {
             heldout_loglik: evaluation.map(|evaluation| evaluation.score.total()),
             heldout_per_event: evaluation.map(|evaluation| evaluation.score.per_event()),
             count_table_per_event: evaluation.map(|evaluation| evaluation.count_table.per_event()),
+            recent_counts_per_event: memory.map(|memory| memory.recent_counts.per_event()),
+            heldout_all_per_event: memory.map(|memory| memory.all.per_event()),
+            scored_share: evaluation.map(|evaluation| evaluation.scored_share()),
+            verdict: fit.verdict(),
             elbo: fit.curves.elbo_by_epoch(),
             followup_share: fit.follow_up_share(),
             followup_low: fit.follow_up_range().map(|range| range[0]),
@@ -224,10 +238,13 @@ impl Project {
             if evaluation.unscored > 0 {
                 _ = write!(line, " ({} more name a new entity)", text::count(evaluation.unscored));
             }
-            facts.extend([
-                ("Held out", line),
-                ("Count table", format!("{} nats per event", text::nats(evaluation.count_table.per_event()))),
-            ]);
+            let per_event = |score: &Score| format!("{} nats per event", text::nats(score.per_event()));
+            facts.push(("Held out", line));
+            if let Some(memory) = &evaluation.memory {
+                facts.extend((evaluation.unscored > 0).then(|| ("All held out", per_event(&memory.all))));
+                facts.push(("Recent counts", per_event(&memory.recent_counts)));
+            }
+            facts.push(("Count table", per_event(&evaluation.count_table)));
         }
         facts.push(("Verdict", fit.verdict()));
         let alike = fit.follow_ups.chunk_by(|slow, fast| slow.decay < DISTINCT_DELAYS * fast.decay);
@@ -281,7 +298,7 @@ impl Project {
     pub(crate) fn text(&self) -> String {
         let mut out = self.report.alarm().map_or_else(String::new, |alarm| format!("{alarm}\n\n"));
         _ = writeln!(out, "{}", self.report.file);
-        self.facts().iter().for_each(|(caption, fact)| _ = writeln!(out, "  {caption:<12} {fact}"));
+        self.facts().iter().for_each(|(caption, fact)| _ = writeln!(out, "  {caption:<13} {fact}"));
         for (index, mode) in self.fit.log.displayed_modes() {
             _ = writeln!(out, "\n{}: {}", mode.name, self.cluster_headline(index));
             self.agreements(index).iter().for_each(|agreement| _ = writeln!(out, "  {}", agreement.summary));

@@ -21,12 +21,14 @@ pub(super) fn from_v1(file: v1::File) -> Result<v2::File, Flaw> {
         auto_rank: false,
     });
     let fit = carried!(outcome => v2::Fit {
-        parameters, steps, curves, evaluation, follow_ups;
+        parameters, steps, curves, follow_ups;
         settings,
         notes: notes(outcome.notes),
         split,
         model: model(outcome.intensity),
         before_last_pass: outcome.before_last_pass.map(model),
+        memory: None,
+        evaluation: outcome.evaluation.map(|old| carried!(old => v2::Evaluation { score, count_table, unscored; memory: None })),
     });
     let recipe = recipe(&reading, &report, &log);
     let log = carried!(log => v2::Log {

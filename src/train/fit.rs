@@ -5,7 +5,9 @@ use std::sync::Arc;
 use super::{Boundary, Curves, Settings};
 use crate::error::Result;
 use crate::events::{EventLog, Selection, Tensor};
-use crate::model::{Curve, FittedModel, Precision, Scope, Score, Support, sample_runs};
+use crate::model::{
+    Curve, FittedModel, Memory, Precision, Question, Scope, Score, Support, by_pattern, sample_runs, selection_of,
+};
 use crate::note::Note;
 use crate::progress::Progress;
 use crate::text;
@@ -27,6 +29,8 @@ pub(crate) struct Fit {
     pub model: FittedModel,
     /// For a model that went on over the held-out events: the model as it stood before.
     pub before_last_pass: Option<FittedModel>,
+    /// How the extended model looks ahead. It has none under the paper's protocol, or from the first release.
+    pub memory: Option<Arc<Memory>>,
     /// The parameters behind the held-out score, from which training can go on.
     pub parameters: Vec<f64>,
     pub steps: usize,
@@ -43,6 +47,16 @@ pub(crate) struct Evaluation {
     pub count_table: Score,
     /// Held-out events that name an entity which training never saw.
     pub unscored: usize,
+    /// For a model with memory.
+    pub memory: Option<MemoryScores>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct MemoryScores {
+    /// The same memory without a map, on the scored events.
+    pub recent_counts: Score,
+    /// The model on all held-out events. A label not seen before stands for any such label.
+    pub all: Score,
 }
 
 /// What the E step gives to one time scale.
@@ -57,6 +71,42 @@ impl Fit {
     /// The model that the held-out score is of, which has seen no held-out event.
     pub fn at_score(&self) -> &FittedModel {
         self.before_last_pass.as_ref().unwrap_or(&self.model)
+    }
+
+    /// The model whose rate at any time uses only earlier events. It takes events with new labels.
+    pub fn predictor(&self) -> Option<FittedModel> {
+        self.model.looking_ahead(self.memory.as_ref()?, &self.all_events)
+    }
+
+    /// The same for the model that has seen no held-out event.
+    pub fn predictor_at_score(&self) -> Option<FittedModel> {
+        self.at_score().looking_ahead(self.memory.as_ref()?, &self.all_events)
+    }
+
+    /// The answer to each question from the `events` strictly before it. A model without memory gives
+    /// its fitted rate, which is 0 for a label that it does not know.
+    pub fn rates(&self, events: &Tensor, questions: &[Question], progress: &Progress) -> Result<Vec<f64>> {
+        let ahead = self.memory.as_ref().map(|memory| self.model.rates_ahead(memory, events, questions, progress));
+        if let Some(rates) = ahead.transpose()?.flatten() {
+            return Ok(rates);
+        }
+        let sizes = self.model.sizes();
+        let events = &events.known_to(&sizes);
+        by_pattern(questions, |pattern, times| {
+            if pattern.iter().zip(&sizes).any(|(entity, &size)| entity.is_some_and(|entity| entity as usize >= size)) {
+                return Ok(vec![0.0; times.len()]);
+            }
+            let support = if pattern.contains(&None) { self.model.support() } else { &Support::All };
+            let scope = Scope { events, selection: &selection_of(pattern), support, precision: Precision::Full };
+            let curve = self.model.curve_in(scope, progress)?;
+            Ok(times.iter().map(|&time| curve.rate(time).total()).collect())
+        })
+    }
+
+    /// For an entity that has stopped, its last level over its mean.
+    pub fn level_if_stopped(&self, mode: usize, entity: u32) -> Option<f64> {
+        let history = self.model.history()?;
+        history.has_stopped(mode, entity).then(|| history.present_level(mode, entity))
     }
 
     /// The model time at which the held-out period starts.
@@ -87,7 +137,7 @@ impl Fit {
         Some([-below, above].map(|doubt| (self.follow_up_share() + doubt).clamp(0.0, 1.0)))
     }
 
-    /// How the model does against the count table, in a sentence.
+    /// How the model does against its baselines, and on how much of the held-out period.
     pub fn verdict(&self) -> String {
         self.evaluation
             .as_ref()
@@ -97,6 +147,40 @@ impl Fit {
 
 impl Evaluation {
     pub fn verdict(&self) -> String {
+        let Some(memory) = &self.memory else { return self.against_table() };
+        format!("{} {} {}", self.against_table(), self.against_memory(memory), self.coverage())
+    }
+
+    /// The share of the held-out events that were scored.
+    pub fn scored_share(&self) -> f64 {
+        self.score.events() as f64 / (self.score.events() + self.unscored) as f64
+    }
+
+    fn coverage(&self) -> String {
+        match self.scored_share() {
+            _ if self.unscored == 0 => "All held-out events were scored.".into(),
+            share if share >= 0.9995 => "Over 99.9% of the held-out events were scored.".into(),
+            share => format!(
+                "{}{} of the held-out events were scored; the rest name a new label.",
+                if share < 0.5 { "Only " } else { "" },
+                text::percent(share)
+            ),
+        }
+    }
+
+    fn against_memory(&self, memory: &MemoryScores) -> String {
+        let (gain, error) = self.score.gain_over(&memory.recent_counts);
+        let size = format!("{} ± {}", text::nats(gain.abs()), text::nats(error));
+        match gain {
+            _ if gain < LEAST_GAIN => "The map adds nothing to prediction: recent counts alone do as well.".into(),
+            _ if gain <= 2.0 * error || error == 0.0 => {
+                format!("The map adds nothing clear to prediction: it gains {size} over recent counts alone.")
+            }
+            _ => format!("The map adds {size} to recent counts alone."),
+        }
+    }
+
+    fn against_table(&self) -> String {
         let (gain, error) = self.score.gain_over(&self.count_table);
         let size = format!("{} ± {} nats per event", text::nats(gain.abs()), text::nats(error));
         match gain {
@@ -154,7 +238,23 @@ mod tests {
             ([-0.10, -0.12], "it is worse by 0.110 ± "),
             ([0.00010, 0.00011], "the two score the same"),
         ] {
-            let verdict = Evaluation { score: score(gains), count_table: score([0.0; 2]), unscored: 0 }.verdict();
+            let verdict =
+                Evaluation { score: score(gains), count_table: score([0.0; 2]), unscored: 0, memory: None }.verdict();
+            assert!(verdict.contains(words), "{verdict}");
+        }
+    }
+
+    #[test]
+    fn the_verdict_says_what_the_map_adds_and_what_was_scored() {
+        let score = |gains: [f64; 2]| Score { segments: gains.map(|gain| (100, 100.0 * gain)).into() };
+        for (counts, unscored, words) in [
+            ([0.9, 0.9], 0, "The map adds 0.100 ± 0.000 to recent counts alone. All held-out"),
+            ([0.6, 1.3], 50, "nothing clear to prediction: it gains 0.050 ± 0.350 over recent counts alone. 80% of"),
+            ([1.1, 1.0], 1800, "adds nothing to prediction: recent counts alone do as well. Only 10% of"),
+        ] {
+            let memory = Some(MemoryScores { recent_counts: score(counts), all: score([0.0; 2]) });
+            let verdict =
+                Evaluation { score: score([1.0, 1.0001]), count_table: score([0.0; 2]), unscored, memory }.verdict();
             assert!(verdict.contains(words), "{verdict}");
         }
     }

@@ -11,7 +11,7 @@ mod tests;
 mod trainer;
 mod training;
 
-pub(crate) use fit::{Evaluation, Fit, FollowUpScale};
+pub(crate) use fit::{Evaluation, Fit, FollowUpScale, MemoryScores};
 pub use settings::{Holdout, Model, Settings};
 pub(crate) use split::Boundary;
 pub(crate) use training::{Curves, Training, fit};

@@ -26,7 +26,7 @@ fn small_log() -> Arc<EventLog> {
 
 /// The score again, from nothing but the rates that the timeline draws.
 fn score_by_quadrature(fit: &Fit) -> f64 {
-    let model = fit.at_score();
+    let model = &fit.predictor_at_score().unwrap_or_else(|| fit.at_score().clone());
     let standard = fit.settings.protocol == Protocol::Standard;
     let held_out = fit.events.slice(fit.boundary.events..fit.events.len());
     let parents = if standard { &fit.events } else { &held_out };
@@ -45,7 +45,7 @@ fn score_by_quadrature(fit: &Fit) -> f64 {
     // The rate is smooth between events, ends of windows and quarters of an hour, and steepest just after an event.
     let start = if standard { fit.held_out_from().unwrap() } else { held_out.start() };
     let end = held_out.end();
-    let window = model.window().map_or(0.0, |window| window.length);
+    let window = fit.model.window().map_or(0.0, |window| window.length);
     let first_hour = -(fit.log.start() / 3600.0).fract();
     let mut knots: Vec<f64> = (0..=4 * end as u32 + 8).map(|quarter| first_hour + f64::from(quarter) / 4.0).collect();
     knots.extend(parents.times().iter().flat_map(|&time| [time, time + window]));
@@ -101,7 +101,7 @@ fn held_out_events_reach_neither_the_parameters_nor_the_rates_before_them() {
         assert_eq!(first.parameters, second.parameters, "{model:?}");
         assert_ne!(first.curves.held_out, second.curves.held_out);
         let [before, after] = [&first, &second].map(|fit| {
-            let model = fit.at_score();
+            let model = fit.predictor_at_score().unwrap_or_else(|| fit.at_score().clone());
             let progress = Progress::default();
             let events = fit.events.known_to(&model.sizes());
             let runs = sample_runs(0..fit.boundary.events, usize::MAX);

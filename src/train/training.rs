@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::fit::{Evaluation, follow_up_scales};
+use super::fit::{Evaluation, MemoryScores, follow_up_scales};
 use super::plan::Plan;
 use super::trainer::Trainer;
 use super::{Fit, Model, Settings};
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::EventLog;
 use crate::math::stats::mean;
-use crate::model::{Factors, FittedModel, Precision, count_table};
+use crate::model::{AheadScores, Factors, FittedModel, Memory, Precision, Protocol, count_table};
 use crate::note::{Note, NoteKind};
 use crate::progress::Progress;
 
@@ -19,11 +19,15 @@ const STEPS_PER_ADVANCE: usize = 10;
 const ADVANCE_TIME: Duration = Duration::from_millis(10);
 const POINTS_PER_EPOCH: usize = 10;
 const LAST_PASS_EPOCHS: usize = 3;
+const UPDATE_EPOCHS: usize = 2;
+/// An update that multiplies the training events by more than this starts afresh.
+const MOST_GROWTH: f64 = 2.0;
 
 /// The shares of a schedule at which the levels are fitted. They are fitted once more at the very end.
 struct Rounds {
     fresh: &'static [f64],
     resumed: &'static [f64],
+    updated: &'static [f64],
     last_pass: &'static [f64],
 }
 
@@ -31,8 +35,10 @@ impl Rounds {
     /// A round takes a pass over all events, so a large log gets fewer. Its levels are plain from the first.
     fn of(plan: &Plan) -> Self {
         match plan.all.len() {
-            ..500_000 => Self { fresh: &[0.0, 0.12, 0.36], resumed: &[0.0, 0.0, 0.3], last_pass: &[0.0] },
-            _ => Self { fresh: &[0.0], resumed: &[0.0], last_pass: &[0.0] },
+            ..500_000 => {
+                Self { fresh: &[0.0, 0.12, 0.36], resumed: &[0.0, 0.0, 0.3], updated: &[0.0], last_pass: &[0.0] }
+            }
+            _ => Self { fresh: &[0.0], resumed: &[0.0], updated: &[0.0], last_pass: &[0.0] },
         }
     }
 }
@@ -63,6 +69,7 @@ pub(crate) struct Training {
     trainer: Trainer,
     /// Goes on over all events once `trainer` is through, for the model that does.
     last_pass: Option<Trainer>,
+    last_pass_epochs: usize,
     /// The best epoch's score and parameters. With nothing held out, the latest usable epoch's.
     best: (f64, Vec<f64>),
     /// Whether an epoch has ended and is yet to be scored.
@@ -106,13 +113,46 @@ impl Training {
         Ok(training)
     }
 
+    /// Fits a `log` that is a fit's own and then newer events. It goes on from the model as it stood at its
+    /// held-out score, and starts afresh where that is too little to go on from.
+    pub fn update(fit: &Fit, log: Arc<EventLog>, progress: &Progress) -> Result<Self> {
+        let plan = Plan::new(log.clone(), &fit.settings)?;
+        let growth = plan.training.len() as f64 / fit.boundary.events as f64;
+        if fit.model.history().is_none() || !(1.0..=MOST_GROWTH).contains(&growth) {
+            return Self::new(log, &fit.settings, progress);
+        }
+        let earlier = Plan::of(fit)?.objective();
+        let objective = plan.objective();
+        let start = (earlier.layout().len() == fit.parameters.len())
+            .then(|| earlier.widen(&fit.parameters, &plan.training))
+            .flatten()
+            .filter(|(_, start)| start.len() == objective.layout().len());
+        let Some((_, start)) = start else { return Self::new(log, &fit.settings, progress) };
+        let steps = fit.steps.next_multiple_of(objective.steps_per_epoch());
+        let schedule = plan.schedule().gentler(UPDATE_EPOCHS);
+        let trainer = Trainer::new(objective, start, schedule, steps).with_rounds(Rounds::of(&plan).updated);
+        let mut training = Self::begin(plan, trainer, fit.curves.clone(), progress)?;
+        training.last_pass_epochs = 1;
+        Ok(training)
+    }
+
     fn begin(plan: Plan, trainer: Trainer, mut curves: Curves, progress: &Progress) -> Result<Self> {
         let table = plan.held_out.is_some().then(|| count_table(&plan.training, &plan.tally));
         if let Some((held_out, table)) = plan.held_out.as_ref().zip(table.as_ref()) {
             curves.count_table = held_out.monitor(table, progress)?;
         }
         let best = (f64::NEG_INFINITY, trainer.parameters.clone());
-        Ok(Self { plan, table, trainer, last_pass: None, best, score_is_due: false, bounds: Vec::new(), curves })
+        Ok(Self {
+            plan,
+            table,
+            trainer,
+            last_pass: None,
+            last_pass_epochs: LAST_PASS_EPOCHS,
+            best,
+            score_is_due: false,
+            bounds: Vec::new(),
+            curves,
+        })
     }
 
     /// Takes a few steps, and says whether there are more. A call that was cancelled can be made again.
@@ -187,7 +227,7 @@ impl Training {
         let all = Some(&self.plan.all).filter(|all| all.len() > self.plan.training.len())?;
         let (objective, start) = self.trainer.objective.widen(&self.best.1, all)?;
         Some(
-            Trainer::new(objective, start, self.trainer.schedule.gentler(LAST_PASS_EPOCHS), 0)
+            Trainer::new(objective, start, self.trainer.schedule.gentler(self.last_pass_epochs), 0)
                 .with_rounds(Rounds::of(&self.plan).last_pass),
         )
     }
@@ -239,7 +279,8 @@ impl Training {
         }
 
         let trained = self.trainer.objective.fitted(&self.best.1, Precision::Full, progress)?.ok_or_else(unusable)?;
-        let evaluation = self.evaluate(&trained, progress)?;
+        let (memory, ahead) = self.learn_memory(&trained, progress)?.unzip();
+        let evaluation = self.evaluate(&trained, ahead, progress)?;
         if evaluation.is_none() && self.plan.held_out.is_some() {
             notes.push(Note::new(
                 NoteKind::Training,
@@ -264,6 +305,7 @@ impl Training {
             boundary: self.plan.boundary,
             model,
             before_last_pass,
+            memory: memory.map(Arc::new),
             parameters: self.best.1,
             steps: self.trainer.earlier_steps + self.trainer.steps,
             curves: self.curves,
@@ -272,10 +314,35 @@ impl Training {
         })
     }
 
-    fn evaluate(&self, model: &FittedModel, progress: &Progress) -> Result<Option<Evaluation>> {
+    /// The paper's protocol scores the model as it was trained.
+    fn learn_memory(&self, model: &FittedModel, progress: &Progress) -> Result<Option<(Memory, Option<AheadScores>)>> {
+        if self.plan.settings.protocol == Protocol::Paper {
+            return Ok(None);
+        }
+        Memory::learn(model, &self.plan.log, &self.plan.all, self.plan.training.len(), progress)
+    }
+
+    /// A model with memory has been scored by looking `ahead`.
+    fn evaluate(
+        &self,
+        model: &FittedModel,
+        ahead: Option<Option<AheadScores>>,
+        progress: &Progress,
+    ) -> Result<Option<Evaluation>> {
         let Some((held_out, table)) = self.plan.held_out.as_ref().zip(self.table.as_ref()) else { return Ok(None) };
-        let scores = held_out.score(model, progress)?.zip(held_out.score(table, progress)?);
+        let (score, memory) = match ahead {
+            Some(ahead) => ahead
+                .map(|AheadScores { known, recent_counts, all }| (known, MemoryScores { recent_counts, all }))
+                .unzip(),
+            None => (held_out.score(model, progress)?, None),
+        };
         let held = self.plan.all.len() - self.plan.training.len();
-        Ok(scores.map(|(score, count_table)| Evaluation { unscored: held - score.events(), score, count_table }))
+        let scores = score.zip(held_out.score(table, progress)?);
+        Ok(scores.map(|(score, count_table)| Evaluation {
+            unscored: held - score.events(),
+            score,
+            count_table,
+            memory,
+        }))
     }
 }

@@ -92,7 +92,8 @@ impl Checks {
         let curve = fit.curve(&all, progress)?;
         let gaps = GapCheck::new(&curve, &fit.events);
 
-        let earlier = fit.at_score();
+        let predictor = fit.predictor_at_score();
+        let earlier = predictor.as_ref().unwrap_or(fit.at_score());
         let scored = fit.events.known_to(&fit.at_score().sizes());
         let counts_held_out = scored.len() >= fit.boundary.events + LEAST_HELD_OUT;
         let earlier_curve;

@@ -48,6 +48,10 @@ pub struct FollowUps {
     pub decay: Vec<[f64; 2]>,
     /// Near-instant repeats, if there are far more than chance gives.
     pub duplicates: Option<Duplicates>,
+    /// Where two modes share their entities: the follow-ups that swap their parent's two roles. They are
+    /// part of `share` and of `scales`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replies: Option<DelayScale>,
     /// The directed pairs of each mode.
     pub modes: Vec<ModePairs>,
 }
@@ -78,11 +82,13 @@ impl FollowUps {
 
         links.links.sort_by_cached_key(|link| delay(fit, link).to_bits());
         let share = chances(links.links.iter()) / links.children as f64;
-        let summary = match fit.model.has_follow_ups() {
+        let mut summary = match fit.model.has_follow_ups() {
             false => "This model has no follow-ups. Train the extended model to see them.".into(),
             true if share < LEAST_SHARE => "Hardly any event follows from an earlier one.".into(),
             true => format!("{} of events follow an earlier one{}.", text::percent(share), range_in_words(fit)),
         };
+        let replies = DelayScale::of_replies(fit, &links);
+        summary.extend(replies.iter().map(|replies| format!(" {}", replies.summary)));
         let scales = distinct_scales(fit, &links).into_iter().map(|members| {
             let links_at_scale: Vec<&Link> = links.links.iter().filter(|link| members.contains(&link.scale)).collect();
             DelayScale::new(fit, &links_at_scale, links.children)
@@ -99,6 +105,7 @@ impl FollowUps {
             scales,
             decay,
             duplicates: Duplicates::find(&fit.log),
+            replies,
             modes,
         })
     }
@@ -154,6 +161,19 @@ fn distinct_scales(fit: &Fit, links: &Links) -> Vec<Vec<u8>> {
 }
 
 impl DelayScale {
+    fn of_replies(fit: &Fit, links: &Links) -> Option<Self> {
+        let scales = fit.model.reply_scales();
+        let replies: Vec<&Link> = links.links.iter().filter(|link| scales.contains(&link.scale.into())).collect();
+        let replies = Self::new(fit, &replies, links.children);
+        let [first, second] = fit.log.same?.map(|mode| &fit.log.modes[mode].name);
+        let summary = format!(
+            "{} of events are replies, with {first} and {second} swapped, mostly within {}.",
+            text::percent(replies.share),
+            fit.log.clock.duration(replies.within_seconds)
+        );
+        (replies.share >= LEAST_SHARE).then_some(Self { summary, ..replies })
+    }
+
     fn new(fit: &Fit, links: &[&Link], children: usize) -> Self {
         let all = links.iter().copied();
         let total = chances(links.iter().copied());

@@ -1,29 +1,53 @@
 //! What comes next: the fitted process run forward, with a band that has been tried on the past.
 
 mod band;
-
+mod length;
+mod remembered;
 mod simulator;
 
 use rand::RngExt;
 use serde::Serialize;
 
-use self::band::{Band, LEAST_WINDOWS, calibrate};
-use self::simulator::{Hindcast, Simulator};
+use self::band::LEAST_WINDOWS;
+pub use self::length::Length;
+pub(crate) use self::length::{calendar_steps, usual_step};
+pub(crate) use self::remembered::{Past, no_memory};
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::{Clock, EventLog, Selection};
 use crate::math::random::Seed;
-use crate::model::{HeldLevel, Steps};
 use crate::progress::Progress;
 use crate::text::{self, DAY, HOUR, MINUTE, WEEK, YEAR};
-use crate::train::Fit;
+use crate::train::{Fit, Model};
 
-const PATHS: usize = 3999;
-const MOST_STEPS: f64 = 31.0;
 /// The most windows of the past on which the band is calibrated, and then tested.
 const MOST_WINDOWS: usize = 200;
 const POOR_COVERAGE: f64 = 0.7;
 /// A horizon must be at least this part of the log, or it drowns in the rounding of times.
 const SHORTEST_HORIZON: f64 = 1e-9;
+
+/// A mean count, and the ends of its 90% range.
+type Estimate = (f64, [f64; 2]);
+
+/// What to forecast.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct ForecastOptions {
+    /// How far ahead. It is refused if it is finer than the log's clock or longer than the log.
+    pub horizon: Length,
+    /// The length of a step. Steps follow the calendar, so the first and the last may be short.
+    pub step: Option<Length>,
+    /// A mode, to forecast each of its entities too.
+    pub by: Option<String>,
+    /// Keeps only so many of the busiest of those.
+    pub top: Option<usize>,
+}
+
+impl ForecastOptions {
+    /// The total, in steps that suit the horizon.
+    pub fn new(horizon: Length) -> Self {
+        Self { horizon, step: None, by: None, top: None }
+    }
+}
 
 /// The events to expect after the end of the log.
 #[derive(Debug, Clone, Serialize)]
@@ -43,8 +67,11 @@ pub struct Forecast {
     pub widening: Option<f64>,
     /// How the range did on the held-out period, if that holds a whole horizon of the selection.
     pub backtest: Option<Backtest>,
-    /// The horizon in equal steps, each with a 90% range of its own.
+    /// The horizon in steps, each with a 90% range of its own.
     pub steps: Vec<ForecastStep>,
+    /// Each entity of the mode that was asked for, the busiest first. Labels not yet seen make up the rest of the total.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub by: Vec<EntityForecast>,
     /// The total in words.
     pub summary: String,
     /// How far to trust the range, in words.
@@ -57,6 +84,8 @@ pub struct Forecast {
 pub struct ForecastStep {
     /// When it starts, written as the forecast's start is.
     pub start: String,
+    /// When it ends.
+    pub end: String,
     /// The mean count.
     pub expected: f64,
     /// The least count in the 90% range.
@@ -66,6 +95,22 @@ pub struct ForecastStep {
     /// In recorded time.
     #[serde(skip)]
     pub(crate) span: [f64; 2],
+}
+
+/// One entity's part of a [`Forecast`].
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct EntityForecast {
+    /// The label.
+    pub label: String,
+    /// The mean count over the whole horizon.
+    pub expected: f64,
+    /// The least count in the 90% range.
+    pub low: u64,
+    /// The greatest count in the 90% range.
+    pub high: u64,
+    #[serde(skip)]
+    pub(crate) entity: u32,
 }
 
 /// Forecasts of the held-out period by the model that had not seen it.
@@ -84,76 +129,68 @@ pub struct Backtest {
     pub step_coverage: f64,
 }
 
-/// The factors by which the bands of the total and of the steps are widened.
-#[derive(Debug, Clone, Copy)]
-struct Widening {
-    total: f64,
-    steps: f64,
-}
-
 impl Forecast {
     /// `horizon` is in the log's own unit: seconds, where time has one.
     pub(crate) fn new(fit: &Fit, selection: &Selection, horizon: f64, progress: &Progress) -> Result<Self> {
-        let log = &fit.log;
-        let events = &fit.all_events;
-        let seed = Seed::new(fit.settings.seed).of("forecast");
-        let selected = (0..events.len()).filter(|&event| selection.contains(events.entities(event))).count();
-        let steps = steps(log, horizon, selected)?;
-        let scale = events.scale;
-        // An event recorded at the last time may have come at any moment of that step of the clock.
-        let origin = scale.to_model(log.end() + log.resolution);
-        let now = Simulator::new(&fit.model, events, origin, selection, steps, progress)?;
-        let (total, bands) = now.bands(origin, HeldLevel::Present, PATHS, seed);
-        progress.report(0.3)?;
+        Self::with(fit, selection, &ForecastOptions::new(Length::Seconds(horizon)), progress)
+    }
 
-        let was_trained = (0..fit.boundary.events).any(|event| selection.contains(events.entities(event)));
-        let held_out_from = fit.held_out_from().filter(|_| was_trained);
-        let earlier =
-            held_out_from.map(|from| Simulator::new(fit.at_score(), events, from, selection, steps, progress));
-        let earlier = earlier.transpose()?;
-        let past_model = if earlier.is_some() { fit.at_score() } else { &fit.model };
-        let past = earlier.as_ref().unwrap_or(&now);
+    pub(crate) fn with(
+        fit: &Fit,
+        selection: &Selection,
+        options: &ForecastOptions,
+        progress: &Progress,
+    ) -> Result<Self> {
+        match options.horizon {
+            Length::Seconds(horizon) if fit.memory.is_none() && options.by.is_none() && options.step.is_none() => {
+                simulator::forecast(fit, selection, horizon, progress)
+            }
+            Length::Months(_)
+                if fit.settings.model != Model::Extended && options.by.is_none() && options.step.is_none() =>
+            {
+                let start = fit.log.end() + fit.log.resolution;
+                simulator::forecast(fit, selection, options.horizon.after(fit.log.clock, start)? - start, progress)
+            }
+            _ => remembered::forecast(fit, selection, options, progress),
+        }
+    }
 
-        // A period's own level was fitted to the very counts in question, so take the one before it.
-        let first_with_a_past = past_model.first_level_change().unwrap_or(events.start());
-        let origins = past_origins(origin, steps, [first_with_a_past, held_out_from.unwrap_or(origin)], seed);
-        let training = past.replay(&origins, HeldLevel::Previous, seed.of("training"), progress)?;
-        let widening = (training.len() >= LEAST_WINDOWS).then(|| Widening {
-            total: calibrate(training.iter().map(|hindcast| &hindcast.total)),
-            steps: calibrate(training.iter().flat_map(|hindcast| &hindcast.steps)),
-        });
-        let applied = widening.unwrap_or(Widening { total: 1.0, steps: 1.0 });
-        progress.report(0.7)?;
-
-        let origins = past_origins(origin, steps, [held_out_from.unwrap_or(origin), origin], seed);
-        let backtest = Backtest::new(&past.replay(&origins, HeldLevel::Present, seed.of("test"), progress)?, applied);
-        let step = |(span, band): ([f64; 2], Band)| {
-            let span = span.map(|time| scale.to_recorded(time));
-            let [low, high] = band.range(applied.steps).map(|count| count as u64);
-            ForecastStep { start: log.clock.iso(span[0]), expected: band.mean, low, high, span }
+    /// Puts a forecast into words. Times are recorded ones.
+    fn of(
+        log: &EventLog,
+        horizon: Length,
+        [start, end]: [f64; 2],
+        (expected, range): Estimate,
+        steps: impl Iterator<Item = ([f64; 2], Estimate)>,
+        widening: Option<f64>,
+        backtest: Option<Backtest>,
+    ) -> Self {
+        let step = |(span, (expected, range)): ([f64; 2], Estimate)| {
+            let [low, high] = range.map(|count| count as u64);
+            let [start, end] = span.map(|time| log.clock.iso(time));
+            ForecastStep { start, end, expected, low, high, span }
         };
-        let [low, high] = total.range(applied.total).map(|count| count as u64);
+        let [low, high] = range.map(|count| count as u64);
         let summary = format!(
             "Expect about {} events in the next {}, with a 90% range of {} to {}.",
-            text::significant(total.mean, 2),
-            Self::horizon_name(log.clock, horizon),
+            text::significant(expected, 2),
+            horizon.name(log.clock),
             text::count(low as usize),
             text::count(high as usize),
         );
-        let widening = widening.map(|widening| widening.total);
-        let start = log.end() + log.resolution;
-        Ok(Self {
+        Self {
             start: log.clock.iso(start),
-            end: log.clock.iso(start + horizon),
-            expected: total.mean,
+            end: log.clock.iso(end),
+            expected,
             low,
             high,
             reliability: reliability(widening, backtest.as_ref()),
             widening,
             backtest,
-            steps: steps.spans(origin).zip(bands).map(step).collect(),
+            steps: steps.map(step).collect(),
+            by: Vec::new(),
             summary,
-        })
+        }
     }
 
     /// As it reads after "next": `hour`, `7 days`.
@@ -181,25 +218,6 @@ impl Forecast {
             round.push(log.resolution.max(span / 10.0));
         }
         round.split_off(round.len().saturating_sub(4))
-    }
-}
-
-impl Backtest {
-    fn new(hindcasts: &[Hindcast], widening: Widening) -> Option<Self> {
-        let windows = hindcasts.len();
-        let steps = hindcasts.first()?.steps.len();
-        let held = |widening: f64| {
-            hindcasts.iter().filter(|hindcast| hindcast.total.0.holds(hindcast.total.1, widening)).count()
-        };
-        let all_steps = hindcasts.iter().flat_map(|hindcast| &hindcast.steps);
-        let steps_held = all_steps.filter(|(band, count)| band.holds(*count, widening.steps)).count();
-        Some(Self {
-            windows,
-            held: held(widening.total),
-            coverage: held(widening.total) as f64 / windows as f64,
-            coverage_unwidened: held(1.0) as f64 / windows as f64,
-            step_coverage: steps_held as f64 / (windows * steps) as f64,
-        })
     }
 }
 
@@ -232,9 +250,8 @@ fn reliability(widening: Option<f64>, backtest: Option<&Backtest>) -> String {
     }
 }
 
-/// Cuts a horizon into round steps, or says why it cannot be forecast. A step is long enough to
-/// hold one of the `selected` events on average, since a shorter one's range says nothing.
-fn steps(log: &EventLog, horizon: f64, selected: usize) -> Result<Steps> {
+/// Says why a horizon cannot be forecast.
+fn check_horizon(log: &EventLog, horizon: f64) -> Result<()> {
     let span = log.end() + log.resolution - log.start();
     let words = |length: f64| log.clock.duration(length);
     let shortest = log.resolution.max(span * SHORTEST_HORIZON);
@@ -249,18 +266,12 @@ fn steps(log: &EventLog, horizon: f64, selected: usize) -> Result<Steps> {
         )
         .with_remedy("Choose a shorter horizon."));
     }
-    let finest = (horizon / MOST_STEPS).max(log.resolution).max(span / selected as f64);
-    let round = [1.0, 5.0, MINUTE, 5.0 * MINUTE, 15.0 * MINUTE, HOUR, 3.0 * HOUR, 6.0 * HOUR, DAY, WEEK];
-    let divides = |step: &f64| *step >= finest && (horizon / step).fract() == 0.0 && log.clock != Clock::Unitless;
-    let count =
-        round.into_iter().find(divides).map_or((horizon / finest).clamp(1.0, 20.0), |step| horizon / step) as usize;
-    Ok(Steps { count, length: horizon / count as f64 / log.clock.rate_unit() })
+    Ok(())
 }
 
 /// The starts of the horizons that lie `within` a span, a whole number of them before `origin`.
 /// Of very many, one is drawn from each equal stretch, so as not to fall in step with the week.
-fn past_origins(origin: f64, steps: Steps, within: [f64; 2], seed: Seed) -> Vec<f64> {
-    let horizon = steps.horizon();
+pub(crate) fn past_origins(origin: f64, horizon: f64, within: [f64; 2], seed: Seed) -> Vec<f64> {
     let nearest = ((origin - within[1]) / horizon).ceil() as usize + 1;
     let furthest = ((origin - within[0]) / horizon) as usize;
     let available = (furthest + 1).saturating_sub(nearest);

@@ -61,6 +61,13 @@ impl FittedModel {
         }
         Some([Arc::new(steady), Arc::new(self.term::<Triggering>()?.clone())])
     }
+
+    /// For the first release's extended model: its background at the pace of the rhythm alone.
+    pub(super) fn without_trend(&self) -> Option<Arc<dyn Term>> {
+        let mut steady = self.term::<Background>()?.clone();
+        steady.time_levels.periods.levels.fill(1.0);
+        matches!(steady.entry_rates, EntryRates::Extended { .. }).then(|| Arc::new(steady) as _)
+    }
 }
 
 impl Background {

@@ -5,6 +5,8 @@ mod constant_rate;
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
+use rand::RngExt;
+
 pub use self::constant_rate::ConstantRate;
 use super::background::{Background, Cycle, EntryBatch, Slots, TimeLevels};
 use super::hawkes::{Hawkes, grid, offspring_table};
@@ -104,6 +106,17 @@ impl Planted {
     pub fn tensor(&self) -> Tensor {
         Tensor::spread(&self.log(), self.events, Seed::new(self.seed))
     }
+}
+
+/// A log of two modes with one set of entities, in which each event gets a reply with this `chance`, within five minutes.
+pub fn with_replies(log: &EventLog, chance: f64) -> Arc<EventLog> {
+    let mut rng = Seed::new(0).of("replies").rng();
+    let mut events = rows(log);
+    for (time, entities) in events.clone() {
+        let reply = (time + f64::from(rng.random_range(5..300)), vec![entities[1], entities[0]]);
+        events.extend((entities[0] != entities[1] && rng.random_bool(chance)).then_some(reply));
+    }
+    EventLog { same: Some([0, 1]), ..EventLog::clone(&log_of(Clock::Calendar, events)) }.into()
 }
 
 /// The events of a log from [`log_of`], with entities as their labels.

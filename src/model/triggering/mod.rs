@@ -12,6 +12,7 @@
 mod kernel_sum;
 mod offspring;
 mod pairs;
+mod replies;
 mod term;
 #[cfg(test)]
 mod tests;
@@ -19,6 +20,8 @@ mod tests;
 pub(super) use kernel_sum::{KernelSum, kernel_sums};
 use offspring::OffspringSums;
 pub(super) use pairs::{PairBatch, TriggerGradient};
+pub(crate) use replies::Replies;
+pub(super) use replies::ReplyFit;
 
 use crate::events::Window;
 use crate::math::linear::squared_distance;

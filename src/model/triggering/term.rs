@@ -8,6 +8,8 @@ use super::{OffspringSums, PairBatch, SCALES, Triggering};
 use crate::error::Result;
 use crate::events::{Tensor, Window};
 use crate::math::random::{Categorical, Seed};
+use crate::math::stats::running_totals;
+use crate::model::FittedModel;
 use crate::model::term::{EventRates, OffspringSum, Parent, ScaleRate, Scope, Term, TermCurve};
 use crate::progress::Progress;
 
@@ -17,7 +19,7 @@ const CHECKPOINT: usize = 16;
 const MOST_PARENT_ENTRIES: usize = 10_000;
 
 /// The share of a scale's follow-ups that come between two delays.
-fn arriving(from: f64, to: f64, decay: f64) -> f64 {
+pub(super) fn arriving(from: f64, to: f64, decay: f64) -> f64 {
     // The cap keeps slow subnormal numbers out.
     let left = |delay: f64| if delay == 0.0 { 1.0 } else { (-(delay / decay).min(600.0)).exp() };
     (left(from) - left(to)).max(0.0)
@@ -29,23 +31,9 @@ impl Term for Triggering {
     }
 
     fn curve(&self, scope: Scope, progress: &Progress) -> Result<Box<dyn TermCurve>> {
-        let mut curve = FollowUpCurve {
-            parents: scope.events.clone(),
-            window: self.window,
-            decays: self.decay_times().to_vec(),
-            offspring: OffspringSums::new(self, scope, progress)?,
-            spent: vec![0.0],
-        };
-        let stretches: Vec<f64> = (0..scope.events.len() / CHECKPOINT)
-            .into_par_iter()
-            .map(|i| curve.children(i * CHECKPOINT..(i + 1) * CHECKPOINT, f64::INFINITY))
-            .collect();
-        let mut total = 0.0;
-        for children in stretches {
-            total += children;
-            curve.spent.push(total);
-        }
-        Ok(Box::new(curve))
+        let sums = OffspringSums::new(self, scope, progress)?;
+        let offspring = move |parents: &Tensor, event: usize| sums.of(parents, event);
+        Ok(Box::new(FollowUpCurve::new(scope.events, self.window, self.decay_times(), offspring)))
     }
 
     fn expected_by_entry(
@@ -112,6 +100,23 @@ impl Triggering {
     }
 }
 
+impl FittedModel {
+    /// The extended model's rate of follow-ups to the `events` before `time`, in the entries that have the
+    /// given entities. Each `P` sums to 1, so a mode with none drops out.
+    pub(in crate::model) fn follow_up_rate(&self, events: &Tensor, time: f64, entities: &[Option<u32>]) -> f64 {
+        let Some(Triggering { window, masses, decays, modes, .. }) = self.term() else { return 0.0 };
+        let before = events.times().partition_point(|&parent| parent < time);
+        let from_parent = |parent: usize| {
+            let pairs = modes.iter().zip(events.entities(parent)).zip(entities);
+            let chances = pairs.filter_map(|((mode, &from), &to)| Some(mode.chance(from as usize, to? as usize)));
+            let delay = time - events.times()[parent];
+            let scales = chances.fold(*masses, super::times).into_iter().zip(decays);
+            scales.map(|(children, decay)| children / decay * (-delay / decay).exp()).sum::<f64>()
+        };
+        (window.first_parent(events.times(), before, time)..before).map(from_parent).sum()
+    }
+}
+
 struct FollowUpRates<'a> {
     triggering: &'a Triggering,
     events: &'a Tensor,
@@ -139,19 +144,29 @@ impl EventRates for FollowUpRates<'_> {
     }
 }
 
-struct FollowUpCurve {
+pub(super) struct FollowUpCurve<F> {
     parents: Tensor,
     window: Window,
     decays: Vec<f64>,
-    offspring: OffspringSums,
+    /// The children of one of the parents, by scale.
+    offspring: F,
     /// The whole influence of all events before each checkpoint.
     spent: Vec<f64>,
 }
 
-impl FollowUpCurve {
+impl<F: Fn(&Tensor, usize) -> [f64; SCALES] + Sync> FollowUpCurve<F> {
+    pub fn new(parents: &Tensor, window: Window, decays: &[f64], offspring: F) -> Self {
+        let curve = Self { parents: parents.clone(), window, decays: decays.into(), offspring, spent: Vec::new() };
+        let stretches: Vec<f64> = (0..parents.len() / CHECKPOINT)
+            .into_par_iter()
+            .map(|i| curve.children(i * CHECKPOINT..(i + 1) * CHECKPOINT, f64::INFINITY))
+            .collect();
+        Self { spent: running_totals(stretches), ..curve }
+    }
+
     /// An event's children within the scope were there no window, and their decay time, by scale.
     fn scales(&self, event: usize) -> impl Iterator<Item = (f64, f64)> {
-        self.offspring.of(&self.parents, event).into_iter().zip(self.decays.iter().copied())
+        (self.offspring)(&self.parents, event).into_iter().zip(self.decays.iter().copied())
     }
 
     /// The expected children of `events` by the time `end`.
@@ -170,7 +185,7 @@ impl FollowUpCurve {
     }
 }
 
-impl TermCurve for FollowUpCurve {
+impl<F: Fn(&Tensor, usize) -> [f64; SCALES] + Send + Sync> TermCurve for FollowUpCurve<F> {
     fn rate(&self, time: f64) -> f64 {
         let of_event = |event: usize| {
             let delay = time - self.parents.times()[event];

@@ -9,11 +9,11 @@ use super::{Saved, v2};
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::{EventLog, Schema, Tensor, Window};
 use crate::model::parts::{
-    Affinity, Background, Correction, EntryRates, Gp, Kernel, Nearness, Term, Transition, Triggering,
+    Affinity, Background, Correction, EntryRates, Gp, Kernel, Nearness, Replies, Term, Transition, Triggering,
 };
-use crate::model::{Factors, FittedModel, Protocol, Score, Support};
+use crate::model::{Factors, FittedModel, Memory, Protocol, Score, Support, Trust};
 use crate::store::v1;
-use crate::train::{Boundary, Curves, Evaluation, Fit, FollowUpScale, Holdout, Model, Settings};
+use crate::train::{Boundary, Curves, Evaluation, Fit, FollowUpScale, Holdout, MemoryScores, Model, Settings};
 
 same_variants! { Model, ModelKind { Extended, RfpHp, GpPtf, CpPtf, CptPtf } }
 same_variants! { Holdout, Holdout { Share(share), Count(count) } }
@@ -22,7 +22,8 @@ same_fields! { Settings, Settings { model, rank, auto_rank, seed, epochs, holdou
 
 same_fields! { Curves, Curves { elbo, held_out, kept, count_table } }
 same_fields! { Score, Score { segments } }
-same_fields! { Evaluation, Evaluation { score, count_table, unscored } }
+same_fields! { Evaluation, Evaluation { score, count_table, unscored, memory } }
+same_fields! { MemoryScores, MemoryScores { recent_counts, all } }
 same_fields! { FollowUpScale, FollowUpScale { share, decay } }
 
 same_fields! { Kernel, Kernel { pseudo, precision, sigma } }
@@ -75,6 +76,9 @@ fn record_term(term: &dyn Term) -> Result<v2::Term> {
     if let Some(term) = term.downcast_ref::<Triggering>() {
         return Ok(v2::Term::FollowUps(term.record()));
     }
+    if let Some(&Replies { window, masses, decays, .. }) = term.downcast_ref() {
+        return Ok(v2::Term::Replies(v2::Replies { window: window.record(), masses, decays }));
+    }
     Err(Error::of(ErrorKind::Internal, "The model has a kind of term that cannot be saved."))
 }
 
@@ -90,6 +94,9 @@ fn restore_term(record: v2::Term, model: &FittedModel) -> Arc<dyn Term> {
             levels: Saved::restore(term.history),
         }),
         v2::Term::FollowUps(term) => Arc::new(Triggering::restore(term)),
+        v2::Term::Replies(v2::Replies { window, masses, decays }) => {
+            Arc::new(Replies::new(model, Saved::restore(window), masses, decays).expect("validated"))
+        }
     }
 }
 
@@ -121,6 +128,12 @@ pub(super) fn record_fit(fit: &Fit) -> Result<v2::Fit> {
         split: v2::Split { held_out_from: fit.boundary.time, training_events: fit.boundary.events },
         model: record_model(&fit.model)?,
         before_last_pass: fit.before_last_pass.as_ref().map(record_model).transpose()?,
+        memory: fit.memory.as_ref().map(|memory| v2::Memory {
+            ladder: [memory.ladder.shortest, memory.ladder.longest],
+            paced_until: memory.paced_until,
+            weights: memory.weights(),
+            trust: memory.trust.steps.clone(),
+        }),
         parameters: fit.parameters.clone(),
         steps: fit.steps,
         curves: fit.curves.record(),
@@ -140,6 +153,9 @@ pub(super) fn restore_fit(log: v2::Log, fit: v2::Fit) -> Fit {
         settings: Saved::restore(fit.settings),
         boundary: Boundary { time: fit.split.held_out_from, events: boundary },
         before_last_pass: fit.before_last_pass.map(|model| restore_model(model, &all_events.schema)),
+        memory: fit.memory.map(|saved| {
+            Memory::restore(&log, saved.ladder, saved.paced_until, &saved.weights, Trust { steps: saved.trust }).into()
+        }),
         events: all_events.known_to(&model.sizes()),
         log,
         all_events,

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Factors, History, TimeLevels};
 pub use crate::store::v1::{
-    Correction, Curves, Cycle, Evaluation, FollowUpScale, Gp, Holdout, Kernel, ModelKind, Protocol, Score, Slots,
-    Transition, Triggering, Window,
+    Correction, Curves, Cycle, FollowUpScale, Gp, Holdout, Kernel, ModelKind, Protocol, Score, Slots, Transition,
+    Triggering, Window,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -15,6 +15,7 @@ pub struct Fit {
     pub model: Model,
     /// The model that the held-out score is of, where that is another.
     pub before_last_pass: Option<Model>,
+    pub memory: Option<Memory>,
     /// What training goes on from.
     pub parameters: Vec<f64>,
     pub steps: usize,
@@ -39,6 +40,31 @@ pub struct Settings {
     pub restarts: usize,
 }
 
+/// How the extended model looks ahead.
+#[derive(Serialize, Deserialize)]
+pub struct Memory {
+    /// The shortest and the longest decay time.
+    pub ladder: [f64; 2],
+    pub paced_until: f64,
+    pub weights: Vec<f64>,
+    /// Times, each with the weight of the map after it.
+    pub trust: Vec<[f64; 2]>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Evaluation {
+    pub score: Score,
+    pub count_table: Score,
+    pub unscored: usize,
+    pub memory: Option<MemoryScores>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct MemoryScores {
+    pub recent_counts: Score,
+    pub all: Score,
+}
+
 /// The boundary between training and held-out events.
 #[derive(Serialize, Deserialize)]
 pub struct Split {
@@ -60,6 +86,14 @@ pub struct Model {
 pub enum Term {
     Background(Box<BackgroundTerm>),
     FollowUps(Triggering),
+    Replies(Replies),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Replies {
+    pub window: Window,
+    pub masses: [f64; 3],
+    pub decays: [f64; 3],
 }
 
 #[derive(Serialize, Deserialize)]

@@ -2,6 +2,8 @@
 
 use super::{Flaw, MAX_COUNT, amounts, is_number, is_share, levels, numbers, require, v2};
 
+use crate::model::Memory;
+
 const MAX_RANK: usize = 16;
 const MAX_PARENTS: usize = 10_000;
 const MAX_EPOCHS: usize = 100_000;
@@ -24,7 +26,21 @@ pub(super) fn fit(fit: &v2::Fit, log: &v2::Log) -> Result<(), Flaw> {
         model(&fit.model, &Extent::of(log, log.times.len()), fit.settings.rank)?;
     }
     require(numbers(&fit.parameters, fit.parameters.len()) && fit.steps < MAX_COUNT, "its parameters are not finite")?;
+    require(fit.memory.as_ref().is_none_or(|memory| is_memory(memory, fit, log)), "its memory is malformed")?;
     scores(fit, log.times.len() - training)
+}
+
+fn is_memory(memory: &v2::Memory, fit: &v2::Fit, log: &v2::Log) -> bool {
+    let [shortest, longest] = memory.ladder;
+    fit.settings.model == v2::ModelKind::Extended
+        && 1e-30 < shortest
+        && shortest < longest
+        && longest < 1e30
+        && (0.0..1e30).contains(&memory.paced_until)
+        && memory.trust.iter().all(|&[time, weight]| (0.0..1e30).contains(&time) && (0.0..=1.0).contains(&weight))
+        && memory.trust.is_sorted_by_key(|step| step[0])
+        && memory.weights.len() == Memory::weight_count(log.modes.len())
+        && memory.weights.iter().all(|weight| (0.0..1e30).contains(weight))
 }
 
 fn settings(settings: &v2::Settings) -> Result<(), Flaw> {
@@ -45,6 +61,7 @@ struct Extent {
     entries: usize,
     /// The entities of each mode.
     sizes: Vec<usize>,
+    has_roles: bool,
 }
 
 impl Extent {
@@ -53,7 +70,11 @@ impl Extent {
         let modes = log.modes.len();
         let entries = count(log.entry[..events].iter().max());
         let rows = &log.entries.entities[..entries * modes];
-        Self { entries, sizes: (0..modes).map(|mode| count(rows[mode..].iter().step_by(modes).max())).collect() }
+        Self {
+            entries,
+            has_roles: log.same.is_some(),
+            sizes: (0..modes).map(|mode| count(rows[mode..].iter().step_by(modes).max())).collect(),
+        }
     }
 
     /// Whether `table` has a row for each mode, and `is_row` holds for it and the mode's size.
@@ -65,12 +86,18 @@ impl Extent {
 fn model(model: &v2::Model, extent: &Extent, rank: usize) -> Result<(), Flaw> {
     require(extent.by_mode(&model.factors, |mode, size| factors(mode, size, rank).is_ok()), FACTORS)?;
     require(
-        matches!(model.terms[..], [v2::Term::Background(_)] | [v2::Term::Background(_), v2::Term::FollowUps(_)]),
+        matches!(
+            model.terms[..],
+            [v2::Term::Background(_)]
+                | [v2::Term::Background(_), v2::Term::FollowUps(_)]
+                | [v2::Term::Background(_), v2::Term::FollowUps(_), v2::Term::Replies(_)]
+        ),
         "its model has the wrong terms",
     )?;
     model.terms.iter().try_for_each(|term| match term {
         v2::Term::Background(term) => background(term, extent, rank),
         v2::Term::FollowUps(term) => follow_ups(term, extent, rank),
+        v2::Term::Replies(term) => replies(term, extent),
     })
 }
 
@@ -165,18 +192,32 @@ fn follow_ups(term: &v2::Triggering, extent: &Extent, rank: usize) -> Result<(),
     )
 }
 
+fn replies(term: &v2::Replies, extent: &Extent) -> Result<(), Flaw> {
+    require(
+        extent.has_roles
+            && is_positive(term.window.length)
+            && (1..=MAX_PARENTS).contains(&term.window.max_parents)
+            && amounts(&term.masses, term.masses.len())
+            && term.decays.into_iter().all(is_positive),
+        "its replies are malformed",
+    )
+}
+
 fn scores(fit: &v2::Fit, held_out: usize) -> Result<(), Flaw> {
     let v2::Curves { elbo, held_out: monitored, kept, count_table } = &fit.curves;
     let points = elbo.iter().chain(monitored).chain(kept).flatten();
     require(points.chain(count_table).all(|value| value.is_finite()), "its training curves are not finite")?;
     let is_evaluation = |evaluation: &v2::Evaluation| {
-        let is_score = |score: &v2::Score| {
-            let events = score.segments.iter().try_fold(evaluation.unscored, |sum, part| sum.checked_add(part.0));
+        let is_score = |score: &v2::Score, unscored: usize| {
+            let events = score.segments.iter().try_fold(unscored, |sum, part| sum.checked_add(part.0));
             events == Some(held_out)
                 && !score.segments.is_empty()
                 && score.segments.iter().all(|&(events, total)| events > 0 && is_number(total))
         };
-        is_score(&evaluation.score) && is_score(&evaluation.count_table)
+        is_score(&evaluation.score, evaluation.unscored)
+            && is_score(&evaluation.count_table, evaluation.unscored)
+            && (evaluation.memory.as_ref())
+                .is_none_or(|memory| is_score(&memory.recent_counts, evaluation.unscored) && is_score(&memory.all, 0))
     };
     require(fit.evaluation.as_ref().is_none_or(is_evaluation), "its score does not match its held-out events")?;
     let is_scale = |scale: &v2::FollowUpScale| is_share(scale.share) && amounts(&[scale.decay], 1);

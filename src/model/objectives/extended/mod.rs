@@ -38,7 +38,7 @@ use crate::model::background::{Background, EntryRates, Slots, TimeLevels, backgr
 use crate::model::gp::{Form, SparseGp};
 use crate::model::levels::Estimate;
 use crate::model::triggering::SCALES;
-use crate::model::triggering::Triggering;
+use crate::model::triggering::{ReplyFit, Triggering};
 use crate::model::{Factors, FittedModel, Gradient, Objective, Precision, sample_runs};
 use crate::progress::Progress;
 
@@ -175,6 +175,26 @@ impl Extended {
         Ok(uncorrected.with_replaced(background))
     }
 
+    /// The corrected model of these terms, and of replies if there are any.
+    fn with_replies(
+        &self,
+        mut background: Background,
+        mut triggering: Triggering,
+        progress: &Progress,
+    ) -> Result<FittedModel> {
+        let roughly = self.corrected(background.clone(), &triggering, Precision::Quick, progress)?;
+        let Some(fit) = ReplyFit::new(&roughly, &self.events, progress)? else {
+            return self.corrected(background, &triggering, Precision::Full, progress);
+        };
+        background.slot_levels.iter_mut().for_each(|level| *level *= fit.background);
+        triggering
+            .set_scales(std::array::from_fn(|scale| fit.scales[scale] * triggering.masses[scale]), triggering.decays);
+        let uncorrected = roughly.with_replaced(background.clone()).with_replaced(triggering).with(fit.replies);
+        let counts = background_counts(&uncorrected, &self.events, &self.tally, Precision::Full, progress)?;
+        background.correct(counts, &self.events, Precision::Full, progress)?;
+        Ok(uncorrected.with_replaced(background))
+    }
+
     /// The E step: each event's chance of being background.
     fn background_chances(&self, parameters: &[f64], progress: &Progress) -> Result<Option<Vec<f32>>> {
         let Some((background, triggering)) = self.terms(parameters, Precision::Quick, progress)? else {
@@ -305,6 +325,9 @@ impl Objective for Extended {
                 std::array::from_fn(|scale| weights.scales[scale] * triggering.masses[scale]),
                 triggering.decays,
             );
+        }
+        if precision == Precision::Full && self.events.schema.same.is_some() {
+            return self.with_replies(background, triggering, progress).map(Some);
         }
         self.corrected(background, &triggering, precision, progress).map(Some)
     }

@@ -1,0 +1,82 @@
+//! The `check`, `update` and `rates` commands.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::arguments::Saved;
+use super::commands::{check_output, describe};
+use super::output::{answer, note, stream, with_bar};
+use crate::{Note, Project, Result};
+
+/// The exit code of a check that raised an alert.
+const ALERT: u8 = 3;
+
+#[derive(Debug, Args)]
+pub(super) struct Newer {
+    #[command(flatten)]
+    saved: Saved,
+    /// Newer events, which are read as the project's own file was; - is standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct CheckCall {
+    #[command(flatten)]
+    newer: Newer,
+    /// The end of the period, so that a silence at its end counts; a date takes in its day [default: the last event]
+    #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
+    until: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct UpdateCall {
+    #[command(flatten)]
+    newer: Newer,
+    /// Save to this file [default: the project itself]
+    #[arg(short, long, value_name = "PROJECT")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct RatesCall {
+    #[command(flatten)]
+    saved: Saved,
+    /// A table with the column `time` and any of the modes; a blank label is summed over
+    queries: PathBuf,
+    /// Events after the project's, to answer later queries from; may be repeated
+    #[arg(long, value_name = "FILE")]
+    history: Vec<PathBuf>,
+}
+
+pub(super) fn check(call: &CheckCall) -> Result<ExitCode> {
+    let Newer { saved, files } = &call.newer;
+    let project = Project::open(&saved.project)?;
+    let until = call.until.as_deref().map(|written| project.end_of(written)).transpose()?;
+    let check = with_bar("Checking", |progress| project.check(files, until, progress))?;
+    check.notes.iter().for_each(|remark| note(remark));
+    answer(saved.json, || &check, || check.to_string())?;
+    Ok(if check.alerts.is_empty() { ExitCode::SUCCESS } else { ALERT.into() })
+}
+
+pub(super) fn update(call: &UpdateCall) -> Result<()> {
+    let Newer { saved, files } = &call.newer;
+    let project = Project::open(&saved.project)?;
+    let output = call.output.as_ref().unwrap_or(&saved.project);
+    check_output(output, files)?;
+    let update = with_bar("Updating", |progress| project.update(files, progress))?;
+    if update.new_events > 0 || call.output.is_some() {
+        update.project.save(output)?;
+    }
+    update.remarks().iter().for_each(|remark| note(remark));
+    describe(&update.project, saved.json)
+}
+
+pub(super) fn rates(call: &RatesCall) -> Result<()> {
+    let project = Project::open(&call.saved.project)?;
+    let rates = with_bar("Answering", |progress| project.rates(&call.queries, &call.history, progress))?;
+    Note::for_scripts(&rates.notes).for_each(|remark| note(&remark));
+    stream(call.saved.json, |format, out| rates.write(format, out))
+}

@@ -1,0 +1,37 @@
+//! The fading counts of some events, at any moment.
+
+use crate::model::memory::{ByScale, Ladder};
+
+/// The counts are kept at every this many events.
+const CHECKPOINT: usize = 16;
+
+pub(super) struct Fading {
+    ladder: Ladder,
+    /// Paced, and in order.
+    pub times: Vec<f64>,
+    /// Just after the first event of each stretch.
+    checkpoints: Vec<ByScale>,
+}
+
+impl Fading {
+    pub fn new(ladder: Ladder, times: Vec<f64>) -> Self {
+        let mut counts = ByScale::default();
+        let mut checkpoints = Vec::with_capacity(times.len().div_ceil(CHECKPOINT));
+        for (event, &time) in times.iter().enumerate() {
+            counts = counts.faded(ladder.decay(time - times[event.saturating_sub(1)])) + 1.0;
+            if event.is_multiple_of(CHECKPOINT) {
+                checkpoints.push(counts);
+            }
+        }
+        Self { ladder, times, checkpoints }
+    }
+
+    /// The counts of the first so many `events`, at a `time` after them.
+    pub fn of_first(&self, events: usize, time: f64) -> ByScale {
+        let Some(last) = events.checked_sub(1) else { return ByScale::default() };
+        let since = &self.times[last - last % CHECKPOINT..events];
+        let add = |counts: ByScale, pair: &[f64]| counts.faded(self.ladder.decay(pair[1] - pair[0])) + 1.0;
+        let counts = since.windows(2).fold(self.checkpoints[last / CHECKPOINT], add);
+        counts.faded(self.ladder.decay(time - self.times[last]))
+    }
+}
