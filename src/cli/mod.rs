@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 #[cfg(all(windows, feature = "gui"))]
 mod console;
+mod newer;
 mod output;
 mod questions;
 mod simulate;
@@ -19,7 +20,7 @@ use crate::message::Face;
 /// Runs the `eventlens` program on this process's arguments.
 pub fn main() -> ExitCode {
     match run(Arguments::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(code) => code,
         Err(error) => {
             output::note(&format!("error: {}", error.worded(Face::CommandLine)));
             ExitCode::FAILURE
@@ -27,8 +28,8 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(arguments: Arguments) -> Result<()> {
-    match arguments.command {
+fn run(arguments: Arguments) -> Result<ExitCode> {
+    let done = match arguments.command {
         Some(Command::Inspect(call)) => commands::inspect(&call),
         Some(Command::Fit(call)) => commands::fit(&call),
         Some(Command::Compare(call)) => commands::compare(&call),
@@ -39,10 +40,14 @@ fn run(arguments: Arguments) -> Result<()> {
         Some(Command::Changes(call)) => questions::changes(&call),
         Some(Command::Explain(call)) => questions::explain(&call),
         Some(Command::Forecast(call)) => questions::forecast(&call),
+        Some(Command::Check(call)) => return newer::check(&call),
+        Some(Command::Update(call)) => newer::update(&call),
+        Some(Command::Rates(call)) => newer::rates(&call),
         Some(Command::Simulate(call)) => simulate::run(&call),
         Some(Command::Completions { shell }) => completions(shell),
         None => window(arguments.file),
-    }
+    };
+    done.map(|()| ExitCode::SUCCESS)
 }
 
 fn completions(shell: clap_complete::Shell) -> Result<()> {
