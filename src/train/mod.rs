@@ -1,5 +1,6 @@
 //! From a log and settings to a fitted model. Nothing here knows of windows, or starts a thread.
 
+mod convergence;
 mod fit;
 mod optimiser;
 mod plan;

@@ -8,6 +8,8 @@ use crate::model::Gradient;
 
 /// Adam's first steps are as large as they are blind. Easing in keeps them from scattering the starting map.
 const WARM_UP: f64 = 0.08;
+/// The share of the schedule from which they shrink.
+pub(super) const COOLING: f64 = 1.0 / 3.0;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Rule {
@@ -55,7 +57,7 @@ fn climb<S: Simd>(_: S, optimiser: &mut Optimiser, parameters: &mut [f64], gradi
                 }
             }
             Rule::Adam { rate, floor } => {
-                let rate = rate * (done / WARM_UP).min(1.5 * (1.0 - done)).min(1.0) * unbias;
+                let rate = rate * (done / WARM_UP).min((1.0 - done) / (1.0 - COOLING)).min(1.0) * unbias;
                 for ((value, slope), (square, momentum)) in items {
                     *square = 0.999 * *square + 0.001 * slope * slope;
                     *momentum = 0.9 * *momentum + 0.1 * slope;

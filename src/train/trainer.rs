@@ -1,12 +1,17 @@
 //! The one loop that trains every model.
 
-use super::optimiser::{Optimiser, Rule};
+use std::ops::Range;
+
+use super::convergence::Convergence;
+use super::optimiser::{COOLING, Optimiser, Rule};
 use crate::error::Result;
 use crate::model::{Gradient, Objective};
 use crate::progress::Progress;
 
 /// After this many unusable steps in a row, training gives up.
 const PATIENCE: usize = 20;
+/// Once the bound has converged, the rest of the schedule takes so many epochs.
+const COOLING_EPOCHS: usize = 8;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Schedule {
@@ -43,17 +48,37 @@ pub(super) struct Trainer {
     failures: usize,
     /// The shares of the schedule at which the levels are yet to be fitted.
     rounds: &'static [f64],
+    convergence: Option<Convergence>,
+    /// The steps into which the rest of the schedule was pressed, and the share of it that they start from.
+    cooling: Option<(Range<usize>, f64)>,
 }
 
 impl Trainer {
     pub fn new(objective: Box<dyn Objective>, parameters: Vec<f64>, schedule: Schedule, earlier_steps: usize) -> Self {
         let gradient = Gradient::zeros(parameters.len());
         let optimiser = Optimiser::new(schedule.rule, parameters.len());
-        Self { objective, parameters, schedule, gradient, optimiser, earlier_steps, steps: 0, failures: 0, rounds: &[] }
+        Self {
+            objective,
+            parameters,
+            schedule,
+            gradient,
+            optimiser,
+            earlier_steps,
+            steps: 0,
+            failures: 0,
+            rounds: &[],
+            convergence: None,
+            cooling: None,
+        }
     }
 
     pub fn with_rounds(self, rounds: &'static [f64]) -> Self {
         Self { rounds, ..self }
+    }
+
+    /// Lets the schedule end sooner if the bound of its so many `events` stops rising.
+    pub fn until_converged(self, events: usize) -> Self {
+        Self { convergence: Some(Convergence::new(events)), ..self }
     }
 
     /// Fits the levels if that is due. A call that was cancelled can be made again.
@@ -67,7 +92,12 @@ impl Trainer {
 
     /// The share of the schedule that has passed.
     pub fn done(&self) -> f64 {
-        self.steps as f64 / (self.schedule.epochs * self.objective.steps_per_epoch()) as f64
+        match &self.cooling {
+            Some((steps, from)) => {
+                1.0 - (1.0 - from) * steps.end.saturating_sub(self.steps) as f64 / steps.len() as f64
+            }
+            None => self.steps as f64 / (self.schedule.epochs * self.objective.steps_per_epoch()) as f64,
+        }
     }
 
     /// The epochs so far, earlier training included.
@@ -93,7 +123,17 @@ impl Trainer {
         self.failures = if usable { 0 } else { self.failures + 1 };
         usable.then(|| {
             self.optimiser.climb(&mut self.parameters, &self.gradient, done);
+            self.follow(bound);
             bound
         })
+    }
+
+    fn follow(&mut self, bound: f64) {
+        let per_epoch = self.objective.steps_per_epoch();
+        let ends_epoch = self.steps.is_multiple_of(per_epoch);
+        if self.convergence.take_if(|convergence| convergence.has_come(bound, ends_epoch)).is_some() {
+            let end = (self.steps + COOLING_EPOCHS * per_epoch).min(self.schedule.epochs * per_epoch);
+            self.cooling = (end > self.steps).then(|| (self.steps..end, self.done().max(COOLING)));
+        }
     }
 }

@@ -84,7 +84,10 @@ impl Training {
         }
         let objective = plan.objective();
         let start = objective.start(progress)?;
-        let trainer = Trainer::new(objective, start, plan.schedule(), 0).with_rounds(Rounds::of(&plan).fresh);
+        let mut trainer = Trainer::new(objective, start, plan.schedule(), 0).with_rounds(Rounds::of(&plan).fresh);
+        if settings.epochs.is_none() && trainer.schedule.settles() {
+            trainer = trainer.until_converged(plan.training.len());
+        }
         Self::begin(plan, trainer, Curves::default(), progress)
     }
 
