@@ -9,7 +9,7 @@ use super::entities::Sweep;
 use super::field::Field;
 use super::story::{Story, Yardstick};
 use super::track::{Evidence, Rules, Track};
-use super::{History, SILENT, Shift, bursts, calendar, grid, heaps, rhythm};
+use super::{History, SILENT, Shift, ShiftKind, bursts, calendar, grid, heaps, rhythm};
 use crate::error::Result;
 use crate::events::Tensor;
 use crate::math::staircase::Staircase;
@@ -202,7 +202,17 @@ impl Estimate {
         let History { pace, whole, entities, .. } = &*self.history;
         let mut field = Field::new(events, chances, pace, whole);
         entities.list.iter().for_each(|own| _ = field.place((own.mode, own.entity), &own.level));
-        bursts::scan(&field, entities, &self.mix, progress)
+        let mut found = bursts::scan(&field, entities, &self.mix, progress)?;
+        // A rise is seldom even, so its quieter part is no lull.
+        let is_within = |lull: &Shift, rise: &Shift| {
+            let middle = lull.span[0].midpoint(lull.span[1]);
+            rise.kind == ShiftKind::Episode
+                && rise.who == lull.who
+                && rise.factor * lull.factor > 1.0
+                && (rise.span[0]..rise.span[1]).contains(&middle)
+        };
+        found.retain(|run| run.factor > 1.0 || !self.history.shifts.iter().any(|shift| is_within(run, shift)));
+        Ok(found)
     }
 }
 
