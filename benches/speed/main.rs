@@ -1,176 +1,121 @@
 //! Prints the table of `docs/speed.md`.
 //!
-//! `cargo bench --bench speed -- [LOG.csv] [--paper PAPER-911.csv] [--python PYTHON] [--events N] [--frames]`
+//! `cargo bench --bench speed -- [LOG.csv…] [--released PROGRAM] [--events N,N] [--runs N] [--frames]`
 
 mod large_log;
+mod program;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use clap::Parser;
-use eventlens::{Holdout, Model, Project, Protocol, ReadOptions, Settings, Summary, TimeUnit};
+use eventlens::{Dataset, Progress, ReadOptions, Settings};
+use serde_json::Value;
 
+use self::program::Run;
+
+const PROGRAM: &str = env!("CARGO_BIN_EXE_eventlens");
 const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/sample-data/flight-delays.csv");
+const QUESTIONS: [(&str, &[&str]); 5] =
+    [("show", &[]), ("timeline", &[]), ("changes", &[]), ("explain", &[]), ("forecast", &["--horizon", "7d"])];
 
 #[derive(Parser)]
 struct Arguments {
-    /// The log to time
+    /// The logs to time. The first is also timed on one thread
     #[arg(default_value = SAMPLE)]
-    log: PathBuf,
-    /// The paper's 911 tensor, for RFP-HP's epoch [default: the log, with default settings]
+    logs: Vec<PathBuf>,
+    /// Another build of the program, to time beside this one
     #[arg(long)]
-    paper: Option<PathBuf>,
-    /// A Python that has tick, to time it on the same log
-    #[arg(long)]
-    python: Option<PathBuf>,
-    /// The events of the larger made-up log; 0 leaves both out
-    #[arg(long, default_value_t = 10_000_000)]
-    events: usize,
-    /// Also time the window's frames on the larger log, which builds the tests
+    released: Option<PathBuf>,
+    /// The events of each made-up log; 0 for none
+    #[arg(long, value_delimiter = ',', default_value = "1000000,10000000")]
+    events: Vec<usize>,
+    /// Take the median of so many fits of each log that is named
+    #[arg(long, default_value_t = 3)]
+    runs: usize,
+    /// Also time the window's frames on each made-up log, which builds the tests
     #[arg(long)]
     frames: bool,
-    /// Fit a made-up log and nothing else, so that this process's peak memory is the fit's
-    #[arg(long, hide = true)]
-    alone: bool,
     #[arg(long, hide = true)]
     bench: bool,
 }
 
 fn main() {
     let arguments = Arguments::parse();
-    if arguments.alone {
-        return fit_alone(&arguments.log);
-    }
-    println!("| Work | Measured |\n|---|---|");
-    let (log, name) = (&arguments.log, arguments.log.file_name().unwrap_or_default().display());
-    // In turns, since a shared machine's speed drifts.
-    let turn = |_| [1, 2].map(|threads| median_seconds(1, || on_threads(threads, || fit(log, |_, _| {}))));
-    let turns: Vec<[f64; 2]> = (0..9).map(turn).collect();
-    let [one, two] = [0, 1].map(|side| median(turns.iter().map(|turn| turn[side])));
-    println!("| `{name}`, file to clusters, two threads | {two:.2} s |");
-    println!("| The same on one thread | {one:.2} s ({:.2}×) |", median(turns.iter().map(|[one, two]| one / two)));
-    if let Some(python) = &arguments.python {
-        let tick = tick_seconds(python, log);
-        println!("| tick's fit of it | {tick:.1} s ({:.1}×) |", tick / two);
-    }
-    println!("| One epoch of RFP-HP, one thread | {:.3} s |", epoch_seconds(arguments.paper.as_deref(), log));
-    first_map_row();
-    reading_row(log, 9);
-    if arguments.events > 0 {
-        large_rows(arguments.events, arguments.frames);
-    }
-}
-
-fn fit(log: &Path, change: impl FnOnce(&mut ReadOptions, &mut Settings)) -> Summary {
-    let (mut options, mut settings) = (ReadOptions::default(), Settings::default());
-    change(&mut options, &mut settings);
-    Project::fit(log, &options, &settings).unwrap_or_else(|error| panic!("{error}")).summary()
-}
-
-fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
-    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
-}
-
-fn median_seconds<T>(runs: usize, work: impl Fn() -> T) -> f64 {
-    let time = |_| {
-        let started = Instant::now();
-        std::hint::black_box(work());
-        started.elapsed().as_secs_f64()
-    };
-    median((0..runs).map(time))
-}
-
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<f64> = values.collect();
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
-}
-
-/// A whole short fit, which is more than the window needs before it draws the moving map.
-fn first_map_row() {
-    let sample = |epochs| fit(SAMPLE.as_ref(), |_, settings| settings.epochs = epochs);
-    let [early, settled] = [Some(5), None].map(|epochs| sample(epochs).heldout_per_event.unwrap());
-    let [short, whole] = [Some(5), None].map(|epochs| median_seconds(3, || sample(epochs)));
-    println!(
-        "| The flights sample, 5 epochs | {short:.2} s for a score of {early:.3}; all 25 take {whole:.2} s for {settled:.3} |"
-    );
-}
-
-fn output_of(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
-
-fn tick_seconds(python: &Path, log: &Path) -> f64 {
-    let report = output_of(Command::new(env!("CARGO_BIN_EXE_eventlens")).arg("inspect").arg(log).arg("--json"));
-    let report: serde_json::Value = serde_json::from_str(&report).unwrap();
-    let columns = [&report["time_columns"][0], &report["modes"][0]["name"]].map(|name| name.as_str().unwrap());
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/speed/tick_fit.py");
-    output_of(Command::new(python).arg(script).arg(log).args(columns)).trim().parse().unwrap()
-}
-
-/// The time that ten more epochs add, held-out scores included, over ten.
-fn epoch_seconds(paper: Option<&Path>, log: &Path) -> f64 {
-    let settings = |epochs| {
-        move |options: &mut ReadOptions, settings: &mut Settings| {
-            (settings.model, settings.epochs) = (Model::RfpHp, Some(epochs));
-            if paper.is_some() {
-                options.time_unit = Some(TimeUnit::Seconds);
-                (settings.window, settings.holdout, settings.protocol) =
-                    (Some(3600.0), Holdout::Count(10_000), Protocol::Paper);
+    let programs: Vec<&Path> = std::iter::once(PROGRAM.as_ref()).chain(arguments.released.as_deref()).collect();
+    println!("| Work | This build | The other |\n|---|---|---|");
+    for (index, log) in arguments.logs.iter().enumerate() {
+        let name = log.file_name().unwrap_or_default().display();
+        for threads in [2, 1].into_iter().take(if index == 0 { 2 } else { 1 }) {
+            // In turns, since a shared machine's speed drifts.
+            let mut runs: Vec<Vec<Run>> = programs.iter().map(|_| Vec::new()).collect();
+            for _ in 0..arguments.runs.max(1) {
+                for (runs, program) in runs.iter_mut().zip(&programs) {
+                    runs.push(Run::of(program, "fit", log, &[], threads));
+                }
             }
+            row(&format!("`{name}`, threads: {threads}"), runs.into_iter().map(|runs| Run::median(runs).cell()));
         }
-    };
-    let [short, long] =
-        [1, 11].map(|epochs| median_seconds(3, || on_threads(1, || fit(paper.unwrap_or(log), settings(epochs)))));
-    (long - short) / 10.0
-}
-
-fn reading_row(log: &Path, runs: usize) {
-    let ours = median_seconds(runs, || eventlens::read_log(log, &ReadOptions::default()).unwrap());
-    let bare =
-        median_seconds(runs, || csv::ReaderBuilder::new().flexible(true).from_path(log).unwrap().records().count());
-    let name = log.file_name().unwrap_or_default().display();
-    println!("| Reading `{name}` | {ours:.3} s; {:.2} of the speed of a bare `csv` pass ({bare:.3} s) |", bare / ours);
-}
-
-fn large_rows(events: usize, frames: bool) {
-    let folder = tempfile::tempdir().unwrap();
-    let path = |events: usize| folder.path().join(format!("made-up-{events}.csv"));
-    for events in [events / 10, events] {
-        large_log::write(&path(events), events).unwrap();
-        let measured = output_of(Command::new(std::env::current_exe().unwrap()).arg(path(events)).arg("--alone"));
-        println!("| {events} made-up events, file to clusters | {} |", measured.trim());
     }
-    reading_row(&path(events), 3);
+    for &events in arguments.events.iter().filter(|&&events| events > 0) {
+        made_up_rows(&programs, events, arguments.frames);
+    }
+}
+
+fn row(work: &str, cells: impl IntoIterator<Item = String>) {
+    println!("| {work} | {} |", cells.into_iter().collect::<Vec<_>>().join(" | "));
+}
+
+fn made_up_rows(programs: &[&Path], events: usize, frames: bool) {
+    let folder = tempfile::tempdir().unwrap();
+    let log = folder.path().join("made-up.csv");
+    large_log::write(&log, events).unwrap();
+    let project = |index: usize| folder.path().join(format!("{index}.eventlens"));
+    let fit = |(index, program): (usize, &&Path)| {
+        let run = Run::of(program, "fit", &log, &["--modes", "user,item,action", "-o", project(index).to_str().unwrap()], 2);
+        format!("{}, {:.0}% of users with their group", run.cell(), 100.0 * purity(&run.answer["modes"][0]))
+    };
+    row(&format!("{events} made-up events, file to saved project"), programs.iter().enumerate().map(fit));
+    for (question, words) in QUESTIONS {
+        let run = Run::of(programs[0], question, &project(0), words, 2);
+        row(&format!("Open it, then `{question}`"), [format!("{:.1} s", run.seconds)]);
+    }
+
+    let mut options = ReadOptions::default();
+    options.modes = ["user", "item", "action"].map(String::from).into();
+    let dataset = Dataset::read(&log, &options, &Progress::new()).unwrap();
+    for (name, order) in [("Cancel", Progress::cancel as fn(&Progress)), ("Stop", Progress::stop)] {
+        row(&format!("{name}, a fifth of the way"), [format!("{:.2} s", seconds_to_obey(&dataset, order))]);
+    }
     if frames {
         let test = ["test", "--release", "--lib", "frame_times", "--", "--ignored", "--nocapture"];
-        print!("{}", output_of(Command::new(env!("CARGO")).args(test).env("EVENTLENS_LOG", path(events))));
+        assert!(Command::new(env!("CARGO")).args(test).env("EVENTLENS_LOG", &log).status().unwrap().success());
     }
 }
 
-fn fit_alone(log: &Path) {
-    let started = Instant::now();
-    let summary = fit(log, |options, _| options.modes = ["user", "item", "action"].map(String::from).into());
-    let seconds = started.elapsed().as_secs_f64();
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let kibibytes =
-        status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse::<f64>().ok());
-    let memory = kibibytes.map_or("memory unknown".into(), |size| format!("{:.0} MB", size * 1024.0 / 1e6));
-
-    // Speed counts for nothing if the answer is lost on the way.
-    let mut together = vec![[0; large_log::GROUPS]; summary.modes[0].k];
-    for user in &summary.modes[0].entities {
-        together[user.cluster - 1][user.name[1..].parse::<usize>().unwrap() % large_log::GROUPS] += 1;
+/// Speed counts for nothing if the answer is lost on the way.
+fn purity(users: &Value) -> f64 {
+    let mut together = vec![[0; large_log::GROUPS]; users["k"].as_u64().unwrap() as usize];
+    let users = users["entities"].as_array().unwrap();
+    for user in users {
+        let number: usize = user["name"].as_str().unwrap()[1..].parse().unwrap();
+        together[user["cluster"].as_u64().unwrap() as usize - 1][number % large_log::GROUPS] += 1;
     }
-    let purity = together.iter().filter_map(|groups| groups.iter().max()).sum::<u32>() as f64
-        / summary.modes[0].entities.len() as f64;
-    let gain = summary.heldout_per_event.unwrap() - summary.count_table_per_event.unwrap();
-    println!(
-        "{seconds:.1} s, {memory}; {gain:.2} nats over the count table, {} clusters of users, {:.0}% with their planted group",
-        together.len(),
-        100.0 * purity
-    );
+    f64::from(together.iter().filter_map(|groups| groups.iter().max()).sum::<u32>()) / users.len() as f64
+}
+
+/// From an `order` to the end of the fit that it was given to.
+fn seconds_to_obey(dataset: &Dataset, order: fn(&Progress)) -> f64 {
+    let progress = Progress::new();
+    std::thread::scope(|scope| {
+        let fitting = scope.spawn(|| dataset.fit(&Settings::default(), &progress));
+        while progress.fraction() < 0.2 && !fitting.is_finished() {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        let ordered = Instant::now();
+        order(&progress);
+        let _project = fitting.join().unwrap();
+        ordered.elapsed().as_secs_f64()
+    })
 }
