@@ -20,6 +20,7 @@ use crate::error::{Error, Result};
 pub struct Progress {
     fraction: Arc<AtomicU32>,
     cancelled: Arc<AtomicBool>,
+    stopped: Arc<AtomicBool>,
     interrupted: Option<Arc<AtomicBool>>,
     /// Where this piece starts within the whole.
     offset: f64,
@@ -29,7 +30,14 @@ pub struct Progress {
 
 impl Default for Progress {
     fn default() -> Self {
-        Self { fraction: Arc::default(), cancelled: Arc::default(), interrupted: None, offset: 0.0, share: 1.0 }
+        Self {
+            fraction: Arc::default(),
+            cancelled: Arc::default(),
+            stopped: Arc::default(),
+            interrupted: None,
+            offset: 0.0,
+            share: 1.0,
+        }
     }
 }
 
@@ -47,6 +55,15 @@ impl Progress {
     /// Makes the work end soon with an error, and any later work with this handle too.
     pub fn cancel(&self) {
         self.cancelled.store(true, Relaxed);
+    }
+
+    /// Makes training end soon and keep what it has, and any later training with this handle too.
+    pub fn stop(&self) {
+        self.stopped.store(true, Relaxed);
+    }
+
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.stopped.load(Relaxed)
     }
 
     /// The handle for one of `count` equal parts of this work.

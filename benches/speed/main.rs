@@ -73,7 +73,8 @@ fn made_up_rows(programs: &[&Path], events: usize, frames: bool) {
     large_log::write(&log, events).unwrap();
     let project = |index: usize| folder.path().join(format!("{index}.eventlens"));
     let fit = |(index, program): (usize, &&Path)| {
-        let run = Run::of(program, "fit", &log, &["--modes", "user,item,action", "-o", project(index).to_str().unwrap()], 2);
+        let run =
+            Run::of(program, "fit", &log, &["--modes", "user,item,action", "-o", project(index).to_str().unwrap()], 2);
         format!("{}, {:.0}% of users with their group", run.cell(), 100.0 * purity(&run.answer["modes"][0]))
     };
     row(&format!("{events} made-up events, file to saved project"), programs.iter().enumerate().map(fit));

@@ -20,8 +20,13 @@ pub struct KMeans {
 
 /// The row of `centres` that is nearest to `point`, and the squared distance to it.
 pub fn nearest(centres: ArrayView2<f64>, point: &[f64]) -> (usize, f64) {
+    nearest_of(rows(centres), point)
+}
+
+#[inline(always)]
+fn nearest_of<'a>(centres: impl Iterator<Item = &'a [f64]>, point: &[f64]) -> (usize, f64) {
     let mut best = (0, f64::INFINITY);
-    for (index, centre) in rows(centres).enumerate() {
+    for (index, centre) in centres.enumerate() {
         let distance = squared_distance(centre, point);
         if distance < best.1 {
             best = (index, distance);
@@ -49,16 +54,28 @@ impl KMeans {
 
     /// Gives each point to its nearest centre, and returns the sum of each centre's points.
     fn assign(&mut self, points: &Array2<f64>) -> Array2<f64> {
-        let mut sums = Array2::zeros(self.centres.dim());
+        // With the usual widths known to the compiler, the loops unroll.
+        match points.ncols() {
+            2 => self.assign_at(points, 2),
+            3 => self.assign_at(points, 3),
+            4 => self.assign_at(points, 4),
+            width => self.assign_at(points, width),
+        }
+    }
+
+    #[inline(always)]
+    fn assign_at(&mut self, points: &Array2<f64>, width: usize) -> Array2<f64> {
+        let [points, centres] = [points, &self.centres].map(|table| table.as_slice().expect("standard layout"));
+        let mut sums = vec![0.0; centres.len()];
         self.sizes.fill(0);
         self.scatter = 0.0;
-        for point in rows(points.view()) {
-            let (centre, distance) = nearest(self.centres.view(), point);
+        for point in points.chunks_exact(width) {
+            let (centre, distance) = nearest_of(centres.chunks_exact(width), point);
             self.sizes[centre] += 1;
             self.scatter += distance;
-            point.iter().enumerate().for_each(|(dimension, x)| sums[(centre, dimension)] += x);
+            sums[centre * width..][..width].iter_mut().zip(point).for_each(|(sum, x)| *sum += x);
         }
-        sums
+        Array2::from_shape_vec(self.centres.dim(), sums).expect("a sum for each centre")
     }
 }
 

@@ -51,3 +51,6 @@ pub(crate) mod parts {
     pub(crate) use super::term::Term;
     pub(crate) use super::triggering::{Replies, Transition, Triggering};
 }
+
+/// From so many events on, passes over all of them take longer than the steps of training, and are kept few.
+pub(crate) const LARGE_LOG: usize = 500_000;

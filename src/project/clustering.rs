@@ -53,15 +53,20 @@ impl Project {
         let settings = &self.fit.settings;
         Settings { restarts, ..settings.clone() }.check(log)?;
         let mut fits = vec![self.fit.model.factors.clone()];
-        for restart in 1..restarts {
+        for restart in (1..restarts).take_while(|_| !progress.is_stopped()) {
             let seed = rand::RngExt::random(&mut Seed::new(settings.seed).of("restart").at(restart).rng());
             // Maps can be averaged only at one rank, which is the one already chosen.
             let settings = Settings { seed, auto_rank: false, ..settings.clone() };
             let refit = train::fit(log.clone(), &settings, &progress.part(restart, restarts))?;
             fits.push(refit.model.factors);
         }
-        let mut project =
-            Self { restarts, maps: Vec::new(), clusters: Vec::new(), pictures: Pictures::default(), ..self.clone() };
+        let mut project = Self {
+            restarts: fits.len(),
+            maps: Vec::new(),
+            clusters: Vec::new(),
+            pictures: Pictures::default(),
+            ..self.clone()
+        };
         for (index, mode) in log.modes.iter().enumerate() {
             let cluster = |map: &Factors| Clusters::new(Arc::new(map.clone()), &mode.counts, progress);
             let same_entities = |map: &&Factors| map.entities() == fits[0][index].entities();

@@ -14,6 +14,7 @@ use crate::text;
 
 /// The follow-up shares of a larger log come from a sample of this size.
 const SHARE_EVENTS: usize = 500_000;
+const QUICK_SHARE_EVENTS: usize = 10_000;
 /// In nats per event. Less shows as 0.000, however sure a large log makes it.
 const LEAST_GAIN: f64 = 0.0005;
 
@@ -197,13 +198,15 @@ impl Evaluation {
 pub(super) fn follow_up_scales(
     model: &FittedModel,
     events: &Tensor,
+    precision: Precision,
     progress: &Progress,
 ) -> Result<Vec<FollowUpScale>> {
     if !model.has_follow_ups() {
         return Ok(Vec::new());
     }
     let decay_times = model.decay_times();
-    let runs = sample_runs(0..events.len(), SHARE_EVENTS);
+    let runs =
+        sample_runs(0..events.len(), if precision == Precision::Full { SHARE_EVENTS } else { QUICK_SHARE_EVENTS });
     // For each scale: its follow-ups, and the sum of their delays.
     let parts = model.causes(events, &runs, progress, |sums: &mut Vec<[f64; 2]>, causes| {
         let total = causes.total();

@@ -225,6 +225,20 @@ fn a_stopped_fit_is_whole_and_can_go_on() {
 }
 
 #[test]
+fn a_large_log_that_is_stopped_gives_a_sketch_that_says_so_and_can_be_saved() {
+    let log = Planted { events: 100_000, per_hour: 50.0, ..Planted::default() }.log();
+    let progress = Progress::default();
+    progress.stop();
+    let dataset = crate::Dataset::from(Arc::into_inner(log).unwrap());
+    let project = dataset.fit(&Settings { restarts: 3, ..Settings::default() }, &progress).unwrap();
+    assert!(project.fit.notes.iter().any(|note| note.to_string().contains("only a sketch")));
+    assert_eq!((project.summary().heldout_per_event, project.restarts), (None, 1));
+    let folder = tempfile::tempdir().unwrap();
+    project.save(folder.path().join("sketch")).unwrap();
+    assert_eq!(crate::Project::open(folder.path().join("sketch")).unwrap().summary(), project.summary());
+}
+
+#[test]
 fn interruptions_change_nothing() {
     let flag = Arc::new(AtomicBool::new(false));
     let progress = Progress::default().interrupted_by(flag.clone());

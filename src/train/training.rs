@@ -10,7 +10,7 @@ use super::{Fit, Model, Settings};
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::EventLog;
 use crate::math::stats::mean;
-use crate::model::{AheadScores, Factors, FittedModel, Memory, Precision, Protocol, count_table};
+use crate::model::{AheadScores, Factors, FittedModel, LARGE_LOG, Memory, Precision, Protocol, count_table};
 use crate::note::{Note, NoteKind};
 use crate::progress::Progress;
 
@@ -19,6 +19,10 @@ const STEPS_PER_ADVANCE: usize = 10;
 const ADVANCE_TIME: Duration = Duration::from_millis(10);
 const POINTS_PER_EPOCH: usize = 10;
 const LAST_PASS_EPOCHS: usize = 3;
+/// A log with so many events is not gone through again after Stop.
+const SKETCHED_FROM: usize = 100_000;
+/// A large log's curve of held-out scores has a point every so many epochs.
+const EPOCHS_PER_LARGE_SCORE: usize = 4;
 const UPDATE_EPOCHS: usize = 2;
 /// An update that multiplies the training events by more than this starts afresh.
 const MOST_GROWTH: f64 = 2.0;
@@ -35,7 +39,7 @@ impl Rounds {
     /// A round takes a pass over all events, so a large log gets fewer. Its levels are plain from the first.
     fn of(plan: &Plan) -> Self {
         match plan.all.len() {
-            ..500_000 => {
+            ..LARGE_LOG => {
                 Self { fresh: &[0.0, 0.12, 0.36], resumed: &[0.0, 0.0, 0.3], updated: &[0.0], last_pass: &[0.0] }
             }
             _ => Self { fresh: &[0.0], resumed: &[0.0], updated: &[0.0], last_pass: &[0.0] },
@@ -177,7 +181,7 @@ impl Training {
     }
 
     pub fn complete(mut self, progress: &Progress) -> Result<Fit> {
-        while self.advance(progress)? {}
+        while !progress.is_stopped() && self.advance(progress)? {}
         self.finish(progress)
     }
 
@@ -192,7 +196,12 @@ impl Training {
             self.curves.elbo.push([self.trainer.epoch(), mean(&self.bounds) / self.plan.training.len() as f64]);
             self.bounds.clear();
         }
-        self.score_is_due = ends_epoch && !self.trainer.has_diverged();
+        // The paper's models choose among their epochs, so they score each.
+        let is_skipped = self.plan.all.len() >= LARGE_LOG
+            && self.trainer.schedule.settles()
+            && !self.trainer.is_over()
+            && steps / per_epoch % EPOCHS_PER_LARGE_SCORE != 1;
+        self.score_is_due = ends_epoch && !is_skipped && !self.trainer.has_diverged();
         self.after_step(progress)
     }
 
@@ -252,6 +261,10 @@ impl Training {
 
     /// Scores the best model so far, and keeps it. Called early, this is "stop".
     pub fn finish(mut self, progress: &Progress) -> Result<Fit> {
+        let is_stopped = !self.last_pass.as_ref().unwrap_or(&self.trainer).is_over();
+        if is_stopped && self.plan.settings.model == Model::Extended && self.plan.all.len() >= SKETCHED_FROM {
+            return self.sketch(progress);
+        }
         if self.score_is_due {
             self.after_step(progress)?;
         }
@@ -271,10 +284,6 @@ impl Training {
             }
             self.last_pass = self.start_last_pass();
         }
-        let unusable = || {
-            Error::of(ErrorKind::Model, "The model's numbers are not finite.")
-                .with_remedy("Try another model, seed or window.")
-        };
         self.last_pass = self.last_pass.take().filter(|pass| !pass.has_diverged());
         match &mut self.last_pass {
             Some(pass) => pass.objective.refit_levels(&pass.parameters, true, progress)?,
@@ -300,7 +309,7 @@ impl Training {
         };
         let events = self.plan.all.known_to(&model.sizes());
         Ok(Fit {
-            follow_ups: follow_up_scales(&model, &events, progress)?,
+            follow_ups: follow_up_scales(&model, &events, Precision::Full, progress)?,
             settings: self.plan.settings,
             log: self.plan.log,
             events,
@@ -313,6 +322,33 @@ impl Training {
             steps: self.trainer.earlier_steps + self.trainer.steps,
             curves: self.curves,
             evaluation,
+            notes,
+        })
+    }
+
+    /// The map as it stands, with none of the work that takes a pass over all events.
+    fn sketch(self, progress: &Progress) -> Result<Fit> {
+        let Trainer { objective, parameters, earlier_steps, steps, .. } = self.trainer;
+        let model = objective.fitted(&parameters, Precision::Quick, progress)?.ok_or_else(unusable)?;
+        let mut notes = self.plan.cautions();
+        let statement = "Training was stopped early, so this is only a sketch: its map may not have settled, it has no \
+             held-out score, and no changes were looked for.";
+        notes.push(Note::new(NoteKind::Training, statement).with_remedy("Train it to the end for those."));
+        let events = self.plan.all.known_to(&model.sizes());
+        Ok(Fit {
+            follow_ups: follow_up_scales(&model, &events, Precision::Quick, progress)?,
+            settings: self.plan.settings,
+            log: self.plan.log,
+            events,
+            all_events: self.plan.all,
+            boundary: self.plan.boundary,
+            model,
+            before_last_pass: None,
+            memory: None,
+            parameters,
+            steps: earlier_steps + steps,
+            curves: Curves { kept: None, ..self.curves },
+            evaluation: None,
             notes,
         })
     }
@@ -348,4 +384,8 @@ impl Training {
             memory,
         }))
     }
+}
+
+fn unusable() -> Error {
+    Error::of(ErrorKind::Model, "The model's numbers are not finite.").with_remedy("Try another model, seed or window.")
 }

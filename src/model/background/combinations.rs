@@ -59,10 +59,17 @@ impl<'a> Combinations<'a> {
         let candidate = |index: usize| if let Support::Entries(list) = support { list[index] } else { index as u32 };
         // Entries are numbered as they first appear, so the busy ones are mostly in the part kept whole.
         let whole = if precision == Precision::Full { candidates } else { candidates.min(most) };
-        let mut listed: Vec<u32> = (0..whole).map(candidate).filter(selected).collect();
-        let thinned_from = listed.len();
-        let thinning = (candidates - whole).div_ceil(most).max(1);
+        let mut listed: Vec<u32> = (0..whole).into_par_iter().map(candidate).filter(selected).collect();
+        let mut thinned_from = listed.len();
+        let mut thinning = (candidates - whole).div_ceil(most).max(1);
         listed.extend((whole..candidates).step_by(thinning).map(candidate).filter(selected));
+        // Only today's extended model has slot levels. The others' sums stay as they were first released.
+        if samplers.is_some() && listed.len() > 2 * most && !background.slot_levels.is_empty() {
+            thinned_from = most / 2;
+            thinning = (listed.len() - thinned_from).div_ceil(most / 2);
+            let thinned: Vec<u32> = listed.drain(thinned_from..).step_by(thinning).collect();
+            listed.extend(thinned);
+        }
         Self { background, entries, listed, thinned_from, thinning, members, visited, samplers }
     }
 

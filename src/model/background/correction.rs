@@ -90,7 +90,16 @@ pub(in crate::model) fn background_counts(
         let share = chances.clone().sum::<f64>() / chances.count() as f64;
         return Ok(tally.entries.iter().map(|&count| (f64::from(count) * share) as f32).collect());
     }
+    Ok(counts_by_entry(events, tally, chances))
+}
+
+/// The sum of the `chances` of each entry's events.
+pub(in crate::model) fn counts_by_entry(
+    events: &Tensor,
+    tally: &Tally,
+    chances: impl Iterator<Item = f64>,
+) -> Vec<f32> {
     let mut counts = vec![0.0; tally.entries.len()];
     events.entry().iter().zip(chances).for_each(|(&entry, chance)| counts[entry as usize] += chance);
-    Ok(counts.iter().map(|&count| count as f32).collect())
+    counts.iter().map(|&count| count as f32).collect()
 }

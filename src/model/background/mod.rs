@@ -17,7 +17,7 @@ pub(crate) use self::affinity::{Affinity, Nearness};
 pub(super) use self::affinity::{product_pairs, product_slopes};
 use self::combinations::Combinations;
 pub(crate) use self::correction::Correction;
-pub(super) use self::correction::background_counts;
+pub(super) use self::correction::{background_counts, counts_by_entry};
 pub(crate) use self::cycle::{Cycle, Heaps};
 pub(crate) use self::entity_levels::{EntityLevel, EntityLevels};
 pub(crate) use self::entry_rates::EntryRates;

@@ -23,6 +23,9 @@ const TIME: usize = 0;
 const LOG_NORMS: usize = 1;
 const MODES: usize = 2;
 
+/// After so many decay times, a parent adds under 1e-26 of what it did at first.
+const FADED: f64 = 60.0;
+
 const LANE_NUMBERS: Block = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
 
 /// Slopes with respect to the parts of a [`Triggering`].
@@ -267,7 +270,13 @@ fn forward<S: Simd>(simd: S, triggering: &Triggering, run: &mut PairBatch) {
         }
         let possible = within(simd, group, &run.parents);
         let terms = &mut run.terms.group_mut(group)[..SCALES];
+        let least_delay = time - head[TIME][(child - group * LANES).clamp(1, LANES) - 1];
         for scale in 0..SCALES {
+            // Most parents lie far beyond the short scales, and the exponential is most of the work.
+            if least_delay * fading[scale] > FADED || triggering.masses[scale] == 0.0 {
+                terms[scale] = [0.0; LANES];
+                continue;
+            }
             let term = possible.select(exp(simd, exponents[scale] + shared), splat(simd, 0.0));
             terms[scale] = term.to_array();
             rates[scale] += term;

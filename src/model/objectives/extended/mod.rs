@@ -34,12 +34,12 @@ use crate::events::{Tally, Tensor, Window};
 use crate::math::lanes::add_scaled;
 use crate::math::random::Seed;
 use crate::model::Support;
-use crate::model::background::{Background, EntryRates, Slots, TimeLevels, background_counts};
+use crate::model::background::{Background, EntryRates, Slots, TimeLevels, background_counts, counts_by_entry};
 use crate::model::gp::{Form, SparseGp};
 use crate::model::levels::Estimate;
 use crate::model::triggering::SCALES;
 use crate::model::triggering::{ReplyFit, Triggering};
-use crate::model::{Factors, FittedModel, Gradient, Objective, Precision, sample_runs};
+use crate::model::{Factors, FittedModel, Gradient, LARGE_LOG, Objective, Precision, sample_runs};
 use crate::progress::Progress;
 
 const STEPS_PER_EPOCH: usize = 100;
@@ -62,6 +62,8 @@ pub(crate) struct Extended {
     timing: Timing,
     /// Whether the levels have been fitted, so that an E step means something.
     has_levels: bool,
+    /// For a large log, the E step of the last round of the levels, which then serves the correction too.
+    last_chances: Option<Vec<f32>>,
     batches: Stratified,
     runs: Vec<Range<usize>>,
     control_variate: CountControlVariate,
@@ -98,7 +100,7 @@ impl Extended {
         });
         let affinity = AffinityState::new(&mut layout, events.modes(), rank, with_lift);
         // Longer runs are cheaper but less varied, which matters least where there are many to choose from.
-        let run_length = 1 << (events.len() / 256).clamp(1, 16).ilog2();
+        let run_length = 1 << (events.len() / 256).clamp(1, 16).max(events.len() / 8192).min(64).ilog2();
         let mode_batch = |(mode, counts): (usize, &Vec<u32>)| {
             ModeBatch::new(mode, counts, &blocks.entities, twins.as_ref(), rank, seed)
         };
@@ -109,6 +111,7 @@ impl Extended {
             control_variate: CountControlVariate::new(),
             timing: Timing::new(Estimate::flat(&events, plain), &events),
             has_levels: false,
+            last_chances: None,
             mode_batches: tally.entities.iter().enumerate().map(mode_batch).collect(),
             batch_parts: (0..BATCH_PARTS).map(|_| BatchPart::default()).collect(),
             events,
@@ -170,7 +173,16 @@ impl Extended {
     ) -> Result<FittedModel> {
         let bare = FittedModel::new(self.events.schema.clone(), background.factors.clone(), Support::All);
         let uncorrected = bare.with(background.clone()).with(triggering.clone());
-        let counts = background_counts(&uncorrected, &self.events, &self.tally, precision, progress)?;
+        let counts = match (precision, &self.last_chances) {
+            (Precision::Full, Some(chances)) => {
+                counts_by_entry(&self.events, &self.tally, chances.iter().map(|&chance| chance.into()))
+            }
+            // This is the model behind the held-out score, and looking ahead has no use for the correction.
+            _ if self.events.len() >= LARGE_LOG => {
+                background_counts(&uncorrected, &self.events, &self.tally, Precision::Quick, progress)?
+            }
+            _ => background_counts(&uncorrected, &self.events, &self.tally, precision, progress)?,
+        };
         background.correct(counts, &self.events, precision, progress)?;
         Ok(uncorrected.with_replaced(background))
     }
@@ -337,6 +349,7 @@ impl Objective for Extended {
         let estimate = self.timing.estimate.refit(&self.events, chances.as_deref(), last, progress)?;
         self.timing = Timing::new(estimate, &self.events);
         self.has_levels = true;
+        self.last_chances = chances.filter(|chances| last && chances.len() >= LARGE_LOG);
         Ok(())
     }
 
@@ -347,7 +360,8 @@ impl Objective for Extended {
         let mut wider =
             Self::shaped(all.clone(), all.tally(), self.blocks.rank, window, self.rhythm.clone(), pseudo, seed);
         wider.timing = Timing::new(self.timing.estimate.clone(), all);
-        wider.has_levels = self.has_levels;
+        // A large log saves an E step, and takes its first levels from plain counts as training did.
+        wider.has_levels = self.has_levels && all.len() < LARGE_LOG;
         let start = start::from_narrower(&wider, self, parameters);
         Some((Box::new(wider), start))
     }

@@ -21,6 +21,9 @@ use crate::progress::Progress;
 /// Up to this many entities are all in every step. With more, a norm is summed over a sample.
 const SMALL_MODE: usize = 256;
 const NORM_SAMPLE: usize = 128;
+/// A mode of over so many entities takes a smaller sample, since its norms would be most of a step.
+const HUGE_MODE: usize = 10_000;
+const HUGE_NORM_SAMPLE: usize = 48;
 /// The priors of this many entities are applied in a step, in turns.
 const PRIOR_SLICE: usize = 1024;
 const ABSENT: u32 = u32::MAX;
@@ -159,7 +162,8 @@ impl ModeBatch {
             let acting =
                 runs.iter().flat_map(with_parents).map(|event| include(events.entities(event)[self.mode] as usize));
             self.with_norms = acting.max().map_or(0, |last| last + 1);
-            norm_sample.extend(self.sampler.draw_evenly(NORM_SAMPLE, &mut rng).map(&mut include));
+            let draws = if size > HUGE_MODE { HUGE_NORM_SAMPLE } else { NORM_SAMPLE };
+            norm_sample.extend(self.sampler.draw_evenly(draws, &mut rng).map(&mut include));
         }
         sampled.clear();
         sampled.extend(self.sampler.draw_evenly(BATCH, &mut rng).map(&mut include));
@@ -180,7 +184,8 @@ impl ModeBatch {
 
         self.sources.reset(self.norm_sample.len(), rank, transition.sharpness);
         for (source, &row) in self.norm_sample.iter().enumerate() {
-            let log_draws = if size <= SMALL_MODE { 0.0 } else { self.log_share(row) + (NORM_SAMPLE as f64).ln() };
+            let log_draws =
+                if size <= SMALL_MODE { 0.0 } else { self.log_share(row) + (self.norm_sample.len() as f64).ln() };
             self.sources.set(
                 source,
                 row,

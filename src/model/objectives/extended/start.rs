@@ -18,6 +18,8 @@ use crate::model::factors::join;
 use crate::progress::Progress;
 
 const ROUNDS: usize = 12;
+/// The rounds end early once no strength moves by this share.
+const SETTLED: f64 = 1e-3;
 /// Extra directions carried along, which speed up the subspace iteration.
 const SPARE_DIRECTIONS: usize = 6;
 const MAX_LINKS: usize = 3_000_000;
@@ -220,11 +222,17 @@ fn correspondence(links: &Links, rank: usize, progress: &Progress) -> Result<Vec
     let rows = links.shape[0];
     let mut rng = Seed::new(0).of("correspondence").rng();
     let mut basis = Mat::from_fn(rows, rows.min(rank + SPARE_DIRECTIONS), |_, _| normal(&mut rng));
-    let mut strengths = Vec::new();
+    let mut strengths: Vec<f64> = Vec::new();
     for _ in 0..ROUNDS {
         progress.check()?;
         let Some(svd) = Singular::of(apply(1, &apply(0, &basis)).as_ref()) else { break };
+        let has_settled =
+            strengths.iter().zip(&svd.values).take(rank).all(|(old, new)| (new - old).abs() < SETTLED * new);
+        let is_done = has_settled && !strengths.is_empty();
         (basis, strengths) = (svd.left, svd.values);
+        if is_done {
+            break;
+        }
     }
     let direction = |r: usize| match strengths.get(r) {
         Some(&strength) if strength > 1e-6 => {
