@@ -162,6 +162,12 @@ impl EventLog {
         })
     }
 
+    /// The mode to show first: a handful of entities make a poor first sight.
+    pub(crate) fn leading_mode(&self) -> usize {
+        let ample = self.displayed_modes().find(|(_, mode)| mode.labels.len() >= 20);
+        ample.or(self.displayed_modes().max_by_key(|(_, mode)| mode.labels.len())).map_or(0, |(index, _)| index)
+    }
+
     /// `Fall × Northfield`
     pub(crate) fn entry_name(&self, entities: &[u32]) -> String {
         let labels = self.displayed_modes().map(|(k, mode)| mode.labels[entities[k] as usize].as_str());

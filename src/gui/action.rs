@@ -56,6 +56,13 @@ impl Actions {
     }
 }
 
+impl Action {
+    /// Opens one file, or several logs as one.
+    pub fn opening(mut paths: Vec<PathBuf>) -> Self {
+        if paths.len() == 1 { Self::Open(paths.remove(0)) } else { Self::OpenAll(paths) }
+    }
+}
+
 impl From<Edit> for Action {
     fn from(edit: Edit) -> Self {
         Self::Edit(edit)
@@ -139,6 +146,12 @@ impl App {
                         self.apply(Edit::Amend(Amendment::Holidays(Some(path.display().to_string()))).into())
                     }
                     Purpose::Series => self.apply(Edit::Amend(Amendment::Series(Some(path))).into()),
+                    Purpose::Newer => self.apply(Edit::Check(vec![path]).into()),
+                    Purpose::Queries => {
+                        let newer = self.session.as_ref().and_then(|session| session.focus.newer.as_ref());
+                        let history = newer.map_or_else(Vec::new, |files| files.0.to_vec());
+                        self.browse(Purpose::Rates { queries: path, history });
+                    }
                     _ => self.write(purpose.completed(path), purpose),
                 }
             }
@@ -183,6 +196,8 @@ impl App {
             Command::OpenFolder => self.browse(Purpose::OpenFolder),
             Command::Save => self.save(None),
             Command::SaveAs => self.browse(Purpose::Project(None)),
+            Command::CheckNewer => self.browse(Purpose::Newer),
+            Command::ExportRates => self.browse(Purpose::Queries),
             Command::ExportReport => self.browse(Purpose::Report),
             Command::ExportTables => self.browse(Purpose::Tables),
             Command::Close if self.opening.is_some() => self.opening = None,

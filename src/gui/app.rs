@@ -10,7 +10,7 @@ use super::files::{Answer, Purpose};
 use super::job::{Job, Same};
 use super::opening::{Next, Opening};
 
-use super::session::{Session, Snapshot};
+use super::session::{Edit, Session, Snapshot};
 use super::training::{Trained, usual_settings};
 use super::views::{self, Views};
 use super::{commands, theme};
@@ -108,6 +108,19 @@ impl App {
         self.writings.iter().any(|writing| matches!(writing.purpose, Purpose::Project(_)))
     }
 
+    /// Whether a log that is dropped on the window is taken for newer events of the open project.
+    pub fn checks_drops(&self) -> bool {
+        let project = self.session.as_ref().and_then(Session::project);
+        self.opening.is_none() && project.is_some_and(|project| project.fit.memory.is_some())
+    }
+
+    pub(super) fn on_drop(&self, paths: Vec<PathBuf>) -> Action {
+        match self.checks_drops() && !paths.iter().any(|path| crate::project::is_project(path)) {
+            true => Edit::Check(paths).into(),
+            false => Action::opening(paths),
+        }
+    }
+
     pub(super) fn replace_session(&mut self, session: Option<Session>) {
         self.drop_rescued();
         self.session = session;
@@ -165,6 +178,7 @@ impl App {
         let Some((_, purpose)) = self.browsing.take() else { return };
         match answer {
             Ok(Answer::Chosen(path)) => self.apply(Action::Use(purpose, path)),
+            Ok(Answer::Several(paths)) if matches!(purpose, Purpose::Newer) => self.apply(Edit::Check(paths).into()),
             Ok(Answer::Several(paths)) => self.apply(Action::OpenAll(paths)),
             Ok(Answer::Cancelled) => {}
             Ok(Answer::NoDialog) | Err(_) => {
@@ -264,10 +278,8 @@ impl eframe::App for App {
             commands::shortcuts(ui, &mut actions);
             let dropped: Vec<_> =
                 ui.input(|input| input.raw.dropped_files.iter().map(|file| file.path().to_owned()).collect());
-            match &dropped[..] {
-                [] => {}
-                [path] => actions.push(Action::Open(path.clone())),
-                _ => actions.push(Action::OpenAll(dropped)),
+            if !dropped.is_empty() {
+                actions.push(self.on_drop(dropped));
             }
         }
         let mut views = std::mem::take(&mut self.views);

@@ -13,6 +13,8 @@ pub(crate) enum Command {
     Open,
     OpenFolder,
     ChangeColumns,
+    CheckNewer,
+    ExportRates,
     Save,
     SaveAs,
     ExportReport,
@@ -49,9 +51,9 @@ const MENUS: [(&str, &[&[Command]]); 5] = [
     (
         "File",
         &[
-            &[Open, OpenFolder, ChangeColumns],
+            &[Open, OpenFolder, ChangeColumns, CheckNewer],
             &[Save, SaveAs],
-            &[ExportReport, ExportTables, CopyCommandLine],
+            &[ExportReport, ExportTables, ExportRates, CopyCommandLine],
             &[Close, Quit],
         ],
     ),
@@ -81,6 +83,10 @@ impl Command {
             Open => ("Open…", "One or more files of events, or a saved project", command(Key::O)),
             OpenFolder => ("Open folder…", "Read all the logs in a folder as one", None),
             ChangeColumns => ("Change columns and filters…", "Read the same file in another way", None),
+            CheckNewer => ("Check newer events…", "See whether a later file is as expected, and then take it in", None),
+            ExportRates => {
+                ("Export rates for a table…", "The expected rate for each row of a file of times and labels", None)
+            }
             Save => ("Save project", "One file with the events, the model and your names", command(Key::S)),
             SaveAs => (
                 "Save project as…",
@@ -142,12 +148,13 @@ impl Command {
                 Some("A project holds only its own columns. Open the log's file instead")
             }
             Save | SaveAs if app.is_saving() => Some("Wait for the save that is under way"),
-            Save | SaveAs | ExportReport | ExportTables | CopyCommandLine | Train | TrainFurther
+            Save | SaveAs | ExportReport | ExportTables | ExportRates | CheckNewer | CopyCommandLine | Train
+            | TrainFurther
                 if session.run.is_some() =>
             {
                 Some("Wait for training to end, or stop it")
             }
-            Save | SaveAs | ExportReport | ExportTables | CopyCommandLine | TrainFurther
+            Save | SaveAs | ExportReport | ExportTables | ExportRates | CheckNewer | CopyCommandLine | TrainFurther
                 if session.project().is_none() =>
             {
                 Some("Train a model first")

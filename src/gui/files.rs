@@ -15,7 +15,7 @@ use super::table::Sort;
 use crate::error::Result;
 use crate::figure::Figure;
 use crate::progress::Progress;
-use crate::project::{Project, write_atomically};
+use crate::project::{Format, Project, write_atomically, write_atomically_with};
 
 /// Where the system has no file dialog, asking for one is answered like Cancel, but sooner than
 /// anyone could press it.
@@ -32,6 +32,15 @@ pub(crate) enum Purpose {
     Report,
     Holidays,
     Series,
+    /// Events to check against the project.
+    Newer,
+    /// A table of times and labels, whose rates are wanted.
+    Queries,
+    /// The answers to such a table, from the project's events and those of some newer files.
+    Rates {
+        queries: PathBuf,
+        history: Vec<PathBuf>,
+    },
     /// The rows of a list, in its order.
     Rows(RowsIn, Sort),
     Picture {
@@ -51,6 +60,9 @@ impl Purpose {
             Self::Report => "Save the report",
             Self::Holidays => "Choose a file of dates with names",
             Self::Series => "Choose a file of times with numbers",
+            Self::Newer => "Choose files of newer events",
+            Self::Queries => "Choose a table of times and labels",
+            Self::Rates { .. } => "Save their rates",
             Self::Rows(..) => "Save the rows",
             Self::Picture { .. } => "Save the plot",
         }
@@ -58,13 +70,19 @@ impl Purpose {
 
     /// Whether the file is to be read, and not written.
     pub fn reads(&self) -> bool {
-        matches!(self, Self::Open | Self::OpenFolder | Self::Holidays | Self::Series)
+        matches!(self, Self::Open | Self::OpenFolder | Self::Holidays | Self::Series | Self::Newer | Self::Queries)
     }
 
     fn extension(&self) -> Option<&'static str> {
         match self {
-            Self::Open | Self::OpenFolder | Self::Tables | Self::Holidays | Self::Series => None,
-            Self::Rows(..) => Some("csv"),
+            Self::Open
+            | Self::OpenFolder
+            | Self::Tables
+            | Self::Holidays
+            | Self::Series
+            | Self::Newer
+            | Self::Queries => None,
+            Self::Rows(..) | Self::Rates { .. } => Some("csv"),
             Self::Project(_) => Some("eventlens"),
             Self::Report => Some("html"),
             Self::Picture { extension, .. } => Some(extension),
@@ -79,6 +97,7 @@ impl Purpose {
                 words.take(8).collect::<Vec<_>>().join("-").to_lowercase()
             }
             Self::Rows(..) => format!("{}-rows", log_file.split('.').next().unwrap_or_default()),
+            Self::Rates { queries, .. } => format!("{}-rates", queries.file_stem().unwrap_or_default().display()),
             _ => log_file.split('.').next().unwrap_or_default().into(),
         };
         self.extension().map(|extension| format!("{stem}.{extension}")).unwrap_or_default()
@@ -95,6 +114,10 @@ impl Purpose {
             (Self::Picture { figure, size, extension: "png" }, _) => write_atomically(path, &figure.png(*size)?),
             (Self::Picture { figure, size, .. }, _) => write_atomically(path, figure.svg(*size).as_bytes()),
             (Self::Rows(rows, sort), _) => rows.write(*sort, path, progress),
+            (Self::Rates { queries, history }, Some(project)) => {
+                let rates = project.rates(queries, history, progress)?;
+                write_atomically_with(path, |out| rates.write(Format::Csv, out))
+            }
             (Self::Project(_), Some(project)) => project.save(path),
             (Self::Tables, Some(project)) => project.export(path, progress),
             (Self::Report, Some(project)) => project.write_report(path, progress),
@@ -119,8 +142,8 @@ pub(crate) fn ask(ctx: &Context, purpose: &Purpose, file_name: &str, folder: Opt
     }
     let asked = Instant::now();
     let answer: Choosing = match purpose {
-        Purpose::Open => Box::pin(dialog.pick_files()),
-        Purpose::Holidays | Purpose::Series => one(dialog.pick_file()),
+        Purpose::Open | Purpose::Newer => Box::pin(dialog.pick_files()),
+        Purpose::Holidays | Purpose::Series | Purpose::Queries => one(dialog.pick_file()),
         Purpose::OpenFolder | Purpose::Tables => one(dialog.pick_folder()),
         _ => one(dialog.set_file_name(file_name).save_file()),
     };

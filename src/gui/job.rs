@@ -147,3 +147,9 @@ impl<T> PartialEq for Same<T> {
         Arc::ptr_eq(&self.0, &other.0)
     }
 }
+
+impl<T> std::fmt::Debug for Same<T> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Pointer::fmt(&self.0, out)
+    }
+}

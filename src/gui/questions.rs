@@ -1,17 +1,19 @@
 //! The questions that views put to the [`Results`](super::results::Results).
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::job::Same;
 use super::results::Question;
 use crate::analysis::attributes::{Agreement, Attribute, Places, Values};
 use crate::analysis::changes::Changes;
+use crate::analysis::check::Check;
 use crate::analysis::checks::Checks;
 use crate::analysis::clusters::Clusters;
 use crate::analysis::contrast::{Contrast, Part};
 use crate::analysis::daily;
 use crate::analysis::follow_ups::FollowUps;
-use crate::analysis::forecast::Forecast;
+use crate::analysis::forecast::{Forecast, ForecastOptions};
 use crate::analysis::map::Map;
 use crate::analysis::profile::{Excess, Partner, Profile, meetings, standouts};
 use crate::analysis::timeline::{Origin, Series};
@@ -19,8 +21,10 @@ use crate::analysis::traits::traits;
 use crate::analysis::unusual::UnusualTimes;
 use crate::error::Result;
 use crate::events::{EventLog, Selection};
+use crate::figure::{self, Figure};
 use crate::model::Factors;
 use crate::progress::Progress;
+use crate::project::Project;
 use crate::train::Fit;
 
 /// Declares a question from its fields, the type of its answer, and the work that gives it.
@@ -71,8 +75,8 @@ question! {
 }
 
 question! {
-    ForecastOf { fit: Same<Fit>, selection: Selection, horizon: f64 } -> Forecast
-    = |progress| Forecast::new(&fit.0, &selection, horizon, progress)
+    ForecastOf { fit: Same<Fit>, selection: Selection, options: ForecastOptions } -> Forecast
+    = |progress| Forecast::with(&fit.0, &selection, &options, progress)
 }
 
 question! {
@@ -134,4 +138,15 @@ question! {
     /// What sets each cluster apart, in a few words.
     TraitsOf { log: Same<EventLog>, mode: usize, clusters: Same<Clusters> } -> Vec<String>
     = |_progress| Ok(traits(&log.0, mode, &clusters.0))
+}
+
+question! {
+    /// The figure of a forecast, after the events that led up to it.
+    LeadUpTo { log: Same<EventLog>, selection: Selection, forecast: Same<Forecast> } -> Figure
+    = |_progress| Ok(figure::questions::forecast(&log.0, &selection, &forecast.0))
+}
+
+question! {
+    CheckOf { project: Same<Project>, files: Same<Vec<PathBuf>> } -> Check, keeping 2
+    = |progress| project.0.check(files.0.iter(), None, progress)
 }

@@ -1,5 +1,6 @@
 //! Training on a worker thread, and what the window sees of it.
 
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -54,6 +55,8 @@ pub(crate) enum Start {
     /// Afresh, on events that are changed first.
     Amended(Amendment, Settings),
     From(Arc<Fit>),
+    /// From a project, with the events of newer files too.
+    Updated(Snapshot, Arc<Vec<PathBuf>>),
 }
 
 /// What the user last asked of a run.
@@ -104,7 +107,7 @@ impl Run {
         let live = Live { maps, ..Live::default() };
         let shared = Arc::new(Mutex::new(live.clone()));
         let interrupt = Arc::new(AtomicBool::new(false));
-        let is_amending = matches!(start, Start::Amended(..));
+        let is_amending = matches!(start, Start::Amended(..) | Start::Updated(..));
         let worker = Worker {
             earlier,
             ctx: ctx.clone(),
@@ -166,6 +169,11 @@ impl Worker {
             Start::Amended(amendment, settings) => {
                 self.data = Data::of(amendment.apply(self.data.dataset())?);
                 Training::new(self.data.log.clone(), &settings, progress)?
+            }
+            Start::Updated(snapshot, files) => {
+                self.publish(Stage::Finishing);
+                let project = snapshot.annotated().update(files.iter(), progress)?.project;
+                return Trained::new(Data::of(project.dataset()), project, progress);
             }
             Start::From(fit) => Training::resume(&fit, progress)?,
         };

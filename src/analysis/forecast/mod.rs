@@ -200,9 +200,10 @@ impl Forecast {
         name.map_or_else(|| clock.duration(horizon), |unit| unit.1.into())
     }
 
-    /// In recorded time.
-    pub(crate) fn span(&self) -> [f64; 2] {
-        [self.steps[0].span[0], self.steps[self.steps.len() - 1].span[1]]
+    /// The longest horizon that is offered can seldom be tested, so this is the one before it.
+    pub(crate) fn usual_horizon(log: &EventLog) -> f64 {
+        let horizons = Self::horizons(log);
+        horizons[horizons.len().saturating_sub(2)]
     }
 
     /// One to four round horizons that suit a log, shortest first.

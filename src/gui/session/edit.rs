@@ -1,8 +1,12 @@
 //! What the user can do to a session.
 
-use super::{Choice, Look, MAX_PINS, Reveal, Session};
+use std::path::PathBuf;
+
+use super::{Choice, Look, MAX_PINS, Reveal, Session, Tab};
+use crate::analysis::forecast::Length;
+use crate::analysis::timeline::whole_period;
 use crate::gui::amendment::Amendment;
-use crate::gui::job::Job;
+use crate::gui::job::{Job, Same};
 use crate::gui::training::{Order, Stage, Start, Trained};
 use crate::train::Settings;
 
@@ -38,8 +42,11 @@ pub(crate) enum Edit {
     ShowTimes(Option<[f64; 2]>),
     /// Marks a span where it lies, or takes the mark away.
     Mark(Option<[f64; 2]>),
-    /// Forecasts so far ahead on the timeline, or not at all.
-    Forecast(Option<f64>),
+    Forecast(Length),
+    /// Sets the events of some files against what the model expected.
+    Check(Vec<PathBuf>),
+    /// Adds the checked events to the project.
+    TakeIn,
     /// Opens the card of one of the fit's events.
     ShowEvent(Option<u32>),
 }
@@ -88,10 +95,17 @@ impl Session {
             Edit::Unpin(pin) if pin < self.focus.pins.len() => _ = self.focus.pins.remove(pin),
             Edit::ShowTimes(times) => self.show_times(times),
             Edit::Mark(span) => self.focus.marked = span,
-            Edit::Forecast(horizon) => {
-                self.focus.horizon = horizon;
-                let end = self.period()[1];
-                self.show_times(horizon.map(|horizon| [end - 4.0 * horizon, end]).or(self.focus.times));
+            Edit::Forecast(horizon) => self.focus.horizon = Some(horizon),
+            Edit::Check(files) => {
+                self.focus.newer = Some(Same(files.into()));
+                self.focus.tab = Tab::Newer;
+            }
+            Edit::TakeIn => {
+                if let Some((files, snapshot)) =
+                    self.focus.newer.clone().zip(self.snapshot()).filter(|_| self.run.is_none())
+                {
+                    self.train(Start::Updated(snapshot, files.0));
+                }
             }
             Edit::ShowEvent(event) => self.show_event(event),
             Edit::Amend(_)
@@ -193,7 +207,7 @@ impl Session {
 
     /// Shows a range, moved into the period. One that is as long shows the whole period.
     pub(super) fn show_times(&mut self, times: Option<[f64; 2]>) {
-        let [first, last] = self.period();
+        let [first, last] = whole_period(self.log());
         self.focus.times = times.and_then(|[start, end]| {
             // Shorter than this, a pixel would be finer than a time can be written.
             let length = (end - start).max(first.abs().max(last.abs()) * 1e-10);

@@ -1,11 +1,14 @@
 //! What the user is looking at.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use foldhash::HashSet;
 
 use super::Look;
+use crate::analysis::forecast::Length;
 use crate::events::{EventLog, Mode};
+use crate::gui::job::Same;
 
 /// Some entities of one mode.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -75,8 +78,10 @@ pub(crate) struct Focus {
     pub marked: Option<[f64; 2]>,
     /// The event whose card is open, as a place among the fit's events.
     pub event: Option<u32>,
-    /// How far ahead the timeline forecasts.
-    pub horizon: Option<f64>,
+    /// How far ahead to forecast, once the user has chosen.
+    pub horizon: Option<Length>,
+    /// The files of newer events that are checked. Choosing the same files again reads them again.
+    pub newer: Option<Same<Vec<PathBuf>>>,
 }
 
 /// What a view asks the others to show. Whatever it leaves out stays as it is.
@@ -107,12 +112,9 @@ impl Reveal {
 
 impl Focus {
     pub(super) fn new(log: &EventLog) -> Self {
-        // A map of a handful of entities makes a poor first sight.
-        let ample = log.displayed_modes().find(|(_, mode)| mode.labels.len() >= 20);
-        let first = ample.or(log.displayed_modes().max_by_key(|(_, mode)| mode.labels.len()));
         Self {
             tab: Tab::default(),
-            mode: first.map_or(0, |(index, _)| index),
+            mode: log.leading_mode(),
             selected: Choice::All,
             look: Look::default(),
             entry: vec![Choice::All; log.modes.len()],
@@ -122,6 +124,7 @@ impl Focus {
             marked: None,
             event: None,
             horizon: None,
+            newer: None,
         }
     }
 
@@ -138,6 +141,7 @@ impl Focus {
         carry(&mut self.selected, self.mode);
         (0..old.modes.len()).for_each(|mode| self.entry_choices(mode).for_each(|choice| carry(choice, mode)));
         self.marked = None;
+        self.newer = None;
     }
 
     /// The timeline's and the pins' choices in a mode.

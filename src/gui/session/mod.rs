@@ -219,18 +219,7 @@ impl Session {
     }
 
     pub fn shown_times(&self) -> [f64; 2] {
-        self.focus.times.unwrap_or_else(|| self.period())
-    }
-
-    /// How far ahead the timeline forecasts.
-    pub fn horizon(&self) -> Option<f64> {
-        self.focus.horizon.filter(|_| self.project().is_some())
-    }
-
-    /// All that the timeline can show: the log, and a forecast after it.
-    fn period(&self) -> [f64; 2] {
-        let [first, last] = whole_period(self.log());
-        [first, last + self.horizon().unwrap_or(0.0)]
+        self.focus.times.unwrap_or_else(|| whole_period(self.log()))
     }
 
     pub fn train(&mut self, start: Start) {

@@ -6,6 +6,7 @@ mod files;
 mod frame_times;
 mod jobs;
 mod kept;
+mod newer;
 mod questions;
 mod state;
 mod steadiness;

@@ -52,7 +52,6 @@ fn each_question_is_answered_and_leads_on_to_the_other_views() {
     window.click("Next day");
     let forecast = project.forecast(DAY, &["kind=alarm"]).unwrap();
     assert!(window.shows(&forecast.summary) && window.shows("the range held in"));
-    assert!((window.session().shown_times()[1] - forecast.span()[1]).abs() < 1e-3);
 
     window.click("Fit");
     let checks = project.findings(&[]).unwrap().checks;

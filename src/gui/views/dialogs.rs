@@ -42,8 +42,9 @@ const HELP: [(&str, &str); 7] = [
     ),
     (
         "Questions",
-        "Follow-ups lists what tends to follow what, and how soon. Unusual ranks the days and hours that the model \
-         did not expect. Fit checks the model against the events and against the other models.",
+        "Changes tells what changed, when and for whom, and its numbers are the flags on the timeline. Follow-ups lists \
+         what tends to follow what. Forecast looks ahead, and checks a newer file that you drop on the window. \
+         Compare sets two selections or spans side by side, and Rows lists the events behind the timeline.",
     ),
     (
         "Sharing",

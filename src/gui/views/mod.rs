@@ -47,6 +47,7 @@ pub(crate) struct Views {
     unusual: questions::UnusualView,
     changes: questions::ChangesView,
     rows: questions::RowsView,
+    newer: questions::NewerView,
     overview: questions::OverviewView,
     contrast: questions::ContrastView,
     /// The events that the views' caches are of.
@@ -79,7 +80,7 @@ impl Views {
             (None, Some(session)) => self.workspace(ui, session, actions),
             (None, None) => start::show(ui, app, actions),
         }
-        status::drop_zone(ui);
+        status::drop_zone(ui, app);
     }
 
     fn workspace(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
@@ -119,7 +120,8 @@ impl Views {
             Tab::Compare => self.contrast.show(ui, session, actions),
             Tab::Changes => self.changes.show(ui, session, actions),
             Tab::Effects => questions::effects::show(ui, session, actions),
-            Tab::Forecast | Tab::Newer => {}
+            Tab::Forecast => questions::forecast::show(ui, session, actions),
+            Tab::Newer => self.newer.show(ui, session, actions),
             Tab::Map => self.map.show(ui, session, questions::arrows(session), actions),
             Tab::Pairings => self.pairings.show(ui, session, actions),
             Tab::FollowUps => self.map.close_up_with = self.follow_ups.show(ui, session, actions),

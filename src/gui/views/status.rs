@@ -53,7 +53,7 @@ pub(super) fn failure(ui: &mut Ui, app: &App, actions: &mut Actions) {
 }
 
 /// Covers the window while a file is dragged over it.
-pub(super) fn drop_zone(ui: &Ui) {
+pub(super) fn drop_zone(ui: &Ui, app: &App) {
     if ui.input(|input| input.raw.hovered_files.is_empty()) {
         return;
     }
@@ -62,5 +62,7 @@ pub(super) fn drop_zone(ui: &Ui) {
     let accent = theme::colour(ui, Ink::Accent);
     painter.rect_filled(whole, 0.0, theme::colour(ui, Ink::Surface.faded(0.88)));
     painter.rect_stroke(whole.shrink(16.0), 12.0, Stroke::new(2.0, accent), StrokeKind::Inside);
-    painter.text(whole.center(), Align2::CENTER_CENTER, "Drop to open", theme::bold(22.0), accent);
+    let what =
+        if app.checks_drops() { "Drop newer events to check them, or a project to open it" } else { "Drop to open" };
+    painter.text(whole.center(), Align2::CENTER_CENTER, what, theme::bold(22.0), accent);
 }

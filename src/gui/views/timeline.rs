@@ -9,7 +9,7 @@ use eframe::egui::{
 
 use super::marked::{self, Marker};
 use super::picker::Picker;
-use super::questions::forecast;
+
 use super::{event, flags, standouts};
 use crate::analysis::clusters::Clusters;
 use crate::analysis::timeline::{Bin, Series, View, round_width, whole_period};
@@ -84,7 +84,7 @@ impl TimelineView {
         if !session.focus.pins.is_empty() {
             ui.horizontal_wrapped(|ui| pins(ui, session, actions));
         }
-        let forecast = forecast::show(ui, session);
+
         let mut extra: Vec<Mark> = Vec::new();
         if let Some((project, event)) = session.project().zip(session.focus.event) {
             let pane = Pane::new()
@@ -128,7 +128,6 @@ impl TimelineView {
             changes.as_ref().map_or(Vec::new(), |changes| figure::changes::flagged(changes, selection, range));
         figure.marks.splice(0..0, flagged.iter().map(figure::changes::flag));
         figure.marks.splice(0..0, self.marker.mark(session));
-        forecast.inspect(|forecast| figure::questions::add_forecast(&mut figure, forecast, clock));
         figure::fit_height(&mut figure, range);
         if is_current && session.focus.event.is_none() {
             figure.y.label += &format!(" ({} in view)", text::counted(series.between(range).len(), "event"));
@@ -170,8 +169,7 @@ impl TimelineView {
 
     fn toolbar(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
         let log = session.log();
-        let width =
-            ((ui.available_width() - 276.0 - forecast::MENU_WIDTH) / log.modes.len() as f32 - 18.0).clamp(96.0, 260.0);
+        let width = ((ui.available_width() - 276.0 - 32.0) / log.modes.len() as f32 - 18.0).clamp(96.0, 260.0);
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 4.0;
             for (i, (mode, _)) in log.displayed_modes().enumerate() {
@@ -207,7 +205,6 @@ impl TimelineView {
                 ui.menu_button("Selected…", |ui| commands::selection_menu(ui, session, actions));
             }
             self.marker.tool_button(ui);
-            forecast::menu(ui, session, actions);
         });
     }
 

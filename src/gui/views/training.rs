@@ -97,6 +97,7 @@ fn running(ui: &mut Ui, run: &Run, actions: &mut Actions) {
         }
     });
     let status = match (run.order, run.live.stage, run.seconds_left()) {
+        _ if is_finishing && run.live.fraction == 0.0 && run.is_amending => "Taking in the newer events…".into(),
         _ if is_finishing => "Scoring and clustering…".into(),
         (Order::Pause, ..) => "Paused".into(),
         (_, Stage::Preparing, _) => "Preparing…".into(),

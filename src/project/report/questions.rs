@@ -4,7 +4,7 @@ use super::page::{HALF, Page, WIDE};
 use crate::analysis::checks::Checks;
 use crate::analysis::findings::Findings;
 use crate::analysis::follow_ups::{CAVEAT, FollowUps};
-use crate::analysis::forecast::Forecast;
+use crate::analysis::forecast::{Forecast, ForecastOptions, Length};
 use crate::analysis::unusual::UnusualTimes;
 use crate::error::Result;
 use crate::events::{Clock, Selection};
@@ -14,8 +14,7 @@ use crate::text;
 use crate::train::Fit;
 
 const LISTED_PAIRS: usize = 10;
-/// The longest horizon that is offered can seldom be tested, so the report takes the one before it.
-const HORIZONS_FROM_THE_END: usize = 2;
+const LISTED_ENTITIES: usize = 10;
 
 pub(super) fn write(page: &mut Page, fit: &Fit, found: &Findings, progress: &Progress) -> Result<()> {
     let all = Selection::all(fit.log.modes.len());
@@ -24,12 +23,26 @@ pub(super) fn write(page: &mut Page, fit: &Fit, found: &Findings, progress: &Pro
     unusual(page, &found.unusual);
 
     page.heading("forecast", "What comes next");
-    let horizons = Forecast::horizons(&fit.log);
-    let horizon = horizons[horizons.len().saturating_sub(HORIZONS_FROM_THE_END)];
-    match Forecast::new(fit, &all, horizon, progress) {
+    let mut options = ForecastOptions::new(Length::Seconds(Forecast::usual_horizon(&fit.log)));
+    options.by = fit.memory.as_ref().map(|_| fit.log.modes[fit.log.leading_mode()].name.clone());
+    options.top = options.by.as_ref().map(|_| LISTED_ENTITIES);
+    match Forecast::with(fit, &all, &options, progress) {
         Ok(forecast) => {
             page.paragraph(&format!("{} {}", forecast.summary, forecast.reliability));
-            page.figure(&questions::forecast(&fit.log, &forecast), WIDE);
+            page.figure(&questions::forecast(&fit.log, &all, &forecast), WIDE);
+            if let Some(mode) = &options.by {
+                let rows = forecast.by.iter().map(|row| {
+                    (
+                        None,
+                        vec![
+                            text::shortened(&row.label, 80),
+                            text::significant(row.expected, 2),
+                            questions::range(row.low, row.high),
+                        ],
+                    )
+                });
+                page.table(&[&format!("Busiest next: {mode}"), "#Expected", "#90% range"], rows);
+            }
         }
         Err(error) if error.is_cancelled() => return Err(error),
         Err(refusal) => page.alarm(&refusal.to_string()),

@@ -53,9 +53,15 @@ pub(super) fn found(ui: &mut Ui, session: &Session, what: &str, actions: &mut Ac
         Model::Extended => "This project is from an earlier release, which did not look for changes.".into(),
         model => format!("{} takes the rates to stand still, so it finds no changes.", model.title()),
     };
-    widgets::placeholder(ui, &reason);
+    offer_refit(ui, session, &reason, "Refit to find them", actions);
+    None
+}
+
+/// Stands in for a view that needs today's extended model.
+pub(super) fn offer_refit(ui: &mut Ui, session: &Session, reason: &str, button: &str, actions: &mut Actions) {
+    widgets::placeholder(ui, reason);
     ui.vertical_centered(|ui| {
-        let refit = ui.add(widgets::primary(ui, "Refit to find them"));
+        let refit = ui.add(widgets::primary(ui, button));
         if refit
             .on_hover_text("Train the extended model. Your cluster names are kept, and this can be undone")
             .clicked()
@@ -65,7 +71,6 @@ pub(super) fn found(ui: &mut Ui, session: &Session, what: &str, actions: &mut Ac
             actions.push(Command::Train);
         }
     });
-    None
 }
 
 /// Selects a change's entities and marks its span. For a step that is the side of it that has the events.

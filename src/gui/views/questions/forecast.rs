@@ -1,51 +1,148 @@
-//! The forecast on the timeline.
+//! The Forecast tab: the events to expect, in all and for each entity.
 
-use std::sync::Arc;
-
-use eframe::egui::{ComboBox, Label, RichText, Ui};
+use eframe::egui::{Id, Label, RichText, Ui};
 
 use super::answer::wait_for;
-use crate::analysis::forecast::Forecast;
-
-use crate::gui::action::Actions;
+use crate::analysis::forecast::{EntityForecast, Forecast, ForecastOptions, Length};
+use crate::events::{Clock, EventLog};
+use crate::figure::{Ink, questions};
+use crate::gui::action::{Action, Actions};
 use crate::gui::job::Same;
-use crate::gui::questions::ForecastOf;
-use crate::gui::session::{Edit, Session};
-use crate::gui::widgets;
+use crate::gui::questions::{ForecastOf, LeadUpTo};
+use crate::gui::session::{Choice, Edit, Reveal, Session};
+use crate::gui::table::{Column, Line, Table, pasted};
+use crate::gui::views::mode_switch;
+use crate::gui::{plot, theme, widgets};
+use crate::message::Face;
+use crate::text::{self, DAY};
 
-pub const MENU_WIDTH: f32 = 104.0;
+const MOST_ENTITIES: usize = 200;
+const COLUMNS: [Column; 3] = [
+    Column::text("Busiest next"),
+    Column::figure("Expected", 56.0),
+    Column::figure("90% range", 96.0).tooltip("Nine times in ten, the count should lie in it"),
+];
 
-/// The choice of a horizon.
-pub fn menu(ui: &mut Ui, session: &Session, actions: &mut Actions) {
-    let name = |horizon: f64| format!("Next {}", Forecast::horizon_name(session.log().clock, horizon));
-    let menu = ComboBox::from_id_salt("horizon")
-        .width(MENU_WIDTH)
-        .selected_text(session.horizon().map_or("Forecast".into(), name));
-    let choices = |ui: &mut Ui| {
-        for horizon in Forecast::horizons(session.log()).into_iter().map(Some).chain([None]) {
-            if ui.selectable_label(horizon == session.horizon(), horizon.map_or("No forecast".into(), name)).clicked() {
-                actions.push(Edit::Forecast(horizon));
-            }
-        }
+/// The round horizons that suit a log, with a month of the calendar in place of 30 days.
+fn horizons(log: &EventLog) -> Vec<Length> {
+    let length = |seconds: f64| match seconds == 30.0 * DAY && log.clock == Clock::Calendar {
+        true => Length::Months(1),
+        false => Length::Seconds(seconds),
     };
-    let shown = ui.add_enabled_ui(session.project().is_some(), |ui| menu.show_ui(ui, choices).response).inner;
-    let shown = shown.accessible_name("Forecast").on_hover_text("Run the model forward from the end of the log");
-    shown.on_disabled_hover_text("Train a model to forecast with it");
+    Forecast::horizons(log).into_iter().map(length).collect()
 }
 
-/// Says what the forecast of the timeline's entry is, if one is wanted, and gives it.
-pub fn show(ui: &mut Ui, session: &Session) -> Option<Arc<Forecast>> {
-    let Some((project, horizon)) = session.project().zip(session.horizon()) else {
-        session.results.forget_unanswered::<ForecastOf>();
-        return None;
+pub(crate) fn show(ui: &mut Ui, session: &Session, actions: &mut Actions) {
+    let Some(project) = session.project() else {
+        return widgets::awaiting_model(ui, session, "what to expect after the log's end");
     };
-    let question =
-        ForecastOf { fit: Same::of(&project.fit), selection: session.selection(&session.focus.entry), horizon };
-    let forecast = wait_for(ui, session, "Simulating…", &question)?;
-    ui.scope(|ui| {
-        ui.spacing_mut().item_spacing.y = 1.0;
-        widgets::line(ui, &forecast.summary);
-        ui.add(Label::new(RichText::new(&forecast.reliability).small().weak()).truncate());
+    let fit = Same::of(&project.fit);
+    let horizon = session.focus.horizon.unwrap_or(Length::Seconds(Forecast::usual_horizon(session.log())));
+    // The paper's models forecast only a total.
+    if project.fit.memory.is_none() {
+        return total(
+            ui,
+            session,
+            ForecastOf {
+                fit,
+                selection: session.selection(&session.focus.entry),
+                options: ForecastOptions::new(horizon),
+            },
+            actions,
+        );
+    }
+    let pane = eframe::egui::Frame::new().inner_margin(eframe::egui::Margin { left: 16, ..Default::default() });
+    let panel = eframe::egui::Panel::right("by entity").frame(pane).resizable(false).show_separator_line(false);
+    panel.exact_size(ui.available_width() * 0.42).show(ui, |ui| {
+        let mut entry = session.focus.entry.clone();
+        entry[session.focus.mode] = Choice::All;
+        let by = Some(session.shown_mode().name.clone());
+        let options = ForecastOptions { by, top: Some(MOST_ENTITIES), ..ForecastOptions::new(horizon) };
+        by_entity(ui, session, ForecastOf { fit: fit.clone(), selection: session.selection(&entry), options }, actions);
     });
-    Some(forecast)
+    let selection = session.selection(&session.focus.entry);
+    total(ui, session, ForecastOf { fit, selection, options: ForecastOptions::new(horizon) }, actions);
+}
+
+fn horizon_switch(ui: &mut Ui, session: &Session, chosen: Length, actions: &mut Actions) {
+    let log = session.log();
+    ui.spacing_mut().item_spacing.x = 2.0;
+    let mut offered = horizons(log);
+    offered.extend((!offered.contains(&chosen)).then_some(chosen));
+    for horizon in offered {
+        if ui.selectable_label(horizon == chosen, format!("Next {}", horizon.name(log.clock))).clicked() {
+            actions.push(Edit::Forecast(horizon));
+        }
+    }
+    ui.add_space(theme::GAP / 2.0);
+    let (input, typed) = widgets::draft_input(ui, "Another horizon", "", "2w, 3mo…", 72.0);
+    match typed.parse::<Length>() {
+        Ok(horizon) if widgets::entered(&input) => actions.push(Edit::Forecast(horizon)),
+        Err(error) if !typed.trim().is_empty() => input.show_tooltip_text(error.worded(Face::Window)),
+        _ => _ = input.on_hover_text("Another horizon, such as 36h, 2w or 3mo"),
+    }
+}
+
+fn total(ui: &mut Ui, session: &Session, question: ForecastOf, actions: &mut Actions) {
+    ui.horizontal_wrapped(|ui| horizon_switch(ui, session, question.options.horizon, actions));
+    let Some(forecast) = wait_for(ui, session, "Looking ahead…", &question) else { return };
+    let name = session.entry_name(&session.focus.entry);
+    let whose = if question.selection.is_all() { String::new() } else { format!("{name}: ") };
+    ui.add(Label::new(widgets::title(whose + &forecast.summary)).wrap());
+    widgets::note(ui, &forecast.reliability);
+    let drawn = LeadUpTo { log: Same::of(session.log()), selection: question.selection, forecast: Same::of(&forecast) };
+    let Some(Ok(figure)) = session.results.get(&drawn) else { return };
+    let shown = plot::show(ui, &figure, ui.available_height(), actions);
+    let step_at = |[time, _]: [f64; 2]| forecast.steps.iter().find(|step| (step.span[0]..step.span[1]).contains(&time));
+    if let Some(step) = shown.hovered().and_then(step_at) {
+        shown.response.on_hover_ui_at_pointer(|ui| {
+            ui.label(widgets::title(session.log().clock.span(step.span)));
+            ui.label(format!(
+                "{} expected ({})",
+                text::significant(step.expected, 2),
+                questions::range(step.low, step.high)
+            ));
+        });
+    }
+}
+
+fn by_entity(ui: &mut Ui, session: &Session, question: ForecastOf, actions: &mut Actions) {
+    let mut copies = false;
+    let copy = |ui: &mut Ui| {
+        copies = ui.button("Copy").on_hover_text("Copy these rows, to paste into a spreadsheet").clicked()
+    };
+    widgets::split_row(ui, copy, |ui| mode_switch(ui, session, actions));
+    if session.results.get(&question).is_some_and(|answer| answer.is_err()) {
+        // The total's side says what is wrong with the horizon.
+        return;
+    }
+    let Some(forecast) = wait_for(ui, session, "Looking ahead…", &question) else { return };
+    let rows = &forecast.by;
+    let mode = session.focus.mode;
+    if copies {
+        let line =
+            |row: &EntityForecast| format!("{}\t{:.3}\t{}\t{}\n", pasted(&row.label), row.expected, row.low, row.high);
+        let header = format!("{}\texpected\tlow\thigh\n", pasted(&session.shown_mode().name));
+        let text = [header].into_iter().chain(rows.iter().map(line)).collect();
+        actions.push(Action::Copy { text, what: text::counted(rows.len(), "row") });
+    }
+    if rows.len() < session.shown_mode().labels.len() {
+        ui.label(RichText::new(format!("The {} busiest. Select any other to see its own.", rows.len())).small().weak());
+    }
+    let line = |place: usize| {
+        let row = &rows[place];
+        let expected = if row.expected < 0.1 { "<0.1".into() } else { text::significant(row.expected, 2) };
+        Line {
+            cells: vec![row.label.clone(), expected, questions::range(row.low, row.high)],
+            dot: session.cluster_of(mode, row.entity).map(Ink::Cluster),
+            is_selected: session.focus.entry[mode].single() == Some(row.entity),
+            ..Line::default()
+        }
+    };
+    if let Some(place) = Table::new(Id::unique("by entity"), &COLUMNS, rows.len()).show(ui, line) {
+        let choice = Choice::one(rows[place].entity);
+        let mut entry = session.focus.entry.clone();
+        entry[mode] = choice.clone();
+        actions.push(Reveal { entry: Some(entry), ..Reveal::choice(mode, choice) });
+    }
 }
