@@ -68,7 +68,7 @@ fn no_history(fit: &Fit) -> Error {
     match fit.settings.model {
         Model::Extended => Error::of(
             ErrorKind::Model,
-            "This project was fitted by an earlier release, which did not look for changes.",
+            "This project was stopped early or fitted by an earlier release, so no changes were looked for.",
         )
         .with_remedy("Fit its log again."),
         model => Error::of(

@@ -50,7 +50,9 @@ pub(super) fn found(ui: &mut Ui, session: &Session, what: &str, actions: &mut Ac
         return wait_for(ui, session, "Looking for changes…", &ChangesOf { fit: Same::of(&project.fit) });
     }
     let reason = match project.fit.settings.model {
-        Model::Extended => "This project is from an earlier release, which did not look for changes.".into(),
+        Model::Extended => {
+            "This project was stopped early or is from an earlier release, so no changes were looked for.".into()
+        }
         model => format!("{} takes the rates to stand still, so it finds no changes.", model.title()),
     };
     offer_refit(ui, session, &reason, "Refit to find them", actions);
