@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::progress::Progress;
 
 /// About how many neighbours each point tries to keep.
-const PERPLEXITY: usize = 15;
+const PERPLEXITY: usize = 30;
 const STEPS: usize = 400;
 /// In these first steps neighbours pull harder, so that groups gather before they spread.
 const EARLY_STEPS: usize = 100;

@@ -16,18 +16,23 @@ use crate::progress::Progress;
 const MOST: usize = 8;
 /// A map has two axes, even if one of them stays empty.
 const FEWEST: usize = 2;
-const PILOT_EPOCHS: usize = 8;
+const PILOT_EPOCHS: usize = 5;
 /// A direction is in use if entities differ along it by this many times their posterior variance.
 const LEAST_SIGNAL: f64 = 1.0;
+/// It must also have this share of the second direction's signal. With many events, spare directions
+/// fill with the quirks of single pairs, which blur who is next to whom.
+const LEAST_SHARE: f64 = 0.25;
 
 /// Sets the plan's rank to the most that any mode uses.
 pub(super) fn choose(plan: &mut Plan, progress: &Progress) -> Result<()> {
     plan.settings.rank = MOST;
-    let objective = plan.objective();
+    let mut objective = plan.objective();
     let start = objective.start(progress)?;
+    // Without levels, spare dimensions would be spent on who was there at the same time.
+    objective.refit_levels(&start, false, progress)?;
     let mut pilot = Trainer::new(objective, start, Schedule { epochs: PILOT_EPOCHS, ..plan.schedule() }, 0);
     rayon::scope(|_| -> Result<()> {
-        while !pilot.is_over() {
+        while !pilot.is_over() && !progress.is_stopped() {
             progress.check()?;
             pilot.step();
         }
@@ -47,5 +52,7 @@ fn dimensions_in_use(map: &Factors, counts: &[u32]) -> usize {
     let noise = weights.dot(&deviations.pow2()).sqrt();
     let signal: Array2<f64> = (&map.means - &weights.dot(&map.means)) / noise * weights.sqrt().insert_axis(Axis(1));
     let strengths = Singular::of(as_matrix(&signal.t().dot(&signal).as_standard_layout().into_owned()));
-    strengths.map_or(0, |found| found.values.iter().filter(|&&strength| strength > LEAST_SIGNAL).count())
+    let strengths = strengths.map(|found| found.values).unwrap_or_default();
+    let bar = strengths.get(1).map_or(0.0, |second| LEAST_SHARE * second).max(LEAST_SIGNAL);
+    strengths.iter().filter(|&&strength| strength > bar).count()
 }

@@ -89,7 +89,7 @@ pub struct Settings {
     pub auto_rank: bool,
     /// The same seed gives the same result, at any number of threads.
     pub seed: u64,
-    /// How long to train: by default 25 epochs of the extended model and 100 of the others.
+    /// How long to train: by default the extended model until it has converged, and the others for 100 epochs.
     pub epochs: Option<usize>,
     /// The events to score on.
     pub holdout: Holdout,
