@@ -73,20 +73,11 @@ impl Tensor {
     /// Spreads each time over its step of the clock, since ties make the likelihood unbounded.
     /// No event crosses `boundary`, so which events are held out does not depend on the seed.
     pub fn spread(log: &EventLog, boundary: usize, seed: Seed) -> Self {
-        Self::spread_in(Schema::of(log), &log.times, |event| log.entry[event as usize], boundary, seed)
-    }
-
-    pub(super) fn spread_in(
-        schema: Schema,
-        recorded_times: &[f64],
-        entry_of: impl Fn(u32) -> u32,
-        boundary: usize,
-        seed: Seed,
-    ) -> Self {
+        let schema = Schema::of(log);
         let scale = schema.scale;
         let mut rng = seed.of("spread").rng();
         let spread = |&time: &f64| scale.to_model(time) + scale.resolution * rng.random::<f64>();
-        let mut keyed: Vec<(f64, u32)> = recorded_times.iter().map(spread).zip(0..).collect();
+        let mut keyed: Vec<(f64, u32)> = log.times.iter().map(spread).zip(0..).collect();
         let by_time = |a: &(f64, u32), b: &(f64, u32)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
         let (before, after) = keyed.split_at_mut(boundary);
         before.par_sort_unstable_by(by_time);
@@ -94,7 +85,7 @@ impl Tensor {
         let (mut times, source): (Vec<f64>, Vec<u32>) = keyed.into_iter().unzip();
         // Only ties across the boundary are still out of order.
         times.sort_by(f64::total_cmp);
-        let entry = source.iter().copied().map(entry_of).collect();
+        let entry = source.iter().map(|&event| log.entry[event as usize]).collect();
         Self::new(schema, Events { times, entry, source })
     }
 

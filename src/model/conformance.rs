@@ -3,10 +3,10 @@
 use std::sync::{Arc, LazyLock};
 
 use super::hawkes::grid;
-use super::testing::{ConstantRate, MONDAY, Planted, log_of, with_replies};
+use super::testing::{ConstantRate, Planted, with_replies};
 use super::triggering::Triggering;
 use super::{FittedModel, HeldLevel, HeldOut, Precision, Protocol, Scope, Steps, Support, count_table, sample_runs};
-use crate::events::{Clock, EventLog, Selection, Tensor};
+use crate::events::{EventLog, Selection, Tensor};
 use crate::math::random::Seed;
 use crate::math::stats::mean;
 use crate::progress::Progress;
@@ -18,7 +18,6 @@ struct Case {
     events: Tensor,
 }
 
-const REPLIES: &str = "replies";
 const MOVING: &str = "levels that move";
 
 static CASES: LazyLock<Vec<Case>> = LazyLock::new(models);
@@ -44,7 +43,7 @@ fn models() -> Vec<Case> {
         Planted { sizes: vec![4, 3], events: 1500, per_hour: 2.0, follow_ups: 0.3, ..Planted::default() }.moving_log();
     cases.push(Case { name: MOVING.into(), ..trained(Model::Extended, moving) });
     assert!(cases[5].model.history().unwrap().entities.list.len() >= 2);
-    cases.push(Case { name: REPLIES.into(), ..trained(Model::Extended, with_replies(&log(), 0.25)) });
+    cases.push(Case { name: "replies".into(), ..trained(Model::Extended, with_replies(&log(), 0.25)) });
     assert!(!cases[6].model.reply_scales().is_empty());
     let events = cases[0].events.clone();
     let table = count_table(&events, &events.tally());
@@ -193,33 +192,4 @@ fn a_held_out_score_takes_as_much_history_as_the_model_can_use() {
     let curve = model.curve(events, &Selection::all(2), &progress).unwrap();
     let integral = curve.expected(&[events.times()[599], events.end()])[0].total();
     CASES[0].agree(score.unwrap().unwrap().total(), logs.unwrap().iter().sum::<f64>() - integral, 1e-9);
-}
-
-#[test]
-fn a_model_scores_another_log_by_its_labels() {
-    let ours = log();
-    let labels = |event: usize| -> Vec<u32> {
-        ours.modes
-            .iter()
-            .zip(ours.entities(event))
-            .map(|(mode, &id)| mode.labels[id as usize].parse().unwrap())
-            .collect()
-    };
-    // It starts with a new label and later than ours, so all its numbers differ.
-    let later = (300..700).map(|event| (ours.times[event], labels(event)));
-    let theirs = log_of(Clock::Calendar, std::iter::once((MONDAY + 3600.0, vec![9, 2])).chain(later));
-    for case in CASES.iter().filter(|case| case.name != MOVING && case.name != REPLIES) {
-        let encoded = case.model.schema.encode(&theirs, Seed::new(0)).unwrap();
-        assert_eq!(encoded.schema.modes[0].labels[encoded.entities(0)[0] as usize], "9");
-        let known = encoded.known_to(&case.model.sizes());
-        let score = |events: &Tensor| {
-            let held_out = HeldOut::new(events, events.len() - 300, &case.model.sizes(), Protocol::Standard).unwrap();
-            held_out.score(&case.model, &Progress::default()).unwrap().unwrap().total()
-        };
-        assert_eq!(known.entry(), &case.events.entry()[300..]);
-        // The two spread their events differently within each second.
-        case.agree(score(&known), score(&case.events), 1e-3);
-    }
-    let other_columns = log_of(Clock::Calendar, [(MONDAY, vec![0])]);
-    assert!(CASES[0].model.schema.encode(&other_columns, Seed::new(0)).is_err());
 }

@@ -17,6 +17,8 @@ const SHARE_EVENTS: usize = 500_000;
 const QUICK_SHARE_EVENTS: usize = 10_000;
 /// In nats per event. Less shows as 0.000, however sure a large log makes it.
 const LEAST_GAIN: f64 = 0.0005;
+/// Below this part of its mean level, an entity is forecast by its last level and not from memory.
+const ALL_BUT_STOPPED: f64 = 0.15;
 
 #[derive(Debug)]
 pub(crate) struct Fit {
@@ -74,12 +76,7 @@ impl Fit {
         self.before_last_pass.as_ref().unwrap_or(&self.model)
     }
 
-    /// The model whose rate at any time uses only earlier events. It takes events with new labels.
-    pub fn predictor(&self) -> Option<FittedModel> {
-        self.model.looking_ahead(self.memory.as_ref()?, &self.all_events)
-    }
-
-    /// The same for the model that has seen no held-out event.
+    /// The model whose rate at any time uses only earlier events, and that has seen no held-out one.
     pub fn predictor_at_score(&self) -> Option<FittedModel> {
         self.at_score().looking_ahead(self.memory.as_ref()?, &self.all_events)
     }
@@ -104,10 +101,9 @@ impl Fit {
         })
     }
 
-    /// For an entity that has stopped, its last level over its mean.
+    /// For an entity that has all but stopped, its last level over its mean.
     pub fn level_if_stopped(&self, mode: usize, entity: u32) -> Option<f64> {
-        let history = self.model.history()?;
-        history.has_stopped(mode, entity).then(|| history.present_level(mode, entity))
+        Some(self.model.history()?.present_level(mode, entity)).filter(|&level| level < ALL_BUT_STOPPED)
     }
 
     /// The model time at which the held-out period starts.

@@ -23,7 +23,8 @@ const LAST_PASS_EPOCHS: usize = 3;
 const SKETCHED_FROM: usize = 100_000;
 /// A large log's curve of held-out scores has a point every so many epochs.
 const EPOCHS_PER_LARGE_SCORE: usize = 4;
-const UPDATE_EPOCHS: usize = 2;
+/// An update takes an epoch for each sixth by which the training events have grown.
+const EPOCHS_PER_GROWTH: f64 = 6.0;
 /// An update that multiplies the training events by more than this starts afresh.
 const MOST_GROWTH: f64 = 2.0;
 
@@ -73,7 +74,8 @@ pub(crate) struct Training {
     trainer: Trainer,
     /// Goes on over all events once `trainer` is through, for the model that does.
     last_pass: Option<Trainer>,
-    last_pass_epochs: usize,
+    /// For a small update: the model before it, from whose levels a short last pass goes on.
+    updated: Option<FittedModel>,
     /// The best epoch's score and parameters. With nothing held out, the latest usable epoch's.
     best: (f64, Vec<f64>),
     /// Whether an epoch has ended and is yet to be scored.
@@ -93,10 +95,14 @@ impl Training {
         if settings.chooses_rank() {
             super::rank::choose(&mut plan, progress)?;
         }
+        Self::afresh(plan, progress)
+    }
+
+    fn afresh(plan: Plan, progress: &Progress) -> Result<Self> {
         let objective = plan.objective();
         let start = objective.start(progress)?;
         let mut trainer = Trainer::new(objective, start, plan.schedule(), 0).with_rounds(Rounds::of(&plan).fresh);
-        if settings.epochs.is_none() && trainer.schedule.settles() {
+        if plan.settings.epochs.is_none() && trainer.schedule.settles() {
             trainer = trainer.until_converged(plan.training.len());
         }
         Self::begin(plan, trainer, Curves::default(), progress)
@@ -123,23 +129,26 @@ impl Training {
     /// Fits a `log` that is a fit's own and then newer events. It goes on from the model as it stood at its
     /// held-out score, and starts afresh where that is too little to go on from.
     pub fn update(fit: &Fit, log: Arc<EventLog>, progress: &Progress) -> Result<Self> {
-        let plan = Plan::new(log.clone(), &fit.settings)?;
+        let plan = Plan::new(log, &fit.settings)?;
         let growth = plan.training.len() as f64 / fit.boundary.events as f64;
         if fit.model.history().is_none() || !(1.0..=MOST_GROWTH).contains(&growth) {
-            return Self::new(log, &fit.settings, progress);
+            return Self::afresh(plan, progress);
         }
         let earlier = Plan::of(fit)?.objective();
-        let objective = plan.objective();
+        let mut objective = plan.objective();
         let start = (earlier.layout().len() == fit.parameters.len())
             .then(|| earlier.widen(&fit.parameters, &plan.training))
             .flatten()
             .filter(|(_, start)| start.len() == objective.layout().len());
-        let Some((_, start)) = start else { return Self::new(log, &fit.settings, progress) };
+        let Some((_, start)) = start else { return Self::afresh(plan, progress) };
         let steps = fit.steps.next_multiple_of(objective.steps_per_epoch());
-        let schedule = plan.schedule().gentler(UPDATE_EPOCHS);
+        let epochs = (EPOCHS_PER_GROWTH * (growth - 1.0)).ceil().max(1.0) as usize;
+        let schedule = plan.schedule().gentler(epochs);
+        objective.take_levels(fit.at_score());
         let trainer = Trainer::new(objective, start, schedule, steps).with_rounds(Rounds::of(&plan).updated);
         let mut training = Self::begin(plan, trainer, fit.curves.clone(), progress)?;
-        training.last_pass_epochs = 1;
+        // After more growth, the earlier levels of the last events are no longer the best to start from.
+        training.updated = (epochs == 1).then(|| fit.model.clone());
         Ok(training)
     }
 
@@ -154,7 +163,7 @@ impl Training {
             table,
             trainer,
             last_pass: None,
-            last_pass_epochs: LAST_PASS_EPOCHS,
+            updated: None,
             best,
             score_is_due: false,
             bounds: Vec::new(),
@@ -237,9 +246,13 @@ impl Training {
 
     fn start_last_pass(&self) -> Option<Trainer> {
         let all = Some(&self.plan.all).filter(|all| all.len() > self.plan.training.len())?;
-        let (objective, start) = self.trainer.objective.widen(&self.best.1, all)?;
+        let (mut objective, start) = self.trainer.objective.widen(&self.best.1, all)?;
+        if let Some(earlier) = &self.updated {
+            objective.take_levels(earlier);
+            return Some(Trainer::new(objective, start, self.trainer.schedule.gentler(1), 0));
+        }
         Some(
-            Trainer::new(objective, start, self.trainer.schedule.gentler(self.last_pass_epochs), 0)
+            Trainer::new(objective, start, self.trainer.schedule.gentler(LAST_PASS_EPOCHS), 0)
                 .with_rounds(Rounds::of(&self.plan).last_pass),
         )
     }

@@ -66,6 +66,19 @@ impl Estimate {
         }
     }
 
+    /// The estimate that an earlier fit of the first of these `events` ended with, as near as its history tells.
+    pub fn taken_from(&self, history: &History, events: &Tensor) -> Self {
+        let History { pace, whole, entities, .. } = history;
+        let all = vec![1.0; events.len()];
+        Self {
+            history: history.clone().into(),
+            time_levels: pace.times(whole),
+            mix: Field::new(events, &all, pace, whole).mix(entities),
+            lasting: (history.usual(whole, &[]), whole.breaks.clone()),
+            ..self.clone()
+        }
+    }
+
     /// The factor that time puts on an event's background, and the event's slot.
     #[inline]
     pub fn at(&self, events: &Tensor, event: usize) -> (f64, usize) {

@@ -94,10 +94,6 @@ impl History {
         self.entities.of(mode, entity).map_or(1.0, Staircase::last)
     }
 
-    pub fn has_stopped(&self, mode: usize, entity: u32) -> bool {
-        self.present_level(mode, entity) < SILENT
-    }
-
     /// The level of an entity against the whole log's, or with `None` that of the whole log, with the bursts
     /// and lulls that were too short to be part of it.
     pub fn level_with_bursts(&self, entity: Option<(usize, u32)>) -> Staircase {

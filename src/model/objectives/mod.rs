@@ -43,6 +43,9 @@ pub(crate) trait Objective: Send {
         Ok(())
     }
 
+    /// For a model with levels that move: goes on from those of an earlier fit of its first events.
+    fn take_levels(&mut self, _earlier: &FittedModel) {}
+
     /// For a model that ends with a last pass: the same model over `all` events, and where it starts.
     fn widen(&self, _parameters: &[f64], _all: &Tensor) -> Option<(Box<dyn Objective>, Vec<f64>)> {
         None

@@ -7,12 +7,14 @@ mod fading;
 mod hours;
 mod parts;
 mod response;
+mod silence;
 mod weights;
 
 use self::fading::Fading;
 use self::hours::WeekCounts;
 pub(crate) use self::parts::{Frame, Part, Parts};
 use self::response::Response;
+use self::silence::silences;
 use super::memory::{ByScale, Ladder, SCALES};
 use super::{FittedModel, Pace};
 use crate::events::Tensor;
@@ -20,9 +22,6 @@ use crate::math::count::Count;
 
 /// Weights are fitted to an even sample of this many events.
 const SAMPLED_EVENTS: usize = 20_000;
-/// A silence is judged by this many events on either side, and is one where this many are missing.
-const NEIGHBOURS: usize = 100;
-const MISSING_EVENTS: f64 = 30.0;
 
 /// The memory of a whole log.
 pub(crate) struct Outlook {
@@ -39,18 +38,6 @@ pub(crate) struct Outlook {
     response: Response,
     /// The paced rate of the events that memory does not bring.
     inflow: f64,
-}
-
-/// The long silences among `times`. To memory they would teach that the log can die out at any moment.
-fn silences(times: &[f64], paced: &[f64]) -> Vec<[f64; 2]> {
-    let is_silence = |&next: &usize| {
-        let sides =
-            [&paced[next.saturating_sub(NEIGHBOURS + 1)..next], &paced[next..paced.len().min(next + NEIGHBOURS + 1)]];
-        let missing = sides
-            .map(|side| (paced[next] - paced[next - 1]) * (side.len() - 1) as f64 / (side[side.len() - 1] - side[0]));
-        missing.iter().all(|&missing| missing > MISSING_EVENTS)
-    };
-    (1..times.len()).filter(is_silence).map(|next| [times[next - 1], times[next]]).collect()
 }
 
 fn paced_times(pace: &Pace, times: &[f64]) -> Vec<f64> {

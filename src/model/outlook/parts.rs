@@ -10,6 +10,7 @@ use foldhash::HashMap;
 use super::fading::Fading;
 use super::hours::{HourMix, OwnHours, WeekCounts};
 use super::response::Response;
+use super::silence::fallen_silent;
 use super::{Outlook, weights};
 use crate::events::Selection;
 use crate::math::count::Count;
@@ -77,16 +78,18 @@ impl Outlook {
     /// mean, of an entity that is known to have stopped.
     pub fn parts(&self, modes: &[usize], stopped: impl Fn(usize, u32) -> Option<f64>) -> Parts<'_> {
         let sizes: Vec<usize> = self.events.schema.modes.iter().map(|mode| mode.labels.len()).collect();
+        let stopped_in = |mode: usize| {
+            let silent = fallen_silent(&self.events.slice(0..self.known), mode);
+            (0..).zip(silent).map(|(entity, silent)| stopped(mode, entity).or(silent)).collect()
+        };
         let mut parts = Parts {
             outlook: self,
             modes: modes.into(),
             response: Response::new(&self.ladder, ByScale::default()),
             blend: [0.0; SHARES],
             new_labels: 0.0,
-            stopped: sizes
-                .iter()
-                .enumerate()
-                .map(|(mode, &size)| (0..size as u32).map(|entity| stopped(mode, entity)).collect())
+            stopped: (0..sizes.len())
+                .map(|mode| if modes.contains(&mode) { stopped_in(mode) } else { Vec::new() })
                 .collect(),
             label_shares: sizes.iter().map(|&size| vec![0.0; size]).collect(),
             live: None,

@@ -353,6 +353,13 @@ impl Objective for Extended {
         Ok(())
     }
 
+    fn take_levels(&mut self, earlier: &FittedModel) {
+        if let Some(history) = earlier.history() {
+            self.timing = Timing::new(self.timing.estimate.taken_from(history, &self.events), &self.events);
+            self.has_levels = true;
+        }
+    }
+
     fn widen(&self, parameters: &[f64], all: &Tensor) -> Option<(Box<dyn Objective>, Vec<f64>)> {
         let window = self.state.triggering.window;
         let pseudo = self.gp.as_ref().map_or(0, |gp| gp.blocks.mu.len());
