@@ -14,6 +14,8 @@ from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 from common import LOGS, ask, run
 
 ORIGINS = 12
+# A forecast of the total takes only the pace from the model, which two epochs settle.
+FITTING = ["--epochs", 2]
 DAY = pd.Timedelta(days=1)
 warnings.simplefilter("ignore")
 
@@ -39,7 +41,7 @@ for name in sys.argv[2:] or ["calls", "flights", "crashes", "subway"]:
         origin = days.index[place]
         project = Path(sys.argv[1]) / f"{name}-{origin:%F}.eventlens"
         if not project.exists():
-            run("fit", file, *options, "--until", f"{origin - pd.Timedelta(seconds=1):%FT%T}", "-o", project)
+            run("fit", file, *options, *FITTING, "--until", f"{origin - pd.Timedelta(seconds=1):%FT%T}", "-o", project)
         for length, theirs in smoothing(days[:place]).items():
             # A forecast starts at the log's last event, and nothing came from then until midnight.
             ours = ask("forecast", project, "--horizon", f"{length}d")
