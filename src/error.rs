@@ -116,7 +116,11 @@ impl Error {
     /// Names the file whose stream could not be written. Any other error stays as it is.
     pub(crate) fn in_writing(self, path: &Path) -> Self {
         match &self.0.source {
-            Some(cause) if self.kind() == ErrorKind::CannotWrite => Self::cannot_write(path, cause.clone()),
+            Some(cause) if self.kind() == ErrorKind::CannotWrite => {
+                let mut named = Self::cannot_write(path, cause.to_string());
+                named.0.source = Some(cause.clone());
+                named
+            }
             _ => self,
         }
     }
@@ -174,6 +178,13 @@ impl Error {
 
     pub(crate) fn is_cancelled(&self) -> bool {
         self.kind() == ErrorKind::Cancelled
+    }
+
+    /// Whether the reader of what was being written has gone, as `head` does.
+    pub(crate) fn is_closed_pipe(&self) -> bool {
+        let cause = self.0.source.as_deref().and_then(|source| source.downcast_ref::<std::io::Error>());
+        self.kind() == ErrorKind::CannotWrite
+            && cause.is_some_and(|cause| cause.kind() == std::io::ErrorKind::BrokenPipe)
     }
 
     /// The file, the cause and the remedy.

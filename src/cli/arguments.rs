@@ -135,7 +135,7 @@ pub(super) struct Fitting {
     /// The same seed gives the same result
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// How long to train [default: the extended model until it has converged, the others 100]
+    /// How long to train, up to 100,000 [default: until it converges, at most 25; 100 for the paper's models]
     #[arg(long, value_name = "N")]
     epochs: Option<usize>,
     /// The last events to score on: a share below 1, a count, or 0 for none

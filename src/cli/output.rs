@@ -1,6 +1,6 @@
 //! Results go to standard output, and all else to standard error.
 
-use std::io::{self, ErrorKind, StdoutLock, Write};
+use std::io::{self, StdoutLock, Write};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
@@ -9,35 +9,14 @@ use serde::Serialize;
 
 use crate::{Error, Format, Progress, Result};
 
-/// Standard output, which remembers whether its reader has gone.
-pub(super) struct Output {
-    stdout: StdoutLock<'static>,
-    is_closed: bool,
+/// Prints a table as it is made.
+pub(super) fn stream(json: bool, write: impl FnOnce(Format, &mut StdoutLock) -> Result<()>) -> Result<()> {
+    unless_closed(write(if json { Format::Json } else { Format::Csv }, &mut io::stdout().lock()))
 }
 
-impl Output {
-    fn noting<T>(&mut self, result: io::Result<T>) -> io::Result<T> {
-        result.inspect_err(|cause| self.is_closed |= cause.kind() == ErrorKind::BrokenPipe)
-    }
-}
-
-impl Write for Output {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let written = self.stdout.write(bytes);
-        self.noting(written)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        let flushed = self.stdout.flush();
-        self.noting(flushed)
-    }
-}
-
-/// Prints a table as it is made. A reader that has seen enough and closed the pipe is no error.
-pub(super) fn stream(json: bool, write: impl FnOnce(Format, &mut Output) -> Result<()>) -> Result<()> {
-    let mut out = Output { stdout: io::stdout().lock(), is_closed: false };
-    let written = write(if json { Format::Json } else { Format::Csv }, &mut out);
-    if out.is_closed { Ok(()) } else { written }
+/// A reader that has seen enough and closed the pipe is no error.
+pub(super) fn unless_closed(written: Result<()>) -> Result<()> {
+    written.or_else(|error| if error.is_closed_pipe() { Ok(()) } else { Err(error) })
 }
 
 /// Prints a result as one JSON object, or as text.

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use super::arguments::Simulate;
-use super::output::answer;
+use super::output::{answer, unless_closed};
 use crate::error::{Error, Result};
 use crate::model::Simulation;
 use crate::project::{Cell, RowWriter, check_writable, write_atomically, write_atomically_with};
@@ -15,7 +15,9 @@ pub(super) fn run(call: &Simulate) -> Result<()> {
     call.truth.iter().try_for_each(|truth| check_writable(truth))?;
     let simulation = Simulation::new(call.seed);
     let events = call.events as usize;
-    write_atomically_with(&call.output, |out| write_log(&simulation, events, out).map_err(Error::output))?;
+    unless_closed(write_atomically_with(&call.output, |out| {
+        write_log(&simulation, events, out).map_err(Error::output)
+    }))?;
     match &call.truth {
         Some(path) if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) => {
             write_atomically(path, truth_json(&simulation).to_string().as_bytes())?;

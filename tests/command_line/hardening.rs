@@ -114,27 +114,66 @@ fn a_setting_works_at_its_limit_and_is_refused_past_it() {
     }
     desk.refuses("timeline saved.eventlens --points 0", 2, "1..=1000000");
     desk.refuses("timeline saved.eventlens --points 1000001", 2, "1..=1000000");
-    assert!(desk.json("forecast saved.eventlens --horizon 1ms")["expected"].as_f64().unwrap() < 0.01);
-    desk.refuses("forecast saved.eventlens --horizon 0", 1, "horizon");
+    for span in ["--horizon 1m", "--horizon 20d --step 5m", "--horizon 1d --step 9y"] {
+        assert!(desk.json(&format!("forecast saved.eventlens {span}"))["expected"].as_f64() > Some(0.0), "{span}");
+    }
+    desk.refuses("forecast saved.eventlens --horizon 0", 1, "Choose at least");
+    desk.refuses("forecast saved.eventlens --horizon 20d --step 1m", 1, "step is too short");
     desk.refuses("forecast saved.eventlens --horizon 1e300", 1, "shorter horizon");
 }
 
 #[test]
-fn a_save_that_is_killed_at_any_moment_leaves_a_whole_project() {
+fn a_fit_or_an_update_that_is_killed_at_any_moment_leaves_a_whole_project() {
     let desk = Desk::new();
-    let save = "fit log.csv --epochs 1 --seed 1 -o saved.eventlens";
-    let old = desk.text("fit log.csv --epochs 1 -o old.eventlens");
-    let started = Instant::now();
-    let new = desk.text(save);
-    let whole_run = started.elapsed();
-    assert_ne!(old, new);
-    for step in 0..24 {
-        std::fs::copy(desk.path("old.eventlens"), desk.path("saved.eventlens")).unwrap();
-        let mut child = desk.command(save).stdout(Stdio::null()).spawn().unwrap();
-        std::thread::sleep(whole_run * step / 20);
-        child.kill().unwrap();
-        child.wait().unwrap();
-        assert!([&old, &new].contains(&&desk.text("show saved.eventlens")));
+    desk.text("fit log.csv --epochs 1 --until 2024-03-18 -o old.eventlens");
+    let bytes = |name| std::fs::read(desk.path(name)).unwrap();
+    let restore = || std::fs::copy(desk.path("old.eventlens"), desk.path("saved.eventlens")).unwrap();
+    for save in ["fit log.csv --epochs 1 -o saved.eventlens", "update saved.eventlens log.csv"] {
+        restore();
+        let started = Instant::now();
+        let new = desk.text(save);
+        let whole_run = started.elapsed();
+        assert_ne!(bytes("saved.eventlens"), bytes("old.eventlens"));
+        for step in 0..12 {
+            restore();
+            let mut child = desk.command(save).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+            std::thread::sleep(whole_run * step / 10);
+            child.kill().unwrap();
+            child.wait().unwrap();
+            assert!(bytes("saved.eventlens") == bytes("old.eventlens") || desk.text("show saved.eventlens") == new);
+        }
+    }
+}
+
+#[test]
+fn labels_and_names_that_a_program_would_run_stay_text_in_every_table_and_page() {
+    let desk = Desk::new();
+    let mut text = "time,=kind<i>,@place,=kept<i>\n".to_owned();
+    for event in 0..2400 {
+        // One label starts halfway, so that there is a change to name it in.
+        let kind = ["+1<i>", "</svg>&\u{1}", "@SUM(A1)", "=1+1<i>"][event % if event < 1200 { 3 } else { 4 }];
+        let time = START + event as i64 * DAY / 40 + (event * event % 2000) as i64;
+        text += &format!("{time},{kind},-x{},={kind}\n", event % 7);
+    }
+    std::fs::write(desk.path("odd.csv"), text).unwrap();
+    std::fs::write(desk.path("days.csv"), "date,name\n2024-03-12,=fair<i>\n2024-04-10,=fair<i>\n").unwrap();
+    desk.text("fit odd.csv --modes 2,3 --keep 4 --holidays days.csv --epochs 2 -o odd.eventlens");
+    desk.text("export odd.eventlens out");
+    std::fs::write(desk.path("out/rates.csv"), desk.text("rates odd.eventlens odd.csv")).unwrap();
+    assert!(desk.read("out/changes.csv").contains("=1+1") && desk.read("out/effects.csv").contains("=fair"));
+    for file in desk.path("out").read_dir().unwrap().map(|file| file.unwrap().path()) {
+        let text = || std::fs::read_to_string(&file).unwrap();
+        match file.extension().unwrap().to_str().unwrap() {
+            "csv" => {
+                let table = csv::ReaderBuilder::new().has_headers(false).from_path(&file).unwrap();
+                for row in table.into_records().map(Result::unwrap) {
+                    let runs = |cell: &str| cell.starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err();
+                    assert!(!row.iter().any(runs), "{file:?}: {row:?}");
+                }
+            }
+            "svg" | "html" => assert!(!["<i>", "</svg>&", "\u{1}"].iter().any(|raw| text().contains(raw)), "{file:?}"),
+            _ => {}
+        }
     }
 }
 

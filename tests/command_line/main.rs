@@ -237,9 +237,13 @@ fn a_closed_pipe_is_no_error() {
         "changes saved.eventlens",
         "explain saved.eventlens",
         "forecast saved.eventlens --horizon 1d",
+        "rates saved.eventlens log.csv",
         "completions bash",
         "--help",
-    ] {
+    ]
+    .into_iter()
+    .chain(cfg!(target_os = "linux").then_some("simulate -o /dev/stdout"))
+    {
         let mut child = desk.command(line).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         drop(child.stdout.take());
         let output = child.wait_with_output().unwrap();
