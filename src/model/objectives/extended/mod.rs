@@ -62,6 +62,9 @@ pub(crate) struct Extended {
     timing: Timing,
     /// Whether the levels have been fitted, so that an E step means something.
     has_levels: bool,
+    /// Each entry's share of background in the last E step, over that of all events. Without it, an entry with a
+    /// long chain of follow-ups would seem to have a high background too.
+    entry_shares: Vec<f32>,
     /// For a large log, the E step of the last round of the levels, which then serves the correction too.
     last_chances: Option<Vec<f32>>,
     batches: Stratified,
@@ -111,6 +114,7 @@ impl Extended {
             control_variate: CountControlVariate::new(),
             timing: Timing::new(Estimate::flat(&events, plain), &events),
             has_levels: false,
+            entry_shares: Vec::new(),
             last_chances: None,
             mode_batches: tally.entities.iter().enumerate().map(mode_batch).collect(),
             batch_parts: (0..BATCH_PARTS).map(|_| BatchPart::default()).collect(),
@@ -177,11 +181,15 @@ impl Extended {
             (Precision::Full, Some(chances)) => {
                 counts_by_entry(&self.events, &self.tally, chances.iter().map(|&chance| chance.into()))
             }
-            // This is the model behind the held-out score, and looking ahead has no use for the correction.
-            _ if self.events.len() >= LARGE_LOG => {
-                background_counts(&uncorrected, &self.events, &self.tally, Precision::Quick, progress)?
+            // A large log's other model is behind the held-out score, and looking ahead has no use for the correction.
+            (Precision::Full, None) if self.events.len() < LARGE_LOG => {
+                background_counts(&uncorrected, &self.events, &self.tally, precision, progress)?
             }
-            _ => background_counts(&uncorrected, &self.events, &self.tally, precision, progress)?,
+            _ => {
+                let mut counts = background_counts(&uncorrected, &self.events, &self.tally, Precision::Quick, progress)?;
+                counts.iter_mut().zip(&self.entry_shares).for_each(|(count, share)| *count *= share);
+                counts
+            }
         };
         background.correct(counts, &self.events, precision, progress)?;
         Ok(uncorrected.with_replaced(background))
@@ -349,6 +357,12 @@ impl Objective for Extended {
         let estimate = self.timing.estimate.refit(&self.events, chances.as_deref(), last, progress)?;
         self.timing = Timing::new(estimate, &self.events);
         self.has_levels = true;
+        if let Some(chances) = &chances {
+            let counts = counts_by_entry(&self.events, &self.tally, chances.iter().map(|&chance| chance.into()));
+            let mean = (counts.iter().map(|&count| f64::from(count)).sum::<f64>() / chances.len() as f64).max(1e-9);
+            let share = |(&background, &all): (&f32, &u32)| background / (mean * f64::from(all.max(1))) as f32;
+            self.entry_shares = counts.iter().zip(&self.tally.entries).map(share).collect();
+        }
         self.last_chances = chances.filter(|chances| last && chances.len() >= LARGE_LOG);
         Ok(())
     }
@@ -367,6 +381,7 @@ impl Objective for Extended {
         let mut wider =
             Self::shaped(all.clone(), all.tally(), self.blocks.rank, window, self.rhythm.clone(), pseudo, seed);
         wider.timing = Timing::new(self.timing.estimate.clone(), all);
+        wider.entry_shares.clone_from(&self.entry_shares);
         // A large log saves an E step, and takes its first levels from plain counts as training did.
         wider.has_levels = self.has_levels && all.len() < LARGE_LOG;
         let start = start::from_narrower(&wider, self, parameters);
