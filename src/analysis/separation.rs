@@ -3,13 +3,15 @@
 //! k-means cuts any cloud into tidy pieces, and BIC favours that wherever the cloud is not round. So the
 //! narrowest gap between two clusters is set against the gaps that k-means leaves in clouds with no groups.
 
+use std::f64::consts::PI;
+
 use ndarray::{Array2, Axis};
 use rand::RngExt;
 
 use crate::error::Result;
 use crate::math::kmeans::{KMeans, nearest};
 use crate::math::linear::{Singular, as_matrix, rows, squared_distance};
-use crate::math::random::{Seed, exponential};
+use crate::math::random::{Rng, Seed, exponential};
 use crate::progress::Progress;
 
 /// In standard deviations. The two halves of an even cloud are 3.5 apart, and those of a normal one 2.7.
@@ -19,6 +21,8 @@ const CLOUDS: usize = 99;
 /// A larger cloud leaves narrower gaps by chance, so a smaller one errs on the safe side.
 const LARGEST_CLOUD: usize = 150;
 const STARTS: usize = 3;
+/// An arc's half angle is about this many times the ratio of its two deviations.
+const ARC_PER_ROUNDNESS: f64 = 3.6;
 /// A cluster with less than this share of the points may be strays. It takes two larger ones to make groups.
 const LEAST_SHARE: f64 = 0.05;
 
@@ -26,6 +30,37 @@ const LEAST_SHARE: f64 = 0.05;
 pub(super) struct Cloud {
     pub points: Array2<f64>,
     pub variances: Array2<f64>,
+}
+
+/// Clouds with no groups. Each has our spread along our axes.
+#[derive(Clone, Copy, PartialEq)]
+enum Formless {
+    /// Splits most cleanly into equal parts.
+    Even,
+    /// Along the first two axes: a line, a horseshoe or a ring, as their spreads suggest.
+    Arc,
+    /// Most readily sheds a tail.
+    Skewed,
+}
+
+impl Formless {
+    fn draw(self, points: usize, deviations: &[f64], rng: &mut Rng) -> Array2<f64> {
+        let shape = (points, deviations.len());
+        match self {
+            Self::Even => {
+                Array2::from_shape_fn(shape, |(_, axis)| deviations[axis] * 12f64.sqrt() * rng.random::<f64>())
+            }
+            Self::Skewed => Array2::from_shape_fn(shape, |(_, axis)| deviations[axis] * exponential(rng)),
+            Self::Arc => {
+                let roundness = deviations.get(1).map_or(0.0, |second| second / deviations[0]);
+                let half_angle = (ARC_PER_ROUNDNESS * roundness).clamp(0.01, PI);
+                let radius = deviations[0] / (0.5 - (2.0 * half_angle).sin() / (4.0 * half_angle)).sqrt();
+                let places: Vec<[f64; 2]> =
+                    (0..points).map(|_| (half_angle * (2.0 * rng.random::<f64>() - 1.0)).sin_cos().into()).collect();
+                Array2::from_shape_fn(shape, |(point, axis)| places[point].get(axis).map_or(0.0, |at| radius * at))
+            }
+        }
+    }
 }
 
 /// How cleanly some clusters part.
@@ -54,15 +89,14 @@ impl Cloud {
         let mut cloud =
             Self { points: Array2::zeros(shape), variances: Array2::from_shape_fn(shape, |at| along(at.1)) };
         let mut rng = Seed::new(0).of("clouds").at(centres.nrows()).rng();
-        // An even cloud splits most cleanly into equal parts, and a skewed one most readily sheds a tail.
-        // Both have our spread along each of our axes.
-        for is_even in [true, false].repeat(CLOUDS) {
+        for kind in [Formless::Even, Formless::Arc, Formless::Skewed].repeat(CLOUDS) {
             progress.check()?;
-            let mut draw = || if is_even { 12f64.sqrt() * rng.random::<f64>() } else { exponential(&mut rng) };
-            cloud.points = Array2::from_shape_fn(shape, |(_, axis)| deviations[axis] * draw());
+            cloud.points = kind.draw(shape.0, &deviations, &mut rng);
             let fits = (0..STARTS).map(|_| KMeans::fit(&cloud.points, centres.nrows(), &mut rng));
             let best = fits.min_by(|a, b| a.scatter.total_cmp(&b.scatter));
-            let is_as_clear = |theirs: Parting| theirs.gap >= ours.gap && (is_even || theirs.balance >= ours.balance);
+            let is_as_clear = |theirs: Parting| {
+                theirs.gap >= ours.gap && (kind != Formless::Skewed || theirs.balance >= ours.balance)
+            };
             if best.is_some_and(|fit| is_as_clear(cloud.parting(&fit.centres))) {
                 return Ok(false);
             }

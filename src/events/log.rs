@@ -65,6 +65,7 @@ pub struct EventLog {
 }
 
 impl EventLog {
+    #[cfg(test)]
     pub(crate) fn new(recorded: Recorded) -> Result<Self> {
         Self::keeping(recorded, &Kept::default())
     }

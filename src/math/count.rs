@@ -31,7 +31,7 @@ impl Count {
     }
 
     fn dispersion(self) -> f64 {
-        (self.variance / self.mean).max(LEAST_DISPERSION).min(1e12)
+        if self.mean > 0.0 { (self.variance / self.mean).clamp(LEAST_DISPERSION, 1e12) } else { LEAST_DISPERSION }
     }
 
     /// The mean and the deviation of the cube root of count over mean, after Wilson and Hilferty.

@@ -104,7 +104,8 @@ fn a_selections_parts_add_up_to_the_whole() {
     for case in CASES.iter() {
         let expected = |selection: Selection| case.curve(&selection).expected(&case.period())[0].total();
         let by_entry: f64 = grid(&case.model.sizes()).iter().map(|entry| expected(Selection::only(entry))).sum();
-        let by_entity: f64 = (0..3).map(|entity| expected(Selection::all(2).with(1, &[entity]))).sum();
+        let entities = 0..case.model.sizes()[1] as u32;
+        let by_entity: f64 = entities.map(|entity| expected(Selection::all(2).with(1, &[entity]))).sum();
         case.agree(by_entry, expected(Selection::all(2)), 1e-9);
         case.agree(by_entity, expected(Selection::all(2)), 1e-9);
 

@@ -1,5 +1,6 @@
 //! From a log and settings to a fitted model. Nothing here knows of windows, or starts a thread.
 
+mod awake;
 mod convergence;
 mod fit;
 mod optimiser;

@@ -1,5 +1,7 @@
 //! Rules for climbing a noisy gradient. Both leave alone what a step did not touch.
 
+use std::ops::Range;
+
 use fearless_simd::Simd;
 use fearless_simd_macros::simd;
 
@@ -10,6 +12,10 @@ use crate::model::Gradient;
 const WARM_UP: f64 = 0.08;
 /// The share of the schedule from which they shrink.
 pub(super) const COOLING: f64 = 1.0 / 3.0;
+/// Adam's mean of squares forgets quickly. At the usual 0.999, the first steep slopes keep the steps short for ten epochs.
+const SQUARES_KEPT: f64 = 0.97;
+/// How much longer the steps of the brisk parameters are.
+const BRISKNESS: f64 = 2.0;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Rule {
@@ -26,23 +32,28 @@ pub(super) struct Optimiser {
     squares: Vec<f64>,
     memory: Vec<f64>,
     steps: i32,
+    brisk: Range<usize>,
 }
 
 impl Optimiser {
-    pub fn new(rule: Rule, size: usize) -> Self {
-        Self { rule, squares: vec![0.0; size], memory: vec![0.0; size], steps: 0 }
+    pub fn new(rule: Rule, size: usize, brisk: Range<usize>) -> Self {
+        Self { rule, squares: vec![0.0; size], memory: vec![0.0; size], steps: 0, brisk }
     }
 
     /// One step uphill, when a fraction `done` of the schedule has passed.
     pub fn climb(&mut self, parameters: &mut [f64], gradient: &Gradient, done: f64) {
         self.steps = self.steps.saturating_add(1);
+        let before = parameters[self.brisk.clone()].to_vec();
         vectorised!(climb(self, parameters, gradient, done));
+        for (value, before) in parameters[self.brisk.clone()].iter_mut().zip(before) {
+            *value = before + BRISKNESS * (*value - before);
+        }
     }
 }
 
 #[simd]
 fn climb<S: Simd>(_: S, optimiser: &mut Optimiser, parameters: &mut [f64], gradient: &Gradient, done: f64) {
-    let unbias = (1.0 - 0.999f64.powi(optimiser.steps)).sqrt() / (1.0 - 0.9f64.powi(optimiser.steps));
+    let unbias = (1.0 - SQUARES_KEPT.powi(optimiser.steps)).sqrt() / (1.0 - 0.9f64.powi(optimiser.steps));
     for block in &gradient.touched {
         let means = optimiser.squares[block.clone()].iter_mut().zip(&mut optimiser.memory[block.clone()]);
         let items = parameters[block.clone()].iter_mut().zip(&gradient.values[block.clone()]).zip(means);
@@ -59,7 +70,7 @@ fn climb<S: Simd>(_: S, optimiser: &mut Optimiser, parameters: &mut [f64], gradi
             Rule::Adam { rate, floor } => {
                 let rate = rate * (done / WARM_UP).min((1.0 - done) / (1.0 - COOLING)).min(1.0) * unbias;
                 for ((value, slope), (square, momentum)) in items {
-                    *square = 0.999 * *square + 0.001 * slope * slope;
+                    *square = SQUARES_KEPT * *square + (1.0 - SQUARES_KEPT) * slope * slope + 1e-100;
                     *momentum = 0.9 * *momentum + 0.1 * slope;
                     *value += rate * *momentum / (square.sqrt() + floor);
                 }

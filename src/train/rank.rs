@@ -6,6 +6,7 @@
 
 use ndarray::{Array2, Axis};
 
+use super::awake::with_threads_awake;
 use super::plan::Plan;
 use super::trainer::{Schedule, Trainer};
 use crate::error::Result;
@@ -17,6 +18,7 @@ const MOST: usize = 8;
 /// A map has two axes, even if one of them stays empty.
 const FEWEST: usize = 2;
 const PILOT_EPOCHS: usize = 5;
+const STEPS_AT_ONCE: usize = 10;
 /// A direction is in use if entities differ along it by this many times their posterior variance.
 const LEAST_SIGNAL: f64 = 1.0;
 /// It must also have this share of the second direction's signal. With many events, spare directions
@@ -31,13 +33,9 @@ pub(super) fn choose(plan: &mut Plan, progress: &Progress) -> Result<()> {
     // Without levels, spare dimensions would be spent on who was there at the same time.
     objective.refit_levels(&start, false, progress)?;
     let mut pilot = Trainer::new(objective, start, Schedule { epochs: PILOT_EPOCHS, ..plan.schedule() }, 0);
-    rayon::scope(|_| -> Result<()> {
-        while !pilot.is_over() && !progress.is_stopped() {
-            progress.check()?;
-            pilot.step();
-        }
-        Ok(())
-    })?;
+    while !pilot.is_over() && !progress.is_stopped() {
+        with_threads_awake(|| (0..STEPS_AT_ONCE).try_for_each(|_| progress.check().map(|()| _ = pilot.step())))?;
+    }
     let maps = pilot.objective.factors(&pilot.parameters);
     let used = maps.iter().zip(&plan.tally.entities).map(|(map, counts)| dimensions_in_use(map, counts));
     plan.settings.rank = used.fold(FEWEST, usize::max);

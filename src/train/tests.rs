@@ -315,12 +315,12 @@ fn what_cannot_be_fitted_is_refused_with_a_remedy() {
         (&ticking(5, 1.0), default(), "only 5 events"),
         (&ticking(20, 1.0), default(), "only 20 events"),
         (&ticking(100, 0.0), default(), "same time"),
-        (&usual, Settings { rank: 1_000_000, ..default() }, "--rank"),
-        (&usual, Settings { rank: 0, model: Model::CpPtf, ..default() }, "--rank"),
-        (&usual, Settings { max_parents: Some(usize::MAX), ..default() }, "--max-parents"),
-        (&usual, Settings { window: Some(f64::NAN), ..default() }, "--window"),
-        (&usual, Settings { holdout: Holdout::Count(95), ..default() }, "--holdout"),
-        (&usual, Settings { holdout: Holdout::Share(f64::NAN), ..default() }, "--holdout"),
+        (&usual, Settings { rank: 1_000_000, ..default() }, "Settings::rank"),
+        (&usual, Settings { rank: 0, model: Model::CpPtf, ..default() }, "Settings::rank"),
+        (&usual, Settings { max_parents: Some(usize::MAX), ..default() }, "Settings::max_parents"),
+        (&usual, Settings { window: Some(f64::NAN), ..default() }, "Settings::window"),
+        (&usual, Settings { holdout: Holdout::Count(95), ..default() }, "Settings::holdout"),
+        (&usual, Settings { holdout: Holdout::Share(f64::NAN), ..default() }, "Settings::holdout"),
     ];
     for (log, settings, words) in cases {
         let message = fit(log.clone(), &settings, &Progress::default()).unwrap_err().to_string();

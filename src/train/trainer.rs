@@ -11,7 +11,7 @@ use crate::progress::Progress;
 /// After this many unusable steps in a row, training gives up.
 const PATIENCE: usize = 20;
 /// Once the bound has converged, the rest of the schedule takes so many epochs.
-const COOLING_EPOCHS: usize = 8;
+const COOLING_EPOCHS: usize = 11;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Schedule {
@@ -56,7 +56,7 @@ pub(super) struct Trainer {
 impl Trainer {
     pub fn new(objective: Box<dyn Objective>, parameters: Vec<f64>, schedule: Schedule, earlier_steps: usize) -> Self {
         let gradient = Gradient::zeros(parameters.len());
-        let optimiser = Optimiser::new(schedule.rule, parameters.len());
+        let optimiser = Optimiser::new(schedule.rule, parameters.len(), objective.brisk());
         Self {
             objective,
             parameters,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::awake::with_threads_awake;
 use super::fit::{Evaluation, MemoryScores, follow_up_scales};
 use super::plan::Plan;
 use super::trainer::Trainer;
@@ -173,8 +174,7 @@ impl Training {
 
     /// Takes a few steps, and says whether there are more. A call that was cancelled can be made again.
     pub fn advance(&mut self, progress: &Progress) -> Result<bool> {
-        // Inside the pool, handing half a step to another thread needs no waking of this one.
-        rayon::scope(|_| {
+        with_threads_awake(|| {
             let started = Instant::now();
             for _ in (0..STEPS_PER_ADVANCE).take_while(|&step| step == 0 || started.elapsed() < ADVANCE_TIME) {
                 progress.report(self.fraction())?;

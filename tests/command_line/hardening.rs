@@ -23,9 +23,10 @@ impl Desk {
     }
 
     /// Fits `odd.csv`, and asks the project every question. All must be answered, with numbers.
-    fn answers_everything(&self, options: &str) {
+    fn answers_everything(&self, options: &str, horizon: &str) {
+        let forecast = format!("forecast --horizon {horizon}");
         let fit = format!("fit odd.csv --epochs 2 -o odd.eventlens {options}");
-        let questions = ["changes", "explain", "forecast --horizon 1h", "timeline --points 50", "events"];
+        let questions = ["changes", "explain", &forecast, "timeline --points 50", "events"];
         for line in [fit].into_iter().chain(questions.map(|question| format!("{question} odd.eventlens"))) {
             let answer = self.text(&line);
             let mut words = answer.split(|c: char| !c.is_alphabetic());
@@ -52,7 +53,7 @@ fn one_label_eight_modes_and_a_label_for_each_event_show_a_steady_rate() {
     for labels in [&[1][..], &[12; 8], &[1_000_000_000, 3]] {
         desk.write_odd(2000, labels, within_days(50));
         let modes: Vec<_> = (0..labels.len()).map(|mode| format!("m{mode}")).collect();
-        desk.answers_everything(&format!("--modes {}", modes.join(",")));
+        desk.answers_everything(&format!("--modes {}", modes.join(",")), "1h");
         assert!(desk.changes().is_empty(), "{labels:?}: {:?}", desk.changes());
         let in_a_week = desk.expected_in("7d");
         assert!((220.0..350.0).contains(&in_a_week), "{labels:?}: {in_a_week}");
@@ -67,7 +68,7 @@ fn events_at_two_instants_are_fitted_or_refused_with_a_remedy() {
     for apart in [1, DAY] {
         desk.write_odd(600, &[4, 3], |event, _| START + apart * (event % 2) as i64);
         desk.refuses("fit odd.csv --time time", 1, "--holdout");
-        desk.answers_everything("--time time --holdout 0");
+        desk.answers_everything("--time time --holdout 0", &format!("{apart}s"));
         assert!(desk.changes().is_empty());
     }
 }
@@ -77,7 +78,7 @@ fn a_century_of_silence_is_a_gap() {
     let desk = Desk::new();
     let burst = within_days(3);
     desk.write_odd(1500, &[4, 3], |event, random| burst(event, random) - 36_500 * DAY * (event % 2) as i64);
-    desk.answers_everything("");
+    desk.answers_everything("", "1h");
     let kinds: Vec<_> = desk.changes().iter().map(|change| change["kind"].clone()).collect();
     assert_eq!(kinds, ["gap"]);
     assert!((150.0..400.0).contains(&desk.expected_in("1d")));
@@ -91,7 +92,7 @@ fn a_rate_that_steps_two_thousand_times_is_followed() {
         let quiet = 5 * i64::from(event % 20 == 0);
         START - (10 * random.random_range(1..=1000) + quiet) * DAY + random.random_range(0..5 * DAY)
     });
-    desk.answers_everything("");
+    desk.answers_everything("", "1h");
     assert!((120.0..300.0).contains(&desk.expected_in("100d")));
 }
 

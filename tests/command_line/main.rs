@@ -275,7 +275,7 @@ fn a_damaged_or_newer_project_says_so() {
     let desk = Desk::new();
     desk.text("fit log.csv --epochs 1 -o saved.eventlens");
     let whole = std::fs::read(desk.path("saved.eventlens")).unwrap();
-    let changed = |place: usize| [&whole[..place], &[whole[place] ^ 2], &whole[place + 1..]].concat();
+    let changed = |place: usize| [&whole[..place], &[whole[place] ^ 4], &whole[place + 1..]].concat();
     let cases = [
         (changed(whole.len() / 2), "damaged"),
         (whole[..whole.len() - 1].into(), "damaged"),

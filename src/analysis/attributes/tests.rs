@@ -104,6 +104,11 @@ fn a_rise_and_a_night_shift_are_measured() {
         _ => share * 60.0 * DAY,
     });
     let trends = trends(&log, 0);
-    assert!((2.4..3.6).contains(&trends[0].unwrap()) && (0.8..1.25).contains(&trends[6].unwrap()), "{trends:?}");
+    let is_later = |&event: &usize| log.times[event] >= log.start().midpoint(log.end());
+    let (later, earlier): (Vec<_>, Vec<_>) =
+        (0..log.event_count()).filter(|&event| log.entities(event)[0] == 0).partition(is_later);
+    let rise = later.len() as f64 / earlier.len() as f64;
+    assert!(rise > 2.0 && (trends[0].unwrap() / rise - 1.0).abs() < 0.05, "{trends:?} against {rise}");
+    assert!((0.8..1.25).contains(&trends[6].unwrap()), "{trends:?}");
     assert_eq!(busiest_hours(&log, 0)[3], Some(23.0));
 }

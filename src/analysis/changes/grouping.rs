@@ -20,12 +20,15 @@ const SAME_RATE: f64 = 1.4;
 const LEADING: f64 = 1.3;
 const MOST_LEADING: usize = 5;
 const NEARLY_TOTAL: f64 = 8.0;
+/// A fall of the whole log is a gap if so much of it is one silence.
+const GAP_SHARE: f64 = 0.9;
 
 /// Shifts that are one change. The first is the weightiest.
 struct Group(Vec<Shift>);
 
 pub(super) fn changes(fit: &Fit, history: &History, progress: &Progress) -> Result<Vec<Change>> {
     let mut shifts = joined_drifts(&history.shifts);
+    shifts.iter_mut().for_each(|shift| narrow_to_gap(fit, shift));
     shifts.retain(|shift| !is_artefact(fit, shift) && !follows_an_effect(fit, history, shift));
     shifts.sort_by(|a, b| b.gain.total_cmp(&a.gain));
     let mut groups: Vec<Group> = Vec::new();
@@ -38,7 +41,7 @@ pub(super) fn changes(fit: &Fit, history: &History, progress: &Progress) -> Resu
     }
     let mut changes: Vec<(Change, [f64; 2])> =
         groups.iter().filter_map(|group| Some((group.change(fit)?, group.0[0].doubt))).collect();
-    find_renames(&mut changes);
+    find_renames(&mut changes, fit.follow_up_share());
     let mut changes: Vec<Change> = changes
         .into_iter()
         .map(|(change, _)| Change { summary: wording::of_change(&change, &fit.log), ..change })
@@ -72,6 +75,20 @@ fn joined_drifts(shifts: &[Shift]) -> Vec<Shift> {
         });
     }
     joined
+}
+
+/// Follow-ups say little about a level, so the last few before a gap may have been fitted into it.
+fn narrow_to_gap(fit: &Fit, shift: &mut Shift) {
+    if shift.kind != ShiftKind::Episode || !shift.who.is_empty() || shift.factor >= SILENT {
+        return;
+    }
+    let [start, end] = shift.span;
+    let inside = &fit.events.times()[fit.events.between(start, end)];
+    let starts = std::iter::once(start).chain(inside.iter().map(|time| time + fit.events.scale.resolution));
+    let mut silences = starts.zip(inside.iter().copied().chain([end]));
+    if let Some(silence) = silences.find(|(from, to)| to - from >= GAP_SHARE * (end - start)) {
+        (shift.span, shift.rates[1]) = (silence.into(), 0.0);
+    }
 }
 
 /// Whether a shift comes only of where the log was cut, or of a change of the clocks.
@@ -260,7 +277,9 @@ impl Group {
 }
 
 /// Pairs each lone stop with the lone start of its mode at the same time and rate, if there is just one.
-fn find_renames(changes: &mut [(Change, [f64; 2])]) {
+fn find_renames(changes: &mut [(Change, [f64; 2])], follow_up_share: f64) {
+    // Chains of follow-ups make rates less sure.
+    let leeway = SAME_RATE.ln() / (1.0 - follow_up_share).max(0.2).sqrt();
     let lone = |kind: ChangeKind| {
         let of_kind = changes.iter().enumerate().filter(|(_, (change, _))| change.kind == kind);
         let labels = of_kind.flat_map(|(place, (change, doubt))| {
@@ -277,7 +296,7 @@ fn find_renames(changes: &mut [(Change, [f64; 2])]) {
             new.mode == old.mode
                 && new.label != old.label
                 && overlap(doubt, *when) >= 0.0
-                && (new_rate / rate).ln().abs() < SAME_RATE.ln()
+                && (new_rate / rate).ln().abs() < leeway
         });
         if let [(start, new, ..)] = matches.collect::<Vec<_>>()[..] {
             let rename = Rename { mode: old.mode, old: old.label, new: new.label.clone() };

@@ -38,7 +38,7 @@ fn subject(change: &Change) -> (String, bool) {
         0 => ("The whole log".into(), false),
         _ if change.is_entry => (names(entities).join(" × "), false),
         1 => (format!("{} ({})", names(entities)[0], entities[0].mode), false),
-        ..=MOST_NAMED => (listed(&names(entities)), true),
+        2..=MOST_NAMED => (listed(&names(entities)), true),
         _ => {
             let mut modes: Vec<(usize, &str)> = Vec::new();
             for label in entities {

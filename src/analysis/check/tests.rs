@@ -99,8 +99,8 @@ fn new_labels_are_listed_and_missing_files_are_no_gap() {
     assert_eq!(check.new_labels, [super::NewLabel { mode: "a".into(), label: "6".into(), events: 1 }]);
     assert!(check.alerts.is_empty() && check.notes.is_empty());
 
-    newer.retain(|event| event.0 >= END + 6.0 * DAY);
+    newer.retain(|event| (END + 5.0 * DAY..END + 6.0 * DAY).contains(&event.0));
     let check = world.check(&newer, None);
     assert!(check.alerts.is_empty() && check.notes[0].contains("was not checked"), "{check}");
-    assert!((check.start.seconds() - END - 6.0 * DAY).abs() < 6.0 * HOUR && (50.0..90.0).contains(&check.expected));
+    assert!((check.start.seconds() - END - 5.0 * DAY).abs() < 6.0 * HOUR && (50.0..90.0).contains(&check.expected));
 }

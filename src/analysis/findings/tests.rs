@@ -188,6 +188,7 @@ fn absurd_horizons_are_refused() {
 fn a_process_that_would_run_away_is_not_forecast() {
     let mut fit = train(Planted { follow_ups: 0.3, ..Planted::default() }.log(), Model::Extended);
     fit.model = with_more_follow_ups(&fit.model, 10.0);
+    fit.memory = None;
     let error = Forecast::new(&fit, &everything(&fit), DAY, &Progress::default()).unwrap_err();
     assert!(error.to_string().contains("would run away"), "{error}");
 }
@@ -207,7 +208,7 @@ fn the_checks_pass_on_a_log_drawn_from_the_model_and_fail_a_constant_rate() {
 #[test]
 fn an_entrys_expected_count_is_the_integral_of_its_timeline() {
     let cells = findings(&ORDINARY).checks.by_entry.cells;
-    let earlier = ORDINARY.at_score();
+    let earlier = ORDINARY.predictor_at_score().unwrap();
     let integral = |label: &str| {
         let entry = (0..30)
             .map(|entry| ORDINARY.log.entries.get(entry))
@@ -218,7 +219,11 @@ fn an_entrys_expected_count_is_the_integral_of_its_timeline() {
         curve.expected(&[ORDINARY.held_out_from().unwrap(), ORDINARY.events.end()])[0].total()
     };
     let scale = cells[0].expected / integral(&cells[0].label);
-    assert!(cells.iter().all(|cell| (cell.expected / integral(&cell.label) / scale - 1.0).abs() < 1e-6));
+    for cell in &cells {
+        // For many entries at once, the trust in the map is taken at its mean.
+        let ratio = cell.expected / integral(&cell.label) / scale;
+        assert!((ratio - 1.0).abs() < 0.005, "{}: {ratio}", cell.label);
+    }
 }
 
 #[test]
@@ -228,7 +233,7 @@ fn few_events_coarse_clocks_and_unscored_events_are_warned_of() {
     events.iter_mut().for_each(|(time, _)| *time = (*time / HOUR).floor() * HOUR);
     events[599].1[0] = 6;
     let warnings = findings(&train(log_of(Clock::Calendar, events), Model::Extended)).checks.warnings.join("\n");
-    for words in ["only 480 events", "clock's step of 1 h", "1 held-out event (0.8%) could not be scored"] {
+    for words in ["only 479 events", "clock's step of 1 h", "1 held-out event (0.8%) could not be scored"] {
         assert!(warnings.contains(words), "{warnings}");
     }
 }

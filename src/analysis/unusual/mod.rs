@@ -103,7 +103,8 @@ impl UnusualTimes {
             runs.retain(|run| !is_artefact(fit, &grid, run, totals.of(&run.windows)));
             // Two busy days in a row are two findings, but an outage is one however long it lasts.
             runs.dedup_by(|next, run| (is_fine || run.score < 0.0) && absorb(run, next));
-            runs.sort_by(|a, b| b.score.abs().total_cmp(&a.score.abs()));
+            // Scores that differ only by rounding stay in the order of time.
+            runs.sort_by(|a, b| (b.score.abs() as f32).total_cmp(&(a.score.abs() as f32)));
             let times = runs.iter().take(MOST_LISTED).map(|run| {
                 let inside =
                     grid.events_in(run.windows.clone()).filter(|&event| selection.contains(events.entities(event)));

@@ -6,8 +6,9 @@ use super::{Annotations, Focus, Session};
 use crate::gui::job::Same;
 use crate::gui::training::Trained;
 
-/// Each model in the history keeps its memory, so there is a limit to how many there are.
-const MOST_MODELS: usize = 4;
+/// Each model in the history keeps its memory, so there are limits to their number and to their events in all.
+const MOST_MODELS: usize = 20;
+const MOST_EVENTS: usize = 20_000_000;
 
 /// All that undoing brings back. Results are not part of it, since they follow from it.
 #[derive(Clone, PartialEq)]
@@ -20,8 +21,21 @@ struct State {
 #[derive(Default)]
 pub(super) struct History {
     undoer: Undoer<State>,
-    /// How many times the model has been replaced within it.
-    replacements: usize,
+}
+
+impl History {
+    /// Forgets the steps from before the latest so many `models`, and says whether there were any.
+    fn keep_latest(&mut self, now: State, models: usize) -> bool {
+        let mut undoer = self.undoer.clone();
+        let states: Vec<State> = std::iter::successors(Some(now), |state| undoer.undo(state).cloned()).collect();
+        let by_model: Vec<&[State]> = states.chunk_by(|a, b| a.trained == b.trained).collect();
+        if by_model.len() <= models {
+            return false;
+        }
+        self.undoer = Undoer::default();
+        by_model[..models].concat().iter().rev().for_each(|state| self.undoer.add_undo(state));
+        true
+    }
 }
 
 impl Session {
@@ -57,12 +71,11 @@ impl Session {
             self.history = History::default();
             return;
         }
-        if self.history.replacements + 1 == MOST_MODELS {
-            self.history = History::default();
+        self.step(change);
+        let models = (MOST_EVENTS / self.log().event_count()).clamp(2, MOST_MODELS);
+        if self.history.keep_latest(self.state(), models) {
             self.results.clear();
         }
-        self.history.replacements += 1;
-        self.step(change);
     }
 
     pub fn can_undo(&self) -> bool {

@@ -157,8 +157,8 @@ fn on_a_crowded_map() {
     const PEOPLE: u32 = 200_000;
     let events = std::cell::Cell::new(0);
     let csv = jobs::made_up("person,page", 0..60, 10_000, |_, [a, b]| {
-        let turn = events.replace(events.get() + 1);
-        let person = if turn % 3 == 0 { a * b / 200 } else { turn / 3 * 2 + turn % 3 - 1 } % PEOPLE;
+        let turn: u32 = events.replace(events.get() + 1);
+        let person = if turn.is_multiple_of(3) { a * b / 200 } else { turn / 3 * 2 + turn % 3 - 1 } % PEOPLE;
         Some(format!("P{person},page {}", person % 5 * 4 + b % 8))
     });
     let folder = tempfile::tempdir().unwrap();

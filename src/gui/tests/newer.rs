@@ -53,7 +53,8 @@ fn a_dropped_file_is_checked_and_taken_in_and_that_is_undone() {
     window.act(Command::ExportRates);
     window.enter("Path", &window.path("ask.csv").display().to_string());
     window.enter("Path", &window.path("rates.csv").display().to_string());
-    assert!(std::fs::read_to_string(window.path("rates.csv")).unwrap().contains("13:00:00,S99,,"));
+    let rates = std::fs::read_to_string(window.path("rates.csv")).unwrap();
+    assert!(rates.contains(r#"13:00:00","S99","","#), "{rates}");
 
     window.click("Take in, and refit");
     assert!(window.shows(&format!("holds {}", text::counted(before + week.lines().count() - 1, "event"))));

@@ -182,7 +182,8 @@ fn table(ui: &mut Ui, opening: &Opening, preview: &Preview, options: &mut ReadOp
             let cells = &preview.rows[row.index()];
             for (cell, column) in order.iter().map(|&i| (&cells[i], &preview.columns[i])) {
                 let is_taken = roles.iter().flatten().chain(&options.count).any(|name| *name == column.name);
-                let cell = RichText::new(text::shortened(cell, 120));
+                // The typeface has no mark for bytes that do not fit the encoding.
+                let cell = RichText::new(text::shortened(cell, 120).replace(char::REPLACEMENT_CHARACTER, "?"));
                 row.col(|ui| _ = widgets::line(ui, if is_taken { cell } else { cell.weak() }));
             }
         });

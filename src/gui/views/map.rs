@@ -49,6 +49,9 @@ struct Flight {
     began: f64,
 }
 
+/// The colours of the dots, and their sizes unless those go by events.
+type DotStyle = (Colouring, Option<Vec<f32>>);
+
 #[derive(Default)]
 pub(crate) struct MapView {
     pub wants_search: bool,
@@ -67,7 +70,7 @@ pub(crate) struct MapView {
     lasso: Option<Vec<Point>>,
     search: Search,
     /// The colours, and the areas unless they follow the events.
-    style: Cached<(usize, Encoding), Arc<(Colouring, Option<Vec<f32>>)>>,
+    style: Cached<(usize, Encoding), Arc<DotStyle>>,
     content: Cached<Subject, Arc<Content>>,
     picture: Cached<(Subject, Frame, Palette), Picture>,
     hovered: Cached<(Same<Map>, Frame, Pos2), Option<u32>>,

@@ -42,10 +42,13 @@ struct Listing {
     events: usize,
 }
 
+/// A mode's clusters and number, and what is chosen of it.
+type ChoiceOfMode = (Option<Same<Clusters>>, usize, Choice);
+
 pub(super) struct MembersView {
     query: String,
     sort: Sort,
-    members: Cached<(Option<Same<Clusters>>, usize, Choice), Arc<Vec<u32>>>,
+    members: Cached<ChoiceOfMode, Arc<Vec<u32>>>,
     listing: Derived<Request, Listing>,
     /// The entity whose row has been brought into view.
     revealed: Option<u32>,

@@ -31,10 +31,13 @@ const POINTS_PER_COLUMN: f32 = 1.5;
 /// Unlike the background and the follow-ups, and unlike each other.
 const PIN_INKS: [Ink; MAX_PINS] = [Ink::Cluster(2), Ink::Cluster(3), Ink::Cluster(7), Ink::Cluster(6)];
 
+/// An entry, with the clusters that its choices may name.
+type ClusteredEntry = (Vec<Option<Same<Clusters>>>, Entry);
+
 /// One entry's series, and what is drawn of it.
 #[derive(Default)]
 struct Trace {
-    selection: Cached<(Vec<Option<Same<Clusters>>>, Entry), Selection>,
+    selection: Cached<ClusteredEntry, Selection>,
     view: Derived<(Same<Series>, [f64; 2], usize), Arc<View>>,
 }
 

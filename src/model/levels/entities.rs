@@ -146,7 +146,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// Replaces an entity's `own` expected events by those under its new level, and keeps each piece's total.
-    fn give_back(&mut self, who: Who, exposure: &[f64], own: &mut Vec<f64>) {
+    fn give_back(&mut self, who: Who, exposure: &[f64], own: &mut [f64]) {
         let mut sums = CellSums::new(self.field.cells());
         moves(&[&self.field.placed[&who]], |position, size| sums.add(position, size));
         let moved = scaled_to(

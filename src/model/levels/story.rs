@@ -14,7 +14,7 @@ const RETURN: f64 = 0.5;
 const BRIEF: f64 = 0.1;
 /// An episode within another is told apart if it takes less than this part of it.
 const INNER_SHARE: f64 = 0.2;
-/// An episode that lasts more than this part of the log is two steps.
+/// An episode that lasts more than this part of the log is two steps, unless it is a silence.
 const LONGEST_EPISODE: f64 = 0.5;
 
 /// A span with one usual level.
@@ -151,7 +151,7 @@ impl Story {
                 || (high / low).ln() < RETURN * (level / nearest).ln().abs()
                 || length < BRIEF * before.length().min(after.length());
             let is_homeward = (level / typical).ln().abs() < (nearest / typical).ln().abs();
-            (returns && length < longest).then_some((is_homeward, length, run))
+            (returns && (length < longest || level < SILENT * nearest)).then_some((is_homeward, length, run))
         });
         rated.min_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))).map(|best| best.2)
     }

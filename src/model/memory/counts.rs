@@ -247,8 +247,8 @@ impl FadingCounts {
             let before = table.get(key);
             let decay = self.ladder.decay(time - before.time);
             let mut after = KeyCounts { time, ..KeyCounts::default() };
-            for counted in 0..table.channels {
-                after.counts[counted] = before.counts[counted].faded(decay) + added[counted];
+            for (counted, &added) in added[..table.channels].iter().enumerate() {
+                after.counts[counted] = before.counts[counted].faded(decay) + added;
             }
             let slowest = after.counts[ALL].0[SCALES - 1] + after.counts[REPLIES].0[SCALES - 1];
             after.state = LEVEL_BOUNDS.iter().filter(|&&bound| slowest > bound).count() * CHANNELS + channel;

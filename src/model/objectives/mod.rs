@@ -25,6 +25,11 @@ pub(crate) trait Objective: Send {
 
     fn steps_per_epoch(&self) -> usize;
 
+    /// The few parameters that have far to go on a faint slope, and so take longer steps.
+    fn brisk(&self) -> Range<usize> {
+        0..0
+    }
+
     /// The parameters to start from.
     fn start(&self, progress: &Progress) -> Result<Vec<f64>>;
 

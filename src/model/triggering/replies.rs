@@ -18,6 +18,8 @@ use crate::progress::Progress;
 
 const MOST_EVENTS: usize = 60_000;
 const ROUNDS: usize = 40;
+/// In this round, a scale that does not pay its price is dropped. A few chance pairs would stretch the mean delay.
+const PRUNING_ROUND: usize = 32;
 /// The decay times start at these parts of the window.
 const FIRST_DECAYS: [f64; SCALES] = [0.3, 0.05, 0.008];
 
@@ -220,8 +222,10 @@ impl ReplyFit {
         let mut weights = [1.0; 1 + SCALES];
         let without: f64 =
             sample.iter().map(|(rates, _)| rates.iter().sum::<f64>().ln()).sum::<f64>() - integrals.iter().sum::<f64>();
+        let price = (sample.len() as f64).ln();
         let mut gain = 0.0;
-        for _ in 0..ROUNDS {
+        for round in 0..ROUNDS {
+            let mut worth = [0.0; SCALES];
             progress.check()?;
             let arrived = replies.decays.map(|decay| over_waits(&|wait| arriving(0.0, wait, decay)));
             let mut others = [0.0; 1 + SCALES];
@@ -237,6 +241,12 @@ impl ReplyFit {
                 let rates: [f64; 1 + SCALES] = std::array::from_fn(|part| weights[part] * rates[part]);
                 let total = rates.iter().sum::<f64>() + own.iter().map(|sums| sums[0]).sum::<f64>();
                 gain += total.ln();
+                if round == PRUNING_ROUND {
+                    worth
+                        .iter_mut()
+                        .zip(own)
+                        .for_each(|(worth, sums)| *worth -= (1.0 - sums[0] / total).max(1e-12).ln());
+                }
                 others.iter_mut().zip(rates).for_each(|(count, rate)| *count += rate / total);
                 counts
                     .as_flattened_mut()
@@ -250,15 +260,15 @@ impl ReplyFit {
                 let [mass, decay] = [replies.masses[scale], replies.decays[scale]];
                 let late = mass * (awaiting - arrived[scale]);
                 let late_delays = mass * over_waits(&|wait| (wait + decay) * (1.0 - arriving(0.0, wait, decay)));
-                replies.masses[scale] = (count / arrived[scale].max(1e-9)).max(1e-12);
+                let is_dropped = round == PRUNING_ROUND && worth[scale] - count < price;
+                replies.masses[scale] = if is_dropped { 0.0 } else { count / arrived[scale].max(1e-9) }.max(1e-12);
                 let mean = (delays + late_delays) / (count + late).max(1e-100);
                 replies.decays[scale] =
                     mean.max(events.scale.resolution / 2.0).max(1e-6 * window.length).min(window.length);
             }
         }
-        let price = SCALES as f64 * (sample.len() as f64).ln();
         let scales = std::array::from_fn(|scale| weights[1 + scale]);
-        Ok((gain > price).then_some(Self { replies, background: weights[0], scales }))
+        Ok((gain > SCALES as f64 * price).then_some(Self { replies, background: weights[0], scales }))
     }
 }
 

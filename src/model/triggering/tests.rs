@@ -34,7 +34,8 @@ fn the_vector_e_step_matches_a_plain_loop_over_parents() {
                 let parents = (0..j).filter(|&n| j - n <= window.max_parents && times[j] - times[n] <= window.length);
                 let mass = |n| triggering.offspring(events.entities(n), events.entities(j))[scale];
                 let plain: f64 = parents.map(|n| mass(n) / decay * ((times[n] - times[j]) / decay).exp()).sum();
-                assert!((causes.by_scale()[scale].rate - plain).abs() <= 1e-10 * plain + 1e-200);
+                // Parents that have faded to nothing are passed over.
+                assert!((causes.by_scale()[scale].rate - plain).abs() <= 1e-10 * plain + 1e-20 / decay);
             }
             *count += 1;
         });

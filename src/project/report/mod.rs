@@ -81,7 +81,7 @@ impl Project {
         let [read, filtered, skipped] =
             [report.rows_read, report.rows_filtered, report.rows_skipped()].map(text::count);
         page.paragraph(&format!("{read} rows gave {events}, with {filtered} filtered out and {skipped} skipped."));
-        page.list(&report.worded_notes());
+        page.list(report.worded_notes());
         page.aside(concat!(
             "Made with Eventlens ",
             env!("CARGO_PKG_VERSION"),

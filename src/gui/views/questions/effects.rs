@@ -51,7 +51,7 @@ fn sentence(ui: &mut Ui, session: &Session, place: usize, effect: &Effect, actio
     let entities = effect.felt_most_by.iter().filter(|label| label.place.0 == mode).map(|label| label.place.1);
     let holidays = log.context.holidays.iter().filter(|holiday| holiday.name == effect.name);
     let days = holidays.flat_map(|holiday| &holiday.days);
-    let day = days.filter(|day| (log.start()..log.end()).contains(day)).last();
+    let day = days.rev().find(|day| (log.start()..log.end()).contains(day));
     let span = day.map(|&day| [day, day + crate::text::DAY]);
     actions.push(Reveal { span, ..Reveal::choice(mode, Choice::of(entities)) });
 }

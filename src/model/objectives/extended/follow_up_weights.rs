@@ -4,6 +4,7 @@
 
 use ndarray::{Array1, Array2};
 
+use super::closing::Closing;
 use crate::error::Result;
 use crate::events::{Selection, Tensor};
 use crate::math::linear::{InverseRoot, as_matrix, to_array};
@@ -39,8 +40,8 @@ struct Sample {
 }
 
 impl FollowUpWeights {
-    pub fn fit(model: &FittedModel, events: &Tensor, progress: &Progress) -> Result<Self> {
-        let sample = Sample::new(model, events, progress)?;
+    pub fn fit(model: &FittedModel, events: &Tensor, closing: &Closing, progress: &Progress) -> Result<Self> {
+        let sample = Sample::new(model, events, closing, progress)?;
         let price = (sample.rates.len() as f64).ln();
         let (unpruned, mut best) = sample.maximise([1.0; PARTS]);
         let mut weights = unpruned;
@@ -78,7 +79,7 @@ fn in_short_episodes(history: &History) -> f64 {
 }
 
 impl Sample {
-    fn new(model: &FittedModel, events: &Tensor, progress: &Progress) -> Result<Self> {
+    fn new(model: &FittedModel, events: &Tensor, closing: &Closing, progress: &Progress) -> Result<Self> {
         let background = model.term::<Background>().expect("the extended model has a background");
         let triggering = model.term::<Triggering>().expect("the extended model has follow-ups");
         let runs = sample_runs(0..events.len(), MOST_EVENTS);
@@ -106,7 +107,7 @@ impl Sample {
         let mut integrals = [1e-9; PARTS];
         integrals[0] = blocks.iter().map(|block| block.1).sum();
         for event in runs.into_iter().flatten() {
-            let lasts = triggering.window.influence(times, event, events.observed_until(event));
+            let lasts = triggering.window.influence(times, event, closing.open_until(events, event));
             for (scale, (mass, decay)) in triggering.masses.iter().zip(triggering.decays).enumerate() {
                 integrals[1 + scale] -= mass * (-lasts / decay).exp_m1();
             }

@@ -2,6 +2,7 @@
 
 mod affinity;
 mod batch_part;
+mod closing;
 mod control_variate;
 mod entry_sample;
 mod follow_up_weights;
@@ -186,7 +187,8 @@ impl Extended {
                 background_counts(&uncorrected, &self.events, &self.tally, precision, progress)?
             }
             _ => {
-                let mut counts = background_counts(&uncorrected, &self.events, &self.tally, Precision::Quick, progress)?;
+                let mut counts =
+                    background_counts(&uncorrected, &self.events, &self.tally, Precision::Quick, progress)?;
                 counts.iter_mut().zip(&self.entry_shares).for_each(|(count, share)| *count *= share);
                 counts
             }
@@ -236,6 +238,10 @@ impl Objective for Extended {
 
     fn steps_per_epoch(&self) -> usize {
         STEPS_PER_EPOCH
+    }
+
+    fn brisk(&self) -> Range<usize> {
+        self.blocks.mass_logits.start..self.blocks.log_widths.end
     }
 
     fn start(&self, progress: &Progress) -> Result<Vec<f64>> {
@@ -338,7 +344,7 @@ impl Objective for Extended {
             background.time_levels = self.timing.estimate.held_steady(&self.events);
         } else {
             let roughly = self.corrected(background.clone(), &triggering, Precision::Quick, progress)?;
-            let weights = FollowUpWeights::fit(&roughly, &self.events, progress)?;
+            let weights = FollowUpWeights::fit(&roughly, &self.events, &self.timing.closing, progress)?;
             background.slot_levels.iter_mut().for_each(|level| *level *= weights.background);
             background.levels.iter_mut().for_each(|history| Arc::make_mut(history).follow_up_doubt = weights.doubt);
             triggering.set_scales(

@@ -8,9 +8,15 @@ use crate::model::testing::{Planted, check_gradient, shaken_start};
 use crate::model::Scope;
 
 fn small(sizes: &[usize], events: usize, rank: usize) -> (Extended, Vec<f64>) {
-    let log =
-        Planted { sizes: sizes.into(), events, follow_ups: 0.3, per_hour: 2.0, ..Planted::default() }.moving_log();
-    let events = Tensor::spread(&log, log.event_count(), Seed::new(0));
+    with_levels(&planted(sizes, events).moving_log(), rank)
+}
+
+fn planted(sizes: &[usize], events: usize) -> Planted {
+    Planted { sizes: sizes.into(), events, follow_ups: 0.3, per_hour: 2.0, ..Planted::default() }
+}
+
+fn with_levels(log: &crate::events::EventLog, rank: usize) -> (Extended, Vec<f64>) {
+    let events = Tensor::spread(log, log.event_count(), Seed::new(0));
     let mut model =
         Extended::new(events.clone(), &events.tally(), rank, Window { length: 9.0, max_parents: 20 }, Seed::new(1));
     let parameters = shaken_start(&model);
@@ -55,7 +61,17 @@ fn each_transition_sums_to_one() {
 /// priors. The fitted model gives the first by another road: full sums, and no sampling.
 #[test]
 fn the_mean_of_the_stochastic_bound_is_the_likelihood_with_the_priors() {
-    let (mut model, mut parameters) = small(&[6, 5], 2100, 2);
+    let (model, parameters) = with_levels(&planted(&[6, 5], 2100).log(), 2);
+    assert_bound_is_unbiased(model, parameters);
+
+    // Training takes an entity's level to be the same in every slot, which is exact where the slots are alike.
+    let (model, mut parameters) = small(&[6, 5], 2100, 2);
+    assert!(model.timing.estimate.history.entities.list.len() >= 2);
+    parameters[model.blocks.slot_levels.start..model.blocks.hours.end].fill(0.0);
+    assert_bound_is_unbiased(model, parameters);
+}
+
+fn assert_bound_is_unbiased(mut model: Extended, mut parameters: Vec<f64>) {
     let progress = Progress::default();
     let events = model.events.clone();
     let mut priors = 0.0;
@@ -73,7 +89,6 @@ fn the_mean_of_the_stochastic_bound_is_the_likelihood_with_the_priors() {
         + gp.update(&parameters).unwrap();
 
     let (background, triggering) = model.terms(&parameters, Precision::Full, &progress).unwrap().unwrap();
-    assert!(background.levels.as_ref().is_some_and(|history| history.entities.list.len() >= 2));
     let fitted = FittedModel::new(events.schema.clone(), background.factors.clone(), Support::All)
         .with(background)
         .with(triggering);
@@ -83,8 +98,8 @@ fn the_mean_of_the_stochastic_bound_is_the_likelihood_with_the_priors() {
     let full = logs.iter().sum::<f64>() - curve.expected(&[events.start(), events.end()])[0].total() + priors;
 
     let mut gradient = Gradient::zeros(parameters.len());
-    let bounds: Vec<f64> = (0..1500).map(|step| model.evaluate(&parameters, step, &mut gradient)).collect();
-    let error = (variance(&bounds) / 1500.0).sqrt();
+    let bounds: Vec<f64> = (0..3000).map(|step| model.evaluate(&parameters, step, &mut gradient)).collect();
+    let error = (variance(&bounds) / 3000.0).sqrt();
     assert!((mean(&bounds) - full).abs() < error.min(2.0), "{} ± {error} against {full}", mean(&bounds));
 }
 
