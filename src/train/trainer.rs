@@ -11,7 +11,7 @@ use crate::progress::Progress;
 /// After this many unusable steps in a row, training gives up.
 const PATIENCE: usize = 20;
 /// Once the bound has converged, the rest of the schedule takes so many epochs.
-const COOLING_EPOCHS: usize = 11;
+const COOLING_EPOCHS: usize = 8;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Schedule {

@@ -35,6 +35,10 @@ use crate::events::{Selection, Tensor};
 use crate::math::lanes::{add_scaled, dot};
 use crate::progress::Progress;
 
+/// Looking ahead keeps the entry correction if entries have so many background events on average. With fewer,
+/// it mostly recalls which of them happened to be busy once, and memory does that better.
+const STEADY_ENTRY: f64 = 10.0;
+
 #[derive(Debug, Clone)]
 pub(crate) struct Background {
     pub factors: Arc<[Factors]>,
@@ -51,22 +55,22 @@ pub(crate) struct Background {
 }
 
 impl FittedModel {
-    /// For a model with levels: its background at the pace of the rhythm and the calendar alone, with
-    /// no levels and no entry correction, and its follow-ups.
-    pub(super) fn steady_terms(&self) -> Option<[Arc<dyn Term>; 2]> {
+    /// For a model with levels: its background at the pace of the rhythm and the calendar alone, and its follow-ups.
+    pub(super) fn steady_terms(&self) -> Option<(Background, Triggering)> {
         let mut steady = self.term::<Background>()?.clone();
         steady.time_levels = steady.levels.take()?.pace.clone();
+        let events: f64 = steady.entry_counts.iter().map(|&count| f64::from(count)).sum();
         if let EntryRates::Extended { correction, .. } = &mut steady.entry_rates {
-            *correction = None;
+            correction.take_if(|_| events < STEADY_ENTRY * steady.trained_entries as f64);
         }
-        Some([Arc::new(steady), Arc::new(self.term::<Triggering>()?.clone())])
+        Some((steady, self.term::<Triggering>()?.clone()))
     }
 
     /// For the first release's extended model: its background at the pace of the rhythm alone.
-    pub(super) fn without_trend(&self) -> Option<Arc<dyn Term>> {
+    pub(super) fn without_trend(&self) -> Option<Background> {
         let mut steady = self.term::<Background>()?.clone();
         steady.time_levels.periods.levels.fill(1.0);
-        matches!(steady.entry_rates, EntryRates::Extended { .. }).then(|| Arc::new(steady) as _)
+        matches!(steady.entry_rates, EntryRates::Extended { .. }).then_some(steady)
     }
 }
 

@@ -114,7 +114,7 @@ impl Lesson<'_> {
                 walk.read(|_| true, &mut reading);
                 // The map was fitted to this very event, but could not have known a new label.
                 let per_pace = f64::from(!reading.has_new_label) / self.map.pace.at(times[event]).max(1e-100);
-                sample.push(&reading, rates.map(|rate| rate * per_pace));
+                sample.push(&reading, self.map.left_out(rates, events.entry()[event]).map(|rate| rate * per_pace));
             }
             walk.step(|touch| exposure.watch(touch))?;
             if event.is_multiple_of(EVENTS_PER_WARM_UP) || event + 1 == fitted.end {

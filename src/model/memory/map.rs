@@ -10,6 +10,7 @@ use super::weights::MAP_TERMS;
 use crate::error::Result;
 use crate::events::{Selection, Tensor};
 use crate::model::FittedModel;
+use crate::model::background::Background;
 use crate::model::term::{Precision, Scope, Support, Term};
 use crate::progress::Progress;
 
@@ -20,6 +21,7 @@ const RUNS_PER_TASK: usize = 16;
 pub(super) struct MapTerms {
     /// The background, and then the follow-ups.
     terms: [Arc<dyn Term>; MAP_TERMS],
+    background: Arc<Background>,
     /// The entities that the map knows in each mode.
     pub sizes: Vec<usize>,
     pub pace: Arc<Pace>,
@@ -47,9 +49,22 @@ impl MapTerms {
     /// `None` unless `model` is the extended one.
     pub fn of(model: &FittedModel, events: &Tensor, paced_until: f64) -> Option<Self> {
         let unobserved = events.schema.unobserved.clone();
-        let terms = model.steady_terms()?;
-        let pace = pace(&*terms[0], events, paced_until, &unobserved).into();
-        Some(Self { terms, sizes: model.sizes(), pace, unobserved })
+        let (background, triggering) = model.steady_terms()?;
+        let pace = pace(&background, events, paced_until, &unobserved).into();
+        let background = Arc::new(background);
+        Some(Self {
+            terms: [background.clone(), Arc::new(triggering)],
+            background,
+            sizes: model.sizes(),
+            pace,
+            unobserved,
+        })
+    }
+
+    /// The `rates` at a training event of an `entry`, had the entry's correction not counted that event.
+    pub fn left_out(&self, [background, follow_ups]: [f64; MAP_TERMS], entry: u32) -> [f64; MAP_TERMS] {
+        let chance = background / (background + follow_ups).max(1e-300);
+        [background * self.background.without_one(entry, chance), follow_ups]
     }
 
     pub fn known(&self, events: &Tensor) -> KnownEvents {

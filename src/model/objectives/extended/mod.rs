@@ -182,7 +182,7 @@ impl Extended {
             (Precision::Full, Some(chances)) => {
                 counts_by_entry(&self.events, &self.tally, chances.iter().map(|&chance| chance.into()))
             }
-            // A large log's other model is behind the held-out score, and looking ahead has no use for the correction.
+            // A large log is spared this pass over its events.
             (Precision::Full, None) if self.events.len() < LARGE_LOG => {
                 background_counts(&uncorrected, &self.events, &self.tally, precision, progress)?
             }
