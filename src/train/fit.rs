@@ -6,7 +6,8 @@ use super::{Boundary, Curves, Settings};
 use crate::error::Result;
 use crate::events::{EventLog, Selection, Tensor};
 use crate::model::{
-    Curve, FittedModel, Memory, Precision, Question, Scope, Score, Support, by_pattern, sample_runs, selection_of,
+    Curve, FittedModel, Memory, Precision, Protocol, Question, Scope, Score, Support, by_pattern, sample_runs,
+    selection_of,
 };
 use crate::note::Note;
 use crate::progress::Progress;
@@ -32,7 +33,7 @@ pub(crate) struct Fit {
     pub model: FittedModel,
     /// For a model that went on over the held-out events: the model as it stood before.
     pub before_last_pass: Option<FittedModel>,
-    /// How the extended model looks ahead. It has none under the paper's protocol, or from the first release.
+    /// How the extended model looks ahead. It has none under the paper's protocol, for a huge log, or from the first release.
     pub memory: Option<Arc<Memory>>,
     /// The parameters behind the held-out score, from which training can go on.
     pub parameters: Vec<f64>,
@@ -74,6 +75,11 @@ impl Fit {
     /// The model that the held-out score is of, which has seen no held-out event.
     pub fn at_score(&self) -> &FittedModel {
         self.before_last_pass.as_ref().unwrap_or(&self.model)
+    }
+
+    /// Whether forecasts and checks go by fading counts. They fit weights of their own, and so need no [`Memory`].
+    pub fn looks_ahead(&self) -> bool {
+        self.model.history().is_some() && self.settings.protocol == Protocol::Standard
     }
 
     /// The model whose rate at any time uses only earlier events, and that has seen no held-out one.

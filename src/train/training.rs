@@ -22,6 +22,8 @@ const POINTS_PER_EPOCH: usize = 10;
 const LAST_PASS_EPOCHS: usize = 3;
 /// A log with so many events is not gone through again after Stop.
 const SKETCHED_FROM: usize = 100_000;
+/// Memory keeps counts for every key, which for more training events would take minutes and gigabytes.
+const MOST_REMEMBERED: usize = 750_000;
 /// A large log's curve of held-out scores has a point every so many epochs.
 const EPOCHS_PER_LARGE_SCORE: usize = 4;
 /// An update takes an epoch for each sixth by which the training events have grown.
@@ -305,6 +307,11 @@ impl Training {
 
         let trained = self.trainer.objective.fitted(&self.best.1, Precision::Full, progress)?.ok_or_else(unusable)?;
         let (memory, ahead) = self.learn_memory(&trained, progress)?.unzip();
+        if trained.history().is_some() && self.plan.training.len() > MOST_REMEMBERED {
+            let statement =
+                "A log of this size is scored by the map and the last levels, without a memory of recent counts.";
+            notes.push(Note::new(NoteKind::Training, statement));
+        }
         let evaluation = self.evaluate(&trained, ahead, progress)?;
         if evaluation.is_none() && self.plan.held_out.is_some() {
             notes.push(Note::new(
@@ -368,7 +375,7 @@ impl Training {
 
     /// The paper's protocol scores the model as it was trained.
     fn learn_memory(&self, model: &FittedModel, progress: &Progress) -> Result<Option<(Memory, Option<AheadScores>)>> {
-        if self.plan.settings.protocol == Protocol::Paper {
+        if self.plan.settings.protocol == Protocol::Paper || self.plan.training.len() > MOST_REMEMBERED {
             return Ok(None);
         }
         Memory::learn(model, &self.plan.log, &self.plan.all, self.plan.training.len(), progress)

@@ -16,6 +16,8 @@ use crate::progress::Progress;
 use crate::text;
 use crate::train::{Fit, Model};
 
+/// With so many changes of the whole log, the user is told how to read them.
+const RESTLESS: usize = 20;
 /// The standard errors on each side of a 90% range.
 const NINETY_PERCENT: f64 = 1.645;
 
@@ -59,7 +61,7 @@ impl Changes {
             1 => "1 change.".into(),
             count => format!("{}, the weightiest first.", text::counted(count, "change")),
         };
-        let notes = hours_moved(fit, history).into_iter().collect();
+        let notes = hours_moved(fit, history).into_iter().chain(never_steady(&changes)).collect();
         Ok(Self { changes, effects: Effect::all(fit), summary, notes })
     }
 }
@@ -86,6 +88,16 @@ fn concerns(change: &Change, selection: &Selection) -> bool {
         true => change.entities.iter().all(is_selected),
         false => selection.is_all() || change.entities.is_empty() || change.entities.iter().any(is_chosen),
     }
+}
+
+fn never_steady(changes: &[Change]) -> Option<String> {
+    let moves = changes.iter().filter(|change| change.entities.is_empty()).count();
+    (moves >= RESTLESS).then(|| {
+        format!(
+            "The whole log moves {moves} times, so it has no one usual level. Each change is measured against the time \
+             around it, and some lie within others."
+        )
+    })
 }
 
 fn hours_moved(fit: &Fit, history: &History) -> Option<String> {

@@ -188,7 +188,7 @@ fn absurd_horizons_are_refused() {
 fn a_process_that_would_run_away_is_not_forecast() {
     let mut fit = train(Planted { follow_ups: 0.3, ..Planted::default() }.log(), Model::Extended);
     fit.model = with_more_follow_ups(&fit.model, 10.0);
-    fit.memory = None;
+    fit.settings.protocol = crate::model::Protocol::Paper;
     let error = Forecast::new(&fit, &everything(&fit), DAY, &Progress::default()).unwrap_err();
     assert!(error.to_string().contains("would run away"), "{error}");
 }

@@ -142,7 +142,7 @@ impl Forecast {
         progress: &Progress,
     ) -> Result<Self> {
         match options.horizon {
-            Length::Seconds(horizon) if fit.memory.is_none() && options.by.is_none() && options.step.is_none() => {
+            Length::Seconds(horizon) if !fit.looks_ahead() && options.by.is_none() && options.step.is_none() => {
                 simulator::forecast(fit, selection, horizon, progress)
             }
             Length::Months(_)

@@ -148,7 +148,8 @@ impl Lesson<'_> {
         let map_rates = self.map.rates(&self.known, &sample_runs(held_out.clone(), usize::MAX));
         let sets = ModeSet::list(events.modes());
         let members = self.walk.identities.members(&Selection::all(events.modes()), &self.map.sizes);
-        let mut pending = [&mixture.memory, alone].map(|weights| Pending::new(weights, &members, &self.walk.counts));
+        let start = |weights| Pending::new(weights, &members, &self.walk.counts);
+        let mut pending: [Pending; 2] = rayon::join(|| start(&mixture.memory), || start(alone)).into();
         let mut reading = Reading::default();
         let mut segments: [Vec<(usize, f64)>; 3] = Default::default();
         let mut map_integral =

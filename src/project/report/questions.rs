@@ -24,7 +24,7 @@ pub(super) fn write(page: &mut Page, fit: &Fit, found: &Findings, progress: &Pro
 
     page.heading("forecast", "What comes next");
     let mut options = ForecastOptions::new(Length::Seconds(Forecast::usual_horizon(&fit.log)));
-    options.by = fit.memory.as_ref().map(|_| fit.log.modes[fit.log.leading_mode()].name.clone());
+    options.by = fit.looks_ahead().then(|| fit.log.modes[fit.log.leading_mode()].name.clone());
     options.top = options.by.as_ref().map(|_| LISTED_ENTITIES);
     match Forecast::with(fit, &all, &options, progress) {
         Ok(forecast) => {

@@ -39,7 +39,7 @@ pub(crate) fn show(ui: &mut Ui, session: &Session, actions: &mut Actions) {
     let fit = Same::of(&project.fit);
     let horizon = session.focus.horizon.unwrap_or(Length::Seconds(Forecast::usual_horizon(session.log())));
     // The paper's models forecast only a total.
-    if project.fit.memory.is_none() {
+    if !project.fit.looks_ahead() {
         return total(
             ui,
             session,

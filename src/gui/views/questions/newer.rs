@@ -29,7 +29,7 @@ impl NewerView {
         let Some(project) = session.project() else {
             return widgets::awaiting_model(ui, session, "whether newer events are as expected");
         };
-        if project.fit.memory.is_none() {
+        if !project.fit.looks_ahead() {
             return changes::offer_refit(
                 ui,
                 session,
