@@ -14,6 +14,8 @@ const SILENT: f64 = 0.05;
 /// A shorter piece is widened to this part of the period, so that it can be seen.
 const NARROWEST: f64 = 1.0 / 250.0;
 const MOST_FLAGS: usize = 8;
+/// A first level that lasts for this part of a row is its usual one.
+const SETTLED: f64 = 0.05;
 
 pub(crate) fn ink(change: &Change) -> Ink {
     match change.kind {
@@ -23,12 +25,16 @@ pub(crate) fn ink(change: &Change) -> Ink {
     }
 }
 
-/// The level that a row is at or under for half of the time in which it has events.
+/// The first level of a row, so that a rise is warm after it came. If that is brief, the level that the row is
+/// at or under for half of the time in which it has events.
 pub(crate) fn usual_level(strip: &Strip) -> f64 {
     let mut pieces: Vec<[f64; 2]> = strip.pieces.iter().map(|&([from, to], level)| [level, to - from]).collect();
     let length = |pieces: &[[f64; 2]]| pieces.iter().map(|piece| piece[1]).sum::<f64>();
     let mean = pieces.iter().map(|[level, length]| level * length).sum::<f64>() / length(&pieces);
     pieces.retain(|piece| piece[0] > SILENT * mean);
+    if let Some(&[level, _]) = pieces.first().filter(|first| first[1] >= SETTLED * length(&pieces)) {
+        return level;
+    }
     pieces.sort_by(|a, b| a[0].total_cmp(&b[0]));
     let mut left = length(&pieces) / 2.0;
     let middle = pieces.iter().find(|piece| {

@@ -35,7 +35,8 @@ pub(crate) fn timeline(name: &str, series: &Series, view: &View, range: [f64; 2]
     let points = steps(&view.observed, clock, |bin| bin.observed as f64);
     figure.add(Mark::Line { points, paint: Ink::Text.faded(0.7), width: 1.0, dashed: false });
     figure.add(Mark::Rug { x: view.events.clone(), paint: Ink::Text.faded(0.7) });
-    figure.key("observed", Ink::Text.faded(0.7));
+    let is_coarser = !view.observed.is_empty() && 2 * view.observed.len() <= view.expected.len();
+    figure.key(if is_coarser { "observed, over longer steps" } else { "observed" }, Ink::Text.faded(0.7));
     fit_height(&mut figure, range);
     figure
 }

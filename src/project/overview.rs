@@ -146,7 +146,10 @@ impl Sources<'_> {
         });
         let mut told: Vec<_> = told.collect();
         if let Some((first, ..)) = self.clusters.first().filter(|_| told.is_empty()) {
-            told.push(("No column's labels fall into clear groups.".into(), Evidence::Groups(*first)));
+            told.push((
+                "No column's labels fall into clear groups, but the map still shows which are alike.".into(),
+                Evidence::Groups(*first),
+            ));
         }
         told
     }

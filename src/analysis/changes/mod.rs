@@ -37,9 +37,11 @@ impl Change {
     /// What happened, in a word.
     pub(crate) fn word(&self) -> &'static str {
         let rises = self.after_per_day > self.before_per_day;
+        let is_long = self.end.is_some_and(|end| end.seconds() - self.start.seconds() > text::WEEK);
         match self.kind {
             ChangeKind::Step if rises => "Rise",
             ChangeKind::Step => "Fall",
+            ChangeKind::Episode if rises && is_long => "Spell",
             ChangeKind::Episode if rises => "Burst",
             ChangeKind::Episode => "Lull",
             ChangeKind::Drift => "Drift",

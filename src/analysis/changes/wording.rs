@@ -104,16 +104,22 @@ pub(crate) fn of_change(change: &Change, log: &EventLog) -> String {
         ChangeKind::Episode => format!("{moves} for {lasting} from {when}: {events} where {usual}"),
         ChangeKind::Gap => format!("Nothing was recorded for {lasting} from {when}, where {usual}"),
     };
+    let first = |labels: &[Label]| listed(&names(&labels[..labels.len().min(MOST_NAMED)]));
     if !change.led_by.is_empty() {
-        sentence += &format!(", most of all {}", listed(&names(&change.led_by[..change.led_by.len().min(MOST_NAMED)])));
+        sentence += &format!(". It is strongest for {}", first(&change.led_by));
+    } else if change.entities.len() > MOST_NAMED && !change.is_entry {
+        sentence += &format!(". They include {}", first(&change.entities));
     }
-    match &change.rename {
-        Some(rename) => {
-            let [old, new] = [&rename.old, &rename.new].map(|label| text::shortened(label, LONGEST_LABEL));
-            format!("{sentence}. {old} may have been renamed {new}.")
-        }
-        None => sentence + ".",
+    if let Some(rename) = &change.rename {
+        let [old, new] = [&rename.old, &rename.new].map(|label| text::shortened(label, LONGEST_LABEL));
+        sentence += &format!(". {old} may have been renamed {new}");
     }
+    ended(sentence)
+}
+
+/// A label such as `Acme Inc.` brings its own full stop.
+fn ended(sentence: String) -> String {
+    if sentence.ends_with('.') { sentence } else { sentence + "." }
 }
 
 pub(super) fn of_effect(effect: &Effect, cause: Cause) -> String {
@@ -130,6 +136,6 @@ pub(super) fn of_effect(effect: &Effect, cause: Cause) -> String {
     };
     match &effect.felt_most_by[..] {
         [] => format!("{name}: {size}."),
-        labels => format!("{name}: {size}, felt most by {}.", listed(&names(labels))),
+        labels => ended(format!("{name}: {size}, felt most by {}", listed(&names(labels)))),
     }
 }

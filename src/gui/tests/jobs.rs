@@ -122,6 +122,8 @@ fn compare_weekday_and_weekend_calls_for_a_township() {
     let weekends = calls().lines().filter(|row| row.contains("Northfield") && day_of(row) >= 5).count();
     assert!(window.shows(&text::counted(weekends, "event")) && window.shows("The rate of B is"));
     assert!(window.shows("What differs most") && window.shows("Events through the day"));
+    window.click("Copy as text");
+    assert!(window.copied.as_ref().unwrap().contains("B. Weekends: Northfield"));
 
     window.click("Any two");
     window.click("Hold as A");

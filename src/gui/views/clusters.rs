@@ -35,7 +35,10 @@ pub(super) fn show(ui: &mut Ui, session: &Session, actions: &mut Actions) {
         return;
     };
     if clusters.no_clear_groups {
-        widgets::note(ui, "No clear groups: no wide gaps part these, so they are only slices of one cloud.");
+        widgets::note(
+            ui,
+            "No clear groups: chance could leave such gaps in one cloud, even if the picture shows islands.",
+        );
     }
     agreement(ui, session, actions);
     let is_tall = ui.available_height() > 800.0;
@@ -130,13 +133,15 @@ fn row(ui: &mut Ui, session: &Session, clusters: &Clusters, cluster: usize, deta
         if let Some(score) = score {
             ui.label(format!("Overlaps its match in a refit by {} on average", text::percent(score)));
         }
-        ui.weak("Double-click to rename");
+        ui.weak("Double-click or right-click to rename");
     });
     if let Some(cluster) = widgets::picked(ui, &row, cluster, id_of) {
         actions.push(Reveal::choice(session.focus.mode, Choice::Cluster(cluster)));
     }
     if session.stability_test.is_none()
-        && (row.double_clicked() || row.has_focus() && ui.input(|input| input.key_pressed(Key::F2)))
+        && (row.double_clicked()
+            || row.secondary_clicked()
+            || row.has_focus() && ui.input(|input| input.key_pressed(Key::F2)))
     {
         start_renaming(ui, session.focus.mode, cluster);
     }

@@ -21,6 +21,8 @@ const MOST_DEVIATIONS: f64 = 6.0;
 const LEAST_OCCURRENCES: usize = 3;
 /// How far a day of the month must stand out, even without its most striking occurrences.
 const LEAST_SURPRISE: f64 = 3.3;
+/// One of many occurrences counts for no more than this, so that a few storms on one date do not add up to a rule.
+const MOST_SPREADS: f64 = 2.0;
 pub(super) const HARMONICS: usize = 4;
 const SEASON_SIGNIFICANCE: f64 = 0.001;
 
@@ -112,7 +114,14 @@ fn days_of_month(days: &[Day], mut is_taken: Vec<bool>) -> Vec<Regressor> {
             // One storm must not make a rule.
             let kept = &found[..found.len() - (found.len() / 8).max(1).min(found.len())];
             let agrees = found.len() >= LEAST_OCCURRENCES && (found.len() > 5 || sign * found[0] > spread);
-            if agrees { sign * kept.iter().sum::<f64>() / (kept.len() as f64).sqrt() / spread } else { 0.0 }
+            let most = if found.len() > 5 { MOST_SPREADS * spread } else { f64::INFINITY };
+            if agrees {
+                kept.iter().map(|surprise| (sign * surprise).min(most)).sum::<f64>()
+                    / (kept.len() as f64).sqrt()
+                    / spread
+            } else {
+                0.0
+            }
         };
         let places = (1..=30).chain(-4..=-1).map(|place| (evidence(place), place));
         let Some((_, place)) = places.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|best| best.0 > LEAST_SURPRISE) else {

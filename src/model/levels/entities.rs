@@ -4,11 +4,11 @@
 
 use rayon::prelude::*;
 
-use super::Shift;
 use super::field::{CellSums, Field, Who, moves};
 use super::habit::{Habit, Hours};
 use super::story::{Story, Yardstick};
 use super::track::{Evidence, Piece, Rules, Track};
+use super::{SILENT, Shift};
 use crate::error::Result;
 use crate::math::staircase::Staircase;
 use crate::math::stats::running_totals;
@@ -50,12 +50,12 @@ impl<'a> Sweep<'a> {
         Self { field, rules, piece_of, factors, expected }
     }
 
-    /// The entities that have steps, and their shifts. `usual` is the whole log's background without its episodes.
+    /// The entities that have steps, and their shifts. `usual` is the `whole` log's level without its episodes.
     pub fn run(
         &mut self,
         former: &EntityLevels,
         pace: &TimeLevels,
-        usual: &Staircase,
+        [whole, usual]: [&Staircase; 2],
         progress: &Progress,
     ) -> Result<(Vec<EntityLevel>, Vec<Shift>)> {
         let flat = Staircase::flat(1.0);
@@ -74,7 +74,7 @@ impl<'a> Sweep<'a> {
         let mut steps = 0;
         for (who, _) in promising {
             progress.check()?;
-            let Some((level, found)) = self.fit(who, former(who), usual, &usual_rate) else { continue };
+            let Some((level, found)) = self.fit(who, former(who), whole, &usual_rate) else { continue };
             steps += level.breaks.len();
             levels.push(EntityLevel { mode: who.0, entity: who.1, level });
             shifts.extend(found);
@@ -97,7 +97,7 @@ impl<'a> Sweep<'a> {
         &mut self,
         who: Who,
         former: &Staircase,
-        usual: &Staircase,
+        whole: &Staircase,
         usual_rate: &StepRate,
     ) -> Option<(Staircase, Vec<Shift>)> {
         let (times, chances) = self.field.gather(self.field.events_of[who.0].of(who.1));
@@ -134,7 +134,7 @@ impl<'a> Sweep<'a> {
             let yardstick = Yardstick {
                 cumulative: &|time| field.shared.cumulative(time),
                 usual_cumulative: &|time| usual_rate.cumulative(time),
-                usual_level: &|time| usual.at(time),
+                mean_level: &|span| mean_while_running(whole, span),
                 observed_length: &|span| field.events.schema.observed_length(span),
             };
             let shifts = story.shifts(&[who], &track, &yardstick);
@@ -170,6 +170,14 @@ impl<'a> Sweep<'a> {
             }
         }
     }
+}
+
+/// The mean of a level over a span, leaving out its silences.
+fn mean_while_running(level: &Staircase, span: [f64; 2]) -> f64 {
+    let running = level.pieces(span).filter(|piece| piece.1 >= SILENT);
+    let [length, sum] =
+        running.fold([0.0; 2], |sums, ([from, to], level)| [sums[0] + to - from, sums[1] + (to - from) * level]);
+    if length > 0.0 { sum / length } else { level.integral(span, |time| time) / (span[1] - span[0]) }
 }
 
 fn scaled_to(values: Vec<f64>, total: f64) -> Vec<f64> {

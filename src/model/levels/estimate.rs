@@ -69,12 +69,13 @@ impl Estimate {
     /// The estimate that an earlier fit of the first of these `events` ended with, as near as its history tells.
     pub fn taken_from(&self, history: &History, events: &Tensor) -> Self {
         let History { pace, whole, entities, .. } = history;
+        let lasting = history.without(whole, &[], |shift| !is_lasting(shift.span, shift.factor));
         let all = vec![1.0; events.len()];
         Self {
             history: history.clone().into(),
             time_levels: pace.times(whole),
             mix: Field::new(events, &all, pace, whole).mix(entities),
-            lasting: (history.usual(whole, &[]), whole.breaks.clone()),
+            lasting: (lasting.clone(), lasting.breaks),
             ..self.clone()
         }
     }
@@ -130,7 +131,7 @@ impl Estimate {
         let grid = grid::edges(events, CELLS, &[]);
         let mut whole = self.fit_whole(events, chances, &pace, &self.mix, &grid, rules);
         let mut sweep = Sweep::new(Field::new(events, chances, &pace, &whole.level), &whole.level, &self.mix, rules);
-        let (levels, mut shifts) = sweep.run(&former.entities, &pace, &whole.usual, progress)?;
+        let (levels, mut shifts) = sweep.run(&former.entities, &pace, [&whole.level, &whole.usual], progress)?;
         let mix = sweep.field.mix(&EntityLevels::new(levels.clone(), &sweep.field.shared, rules.period));
         drop(sweep);
         if mix != self.mix {
@@ -187,13 +188,13 @@ impl Estimate {
         let yardstick = Yardstick {
             cumulative: &paced,
             usual_cumulative: &paced,
-            usual_level: &|_| 1.0,
+            mean_level: &|_| 1.0,
             observed_length: &observed_length,
         };
         let to_mean_one = events.observed_span() / story.level.integral(rules.period, paced);
         Whole {
             shifts: story.shifts(&[], &track, &yardstick),
-            lasting: story.keeping(|[from, to], factor| to - from > LONG_EPISODE || factor < SILENT),
+            lasting: story.keeping(is_lasting),
             level: story.level.scaled(to_mean_one),
             usual: story.usual.scaled(to_mean_one),
         }
@@ -231,4 +232,9 @@ impl Estimate {
 
 fn observed(events: &Tensor) -> Staircase {
     Staircase::on(events.schema.unobserved.iter().copied(), 0.0, 1.0)
+}
+
+/// Whether an episode with this factor is beyond what the calendar may explain.
+fn is_lasting([from, to]: [f64; 2], factor: f64) -> bool {
+    to - from > LONG_EPISODE || factor < SILENT
 }

@@ -107,9 +107,13 @@ impl History {
 
     /// A level without its short episodes.
     fn usual(&self, level: &Staircase, who: &[(usize, u32)]) -> Staircase {
-        let is_short = |shift: &&Shift| shift.span[1] - shift.span[0] <= LONGEST_UNUSUAL[who.len()];
+        self.without(level, who, |shift| shift.span[1] - shift.span[0] <= LONGEST_UNUSUAL[who.len()])
+    }
+
+    /// A level without those of its episodes that pass a test.
+    fn without(&self, level: &Staircase, who: &[(usize, u32)], goes: impl Fn(&Shift) -> bool) -> Staircase {
         let episodes = self.shifts.iter().filter(|shift| shift.kind == ShiftKind::Episode && shift.who == who);
-        episodes.filter(is_short).fold(level.clone(), |level, episode| {
+        episodes.filter(|shift| goes(shift)).fold(level.clone(), |level, episode| {
             let before = level.at(episode.span[0].next_down());
             level.combined(
                 &Staircase::on([episode.span], 1.0, 0.0),

@@ -16,6 +16,8 @@ const BRIEF: f64 = 0.1;
 const INNER_SHARE: f64 = 0.2;
 /// An episode that lasts more than this part of the log is two steps, unless it is a silence.
 const LONGEST_EPISODE: f64 = 0.5;
+/// An entity's rate on each side of a step goes by the whole log's over this part of the period. A moment may be a freak.
+const REACH: f64 = 0.04;
 
 /// A span with one usual level.
 #[derive(Debug, Clone)]
@@ -80,11 +82,11 @@ pub(super) struct Story {
 }
 
 /// What turns a story's counts into rates: the cumulative exposure that its events would follow with no
-/// level of their own, and that exposure's usual level and cumulative.
+/// level of their own, that exposure's usual cumulative, and its mean level over a span.
 pub(super) struct Yardstick<'a> {
     pub cumulative: &'a dyn Fn(f64) -> f64,
     pub usual_cumulative: &'a dyn Fn(f64) -> f64,
-    pub usual_level: &'a dyn Fn(f64) -> f64,
+    pub mean_level: &'a dyn Fn([f64; 2]) -> f64,
     pub observed_length: &'a dyn Fn([f64; 2]) -> f64,
 }
 
@@ -242,6 +244,7 @@ impl Story {
         };
         let shift =
             |kind, span, doubt, rates, factor, gain| Shift { who: who.into(), kind, span, doubt, rates, factor, gain };
+        let reach = REACH * (track.rules.period[1] - track.rules.period[0]);
         let mut shifts = Vec::new();
         for pair in self.stretches.windows(2) {
             let [before, after] = [&pair[0], &pair[1]];
@@ -255,7 +258,9 @@ impl Story {
                 densities =
                     [(densities[0] * before.count + densities[1] * after.count) / (before.count + after.count); 2];
             }
-            let rates = [0, 1].map(|side| densities[side] * levels[side] * (yardstick.usual_level)(after.doubt[side]));
+            let [earliest, latest] = after.doubt;
+            let sides = [[earliest - reach, earliest], [latest, latest + reach]];
+            let rates = [0, 1].map(|side| densities[side] * levels[side] * (yardstick.mean_level)(sides[side]));
             shifts.push(shift(
                 ShiftKind::Step,
                 [time; 2],
@@ -269,7 +274,9 @@ impl Story {
             self.stretches.iter().filter_map(|stretch| Some((stretch, stretch.drift.as_ref()?)))
         {
             let levels = ends_of(level);
-            let rates = [0, 1].map(|side| density(stretch) * levels[side] * (yardstick.usual_level)(span[side]));
+            let rates = [0, 1].map(|side| {
+                density(stretch) * levels[side] * (yardstick.mean_level)([span[side] - reach, span[side] + reach])
+            });
             let gains = level.pieces(stretch.span).map(|(span, level)| {
                 let exposure = track.part(span).exposure;
                 poisson_gain(level * exposure, stretch.level() * exposure)

@@ -82,7 +82,15 @@ impl ContrastView {
                 ui.vertical(|ui| card(ui, side, &sides[side].0, &found.sides[side], log.clock));
             }
         });
-        ui.label(widgets::title(found.summary()));
+        let copy = |ui: &mut Ui| {
+            if ui.button("Copy as text").clicked() {
+                let side = |side: usize| {
+                    format!("{}. {}: {}\n", LETTERS[side], sides[side].0, rate(&found.sides[side], log.clock))
+                };
+                ui.ctx().copy_text(side(0) + &side(1) + &found.summary());
+            }
+        };
+        widgets::split_row(ui, copy, |ui| _ = widgets::line(ui, widgets::title(found.summary())));
         if found.ratio.is_none() {
             return;
         }
@@ -138,6 +146,10 @@ impl ContrastView {
     }
 }
 
+fn rate(tally: &Tally, clock: Clock) -> String {
+    format!("{} {}", text::number(tally.rate), if clock == Clock::Unitless { "per unit of time" } else { "a day" })
+}
+
 fn card(ui: &mut Ui, side: usize, name: &str, tally: &Tally, clock: Clock) {
     theme::card(ui).show(ui, |ui| {
         ui.set_width(ui.available_width());
@@ -146,8 +158,7 @@ fn card(ui: &mut Ui, side: usize, name: &str, tally: &Tally, clock: Clock) {
             ui.label(widgets::title(LETTERS[side]).color(theme::colour(ui, INKS[side])));
             widgets::line(ui, name);
         });
-        let unit = if clock == Clock::Unitless { "per unit of time" } else { "a day" };
-        ui.label(RichText::new(format!("{} {unit}", text::number(tally.rate))).heading());
+        ui.label(RichText::new(rate(tally, clock)).heading());
         let busiest = tally.busiest_hours().map(|hour| format!(", most from {}", hours_from(hour)));
         widgets::note(ui, text::counted(tally.events, "event") + &busiest.unwrap_or_default());
     });

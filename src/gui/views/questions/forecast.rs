@@ -75,7 +75,7 @@ fn horizon_switch(ui: &mut Ui, session: &Session, chosen: Length, actions: &mut 
         }
     }
     ui.add_space(theme::GAP / 2.0);
-    let (input, typed) = widgets::draft_input(ui, "Another horizon", "", "2w, 3mo…", 72.0);
+    let (input, typed) = widgets::draft_input(ui, "Another horizon", "", "Other, as 3mo", 104.0);
     match typed.parse::<Length>() {
         Ok(horizon) if widgets::entered(&input) => actions.push(Edit::Forecast(horizon)),
         Err(error) if !typed.trim().is_empty() => input.show_tooltip_text(error.worded(Face::Window)),
