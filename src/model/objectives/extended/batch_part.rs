@@ -134,8 +134,7 @@ impl BatchPart {
                 self.d_log_rate.push(slope);
                 self.slots.push(slot);
 
-                let influence =
-                    triggering.window.influence(times, event, batch.timing.closing.open_until(events, event));
+                let influence = triggering.window.influence(times, event, events.observed_until(event));
                 for (scale, (mass, decay)) in triggering.masses.iter().zip(triggering.decays).enumerate() {
                     let left = (-(influence / decay).min(600.0)).exp();
                     self.children[scale] += weight * mass * (1.0 - left);

@@ -14,8 +14,8 @@ const LEAST_SPAN: f64 = 14.0 * 24.0;
 pub(super) struct Closing {
     /// The hours from midnight to model time 0.
     phase: f64,
-    /// The hours of the day at which the log closes, in order.
-    hours: Vec<f64>,
+    /// The hours of the day at which the log closes, each with how long it stays closed.
+    hours: Vec<[f64; 2]>,
 }
 
 impl Closing {
@@ -34,15 +34,18 @@ impl Closing {
                 && before.clone().sum::<usize>() >= LEAST_BEFORE
                 && before.all(|count| count > 0)
         };
-        Self { phase, hours: (0..QUARTERS).filter(closes).map(|quarter| quarter as f64 / PER_HOUR as f64).collect() }
+        let closed = |first: usize| {
+            let quarters = (first..).take_while(|quarter| counts[quarter % QUARTERS] == 0).count();
+            [first, quarters].map(|quarters| quarters as f64 / PER_HOUR as f64)
+        };
+        Self { phase, hours: (0..QUARTERS).filter(closes).map(closed).collect() }
     }
 
-    /// The time until which an event's follow-ups could be recorded.
-    #[inline]
-    pub fn open_until(&self, events: &Tensor, event: usize) -> f64 {
-        let time = events.times()[event];
-        let closings = self.hours.iter().map(|hour| time + (hour - time - self.phase).rem_euclid(24.0));
-        closings.fold(events.observed_until(event), f64::min)
+    /// The delays from `time` until the log closes next, and until it opens again.
+    pub fn next_after(&self, time: f64) -> Option<[f64; 2]> {
+        let delays =
+            |&[hour, closed]: &[f64; 2]| [0.0, closed].map(|more| (hour - time - self.phase).rem_euclid(24.0) + more);
+        self.hours.iter().map(delays).min_by(|a, b| a[0].total_cmp(&b[0]))
     }
 }
 
@@ -60,7 +63,9 @@ mod tests {
         let is_open = |event: &(f64, Vec<u32>)| (8.75..17.25).contains(&(event.0 % DAY / HOUR));
         let log = log_of(Clock::Calendar, rows(&all_day.log()).into_iter().filter(is_open));
         let office = Tensor::spread(&log, log.event_count(), Seed::new(0));
-        let until = office.scale.to_recorded(Closing::of(&office).open_until(&office, 1000));
-        assert!((until - (log.times[1000] / DAY).floor() * DAY - 17.25 * HOUR).abs() < 1.0);
+        let time = office.times()[1000];
+        let [closes, opens] = Closing::of(&office).next_after(time).unwrap();
+        let hour = office.scale.to_recorded(time) % DAY / HOUR;
+        assert!((hour + closes - 17.25).abs() < 1e-4 && (opens - closes - 15.5).abs() < 1e-9, "{closes}, {opens}");
     }
 }

@@ -35,13 +35,15 @@ pub(super) struct FollowUpWeights {
 struct Sample {
     rates: Vec<[f64; PARTS]>,
     integrals: [f64; PARTS],
+    /// The part of each that lies in the hours in which the log is closed.
+    while_closed: [f64; PARTS],
     /// The events and the background's integral in each block.
     blocks: Vec<(usize, f64)>,
 }
 
 impl FollowUpWeights {
-    pub fn fit(model: &FittedModel, events: &Tensor, closing: &Closing, progress: &Progress) -> Result<Self> {
-        let sample = Sample::new(model, events, closing, progress)?;
+    pub fn fit(model: &FittedModel, events: &Tensor, progress: &Progress) -> Result<Self> {
+        let mut sample = Sample::new(model, events, progress)?;
         let price = (sample.rates.len() as f64).ln();
         let (unpruned, mut best) = sample.maximise([1.0; PARTS]);
         let mut weights = unpruned;
@@ -56,6 +58,11 @@ impl FollowUpWeights {
                 break;
             };
             (weights, best) = simpler;
+        }
+        // A scale earns its place without this allowance, or it would win by keeping the hours better than the rhythm.
+        if sample.while_closed != [0.0; PARTS] {
+            sample.integrals = std::array::from_fn(|part| sample.integrals[part] - sample.while_closed[part]);
+            weights = sample.maximise(weights).0;
         }
         let share = sample.share(&weights);
         let margin = NINETY_PERCENT * sample.error(&unpruned);
@@ -79,7 +86,7 @@ fn in_short_episodes(history: &History) -> f64 {
 }
 
 impl Sample {
-    fn new(model: &FittedModel, events: &Tensor, closing: &Closing, progress: &Progress) -> Result<Self> {
+    fn new(model: &FittedModel, events: &Tensor, progress: &Progress) -> Result<Self> {
         let background = model.term::<Background>().expect("the extended model has a background");
         let triggering = model.term::<Triggering>().expect("the extended model has follow-ups");
         let runs = sample_runs(0..events.len(), MOST_EVENTS);
@@ -106,13 +113,18 @@ impl Sample {
             blocks.map(|block| (block.len(), integral(block.start, block.end).max(1e-9))).collect();
         let mut integrals = [1e-9; PARTS];
         integrals[0] = blocks.iter().map(|block| block.1).sum();
+        let closing = Closing::of(events);
+        let mut while_closed = [0.0; PARTS];
         for event in runs.into_iter().flatten() {
-            let lasts = triggering.window.influence(times, event, closing.open_until(events, event));
+            let lasts = triggering.window.influence(times, event, events.observed_until(event));
+            let closed = closing.next_after(times[event]).map(|delays| delays.map(|delay| delay.min(lasts)));
             for (scale, (mass, decay)) in triggering.masses.iter().zip(triggering.decays).enumerate() {
                 integrals[1 + scale] -= mass * (-lasts / decay).exp_m1();
+                while_closed[1 + scale] +=
+                    closed.map_or(0.0, |[from, to]| mass * ((-from / decay).exp() - (-to / decay).exp()));
             }
         }
-        Ok(Self { rates: rates.concat(), integrals, blocks })
+        Ok(Self { rates: rates.concat(), integrals, while_closed, blocks })
     }
 
     fn share(&self, weights: &[f64; PARTS]) -> f64 {

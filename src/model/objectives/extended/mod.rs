@@ -344,7 +344,7 @@ impl Objective for Extended {
             background.time_levels = self.timing.estimate.held_steady(&self.events);
         } else {
             let roughly = self.corrected(background.clone(), &triggering, Precision::Quick, progress)?;
-            let weights = FollowUpWeights::fit(&roughly, &self.events, &self.timing.closing, progress)?;
+            let weights = FollowUpWeights::fit(&roughly, &self.events, progress)?;
             background.slot_levels.iter_mut().for_each(|level| *level *= weights.background);
             background.levels.iter_mut().for_each(|history| Arc::make_mut(history).follow_up_doubt = weights.doubt);
             triggering.set_scales(

@@ -2,7 +2,6 @@
 
 use rayon::prelude::*;
 
-use super::closing::Closing;
 use crate::events::Tensor;
 use crate::model::background::Exposure;
 use crate::model::levels::Estimate;
@@ -15,7 +14,6 @@ pub(super) struct Timing {
     /// For each slot: its events, and the integral of the shared factor.
     pub in_slot: Vec<f64>,
     pub exposure: Vec<f64>,
-    pub closing: Closing,
 }
 
 impl Timing {
@@ -25,6 +23,6 @@ impl Timing {
         let exposure = Exposure::new(&estimate.time_levels).between([events.start(), events.end()]);
         let mut in_slot = vec![0.0; exposure.len()];
         slots.iter().for_each(|&slot| in_slot[usize::from(slot)] += 1.0);
-        Self { estimate, factors, slots, in_slot, exposure, closing: Closing::of(events) }
+        Self { estimate, factors, slots, in_slot, exposure }
     }
 }
