@@ -299,31 +299,29 @@ impl Training {
             }
             self.last_pass = self.start_last_pass();
         }
-        self.last_pass = self.last_pass.take().filter(|pass| !pass.has_diverged());
-        match &mut self.last_pass {
-            Some(pass) => pass.objective.refit_levels(&pass.parameters, true, progress)?,
-            None => self.trainer.objective.refit_levels(&self.best.1, true, progress)?,
+        let last_pass = self.last_pass.take().filter(|pass| !pass.has_diverged());
+        if last_pass.is_none() {
+            self.trainer.objective.refit_levels(&self.best.1, true, progress)?;
         }
-
-        let trained = self.trainer.objective.fitted(&self.best.1, Precision::Full, progress)?.ok_or_else(unusable)?;
-        let (memory, ahead) = self.learn_memory(&trained, progress)?.unzip();
+        let widen = |mut pass: Trainer| {
+            pass.objective.refit_levels(&pass.parameters, true, progress)?;
+            pass.objective.fitted(&pass.parameters, Precision::Full, progress)
+        };
+        // Memory is read by one thread, so the last pass is finished beside it.
+        let (scored, widened) = rayon::join(|| self.score_best(progress), || last_pass.map_or(Ok(None), widen));
+        let (trained, memory, evaluation) = scored?;
         if trained.history().is_some() && self.plan.training.len() > MOST_REMEMBERED {
             let statement =
                 "A log of this size is scored by the map and the last levels, without a memory of recent counts.";
             notes.push(Note::new(NoteKind::Training, statement));
         }
-        let evaluation = self.evaluate(&trained, ahead, progress)?;
         if evaluation.is_none() && self.plan.held_out.is_some() {
             notes.push(Note::new(
                 NoteKind::Training,
                 "The model's rates overflow on the held-out period, so there is no held-out score.",
             ));
         }
-        let widened = match self.last_pass.take() {
-            Some(pass) => pass.objective.fitted(&pass.parameters, Precision::Full, progress)?,
-            None => None,
-        };
-        let (model, before_last_pass) = match widened {
+        let (model, before_last_pass) = match widened? {
             Some(widened) => (widened, Some(trained)),
             None => (trained, None),
         };
@@ -344,6 +342,14 @@ impl Training {
             evaluation,
             notes,
         })
+    }
+
+    /// It borrows mutably only because an objective may not be shared between threads.
+    fn score_best(&mut self, progress: &Progress) -> Result<(FittedModel, Option<Memory>, Option<Evaluation>)> {
+        let trained = self.trainer.objective.fitted(&self.best.1, Precision::Full, progress)?.ok_or_else(unusable)?;
+        let (memory, ahead) = self.learn_memory(&trained, progress)?.unzip();
+        let evaluation = self.evaluate(&trained, ahead, progress)?;
+        Ok((trained, memory, evaluation))
     }
 
     /// The map as it stands, with none of the work that takes a pass over all events.
