@@ -1,6 +1,6 @@
 //! Maps and clusters of made-up logs whose true shape is known.
 //!
-//! `cargo test --release --test map -- --ignored --nocapture` gives the larger counts of `docs/map.md`.
+//! `cargo test --release --test map -- --ignored --nocapture` gives the larger counts of `docs/results.md`.
 
 use std::io::Write;
 

@@ -14,8 +14,6 @@ from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 from common import LOGS, ask, run
 
 ORIGINS = 12
-# A forecast of the total takes only the pace from the model, which two epochs settle.
-FITTING = ["--epochs", 2]
 DAY = pd.Timedelta(days=1)
 warnings.simplefilter("ignore")
 
@@ -23,7 +21,8 @@ warnings.simplefilter("ignore")
 def smoothing(days):
     """The mean and the 90% range of the totals of the next 1 and 7 days."""
     fitted = ETSModel(days.astype(float), error="add", seasonal="add", seasonal_periods=7).fit(disp=False)
-    paths = np.asarray(fitted.simulate(7, anchor="end", repetitions=4000, random_state=0)).cumsum(axis=0)
+    errors = np.random.default_rng(0).normal(0, np.sqrt(fitted.mse), (7, 4000))
+    paths = np.asarray(fitted.simulate(7, anchor="end", repetitions=4000, random_errors=errors)).cumsum(axis=0)
     means = np.asarray(fitted.forecast(7)).cumsum()
     return {length: (means[length - 1], *np.quantile(paths[length - 1], [0.05, 0.95]).clip(0)) for length in (1, 7)}
 
@@ -41,7 +40,7 @@ for name in sys.argv[2:] or ["calls", "flights", "crashes", "subway"]:
         origin = days.index[place]
         project = Path(sys.argv[1]) / f"{name}-{origin:%F}.eventlens"
         if not project.exists():
-            run("fit", file, *options, *FITTING, "--until", f"{origin - pd.Timedelta(seconds=1):%FT%T}", "-o", project)
+            run("fit", file, *options, "--until", f"{origin - pd.Timedelta(seconds=1):%FT%T}", "-o", project)
         for length, theirs in smoothing(days[:place]).items():
             # A forecast starts at the log's last event, and nothing came from then until midnight.
             ours = ask("forecast", project, "--horizon", f"{length}d")

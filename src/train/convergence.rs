@@ -8,6 +8,8 @@ use crate::math::stats::mean;
 const STRETCH: usize = 2;
 /// In nats per event, from one stretch to the next.
 const LEAST_GAIN: f64 = 0.01;
+/// An epoch sees under half of so many events, and their rarer entities need longer to settle.
+const MANY_EVENTS: usize = 100_000;
 
 /// Follows the bound of the training events. The held-out ones have no say.
 pub(super) struct Convergence {
@@ -19,6 +21,11 @@ pub(super) struct Convergence {
 impl Convergence {
     pub fn new(events: usize) -> Self {
         Self { events, this_epoch: Vec::new(), epochs: Vec::new() }
+    }
+
+    /// How long the rest of the schedule takes, once the bound has converged.
+    pub fn cooling_epochs(&self) -> usize {
+        if self.events < MANY_EVENTS { 8 } else { 11 }
     }
 
     /// Takes a step's bound, and says whether this ends an epoch after which the bound has stopped rising.

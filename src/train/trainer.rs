@@ -10,8 +10,6 @@ use crate::progress::Progress;
 
 /// After this many unusable steps in a row, training gives up.
 const PATIENCE: usize = 20;
-/// Once the bound has converged, the rest of the schedule takes so many epochs.
-const COOLING_EPOCHS: usize = 8;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Schedule {
@@ -131,8 +129,8 @@ impl Trainer {
     fn follow(&mut self, bound: f64) {
         let per_epoch = self.objective.steps_per_epoch();
         let ends_epoch = self.steps.is_multiple_of(per_epoch);
-        if self.convergence.take_if(|convergence| convergence.has_come(bound, ends_epoch)).is_some() {
-            let end = (self.steps + COOLING_EPOCHS * per_epoch).min(self.schedule.epochs * per_epoch);
+        if let Some(converged) = self.convergence.take_if(|convergence| convergence.has_come(bound, ends_epoch)) {
+            let end = (self.steps + converged.cooling_epochs() * per_epoch).min(self.schedule.epochs * per_epoch);
             self.cooling = (end > self.steps).then(|| (self.steps..end, self.done().max(COOLING)));
         }
     }

@@ -171,7 +171,7 @@ fn a_holiday_and_a_series_lie_in_their_ranges_and_are_no_changes() {
     assert!(closed.low < 0.3 && 0.3 < closed.high && closed.high < 0.5, "{}", closed.summary);
 }
 
-/// The figures of `docs/changes.md`.
+/// The figures of `docs/results.md`.
 #[test]
 #[ignore = "fits several hundred logs"]
 fn measured() {

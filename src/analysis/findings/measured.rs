@@ -1,4 +1,4 @@
-//! The figures in docs/questions.md that come from real logs or take minutes.
+//! The figures in docs/results.md that come from real logs or take minutes.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
