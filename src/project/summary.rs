@@ -276,7 +276,7 @@ impl Project {
                 changes.summary.replace(", the weightiest first.", ". The weightiest:")
                     + &weightiest.unwrap_or_default(),
             ));
-            facts.extend(changes.notes.into_iter().map(|note| ("Hours", note)));
+            facts.extend(changes.notes.into_iter().map(|note| ("Note", note)));
             facts.extend(changes.effects.into_iter().take(MOST_EFFECTS).map(|effect| ("Effect", effect.summary)));
         }
         facts

@@ -22,6 +22,8 @@ const SCREEN: f64 = 0.6;
 /// An entity with more than this part of the events pulls the whole log's level along, and is fitted again.
 const LARGE_SHARE: f64 = 0.02;
 const REFITS: usize = 2;
+/// An entity's episode that spans more steps of the whole log is set against that log as it really ran.
+const RESTLESS_STEPS: usize = 12;
 
 /// The search, in which the whole log's level gives back what an entity's own turns out to explain.
 pub(super) struct Sweep<'a> {
@@ -135,6 +137,7 @@ impl<'a> Sweep<'a> {
                 cumulative: &|time| field.shared.cumulative(time),
                 usual_cumulative: &|time| usual_rate.cumulative(time),
                 mean_level: &|span| mean_while_running(whole, span),
+                is_restless: &|[start, end]| whole.stair(end) - whole.stair(start) > RESTLESS_STEPS,
                 observed_length: &|span| field.events.schema.observed_length(span),
             };
             let shifts = story.shifts(&[who], &track, &yardstick);

@@ -189,6 +189,7 @@ impl Estimate {
             cumulative: &paced,
             usual_cumulative: &paced,
             mean_level: &|_| 1.0,
+            is_restless: &|_| false,
             observed_length: &observed_length,
         };
         let to_mean_one = events.observed_span() / story.level.integral(rules.period, paced);

@@ -25,7 +25,7 @@ use crate::math::staircase::Staircase;
 /// Below this part of the level beside it, a level counts as none.
 pub(crate) const SILENT: f64 = 0.05;
 /// In hours. A longer episode of the whole log, or of an entity, is the usual state of its time.
-const LONGEST_UNUSUAL: [f64; 2] = [14.0 * 24.0, 3.0 * 24.0];
+const LONGEST_UNUSUAL: [f64; 2] = [14.0 * 24.0, 7.0 * 24.0];
 
 /// What a model found of how the rates moved. Times and rates are in the model's unit.
 #[derive(Debug, Clone)]

@@ -87,6 +87,8 @@ pub(super) struct Yardstick<'a> {
     pub cumulative: &'a dyn Fn(f64) -> f64,
     pub usual_cumulative: &'a dyn Fn(f64) -> f64,
     pub mean_level: &'a dyn Fn([f64; 2]) -> f64,
+    /// Whether the exposure moves so often within a span that it has no usual level there.
+    pub is_restless: &'a dyn Fn([f64; 2]) -> bool,
     pub observed_length: &'a dyn Fn([f64; 2]) -> f64,
 }
 
@@ -287,11 +289,13 @@ impl Story {
             let over = |cumulative: &dyn Fn(f64) -> f64, span: [f64; 2]| cumulative(span[1]) - cumulative(span[0]);
             let is_nested =
                 self.episodes.iter().any(|outer| outer.own.span[0] < own.span[0] && own.span[1] < outer.own.span[1]);
+            let otherwise =
+                if (yardstick.is_restless)(own.span) { yardstick.cumulative } else { yardstick.usual_cumulative };
             let usual = if is_nested {
                 let exposure: f64 = flanks.parts.iter().map(|&part| over(yardstick.cumulative, part)).sum();
-                all_events(flanks) / exposure.max(1e-300) * over(yardstick.usual_cumulative, own.span)
+                all_events(flanks) / exposure.max(1e-300) * over(otherwise, own.span)
             } else {
-                density(flanks) * self.usual.integral(own.span, yardstick.usual_cumulative)
+                density(flanks) * self.usual.integral(own.span, otherwise)
             };
             let length = (yardstick.observed_length)(own.span).max(1e-300);
             let rates = [usual / length, events(own.span) / length];
