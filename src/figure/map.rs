@@ -21,7 +21,7 @@ pub(crate) fn map(mode: &Mode, map: &Map, clusters: Option<&Clusters>) -> Figure
     let colouring = clusters.map_or_else(Colouring::plain, |clusters| Colouring::by_cluster(clusters, names(clusters)));
     let look = MapLook { map, mode, order: &order, colouring: &colouring, areas: None, lit: None };
     Figure {
-        marks: vec![Mark::Dots(look.dots()), look.labels(&[], |_| true)],
+        marks: vec![Mark::Dots(look.dots()), look.labels(&[], look.by_importance())],
         legend: colouring.legend(),
         ..look.blank()
     }
@@ -94,7 +94,7 @@ impl MapLook<'_> {
     }
 
     /// The selected entities and then the others, each busiest first.
-    fn by_importance(&self) -> impl Iterator<Item = (u32, [f64; 2])> {
+    pub fn by_importance(&self) -> impl Iterator<Item = (u32, [f64; 2])> {
         let dimmed = if self.lit.is_some() { self.order } else { &[] };
         let lit = self.order.iter().filter(|&&entity| self.is_lit(entity));
         let all = lit.chain(dimmed.iter().filter(|&&entity| !self.is_lit(entity)));
@@ -112,8 +112,8 @@ impl MapLook<'_> {
         self.by_importance().map(dot).collect()
     }
 
-    /// The names of `first`, and then of the most important entities in view.
-    pub fn labels(&self, first: &[u32], is_in_view: impl Fn([f64; 2]) -> bool) -> Mark {
+    /// The names of `first`, and then of the entities `in_view`, which come by importance.
+    pub fn labels(&self, first: &[u32], in_view: impl Iterator<Item = (u32, [f64; 2])>) -> Mark {
         let label = |(entity, at): (u32, _)| {
             let is_plain = first.contains(&entity) || self.is_lit(entity) && !self.is_rare(entity);
             let paint =
@@ -126,7 +126,7 @@ impl MapLook<'_> {
             }
         };
         let wanted = first.iter().filter_map(|&entity| Some((entity, self.map.place(entity)?)));
-        let others = self.by_importance().filter(|(entity, at)| is_in_view(*at) && !first.contains(entity));
+        let others = in_view.filter(|(entity, _)| !first.contains(entity));
         // The rare and the dimmed are named only where there is little else, so that they recede.
         let earns_name =
             |&(place, (entity, _)): &(usize, (u32, _))| place < FEW || self.is_lit(entity) && !self.is_rare(entity);

@@ -238,7 +238,8 @@ impl Scene<'_> {
         for dot in dots {
             let column = dot.at[0] * per_unit[0] - first[0];
             let row = dot.at[1] * per_unit[1] - first[1];
-            if !((0.0..columns as f64).contains(&column) && (0.0..rows as f64).contains(&row)) {
+            // One branch and not four, since each would be a toss of a coin.
+            if !((0.0 <= column) & (column < columns as f64) & (0.0 <= row) & (row < rows as f64)) {
                 continue;
             }
             let here = &mut drawn[row as u32 as usize * columns + column as u32 as usize];

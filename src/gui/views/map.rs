@@ -33,6 +33,8 @@ struct Content {
     blank: Figure,
     lit: Option<Vec<bool>>,
     dots: Arc<[Dot]>,
+    /// In the order of the dots, so that a frame reads them in one sweep.
+    places: Vec<(u32, Point)>,
     neighbours: Vec<u32>,
 }
 
@@ -128,7 +130,12 @@ impl MapView {
         let palette = theme::palette(ui);
         let named: Vec<u32> =
             session.focus.selected.single().into_iter().chain(content.neighbours.iter().copied()).collect();
-        let labels = |frame: &Frame| look.labels(&named, |at| frame.shows(frame.place(at), 0.0));
+        let labels = |frame: &Frame| {
+            let [across, up] = frame.bounds;
+            let is_in_view =
+                |(_, [x, y]): &(u32, Point)| (across[0] <= *x) & (*x <= across[1]) & (up[0] <= *y) & (*y <= up[1]);
+            look.labels(&named, content.places.iter().copied().filter(is_in_view))
+        };
         let draws = self.lasso.is_some() || self.has_lasso_tool || ui.input(|input| input.modifiers.shift);
         let mut names = Vec::new();
         let shown =
@@ -143,7 +150,14 @@ impl MapView {
             });
         self.navigate(ui, &shown, &whole, draws);
         let frame = shown.frame;
-        let pointer = shown.response.hover_pos().filter(|_| !shown.response.dragged() && self.flight.is_none());
+        let pointer = shown
+            .response
+            .hover_pos()
+            .filter(|_| !shown.response.dragged() && !shown.has_moved && self.flight.is_none());
+        if shown.has_moved {
+            // The next frame finds what the pointer has come to rest on.
+            ui.ctx().request_repaint();
+        }
         let hovered =
             pointer.and_then(|at| *self.hovered.get((Same::of(map), frame, at), || entity_at(&look, &frame, at)));
         if !arrows.is_empty() {
@@ -305,7 +319,9 @@ impl Content {
             lit
         });
         let blank = Figure { legend: if has_legend { look.colouring.legend() } else { Vec::new() }, ..look.blank() };
-        Self { blank, dots: MapLook { lit: lit.as_deref(), ..*look }.dots(), lit, neighbours }
+        let look = MapLook { lit: lit.as_deref(), ..*look };
+        let (dots, places) = (look.dots(), look.by_importance().collect());
+        Self { blank, dots, places, lit, neighbours }
     }
 }
 
