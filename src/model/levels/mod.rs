@@ -105,9 +105,19 @@ impl History {
         bursts.fold(fitted.clone(), |level, burst| level.times(&Staircase::on([burst.span], burst.factor, 1.0)))
     }
 
-    /// A level without its short episodes.
+    /// A level without its short episodes, and without the short peaks of its long ones.
     fn usual(&self, level: &Staircase, who: &[(usize, u32)]) -> Staircase {
-        self.without(level, who, |shift| shift.span[1] - shift.span[0] <= LONGEST_UNUSUAL[who.len()])
+        let is_short = |[from, to]: [f64; 2]| to - from <= LONGEST_UNUSUAL[who.len()];
+        let episodes = self.shifts.iter().filter(|shift| shift.kind == ShiftKind::Episode && shift.who == who);
+        let without_short = self.without(level, who, |shift| is_short(shift.span));
+        episodes.filter(|shift| !is_short(shift.span)).fold(without_short, |level, episode| {
+            let length = |piece: &([f64; 2], f64)| piece.0[1] - piece.0[0];
+            let longest = level.pieces(episode.span).max_by(|a, b| length(a).total_cmp(&length(b)));
+            let Some((_, mostly)) = longest else { return level };
+            let is_peak = |&(span, own): &([f64; 2], f64)| is_short(span) && (own > mostly) == (episode.factor > 1.0);
+            let peaks = Staircase::on(level.pieces(episode.span).filter(is_peak).map(|piece| piece.0), 1.0, 0.0);
+            level.combined(&peaks, |own, is_peak| if is_peak > 0.0 { mostly } else { own })
+        })
     }
 
     /// A level without those of its episodes that pass a test.
@@ -145,5 +155,36 @@ impl FittedModel {
             levels: Some(Arc::new(History { entities, ..history.clone() })),
             ..background.clone()
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_episode_is_usual_but_its_peak_is_not() {
+        let level =
+            Staircase { breaks: vec![100.0, 140.0, 400.0, 900.0, 920.0], levels: vec![1.0, 10.0, 2.0, 1.0, 5.0, 1.0] };
+        let episode = |span: [f64; 2]| Shift {
+            who: vec![(0, 0)],
+            kind: ShiftKind::Episode,
+            span,
+            doubt: [span[0]; 2],
+            rates: [1.0, 4.0],
+            factor: 4.0,
+            gain: 100.0,
+        };
+        let history = History {
+            pace: TimeLevels::constant(),
+            whole: Staircase::flat(1.0),
+            entities: EntityLevels::default(),
+            shifts: vec![episode([100.0, 400.0]), episode([900.0, 920.0])],
+            influences: Vec::new(),
+            hours_moved: Vec::new(),
+            follow_up_doubt: [0.0; 2],
+        };
+        let usual = history.usual(&level, &[(0, 0)]);
+        assert_eq!([50.0, 120.0, 300.0, 500.0, 910.0].map(|time| usual.at(time)), [1.0, 2.0, 2.0, 1.0, 1.0]);
     }
 }
