@@ -77,6 +77,11 @@ impl Progress {
         Self { interrupted: Some(flag), ..self.clone() }
     }
 
+    /// A handle that also counts as cancelled once training is stopped.
+    pub(crate) fn until_stopped(&self) -> Self {
+        self.interrupted_by(self.stopped.clone())
+    }
+
     /// Records the share of the work that is done, and fails if the work was cancelled.
     pub(crate) fn report(&self, fraction: f64) -> Result<()> {
         let of_whole = self.offset + self.share * fraction.clamp(0.0, 1.0);

@@ -6,10 +6,13 @@ use foldhash::HashMap;
 
 use super::clusters::Clusters;
 use crate::events::{Clock, EventLog};
-use crate::math::stats::poisson_surprise;
+use crate::math::stats::{poisson_surprise, whole_part};
+use crate::model::sample_runs;
 use crate::text::{self, DAY, HOUR, WEEK};
 
 const MOST_TRAITS: usize = 3;
+/// A larger log is sampled.
+const MOST_EVENTS: usize = 1_000_000;
 /// A trait is told if it is this many times as common in the cluster as outside it,
 const LEAST_RATIO: f64 = 1.3;
 /// if the difference comes to this share of the cluster's events,
@@ -82,10 +85,11 @@ impl<'a> Counts<'a> {
         let mut cells = vec![[0; 56]; clusters.k()];
         let mut met = vec![log.modes.iter().map(|mode| vec![0; mode.labels.len()]).collect::<Vec<_>>(); clusters.k()];
         let middle = log.start().midpoint(log.end());
-        for (event, &time) in log.times.iter().enumerate() {
+        for event in sample_runs(0..log.event_count(), MOST_EVENTS).into_iter().flatten() {
+            let time = log.times[event];
             let entities = log.entities(event);
             let Some(&cluster) = clusters.of_entity.get(entities[mode] as usize) else { continue };
-            let quarter = (((time - text::MONDAY) / (6.0 * HOUR)).floor() as i64).rem_euclid(28) as usize;
+            let quarter = whole_part((time - text::MONDAY) / (6.0 * HOUR)).rem_euclid(28) as usize;
             cells[usize::from(cluster)][quarter + 28 * usize::from(time > middle)] += 1;
             met[usize::from(cluster)].iter_mut().zip(entities).for_each(|(met, &entity)| met[entity as usize] += 1);
         }

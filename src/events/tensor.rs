@@ -4,9 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rand::RngExt;
-use rayon::prelude::*;
 
-use super::{Clock, Entries, EventLog, Schema};
+use super::{Clock, Entries, EventLog, Schema, delayed_in_order};
 use crate::math::random::Seed;
 
 /// The map between a log's recorded times and the models' times.
@@ -66,7 +65,7 @@ pub(crate) struct Tensor {
 pub(crate) struct Tally {
     pub events: usize,
     pub entities: Vec<Vec<u32>>,
-    pub entries: Vec<u32>,
+    pub entries: Arc<Vec<u32>>,
 }
 
 impl Tensor {
@@ -76,15 +75,8 @@ impl Tensor {
         let schema = Schema::of(log);
         let scale = schema.scale;
         let mut rng = seed.of("spread").rng();
-        let spread = |&time: &f64| scale.to_model(time) + scale.resolution * rng.random::<f64>();
-        let mut keyed: Vec<(f64, u32)> = log.times.iter().map(spread).zip(0..).collect();
-        let by_time = |a: &(f64, u32), b: &(f64, u32)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
-        let (before, after) = keyed.split_at_mut(boundary);
-        before.par_sort_unstable_by(by_time);
-        after.par_sort_unstable_by(by_time);
-        let (mut times, source): (Vec<f64>, Vec<u32>) = keyed.into_iter().unzip();
-        // Only ties across the boundary are still out of order.
-        times.sort_by(f64::total_cmp);
+        let recorded = log.times.iter().map(|&time| scale.to_model(time));
+        let (times, source) = delayed_in_order(recorded, || scale.resolution * rng.random::<f64>(), boundary);
         let entry = source.iter().map(|&event| log.entry[event as usize]).collect();
         Self::new(schema, Events { times, entry, source })
     }
@@ -118,14 +110,15 @@ impl Tensor {
     /// The events whose entities are all among the first `sizes` of their modes.
     pub fn known_to(&self, sizes: &[usize]) -> Self {
         let known = |&event: &usize| self.entities(event).iter().zip(sizes).all(|(&id, &size)| (id as usize) < size);
-        if (0..self.len()).all(|event| known(&event)) {
+        let knows_all = self.schema.modes.iter().zip(sizes).all(|(mode, &size)| mode.labels.len() <= size);
+        if knows_all || (0..self.len()).all(|event| known(&event)) {
             return self.clone();
         }
-        let kept: Vec<usize> = (0..self.len()).filter(known).collect();
+        let kept: Vec<u32> = (0..self.len()).filter(known).map(|event| event as u32).collect();
         let events = Events {
-            times: kept.iter().map(|&event| self.times()[event]).collect(),
-            entry: kept.iter().map(|&event| self.entry()[event]).collect(),
-            source: kept.iter().map(|&event| self.source()[event]).collect(),
+            times: kept.iter().map(|&event| self.times()[event as usize]).collect(),
+            entry: kept.iter().map(|&event| self.entry()[event as usize]).collect(),
+            source: kept.iter().map(|&event| self.source()[event as usize]).collect(),
         };
         Self { events: Arc::new(events), range: 0..kept.len(), ..self.clone() }
     }
@@ -200,14 +193,14 @@ impl Tensor {
     pub fn tally(&self) -> Tally {
         let mut entries = vec![0; self.entry().iter().max().map_or(0, |&last| last as usize + 1)];
         self.entry().iter().for_each(|&entry| entries[entry as usize] += 1);
-        let mut entities = vec![Vec::new(); self.modes()];
+        let mut entities: Vec<Vec<u32>> = self.schema.modes.iter().map(|mode| vec![0; mode.labels.len()]).collect();
         for (entry, &count) in (0..).zip(&entries) {
-            for (counts, &id) in entities.iter_mut().zip(self.entries.get(entry)) {
-                counts.resize(counts.len().max(id as usize + 1), 0);
-                counts[id as usize] += count;
-            }
+            entities.iter_mut().zip(self.entries.get(entry)).for_each(|(counts, &id)| counts[id as usize] += count);
         }
-        Tally { events: self.len(), entities, entries }
+        for counts in &mut entities {
+            counts.truncate(counts.iter().rposition(|&count| count > 0).map_or(0, |last| last + 1));
+        }
+        Tally { events: self.len(), entities, entries: entries.into() }
     }
 }
 

@@ -37,6 +37,13 @@ impl Window {
         earliest + times[earliest..event].partition_point(|&parent| time - parent > self.length)
     }
 
+    /// The same for one of the `times`, where it is known to be no earlier than `least`.
+    #[inline]
+    pub fn first_parent_from(&self, times: &[f64], event: usize, least: usize) -> usize {
+        let earliest = event.saturating_sub(self.max_parents).max(least);
+        earliest + times[earliest..event].iter().take_while(|&&parent| times[event] - parent > self.length).count()
+    }
+
     /// How long an event's influence lasts, in a period that ends at `end`.
     #[inline]
     pub fn influence(&self, times: &[f64], event: usize, end: f64) -> f64 {

@@ -55,6 +55,8 @@ pub fn small_poisson(mean: f64, rng: &mut Rng) -> usize {
 #[derive(Debug, Clone)]
 pub struct Categorical {
     cumulative: Vec<f64>,
+    /// Where to start looking for each of some equal parts of the total. It may be empty.
+    guide: Vec<u32>,
 }
 
 impl Categorical {
@@ -64,7 +66,19 @@ impl Categorical {
             sum += weight;
             sum
         });
-        Self { cumulative: running.collect() }
+        Self { cumulative: running.collect(), guide: Vec::new() }
+    }
+
+    /// The same draws, sooner. It pays where there are more draws than weights.
+    pub fn guided(self) -> Self {
+        let parts = self.cumulative.len().next_power_of_two();
+        let mut passed = 0;
+        let first = |part: usize| {
+            let position = part as f64 / parts as f64 * self.total();
+            passed += self.cumulative[passed..].iter().take_while(|&&sum| sum <= position).count();
+            passed as u32
+        };
+        Self { guide: (0..parts).map(first).collect(), ..self }
     }
 
     pub fn total(&self) -> f64 {
@@ -74,7 +88,14 @@ impl Categorical {
     /// The index that lies a `fraction` of the way through the total weight.
     pub fn quantile(&self, fraction: f64) -> usize {
         let position = fraction * self.total();
-        self.cumulative.partition_point(|&sum| sum <= position).min(self.cumulative.len() - 1)
+        let is_passed = |sum: &f64| *sum <= position;
+        let passed = match self.guide.get((fraction * self.guide.len() as f64) as usize) {
+            Some(&first) => {
+                first as usize + self.cumulative[first as usize..].iter().take_while(|sum| is_passed(sum)).count()
+            }
+            None => self.cumulative.partition_point(is_passed),
+        };
+        passed.min(self.cumulative.len() - 1)
     }
 
     pub fn draw(&self, rng: &mut Rng) -> usize {
@@ -99,6 +120,16 @@ mod tests {
             .draw_evenly(400, &mut Seed::new(0).rng())
             .for_each(|index| counts[index] += 1);
         assert_eq!(counts, [100, 0, 300]);
+    }
+
+    #[test]
+    fn a_guide_changes_no_draw() {
+        let mut rng = Seed::new(0).rng();
+        for size in 1..60 {
+            let plain = Categorical::new((0..size).map(|_| (rng.random::<f64>().powi(6) - 0.001).max(0.0)));
+            let guided = plain.clone().guided();
+            assert!((0..=256).map(|part| f64::from(part) / 256.0).all(|at| plain.quantile(at) == guided.quantile(at)));
+        }
     }
 
     #[test]

@@ -64,6 +64,13 @@ pub fn peak(mut low: f64, mut high: f64, function: impl Fn(f64) -> f64) -> f64 {
     inner
 }
 
+/// The whole number at or below `value`. `f64::floor` is a library call on processors' plainest instructions.
+#[inline]
+pub fn whole_part(value: f64) -> i64 {
+    let truncated = value as i64;
+    truncated.saturating_sub((value < truncated as f64).into())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

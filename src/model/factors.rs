@@ -35,7 +35,7 @@ impl Factors {
 
     #[inline]
     pub fn of(&self, entity: usize) -> &[f64] {
-        self.means.row(entity).to_slice().expect("standard layout")
+        &self.means.as_slice().expect("standard layout")[entity * self.rank()..][..self.rank()]
     }
 
     /// 0 for a model with no posteriors.
@@ -68,12 +68,18 @@ impl Factors {
 }
 
 /// Writes the joined factors `x` of each row of entities into `points`.
-pub(super) fn join<'a>(factors: &[Factors], rows: impl ExactSizeIterator<Item = &'a [u32]>, points: &mut Columns) {
+pub(super) fn join<'a>(
+    factors: &[Factors],
+    rows: impl ExactSizeIterator<Item = &'a [u32]> + Clone,
+    points: &mut Columns,
+) {
     let rank = factors[0].rank();
     points.reset(rows.len(), factors.len() * rank);
-    for (point, entities) in rows.enumerate() {
-        for (mode, (factors, &entity)) in factors.iter().zip(entities).enumerate() {
-            points.set_row(point, mode * rank, factors.of(entity as usize));
+    for (mode, factors) in factors.iter().enumerate() {
+        let means = factors.means.as_slice().expect("standard layout");
+        for r in 0..rank {
+            let column = points.column_mut(mode * rank + r).iter_mut().zip(rows.clone());
+            column.for_each(|(x, entities)| *x = means[entities[mode] as usize * rank + r]);
         }
     }
 }

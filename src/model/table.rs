@@ -37,7 +37,7 @@ pub(crate) fn count_table(events: &Tensor, tally: &Tally) -> FittedModel {
         slot_levels: Vec::new(),
         levels: None,
         trained_entries: tally.entries.len(),
-        entry_counts: tally.entries.iter().map(|&count| count as f32).collect(),
+        entry_counts: Arc::new(tally.entries.iter().map(|&count| count as f32).collect()),
     })
 }
 

@@ -3,6 +3,7 @@
 //! A file is decoded into the records of its own version, migrated to those of the newest, validated,
 //! and only then converted into the types that the rest of the program works with.
 
+mod blocks;
 mod convert;
 pub(crate) mod disk;
 mod migrate;
@@ -13,12 +14,11 @@ mod v2;
 mod validate;
 
 use std::fs::File;
-use std::io::{BufReader, BufWriter, Read};
+use std::io::{BufReader, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use flate2::{Compression, read::DeflateDecoder, write::DeflateEncoder};
-
+use flate2::read::DeflateDecoder;
 use serde::de::DeserializeOwned;
 
 use crate::analysis::clusters::Clusters;
@@ -48,6 +48,12 @@ enum Refusal {
     Damaged(String),
 }
 
+impl Refusal {
+    fn because(cause: impl ToString) -> Self {
+        Self::Damaged(cause.to_string())
+    }
+}
+
 impl From<&str> for Refusal {
     fn from(cause: &str) -> Self {
         Self::Damaged(cause.into())
@@ -64,8 +70,12 @@ pub(crate) fn is_project(path: &Path) -> bool {
 }
 
 pub(crate) fn save(contents: &Contents, path: &Path) -> Result<()> {
-    let bytes = pack(&convert::to_file(contents)?).map_err(|cause| Error::cannot_write(path, cause))?;
-    disk::write_atomically(path, &bytes)
+    let records = convert::to_file(contents)?;
+    let body = blocks::pack(&records, &convert::long_lists(&contents.fit));
+    let parts = framed(VERSION, body.map_err(|cause| Error::cannot_write(path, cause))?);
+    disk::write_atomically_with(path, |out| {
+        parts.iter().try_for_each(|part| out.write_all(part)).map_err(Error::output)
+    })
 }
 
 pub(crate) fn open(path: &Path) -> Result<Contents> {
@@ -90,36 +100,29 @@ pub(crate) fn open(path: &Path) -> Result<Contents> {
     })
 }
 
-fn pack(records: &v2::File) -> Result<Vec<u8>, Box<dyn std::error::Error + Send + Sync>> {
-    let mut packed = BufWriter::with_capacity(1 << 16, DeflateEncoder::new(Vec::new(), Compression::fast()));
-    rmp_serde::encode::write_named(&mut packed, records)?;
-    let body = packed.into_inner().map_err(std::io::IntoInnerError::into_error)?.finish()?;
-    Ok(framed(VERSION, &body))
-}
-
-fn framed(version: u32, body: &[u8]) -> Vec<u8> {
-    [&MAGIC[..], &version.to_le_bytes(), &crc32fast::hash(body).to_le_bytes(), body].concat()
+/// Puts the header before the parts of a body.
+fn framed(version: u32, mut body: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
+    let mut checksum = crc32fast::Hasher::new();
+    body.iter().for_each(|part| checksum.update(part));
+    body.insert(0, [&MAGIC[..], &version.to_le_bytes(), &checksum.finalize().to_le_bytes()].concat());
+    body
 }
 
 fn unpack(bytes: &[u8]) -> Result<Contents, Refusal> {
     let (version, rest) = bytes[MAGIC.len()..].split_first_chunk().ok_or("it is cut short")?;
     let (checksum, body) = rest.split_first_chunk().ok_or("it is cut short")?;
-    let checksum = u32::from_le_bytes(*checksum);
     let file = match u32::from_le_bytes(*version) {
         0 => return Err("it has no format version".into()),
-        1 => migrate::from_v1(decode(body, checksum)?)?,
-        VERSION => decode(body, checksum)?,
-        newer => return Err(Refusal::Newer(newer)),
+        newer if newer > VERSION => return Err(Refusal::Newer(newer)),
+        _ if crc32fast::hash(body) != u32::from_le_bytes(*checksum) => return Err("its checksum does not match".into()),
+        1 => migrate::from_v1(decode(&mut DeflateDecoder::new(body))?)?,
+        _ => blocks::unpack(body)?,
     };
     validate::file(&file)?;
     Ok(convert::from_file(file))
 }
 
-fn decode<Records: DeserializeOwned>(body: &[u8], checksum: u32) -> Result<Records, Refusal> {
-    if crc32fast::hash(body) != checksum {
-        return Err("its checksum does not match".into());
-    }
-    // Lists grow as their items arrive, so a length that the file only claims allocates nothing.
-    let unpacked = BufReader::with_capacity(1 << 16, DeflateDecoder::new(body));
-    rmp_serde::from_read(unpacked).map_err(|cause| Refusal::Damaged(cause.to_string()))
+/// Lists grow as their items arrive, so a length that the records only claim allocates nothing.
+fn decode<Records: DeserializeOwned>(unpacked: &mut dyn Read) -> Result<Records, Refusal> {
+    rmp_serde::from_read(BufReader::with_capacity(1 << 16, unpacked)).map_err(Refusal::because)
 }

@@ -14,7 +14,7 @@ use crate::progress::Progress;
 use crate::text;
 
 /// The follow-up shares of a larger log come from a sample of this size.
-const SHARE_EVENTS: usize = 500_000;
+const SHARE_EVENTS: usize = 200_000;
 const QUICK_SHARE_EVENTS: usize = 10_000;
 /// In nats per event. Less shows as 0.000, however sure a large log makes it.
 const LEAST_GAIN: f64 = 0.0005;

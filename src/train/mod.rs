@@ -6,6 +6,7 @@ mod fit;
 mod optimiser;
 mod plan;
 mod rank;
+mod scored;
 mod settings;
 mod split;
 #[cfg(test)]

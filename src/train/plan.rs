@@ -52,7 +52,10 @@ impl Plan {
                 .map_or_else(|| Window::default_length(&training), |length| length / all.scale.unit()),
             max_parents: settings.max_parents.unwrap_or(if settings.model == Model::RfpHp { 300 } else { 64 }),
         };
-        let held_out = HeldOut::new(&all, boundary.events, &tally.sizes(), settings.protocol);
+        // Of the training events, the score needs only those that can be parents.
+        let parents = boundary.events.min(window.max_parents.max(1));
+        let scored = all.slice(boundary.events - parents..all.len());
+        let held_out = HeldOut::new(&scored, parents, &tally.sizes(), settings.protocol);
         Self { log, settings: settings.clone(), all, boundary, training, tally, window, held_out }
     }
 

@@ -225,6 +225,17 @@ fn a_stopped_fit_is_whole_and_can_go_on() {
 }
 
 #[test]
+fn a_large_log_is_stopped_even_after_its_last_step() {
+    let log = Planted { events: 100_000, per_hour: 50.0, ..Planted::default() }.log();
+    let progress = Progress::default();
+    let mut training = Training::new(log, &Settings { epochs: Some(1), ..Settings::default() }, &progress).unwrap();
+    while training.advance(&progress).unwrap() {}
+    progress.stop();
+    let fit = training.finish(&progress).unwrap();
+    assert!(fit.evaluation.is_none() && fit.notes.iter().any(|note| note.to_string().contains("only a sketch")));
+}
+
+#[test]
 fn a_large_log_that_is_stopped_gives_a_sketch_that_says_so_and_can_be_saved() {
     let log = Planted { events: 100_000, per_hour: 50.0, ..Planted::default() }.log();
     let progress = Progress::default();

@@ -4,14 +4,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::awake::with_threads_awake;
-use super::fit::{Evaluation, MemoryScores, follow_up_scales};
+use super::fit::follow_up_scales;
 use super::plan::Plan;
+use super::scored::{MOST_REMEMBERED, Scored, unusable};
 use super::trainer::Trainer;
 use super::{Fit, Model, Settings};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::events::EventLog;
 use crate::math::stats::mean;
-use crate::model::{AheadScores, Factors, FittedModel, LARGE_LOG, Memory, Precision, Protocol, count_table};
+use crate::model::{Factors, FittedModel, LARGE_LOG, Precision, count_table};
 use crate::note::{Note, NoteKind};
 use crate::progress::Progress;
 
@@ -22,10 +23,8 @@ const POINTS_PER_EPOCH: usize = 10;
 const LAST_PASS_EPOCHS: usize = 3;
 /// A log with so many events is not gone through again after Stop.
 const SKETCHED_FROM: usize = 100_000;
-/// Memory keeps counts for every key, which for more training events would take minutes and gigabytes.
-const MOST_REMEMBERED: usize = 750_000;
-/// A large log's curve of held-out scores has a point every so many epochs.
-const EPOCHS_PER_LARGE_SCORE: usize = 4;
+/// The extended model's curve of held-out scores has a point every so many epochs, and a large log's half as many.
+const EPOCHS_PER_SCORE: usize = 2;
 /// An update takes an epoch for each sixth by which the training events have grown.
 const EPOCHS_PER_GROWTH: f64 = 6.0;
 /// An update that multiplies the training events by more than this starts afresh.
@@ -192,8 +191,24 @@ impl Training {
     }
 
     pub fn complete(mut self, progress: &Progress) -> Result<Fit> {
-        while !progress.is_stopped() && self.advance(progress)? {}
-        self.finish(progress)
+        let stepping = if self.is_sketched() { progress.until_stopped() } else { progress.clone() };
+        // A small log's last pass is left to run beside the scoring, which keeps one thread busy.
+        let is_left = |training: &Self| training.last_pass.is_some() && training.plan.all.len() < LARGE_LOG;
+        while !progress.is_stopped() && !is_left(&self) {
+            match self.advance(&stepping) {
+                Ok(true) => {}
+                Ok(false) => break,
+                Err(error) if error.is_cancelled() && progress.is_stopped() => progress.check()?,
+                Err(error) => return Err(error),
+            }
+        }
+        let is_stopped = progress.is_stopped();
+        self.conclude(is_stopped, progress)
+    }
+
+    /// Whether Stop gives only a sketch.
+    fn is_sketched(&self) -> bool {
+        self.plan.settings.model == Model::Extended && self.plan.all.len() >= SKETCHED_FROM
     }
 
     fn step(&mut self, progress: &Progress) -> Result<()> {
@@ -208,10 +223,9 @@ impl Training {
             self.bounds.clear();
         }
         // The paper's models choose among their epochs, so they score each.
-        let is_skipped = self.plan.all.len() >= LARGE_LOG
-            && self.trainer.schedule.settles()
-            && !self.trainer.is_over()
-            && steps / per_epoch % EPOCHS_PER_LARGE_SCORE != 1;
+        let between_scores = EPOCHS_PER_SCORE << u8::from(self.plan.all.len() >= LARGE_LOG);
+        let is_skipped =
+            self.trainer.schedule.settles() && !self.trainer.is_over() && steps / per_epoch % between_scores != 1;
         self.score_is_due = ends_epoch && !is_skipped && !self.trainer.has_diverged();
         self.after_step(progress)
     }
@@ -275,11 +289,26 @@ impl Training {
     }
 
     /// Scores the best model so far, and keeps it. Called early, this is "stop".
-    pub fn finish(mut self, progress: &Progress) -> Result<Fit> {
+    pub fn finish(self, progress: &Progress) -> Result<Fit> {
         let is_stopped = !self.last_pass.as_ref().unwrap_or(&self.trainer).is_over();
-        if is_stopped && self.plan.settings.model == Model::Extended && self.plan.all.len() >= SKETCHED_FROM {
-            return self.sketch(progress);
+        self.conclude(is_stopped, progress)
+    }
+
+    fn conclude(mut self, is_stopped: bool, progress: &Progress) -> Result<Fit> {
+        if !self.is_sketched() {
+            return self.whole_fit(is_stopped, progress);
         }
+        if !is_stopped {
+            match self.whole_fit(false, &progress.until_stopped()) {
+                Err(error) if error.is_cancelled() && progress.is_stopped() => {}
+                done => return done,
+            }
+        }
+        self.sketch(progress)
+    }
+
+    /// Unless it `is_stopped`, the last pass is taken to its end first.
+    fn whole_fit(&mut self, is_stopped: bool, progress: &Progress) -> Result<Fit> {
         if self.score_is_due {
             self.after_step(progress)?;
         }
@@ -303,53 +332,62 @@ impl Training {
         if last_pass.is_none() {
             self.trainer.objective.refit_levels(&self.best.1, true, progress)?;
         }
+        let Self { plan, table, trainer, best: (_, parameters), curves, .. } = self;
+        let plan = &*plan;
+        let with_follow_ups = |model: FittedModel| -> Result<_> {
+            let events = plan.all.known_to(&model.sizes());
+            Ok((follow_up_scales(&model, &events, Precision::Full, progress)?, events, model))
+        };
         let widen = |mut pass: Trainer| {
-            pass.objective.refit_levels(&pass.parameters, true, progress)?;
-            pass.objective.fitted(&pass.parameters, Precision::Full, progress)
+            while !is_stopped && !pass.is_over() {
+                progress.check()?;
+                pass.refit_levels(progress)?;
+                pass.step();
+            }
+            if pass.has_diverged() {
+                return Ok(None);
+            }
+            let Trainer { mut objective, parameters, .. } = pass;
+            objective.refit_levels(&parameters, true, progress)?;
+            objective.fitted(&parameters, Precision::Full, progress)?.map(with_follow_ups).transpose()
         };
         // Memory is read by one thread, so the last pass is finished beside it.
-        let (scored, widened) = rayon::join(|| self.score_best(progress), || last_pass.map_or(Ok(None), widen));
-        let (trained, memory, evaluation) = scored?;
-        if trained.history().is_some() && self.plan.training.len() > MOST_REMEMBERED {
+        let (scored, widened) = rayon::join(
+            || Scored::new(plan, &mut *trainer.objective, parameters, table.take(), progress),
+            || last_pass.map_or(Ok(None), widen),
+        );
+        let Scored { model: trained, memory, evaluation } = scored?;
+        if trained.history().is_some() && plan.training.len() > MOST_REMEMBERED {
             let statement =
                 "A log of this size is scored by the map and the last levels, without a memory of recent counts.";
             notes.push(Note::new(NoteKind::Training, statement));
         }
-        if evaluation.is_none() && self.plan.held_out.is_some() {
+        if evaluation.is_none() && plan.held_out.is_some() {
             notes.push(Note::new(
                 NoteKind::Training,
                 "The model's rates overflow on the held-out period, so there is no held-out score.",
             ));
         }
-        let (model, before_last_pass) = match widened? {
+        let ((follow_ups, events, model), before_last_pass) = match widened? {
             Some(widened) => (widened, Some(trained)),
-            None => (trained, None),
+            None => (with_follow_ups(trained)?, None),
         };
-        let events = self.plan.all.known_to(&model.sizes());
         Ok(Fit {
-            follow_ups: follow_up_scales(&model, &events, Precision::Full, progress)?,
-            settings: self.plan.settings,
-            log: self.plan.log,
+            follow_ups,
+            settings: plan.settings.clone(),
+            log: plan.log.clone(),
             events,
-            all_events: self.plan.all,
-            boundary: self.plan.boundary,
+            all_events: plan.all.clone(),
+            boundary: plan.boundary,
             model,
             before_last_pass,
             memory: memory.map(Arc::new),
-            parameters: self.best.1,
-            steps: self.trainer.earlier_steps + self.trainer.steps,
-            curves: self.curves,
+            parameters: parameters.clone(),
+            steps: trainer.earlier_steps + trainer.steps,
+            curves: curves.clone(),
             evaluation,
             notes,
         })
-    }
-
-    /// It borrows mutably only because an objective may not be shared between threads.
-    fn score_best(&mut self, progress: &Progress) -> Result<(FittedModel, Option<Memory>, Option<Evaluation>)> {
-        let trained = self.trainer.objective.fitted(&self.best.1, Precision::Full, progress)?.ok_or_else(unusable)?;
-        let (memory, ahead) = self.learn_memory(&trained, progress)?.unzip();
-        let evaluation = self.evaluate(&trained, ahead, progress)?;
-        Ok((trained, memory, evaluation))
     }
 
     /// The map as it stands, with none of the work that takes a pass over all events.
@@ -378,40 +416,4 @@ impl Training {
             notes,
         })
     }
-
-    /// The paper's protocol scores the model as it was trained.
-    fn learn_memory(&self, model: &FittedModel, progress: &Progress) -> Result<Option<(Memory, Option<AheadScores>)>> {
-        if self.plan.settings.protocol == Protocol::Paper || self.plan.training.len() > MOST_REMEMBERED {
-            return Ok(None);
-        }
-        Memory::learn(model, &self.plan.log, &self.plan.all, self.plan.training.len(), progress)
-    }
-
-    /// A model with memory has been scored by looking `ahead`.
-    fn evaluate(
-        &self,
-        model: &FittedModel,
-        ahead: Option<Option<AheadScores>>,
-        progress: &Progress,
-    ) -> Result<Option<Evaluation>> {
-        let Some((held_out, table)) = self.plan.held_out.as_ref().zip(self.table.as_ref()) else { return Ok(None) };
-        let (score, memory) = match ahead {
-            Some(ahead) => ahead
-                .map(|AheadScores { known, recent_counts, all }| (known, MemoryScores { recent_counts, all }))
-                .unzip(),
-            None => (held_out.score(model, progress)?, None),
-        };
-        let held = self.plan.all.len() - self.plan.training.len();
-        let scores = score.zip(held_out.score(table, progress)?);
-        Ok(scores.map(|(score, count_table)| Evaluation {
-            unscored: held - score.events(),
-            score,
-            count_table,
-            memory,
-        }))
-    }
-}
-
-fn unusable() -> Error {
-    Error::of(ErrorKind::Model, "The model's numbers are not finite.").with_remedy("Try another model, seed or window.")
 }

@@ -87,6 +87,19 @@ fn twenty_extra_events_at_one_site_in_an_afternoon_are_found() {
 }
 
 #[test]
+fn a_log_that_is_scanned_in_stretches_shows_its_one_burst() {
+    let mut events = World { per_day: 3500.0, ..USUAL }.events(Event::usual);
+    events.extend((0..40).map(|number| Event {
+        hour: 70.0 * 24.0 + f64::from(number) / 200.0,
+        kind: number % 6,
+        site: 3,
+    }));
+    let changes = without_follow_ups(&fit(&events, "%F %T", ReadOptions::default()));
+    let [burst] = &changes.changes[..] else { panic!("{changes}") };
+    assert_eq!((burst.kind, labels(burst), day_of(burst.start).round()), (ChangeKind::Episode, vec!["s3"], 70.0));
+}
+
+#[test]
 fn a_cut_off_first_or_last_day_is_neither_a_change_nor_unusual() {
     let project = USUAL.fitted(|event| event.usual() * only_if((0.8..83.3).contains(&event.day())));
     assert_eq!(without_follow_ups(&project).changes, []);

@@ -111,20 +111,24 @@ impl Trial<'_> {
     pub fn by_entry(&self, name: impl Fn(&[u32]) -> String + Sync, progress: &Progress) -> Result<CountCheck> {
         let events = self.events;
         let count = |events: &[u32]| {
-            let mut counts = vec![0; self.events.entries.len()];
+            let mut counts = vec![0u32; self.events.entries.len()];
             events.iter().for_each(|&entry| counts[entry as usize] += 1);
             counts
         };
         let observed = count(&events.entry()[self.first..]);
         let trained = if self.first == 0 { observed.clone() } else { count(&events.entry()[..self.first]) };
         let mut busiest: Vec<u32> = (0..trained.len() as u32).filter(|&entry| trained[entry as usize] > 0).collect();
-        busiest.sort_by_key(|&entry| std::cmp::Reverse(trained[entry as usize]));
-        busiest.truncate(MOST_ENTRIES);
+        let rank = |&entry: &u32| (std::cmp::Reverse(trained[entry as usize]), entry);
+        if busiest.len() > MOST_ENTRIES {
+            busiest.select_nth_unstable_by_key(MOST_ENTRIES, rank);
+            busiest.truncate(MOST_ENTRIES);
+        }
+        busiest.sort_unstable_by_key(rank);
 
         let expected = self.model.expected_by_entry(events, &busiest, self.period(), progress)?;
         let cell = |(&entry, expected): (&u32, f64)| CountCell {
             label: name(events.entries.get(entry)),
-            observed: observed[entry as usize],
+            observed: observed[entry as usize] as usize,
             expected,
         };
         Ok(self.judge("entry", busiest.iter().zip(expected).map(cell).collect()))

@@ -26,11 +26,16 @@ pub struct Findings {
 
 impl Findings {
     pub(crate) fn new(fit: &Fit, selection: &Selection, progress: &Progress) -> Result<Self> {
-        let follow_ups = FollowUps::new(fit, progress)?;
-        progress.report(0.4)?;
-        let unusual = UnusualTimes::find(fit, selection, progress)?;
-        progress.report(0.6)?;
-        Ok(Self { follow_ups, unusual, checks: Checks::new(fit, progress)? })
+        let (of_events, checks) = rayon::join(
+            || -> Result<_> {
+                let follow_ups = FollowUps::new(fit, progress)?;
+                progress.report(0.5)?;
+                Ok((follow_ups, UnusualTimes::find(fit, selection, progress)?))
+            },
+            || Checks::new(fit, progress),
+        );
+        let (follow_ups, unusual) = of_events?;
+        Ok(Self { follow_ups, unusual, checks: checks? })
     }
 }
 

@@ -54,15 +54,18 @@ impl Duplicates {
 
 /// The events whose entry also occurred between `lag` and `lag + within` before them.
 fn repeats(log: &EventLog, lag: f64, within: f64) -> usize {
-    let mut last_seen = vec![f64::NEG_INFINITY; log.entries.len()];
+    // For each entry, one more than the number of its last event.
+    let mut last_seen = vec![0u32; log.entries.len()];
     let mut passed = 0;
     let is_repeat = |&event: &usize| {
         let until = log.times[event] - lag;
         while passed < event && log.times[passed] <= until {
-            last_seen[log.entry[passed] as usize] = log.times[passed];
+            last_seen[log.entry[passed] as usize] = passed as u32 + 1;
             passed += 1;
         }
-        last_seen[log.entry[event] as usize] >= until - within
+        last_seen[log.entry[event] as usize]
+            .checked_sub(1)
+            .is_some_and(|last| log.times[last as usize] >= until - within)
     };
     (0..log.event_count()).filter(is_repeat).count()
 }

@@ -101,7 +101,7 @@ pub(super) fn forecast(
     let start = log.end() + log.resolution;
     let end = options.horizon.after(log.clock, start)?;
     check_horizon(log, end - start)?;
-    let selected = (0..events.len()).filter(|&event| selection.contains(events.entities(event))).count();
+    let selected = selection.events(events).count();
     let steps =
         calendar_steps(log, [start, end], options.step.unwrap_or_else(|| usual_step(log, end - start, selected)))?;
     let spans: Vec<[f64; 2]> =
@@ -110,11 +110,15 @@ pub(super) fn forecast(
     let origin = spans[0][0].next_up();
     let seed = Seed::new(fit.settings.seed).of("forecast");
 
-    let outlook = outlook(fit, &fit.model, events.len())?;
-    progress.report(0.2)?;
     let narrowed = |also: Option<usize>| -> Vec<usize> {
         (0..events.modes()).filter(|&mode| !selection.has_all_of(mode) || also == Some(mode)).collect()
     };
+    let (outlook, backtest) = rayon::join(
+        || outlook(fit, &fit.model, events.len()),
+        || backtest(fit, selection, &narrowed(None), &spans, seed),
+    );
+    let (outlook, backtest) = (outlook?, backtest?);
+    progress.report(0.6)?;
     let stopped = |mode, entity| fit.level_if_stopped(mode, entity);
     let parts = outlook.parts(&narrowed(None), stopped);
     let part = parts.part(selection);
@@ -122,9 +126,7 @@ pub(super) fn forecast(
     let widening = Past::new(&outlook, &parts, &spans, past, seed).widening(&part);
     let [for_total, for_steps] = widening.unwrap_or([1.0; 2]);
     let counts = parts.expect(&parts.frame(origin, &spans), &part);
-    progress.report(0.5)?;
 
-    let backtest = backtest(fit, selection, &narrowed(None), &spans, seed)?;
     progress.report(0.8)?;
     let to_total = counts[0].mean / counts[1..].iter().map(|count| count.mean).sum::<f64>().max(1e-300);
     let estimate = |count: Count| (count.mean, count.range());

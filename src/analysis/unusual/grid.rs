@@ -51,6 +51,7 @@ impl<'a> Grid<'a> {
         stretches.collect()
     }
 
+    #[inline]
     pub fn windows(&self) -> usize {
         let last = self.fit.log.end() + if self.on_the_clock { 0.0 } else { self.fit.log.resolution / 2.0 };
         ((last - self.origin) / self.width) as usize + 1
@@ -74,6 +75,7 @@ impl<'a> Grid<'a> {
         self.fit.events.scale.to_model(self.edge(window).clamp(log.start(), log.end() + log.resolution))
     }
 
+    #[inline]
     pub fn window_of(&self, event: usize) -> usize {
         let events = &self.fit.events;
         let time = if self.on_the_clock {

@@ -81,9 +81,14 @@ impl UnusualTimes {
     pub(crate) fn find(fit: &Fit, selection: &Selection, progress: &Progress) -> Result<Vec<Self>> {
         let events = &fit.events;
         let curve = fit.curve_of(&fit.model.without_episodes(), selection, progress)?;
-        let selected = || (0..events.len()).filter(|&event| selection.contains(events.entities(event)));
+        let selected = || selection.events(events);
         let offspring = curve.mean_offspring(selected());
-        let usual = count_entities(fit, selected());
+        let usual = match selection.is_all() && events.len() == fit.log.event_count() {
+            true => {
+                fit.log.modes.iter().map(|mode| mode.counts.iter().map(|&count| count as usize).collect()).collect()
+            }
+            false => count_entities(fit, selected()),
+        };
         let list = |(index, grid): (usize, Grid)| {
             progress.check()?;
             let mut observed = vec![0.0; grid.windows() + 1];

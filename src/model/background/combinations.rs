@@ -49,22 +49,26 @@ impl<'a> Combinations<'a> {
             Support::All if grid <= most as f64 => (0, grid as usize, None),
             Support::All => {
                 let sampler = |(mode, members): (usize, &Vec<u32>)| {
-                    Categorical::new(
-                        members.iter().map(|&entity| background.entry_rates.prominence(mode, entity as usize)),
-                    )
+                    let prominence = |&entity: &u32| background.entry_rates.prominence(mode, entity as usize);
+                    Categorical::new(members.iter().map(prominence)).guided()
                 };
                 (background.trained_entries, most, Some(members.iter().enumerate().map(sampler).collect()))
             }
         };
         let candidate = |index: usize| if let Support::Entries(list) = support { list[index] } else { index as u32 };
+        // Only today's extended model has slot levels. The others' sums stay as they were first released.
+        let may_thin = samplers.is_some() && !background.slot_levels.is_empty();
         // Entries are numbered as they first appear, so the busy ones are mostly in the part kept whole.
-        let whole = if precision == Precision::Full { candidates } else { candidates.min(most) };
+        let [whole, sampled] = match precision {
+            Precision::Quick => [candidates.min(most), most],
+            Precision::Full if may_thin && selection.is_all() && candidates > 2 * most => [most / 2; 2],
+            Precision::Full => [candidates, most],
+        };
         let mut listed: Vec<u32> = (0..whole).into_par_iter().map(candidate).filter(selected).collect();
         let mut thinned_from = listed.len();
-        let mut thinning = (candidates - whole).div_ceil(most).max(1);
+        let mut thinning = (candidates - whole).div_ceil(sampled).max(1);
         listed.extend((whole..candidates).step_by(thinning).map(candidate).filter(selected));
-        // Only today's extended model has slot levels. The others' sums stay as they were first released.
-        if samplers.is_some() && listed.len() > 2 * most && !background.slot_levels.is_empty() {
+        if may_thin && listed.len() > 2 * most {
             thinned_from = most / 2;
             thinning = (listed.len() - thinned_from).div_ceil(most / 2);
             let thinned: Vec<u32> = listed.drain(thinned_from..).step_by(thinning).collect();

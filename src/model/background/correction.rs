@@ -45,7 +45,7 @@ impl Background {
         precision: Precision,
         progress: &Progress,
     ) -> Result<()> {
-        self.entry_counts = counts;
+        self.entry_counts = counts.into();
         let exposure = Exposure::new(&self.time_levels).between([events.start(), events.end()]);
 
         // One number is wanted, and a sample of a very long list of entries pins it down.
@@ -90,16 +90,12 @@ pub(in crate::model) fn background_counts(
         let share = chances.clone().sum::<f64>() / chances.count() as f64;
         return Ok(tally.entries.iter().map(|&count| (f64::from(count) * share) as f32).collect());
     }
-    Ok(counts_by_entry(events, tally, chances))
+    Ok(counts_by_entry(events, chances))
 }
 
 /// The sum of the `chances` of each entry's events.
-pub(in crate::model) fn counts_by_entry(
-    events: &Tensor,
-    tally: &Tally,
-    chances: impl Iterator<Item = f64>,
-) -> Vec<f32> {
-    let mut counts = vec![0.0; tally.entries.len()];
+pub(in crate::model) fn counts_by_entry(events: &Tensor, chances: impl Iterator<Item = f64>) -> Vec<f32> {
+    let mut counts = vec![0.0; events.entry().iter().max().map_or(0, |&last| last as usize + 1)];
     events.entry().iter().zip(chances).for_each(|(&entry, chance)| counts[entry as usize] += chance);
     counts.iter().map(|&count| count as f32).collect()
 }

@@ -1,7 +1,7 @@
 //! The cells of a day or a week, and the round times on which a log's records heap.
 
 use crate::math::staircase::Staircase;
-use crate::math::stats::running_totals;
+use crate::math::stats::{running_totals, whole_part};
 
 const HOURS_PER_DAY: f64 = 24.0;
 
@@ -31,9 +31,9 @@ impl Cycle {
 
     #[inline]
     pub fn position(&self, time: f64) -> Position {
-        let turns = ((time + self.phase) / self.length()).floor();
+        let turns = whole_part((time + self.phase) / self.length()) as f64;
         let into_turn = time + self.phase - turns * self.length();
-        let cell = ((into_turn / self.cell_length) as usize).min(self.cells - 1);
+        let cell = ((into_turn / self.cell_length) as u32 as usize).min(self.cells - 1);
         Position { turns, cell, into_cell: into_turn - cell as f64 * self.cell_length }
     }
 }
@@ -60,7 +60,8 @@ impl Heaps {
     /// The warped time, and how fast it runs.
     #[inline]
     pub fn warp(&self, time: f64) -> (f64, f64) {
-        let hour = (time + self.phase).rem_euclid(HOURS_PER_DAY);
+        let days = whole_part((time + self.phase) / HOURS_PER_DAY) as f64;
+        let hour = (time + self.phase - days * HOURS_PER_DAY).max(0.0);
         let stair = self.density.stair(hour);
         let start = stair.checked_sub(1).map_or(0.0, |earlier| self.density.breaks[earlier]);
         let speed = self.density.levels[stair];

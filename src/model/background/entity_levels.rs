@@ -1,9 +1,5 @@
 //! The entities whose part of the background moves with time, each with its staircase.
 
-use std::collections::HashMap;
-
-use foldhash::fast::FixedState;
-
 use super::StepRate;
 use crate::events::MAX_MODES;
 use crate::math::staircase::{Staircase, product_at, together};
@@ -24,7 +20,8 @@ pub(crate) struct EntityLevels {
     pub breaks: Vec<f64>,
     /// The share of the fitted period's exposure that lies before each segment.
     elapsed: Vec<f64>,
-    places: HashMap<(usize, u32), usize, FixedState>,
+    /// For each mode and entity, as far as the last that moves: its place in the list.
+    places: [Vec<Option<u32>>; MAX_MODES],
     /// The same staircases, with the number of its segment in the place of each break.
     by_segment: Vec<Staircase>,
 }
@@ -56,10 +53,16 @@ impl EntityLevels {
             breaks: level.breaks.iter().map(segment).collect(),
             levels: level.levels.clone(),
         });
+        let mut places: [Vec<Option<u32>>; MAX_MODES] = Default::default();
+        for (EntityLevel { mode, entity, .. }, place) in list.iter().zip(0..) {
+            let places = &mut places[*mode];
+            places.resize(places.len().max(*entity as usize + 1), None);
+            places[*entity as usize] = Some(place);
+        }
         Self {
             by_segment: by_segment.collect(),
             elapsed: [0.0].into_iter().chain(breaks.iter().map(|&time| elapsed(time))).collect(),
-            places: list.iter().map(|entity| (entity.mode, entity.entity)).zip(0..).collect(),
+            places,
             breaks,
             list,
         }
@@ -70,7 +73,12 @@ impl EntityLevels {
     }
 
     pub fn of(&self, mode: usize, entity: u32) -> Option<&Staircase> {
-        self.places.get(&(mode, entity)).map(|&place| &self.list[place].level)
+        self.place(mode, entity).map(|place| &self.list[place].level)
+    }
+
+    #[inline]
+    fn place(&self, mode: usize, entity: u32) -> Option<usize> {
+        Some((*self.places[mode].get(entity as usize)?)? as usize)
     }
 
     /// The product of an entry's levels at a time.
@@ -86,7 +94,7 @@ impl EntityLevels {
         let Some(any) = self.by_segment.first() else { return visit(0, 1.0) };
         let mut moving = [any; MAX_MODES];
         let mut count = 0;
-        for &place in entities.iter().enumerate().filter_map(|(mode, &entity)| self.places.get(&(mode, entity))) {
+        for place in entities.iter().enumerate().filter_map(|(mode, &entity)| self.place(mode, entity)) {
             moving[count] = &self.by_segment[place];
             count += 1;
         }

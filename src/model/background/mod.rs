@@ -47,7 +47,7 @@ pub(crate) struct Background {
     /// How many entries had events in training.
     pub trained_entries: usize,
     /// The background events of each trained entry. Empty if the entry rates do not use them.
-    pub entry_counts: Vec<f32>,
+    pub entry_counts: Arc<Vec<f32>>,
     /// A factor on every entry's rate in each slot. Empty if there is none.
     pub slot_levels: Vec<f64>,
     /// How the rates moved, for a model that follows that. The time levels then include the whole log's.
@@ -57,20 +57,24 @@ pub(crate) struct Background {
 impl FittedModel {
     /// For a model with levels: its background at the pace of the rhythm and the calendar alone, and its follow-ups.
     pub(super) fn steady_terms(&self) -> Option<(Background, Triggering)> {
-        let mut steady = self.term::<Background>()?.clone();
-        steady.time_levels = steady.levels.take()?.pace.clone();
-        let events: f64 = steady.entry_counts.iter().map(|&count| f64::from(count)).sum();
-        if let EntryRates::Extended { correction, .. } = &mut steady.entry_rates {
-            correction.take_if(|_| events < STEADY_ENTRY * steady.trained_entries as f64);
-        }
-        Some((steady, self.term::<Triggering>()?.clone()))
+        self.history()?;
+        Some((self.steady_background()?, self.term::<Triggering>()?.clone()))
     }
 
-    /// For the first release's extended model: its background at the pace of the rhythm alone.
-    pub(super) fn without_trend(&self) -> Option<Background> {
+    /// The extended model's background at the pace of the rhythm and the calendar alone.
+    pub(super) fn steady_background(&self) -> Option<Background> {
         let mut steady = self.term::<Background>()?.clone();
-        steady.time_levels.periods.levels.fill(1.0);
-        matches!(steady.entry_rates, EntryRates::Extended { .. }).then_some(steady)
+        let EntryRates::Extended { correction, .. } = &mut steady.entry_rates else { return None };
+        match steady.levels.take() {
+            Some(levels) => {
+                let events: f64 = steady.entry_counts.iter().map(|&count| f64::from(count)).sum();
+                correction.take_if(|_| events < STEADY_ENTRY * steady.trained_entries as f64);
+                steady.time_levels = levels.pace.clone();
+            }
+            // The first release's model has a trend in their place.
+            None => steady.time_levels.periods.levels.fill(1.0),
+        }
+        Some(steady)
     }
 }
 
@@ -87,7 +91,7 @@ impl Background {
             entry_rates,
             time_levels,
             trained_entries,
-            entry_counts: Vec::new(),
+            entry_counts: Arc::default(),
             slot_levels: Vec::new(),
             levels: None,
         }

@@ -10,12 +10,12 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::field::{Field, Who};
-use super::habit::Habit;
+use super::habit::{self, Habit};
 use super::track::{best_level, log_sum};
 use super::{Shift, ShiftKind};
 use crate::error::Result;
-use crate::math::groups::Groups;
-use crate::math::segmentation::{poisson_gain, poisson_gain_bound};
+use crate::events::Tensor;
+use crate::math::segmentation::poisson_gain;
 use crate::math::staircase::Staircase;
 use crate::math::stats::running_totals;
 use crate::model::background::EntityLevels;
@@ -31,6 +31,8 @@ const LESSER_RUNS: f64 = 30.0;
 /// Something with more bursts or lulls than this is just like that.
 const MOST_OF_ONE: usize = 3;
 const LEAST_EVENTS: usize = 6;
+/// Something with more events is scanned in stretches of so many, to bound memory.
+const STRETCH: usize = 1 << 18;
 
 struct Found {
     shift: Shift,
@@ -41,7 +43,7 @@ struct Found {
 
 /// The events of something, with the background that it was due in each wait between two of them.
 struct Series<'a> {
-    who: Vec<Who>,
+    who: &'a [Who],
     events: &'a [u32],
     times: Vec<f64>,
     odds: Vec<f32>,
@@ -53,30 +55,74 @@ struct Series<'a> {
 /// `field` holds the fitted levels, and each event's chance of being background under them.
 pub(super) fn scan(field: &Field, levels: &EntityLevels, mix: &Staircase, progress: &Progress) -> Result<Vec<Shift>> {
     let events = field.events;
-    let entities = field.entities();
+    let entities = field.entities(LEAST_EVENTS);
     let habit = |&(mode, entity): &Who| {
-        let (times, chances) = field.gather(field.events_of[mode].of(entity));
+        let own = field.events_of[mode].of(entity);
+        let (times, chances) = (own.len() >= habit::LEAST_EVENTS).then(|| field.gather(own))?;
         Some(((mode, entity), field.hours.as_ref()?.habit(&times, &chances)?))
     };
-    let habits: HashMap<Who, Habit> = entities.par_iter().filter_map(habit).collect::<Vec<_>>().into_iter().collect();
-    let shared: Vec<f64> = events.times().par_iter().map(|&time| field.shared.cumulative(time)).collect();
-    let everything: Vec<u32> = (0..events.len() as u32).collect();
-    let of_entries = Groups::new(events.entry().iter().copied(), field.entry_counts.len());
-    let mut candidates: Vec<(Vec<Who>, &[u32])> = vec![(Vec::new(), &everything)];
-    candidates.extend(entities.iter().map(|&(mode, entity)| (vec![(mode, entity)], field.events_of[mode].of(entity))));
-    if field.events_of.iter().filter(|groups| groups.len() > 1).count() > 1 {
-        let entries = (0..of_entries.len() as u32).filter(|&entry| of_entries.of(entry).len() >= LEAST_EVENTS);
-        candidates.extend(
-            entries
-                .map(|entry| (events.entries.get(entry).iter().copied().enumerate().collect(), of_entries.of(entry))),
-        );
-    }
-    candidates.retain(|candidate| candidate.1.len() >= LEAST_EVENTS);
-    let tests: f64 = candidates.iter().map(|candidate| candidate.1.len() as f64).sum();
+    let habits = entities.par_iter().with_max_len(8).filter_map(habit).collect::<Vec<_>>().into_iter().collect();
+    let of_entries = if field.varied_modes().count() > 1 { events_of_busy_entries(events) } else { Vec::new() };
+    let of_entity = |&(mode, entity): &Who| (vec![(mode, entity)], Some(field.events_of[mode].of(entity)));
+    let of_entry = |own| (entities_of(events, own), Some(own));
+    let candidates: Vec<(Vec<Who>, Option<&[u32]>)> = (events.len() >= LEAST_EVENTS)
+        .then(|| (Vec::new(), None))
+        .into_iter()
+        .chain(entities.iter().map(of_entity))
+        .chain(of_entries.chunk_by(|&a, &b| events.entry()[a as usize] == events.entry()[b as usize]).map(of_entry))
+        .collect();
+    let count = |own: Option<&[u32]>| own.map_or(events.len(), <[u32]>::len);
+    let tests: f64 = candidates.iter().map(|candidate| count(candidate.1) as f64).sum();
     let lesser = (tests / LESSER_RUNS).ln().max(4.0);
 
-    let search = |(who, own): (Vec<Who>, &[u32])| -> Result<Vec<Found>> {
-        progress.check()?;
+    let usual = Usual { field, levels, mix, habits };
+    let search = |(who, own): &(Vec<Who>, Option<&[u32]>)| -> Result<Vec<Found>> {
+        let count = count(*own);
+        let stretches = count.div_ceil(STRETCH);
+        let search_in = |stretch: usize| -> Result<Vec<Found>> {
+            progress.check()?;
+            let places = stretch * (count - 1) / stretches..=(stretch + 1) * (count - 1) / stretches;
+            let own: Vec<u32> = places.map(|place| own.map_or(place as u32, |own| own[place])).collect();
+            let series = usual.series(who, &own, [stretch == 0, stretch + 1 == stretches]);
+            Ok([true, false].into_iter().flat_map(|is_burst| series.runs(is_burst, lesser, field)).collect())
+        };
+        if stretches == 1 {
+            return search_in(0);
+        }
+        let found: Vec<Vec<Found>> = (0..stretches).into_par_iter().map(search_in).collect::<Result<_>>()?;
+        Ok(found.into_iter().flatten().collect())
+    };
+    let found: Vec<Vec<Found>> = candidates.par_iter().with_max_len(8).map(search).collect::<Result<_>>()?;
+    Ok(discoveries(found, tests, lesser, events.len()))
+}
+
+/// The events of the entries that have enough for a run, entry after entry.
+fn events_of_busy_entries(events: &Tensor) -> Vec<u32> {
+    let mut counts = vec![0u8; events.entries.len()];
+    events.entry().iter().for_each(|&entry| counts[entry as usize] = counts[entry as usize].saturating_add(1));
+    let keys = (0..).zip(events.entry()).filter(|(_, entry)| usize::from(counts[**entry as usize]) >= LEAST_EVENTS);
+    let mut keys: Vec<u64> = keys.map(|(event, &entry): (u64, _)| u64::from(entry) << 32 | event).collect();
+    keys.sort_unstable();
+    keys.iter().map(|&key| key as u32).collect()
+}
+
+fn entities_of(events: &Tensor, of_entry: &[u32]) -> Vec<Who> {
+    events.entities(of_entry[0] as usize).iter().copied().enumerate().collect()
+}
+
+/// What the fitted model expects of anything.
+struct Usual<'a> {
+    field: &'a Field<'a>,
+    levels: &'a EntityLevels,
+    mix: &'a Staircase,
+    habits: HashMap<Who, Habit>,
+}
+
+impl Usual<'_> {
+    /// For consecutive events of `who`, which may include its first and its last.
+    fn series<'a>(&self, who: &'a [Who], own: &'a [u32], [has_first, has_last]: [bool; 2]) -> Series<'a> {
+        let Self { field, levels, mix, habits } = self;
+        let events = field.events;
         let level = who
             .iter()
             .filter_map(|&(mode, entity)| levels.of(mode, entity))
@@ -89,17 +135,11 @@ pub(super) fn scan(field: &Field, levels: &EntityLevels, mix: &Staircase, progre
             None => field.shared.cumulative(time),
         };
         let (times, chances) = field.gather(own);
-        let at_events: Vec<f64> = match &partners {
-            Some(_) => times.iter().map(|&time| cumulative(time)).collect(),
-            None => own.iter().map(|&event| shared[event as usize]).collect(),
-        };
+        let at_events: Vec<f64> = times.iter().map(|&time| cumulative(time)).collect();
         let own_habits: Vec<&Habit> = who.iter().filter_map(|who| habits.get(who)).collect();
-        let liking = |span: [f64; 2]| {
-            field
-                .hours
-                .iter()
-                .flat_map(|hours| own_habits.iter().map(move |habit| hours.mean(habit, span)))
-                .product::<f64>()
+        let liking = |span: [f64; 2]| match &field.hours {
+            Some(hours) => own_habits.iter().map(|habit| hours.mean(habit, span)).product(),
+            None => 1.0,
         };
         let whole_wait = |span: [f64; 2]| level.integral(span, cumulative).max(0.0) * liking(span);
         let wait = |event: usize| {
@@ -111,16 +151,13 @@ pub(super) fn scan(field: &Field, levels: &EntityLevels, mix: &Staircase, progre
             }
         };
         let due = running_totals((1..times.len()).map(wait));
-        let outside = whole_wait([events.start(), times[0]]) + whole_wait([times[times.len() - 1], events.end()]);
+        let outside = f64::from(has_first) * whole_wait([events.start(), times[0]])
+            + f64::from(has_last) * whole_wait([times[times.len() - 1], events.end()]);
         let counts = running_totals(chances.iter().map(|&chance| f64::from(chance)));
         let scale = counts[times.len()] / (due[times.len() - 1] + outside).max(1e-300);
         let odds = chances.iter().map(|chance| (1.0 / chance.max(1e-20) - 1.0).max(0.0)).collect();
-        let series =
-            Series { who, events: own, times, odds, counts, due: due.into_iter().map(|due| due * scale).collect() };
-        Ok([true, false].into_iter().flat_map(|is_burst| series.runs(is_burst, lesser, field)).collect())
-    };
-    let found: Vec<Vec<Found>> = candidates.into_par_iter().map(search).collect::<Result<_>>()?;
-    Ok(discoveries(found, tests, lesser, events.len()))
+        Series { who, events: own, times, odds, counts, due: due.into_iter().map(|due| due * scale).collect() }
+    }
 }
 
 /// Those that pass the bar, are rare for their owner, and are not of the same events as a clearer one.
@@ -151,6 +188,13 @@ fn discoveries(found: Vec<Vec<Found>>, tests: f64, lesser: f64, events: usize) -
     passed.into_iter().map(|found| found.shift).collect()
 }
 
+/// Unless less than this part of so many `events` were due, they cannot gain `least`.
+fn sparsest_burst(events: f64, least: f64) -> f64 {
+    // The gain per event is `r − 1 − ln r`, which is below both `−ln r` and `(1 − r)² / 2r`.
+    let each = least / events;
+    (-each).exp().min(1.0 + each - (each * (2.0 + each)).sqrt())
+}
+
 impl Series<'_> {
     /// The level of the events after `first` and before `last`, and what it gains, if that passes `least`.
     /// A burst takes in its last event too.
@@ -160,14 +204,7 @@ impl Series<'_> {
         let count = self.counts[inside.end] - self.counts[inside.start];
         // By Jensen's inequality, events of unequal chances gain no more than if all had their mean chance.
         let events = inside.len() as f64;
-        let all_due = due * events / count.max(1e-300);
-        let is_hopeless = match is_burst {
-            true => {
-                count <= due || poisson_gain_bound(events, all_due) < least || poisson_gain(events, all_due) < least
-            }
-            false => due - count < least,
-        };
-        if is_hopeless {
+        if is_burst && poisson_gain(events, due * events / count.max(1e-300)) < least {
             return None;
         }
         let odds = &self.odds[inside];
@@ -183,12 +220,20 @@ impl Series<'_> {
         for reach in
             lengths.iter().map(|length| length + usize::from(!is_burst)).filter(|&reach| reach < self.times.len())
         {
-            let firsts = (0..self.times.len() - reach).step_by(reach.div_ceil(8));
-            runs.extend(
-                firsts.filter_map(|first| {
-                    Some((first..first + reach, self.judge(first, first + reach, is_burst, least)?))
-                }),
-            );
+            // A run can pass only where this blend of what came and what was due is above the bar.
+            let (per_count, per_due, bar) =
+                if is_burst { (sparsest_burst(reach as f64, least), -1.0, 0.0) } else { (-1.0, 1.0, least) };
+            let runs_here = self.times.len() - reach;
+            let [dues, later_dues] = [0, reach].map(|first| &self.due[first..][..runs_here]);
+            let [counts, later_counts] =
+                [1, reach + usize::from(is_burst)].map(|first| &self.counts[first..][..runs_here]);
+            for first in (0..runs_here).step_by(reach.div_ceil(8)) {
+                if per_count * (later_counts[first] - counts[first]) + per_due * (later_dues[first] - dues[first]) > bar
+                {
+                    let judged = self.judge(first, first + reach, is_burst, least);
+                    runs.extend(judged.map(|judged| (first..first + reach, judged)));
+                }
+            }
         }
         runs.sort_by(|a, b| b.1.1.total_cmp(&a.1.1));
         let mut is_taken = vec![false; if runs.is_empty() { 0 } else { self.times.len() }];
@@ -217,7 +262,7 @@ impl Series<'_> {
         let usual = due * chain / (last - first).max(step);
         let doubt = if is_burst { [span[0]; 2] } else { [first, first + 5.0 * wait] };
         let rates = [usual, events as f64 / length];
-        let shift = Shift { who: self.who.clone(), kind: ShiftKind::Episode, span, doubt, rates, factor: level, gain };
+        let shift = Shift { who: self.who.into(), kind: ShiftKind::Episode, span, doubt, rates, factor: level, gain };
         Found { shift, events: self.events[run.start..=run.end].to_vec(), is_burst }
     }
 }

@@ -17,6 +17,7 @@ use crate::progress::Progress;
 
 /// The search stops once so many steps have been found, since each costs every later sum.
 const MOST_STEPS: usize = 20_000;
+const LEAST_EVENTS: usize = 4;
 /// An entity is looked at closely if a rough look gains this part of the price.
 const SCREEN: f64 = 0.6;
 /// An entity with more than this part of the events pulls the whole log's level along, and is fitted again.
@@ -37,7 +38,7 @@ pub(super) struct Sweep<'a> {
 
 impl<'a> Sweep<'a> {
     pub fn new(field: Field<'a>, whole: &Staircase, mix: &Staircase, rules: Rules) -> Self {
-        let total: f64 = field.entry_counts.iter().sum();
+        let total: f64 = field.entry_counts.iter().map(|&count| f64::from(count)).sum();
         // The search starts from no entity levels, so the shared level takes over what they came to.
         let piece_of: Vec<usize> = field.grid.windows(2).map(|ends| whole.stair(ends[0].midpoint(ends[1]))).collect();
         let mean_mix = |span: [f64; 2]| {
@@ -62,12 +63,17 @@ impl<'a> Sweep<'a> {
     ) -> Result<(Vec<EntityLevel>, Vec<Shift>)> {
         let flat = Staircase::flat(1.0);
         let former = |(mode, entity): Who| former.of(mode, entity).unwrap_or(&flat);
-        let promise =
-            |who: Who| progress.check().map(|()| (who, self.field.promise(who, former(who), self.rules.price)));
-        let has_enough = |&(mode, entity): &Who| self.field.events_of[mode].of(entity).len() >= 4;
-        let mut promising: Vec<(Who, f64)> =
-            self.field.entities().into_par_iter().filter(has_enough).map(promise).collect::<Result<_>>()?;
-        promising.retain(|found| found.1 > SCREEN);
+        let promise = |who: Who| {
+            let promise = progress.check().map(|()| self.field.promise(who, former(who), self.rules.price, SCREEN));
+            promise.map(|promise| Some((who, promise?))).transpose()
+        };
+        let mut promising: Vec<(Who, f64)> = self
+            .field
+            .entities(LEAST_EVENTS)
+            .into_par_iter()
+            .with_max_len(8)
+            .filter_map(promise)
+            .collect::<Result<_>>()?;
         promising.sort_by(|a, b| b.1.total_cmp(&a.1));
 
         let usual_rate = pace.times(usual).into_rate();

@@ -6,14 +6,14 @@ use rayon::prelude::*;
 
 use super::effects::Effects;
 use super::entities::Sweep;
-use super::field::Field;
+use super::field::{self, Field};
 use super::story::{Story, Yardstick};
 use super::track::{Evidence, Rules, Track};
 use super::{History, SILENT, Shift, ShiftKind, bursts, calendar, grid, heaps, rhythm};
 use crate::error::Result;
 use crate::events::Tensor;
 use crate::math::staircase::Staircase;
-use crate::model::background::{EntityLevels, TimeLevels};
+use crate::model::background::{EntityLevels, TimeLevels, counts_by_entry};
 use crate::progress::Progress;
 
 const CELLS: usize = 2000;
@@ -27,6 +27,8 @@ pub(in crate::model) struct Estimate {
     pub time_levels: TimeLevels,
     /// The cycle with no shape.
     plain: TimeLevels,
+    /// How many events its heaps were found in.
+    heaped: usize,
     calendar: Staircase,
     /// The factor on the whole log's rate that the entities' levels come to.
     mix: Staircase,
@@ -60,6 +62,7 @@ impl Estimate {
             history: history.into(),
             time_levels: pace,
             plain,
+            heaped: 0,
             calendar: one.clone(),
             mix: one.clone(),
             lasting: (one, Vec::new()),
@@ -70,11 +73,11 @@ impl Estimate {
     pub fn taken_from(&self, history: &History, events: &Tensor) -> Self {
         let History { pace, whole, entities, .. } = history;
         let lasting = history.without(whole, &[], |shift| !is_lasting(shift.span, shift.factor));
-        let all = vec![1.0; events.len()];
+        let entry_counts = counts_by_entry(events, std::iter::repeat(1.0));
         Self {
             history: history.clone().into(),
             time_levels: pace.times(whole),
-            mix: Field::new(events, &all, pace, whole).mix(entities),
+            mix: field::mix(events, &entry_counts, entities),
             lasting: (lasting.clone(), lasting.breaks),
             ..self.clone()
         }
@@ -103,20 +106,25 @@ impl Estimate {
     }
 
     /// The next estimate, from each event's chance of being background under this one. Without chances,
-    /// all events count. The `last` round also looks for what is only reported.
-    pub fn refit(&self, events: &Tensor, chances: Option<&[f32]>, last: bool, progress: &Progress) -> Result<Self> {
+    /// all events count. The `last` round also looks for what is only reported, and brings the chances up to date.
+    pub fn refit(&self, events: &Tensor, chances: Option<&mut [f32]>, last: bool, progress: &Progress) -> Result<Self> {
         let rules = Rules {
             period: [events.start(), events.end().next_up()],
             resolution: events.scale.resolution,
             price: (events.len() as f64).ln() + 3.0,
             is_raw: chances.is_none(),
         };
-        let all = if rules.is_raw { vec![1.0; events.len()] } else { Vec::new() };
-        let chances = chances.unwrap_or(&all);
+        let mut all = if rules.is_raw { vec![1.0; events.len()] } else { Vec::new() };
+        let chances = chances.unwrap_or(&mut all);
         let former = &*self.history;
         let observed = observed(events);
 
-        let plain = TimeLevels { heaps: heaps::fit(events).map(Arc::new), ..self.plain.clone() };
+        let mut plain = self.plain.clone();
+        let heaped = events.len();
+        if self.heaped != heaped {
+            plain.heaps = heaps::fit(events).map(Arc::new);
+        }
+        progress.check()?;
         let level = former.whole.times(&self.mix).times(&self.calendar).times(&observed);
         let rhythm = rhythm::fit(events, chances, &plain, &level, rules.price);
         progress.check()?;
@@ -130,9 +138,11 @@ impl Estimate {
 
         let grid = grid::edges(events, CELLS, &[]);
         let mut whole = self.fit_whole(events, chances, &pace, &self.mix, &grid, rules);
+        progress.check()?;
         let mut sweep = Sweep::new(Field::new(events, chances, &pace, &whole.level), &whole.level, &self.mix, rules);
         let (levels, mut shifts) = sweep.run(&former.entities, &pace, [&whole.level, &whole.usual], progress)?;
-        let mix = sweep.field.mix(&EntityLevels::new(levels.clone(), &sweep.field.shared, rules.period));
+        let Field { entry_counts, shared, .. } = &sweep.field;
+        let mix = field::mix(events, entry_counts, &EntityLevels::new(levels.clone(), shared, rules.period));
         drop(sweep);
         if mix != self.mix {
             whole = self.fit_whole(events, chances, &pace, &mix, &grid, rules);
@@ -152,9 +162,12 @@ impl Estimate {
             hours_moved: rhythm.hours_moved,
             follow_up_doubt: [0.0; 2],
         };
-        let mut next = Self { history: history.into(), time_levels, plain, calendar, mix, lasting: whole.lasting };
+        let mut next =
+            Self { history: history.into(), time_levels, plain, heaped, calendar, mix, lasting: whole.lasting };
         if last {
-            let bursts = next.scan(events, &next.carried_over(chances, self, events), progress)?;
+            next.carry_over(chances, self, events);
+            progress.check()?;
+            let bursts = next.scan(events, chances, progress)?;
             Arc::make_mut(&mut next.history).shifts.extend(bursts);
         }
         // A span with no exposure at all has no rate to tell.
@@ -201,16 +214,15 @@ impl Estimate {
         }
     }
 
-    /// The chances of being background under this estimate, from those under an `earlier` one.
-    fn carried_over(&self, chances: &[f32], earlier: &Self, events: &Tensor) -> Vec<f32> {
+    /// Turns the chances of being background under an `earlier` estimate into those under this one.
+    fn carry_over(&self, chances: &mut [f32], earlier: &Self, events: &Tensor) {
         let factor = |estimate: &Self, event: usize| {
             estimate.at(events, event).0 / estimate.history.entities.mean(events.entities(event))
         };
-        let carried = |(event, &chance): (usize, &f32)| {
-            let background = f64::from(chance) * factor(self, event) / factor(earlier, event);
-            (background / (background + 1.0 - f64::from(chance)).max(1e-300)) as f32
-        };
-        chances.par_iter().enumerate().map(carried).collect()
+        chances.par_iter_mut().enumerate().for_each(|(event, chance)| {
+            let background = f64::from(*chance) * factor(self, event) / factor(earlier, event);
+            *chance = (background / (background + 1.0 - f64::from(*chance)).max(1e-300)) as f32;
+        });
     }
 
     fn scan(&self, events: &Tensor, chances: &[f32], progress: &Progress) -> Result<Vec<Shift>> {

@@ -8,10 +8,10 @@ use super::habit::Hours;
 use super::track::Evidence;
 use crate::events::Tensor;
 use crate::math::groups::Groups;
-use crate::math::segmentation::{poisson_gain, poisson_gain_bound};
+use crate::math::segmentation::poisson_gain;
 use crate::math::staircase::{Staircase, product_at, together};
 use crate::math::stats::running_totals;
-use crate::model::background::{EntityLevels, StepRate, TimeLevels};
+use crate::model::background::{EntityLevels, StepRate, TimeLevels, counts_by_entry};
 
 const CELLS: usize = 336;
 /// An entity's exposure is taken from at most so many of its entries.
@@ -26,12 +26,16 @@ pub(super) type Who = (usize, u32);
 pub(super) struct Field<'a> {
     pub events: &'a Tensor,
     pub chances: &'a [f32],
+    /// Whether they are all 1, and need not be fetched.
+    is_all_background: bool,
     /// The background of the whole log.
     pub shared: StepRate,
     pub hours: Option<Hours>,
     pub events_of: Vec<Groups>,
-    entries_of: Vec<Groups>,
-    pub entry_counts: Vec<f64>,
+    /// Whether each event is the first of its entry.
+    is_first: Vec<bool>,
+    /// The background events of each entry.
+    pub entry_counts: Vec<f32>,
     pub grid: Vec<f64>,
     /// The shared integral up to each edge.
     totals: Vec<f64>,
@@ -43,27 +47,29 @@ impl<'a> Field<'a> {
     pub fn new(events: &'a Tensor, chances: &'a [f32], pace: &TimeLevels, whole: &Staircase) -> Self {
         let shared = pace.times(whole).into_rate();
         let grid = grid::edges(events, CELLS, if whole.breaks.len() <= CELLS { &whole.breaks } else { &[] });
-        let tally = events.tally();
-        let mut entry_counts = vec![0.0; tally.entries.len()];
-        events
-            .entry()
-            .iter()
-            .zip(chances)
-            .for_each(|(&entry, &chance)| entry_counts[entry as usize] += f64::from(chance));
-        let by_entity = |(mode, size): (usize, usize)| {
-            let of_events = Groups::new((0..events.len()).map(|event| events.entities(event)[mode]), size);
-            (of_events, Groups::new((0..entry_counts.len() as u32).map(|entry| events.entries.get(entry)[mode]), size))
+        let entry_counts = counts_by_entry(events, chances.iter().map(|&chance| chance.into()));
+        let by_entity = |mode: usize| {
+            let size = events.schema.modes[mode].labels.len();
+            Groups::new(events.entry().iter().map(|&entry| events.entries.get(entry)[mode]), size)
         };
-        let (events_of, entries_of) = tally.sizes().into_par_iter().enumerate().map(by_entity).unzip();
+        let firsts = || {
+            let mut is_new = vec![true; entry_counts.len()];
+            events.entry().iter().map(|&entry| std::mem::take(&mut is_new[entry as usize])).collect()
+        };
+        let ((hours, is_first), events_of) = rayon::join(
+            || (Hours::new(pace.cycle, events.times(), chances), firsts()),
+            || (0..events.modes()).into_par_iter().map(by_entity).collect(),
+        );
         Self {
-            hours: Hours::new(pace.cycle, events.times(), chances),
+            hours,
             totals: grid.iter().map(|&edge| shared.cumulative(edge)).collect(),
+            is_all_background: chances.iter().all(|&chance| chance == 1.0),
             placed: HashMap::default(),
             events,
             chances,
             shared,
             events_of,
-            entries_of,
+            is_first,
             entry_counts,
             grid,
         }
@@ -73,14 +79,25 @@ impl<'a> Field<'a> {
         self.grid.len() - 1
     }
 
-    pub fn entities(&self) -> Vec<Who> {
-        let several = self.events_of.iter().enumerate().filter(|(_, groups)| groups.len() > 1);
-        several.flat_map(|(mode, groups)| (0..groups.len() as u32).map(move |entity| (mode, entity))).collect()
+    /// The modes in which more than one entity has events.
+    pub fn varied_modes(&self) -> impl Iterator<Item = usize> {
+        let is_varied = |&mode: &usize| self.events_of[mode].len() > 1 && !self.events_of[mode].of(1).is_empty();
+        (0..self.events_of.len()).filter(is_varied)
+    }
+
+    /// The entities of those modes that have at least so many events.
+    pub fn entities(&self, least_events: usize) -> Vec<Who> {
+        let all = |mode: usize| (0..self.events_of[mode].len() as u32).map(move |entity| (mode, entity));
+        let has_enough = |&(mode, entity): &Who| self.events_of[mode].of(entity).len() >= least_events;
+        self.varied_modes().flat_map(all).filter(has_enough).collect()
     }
 
     /// The times of some events, and their chances of being background.
     pub fn gather(&self, events: &[u32]) -> (Vec<f64>, Vec<f32>) {
-        events.iter().map(|&event| (self.events.times()[event as usize], self.chances[event as usize])).unzip()
+        let times = self.events.times();
+        let times = events.iter().map(|&event| times[event as usize]).collect();
+        let chance = |&event: &u32| if self.is_all_background { 1.0 } else { self.chances[event as usize] };
+        (times, events.iter().map(chance).collect())
     }
 
     /// A time as a number of cells, of which the fraction goes by the shared rate.
@@ -123,17 +140,18 @@ impl<'a> Field<'a> {
 
     /// The events that an entity would have in each cell at a level of 1, given its partners' levels.
     pub fn exposure(&self, (mode, entity): Who) -> Vec<f64> {
-        let entries = self.entries_of[mode].of(entity);
-        let stride = entries.len().div_ceil(MOST_ENTRIES).max(1);
+        let events = self.events_of[mode].of(entity).iter().map(|&event| event as usize);
+        let firsts: Vec<usize> = events.filter(|&event| self.is_first[event]).collect();
+        let stride = firsts.len().div_ceil(MOST_ENTRIES).max(1);
         let mut sums = CellSums::new(self.cells());
         let mut levels: Vec<&Staircase> = Vec::new();
-        for &entry in entries.iter().step_by(stride) {
+        for entry in firsts.iter().step_by(stride).map(|&event| self.events.entry()[event]) {
             let others = self.events.entries.get(entry).iter().copied().enumerate().filter(|other| other.0 != mode);
             levels.clear();
             levels.extend(others.filter_map(|other| self.placed.get(&other)));
             let partners = levels.len();
             levels.extend(self.placed.get(&(mode, entity)).filter(|_| partners > 0));
-            let rate = stride as f64 * self.entry_counts[entry as usize] / self.mean(&levels);
+            let rate = stride as f64 * f64::from(self.entry_counts[entry as usize]) / self.mean(&levels);
             moves(&levels[..partners], |position, size| sums.add(position, rate * size));
         }
         sums.into_means().enumerate().map(|(cell, rate)| rate * self.share_of(cell)).collect()
@@ -157,52 +175,60 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// By how many prices some stretch of an entity's events beats one level, at a rough look.
-    pub fn promise(&self, (mode, entity): Who, former: &Staircase, price: f64) -> f64 {
+    /// By how many prices some stretch of an entity's events beats one level, at a rough look, if by more than `least`.
+    pub fn promise(&self, (mode, entity): Who, former: &Staircase, price: f64, least: f64) -> Option<f64> {
         let (times, chances) = self.gather(self.events_of[mode].of(entity));
-        let evidence = Evidence::new(&times, &chances, former);
-        let total = evidence.total();
-        let stride = times.len().div_ceil(2 * CELLS).max(1);
-        let due = |time: f64| {
-            total * (self.shared.cumulative(time) - self.totals[0]) / (self.totals[self.cells()] - self.totals[0])
-        };
+        let counts = Evidence::counts(&times, &chances, former);
+        let total = counts[times.len()];
+        let per_shared = total / (self.totals[self.cells()] - self.totals[0]);
         // The background so far and what was due by then, just before each of some events and just after it.
-        let around = |event: usize| [event, event + 1].map(|passed| [evidence.count(&(0..passed)), due(times[event])]);
-        let marks: Vec<[f64; 2]> = [[0.0; 2]]
-            .into_iter()
-            .chain((0..times.len()).step_by(stride).flat_map(around))
-            .chain([[total; 2]])
-            .collect();
-        let mut best = 0.0;
-        let mut try_span = |from: [f64; 2], to: [f64; 2], steps: f64| {
-            let [count, due] = [to[0] - from[0], (to[1] - from[1]).max(0.05)];
-            let both = |gain: fn(f64, f64) -> f64| {
-                (gain(count, due) + gain(total - count, (total - due).max(0.05))) / (steps * price)
-            };
-            if both(poisson_gain_bound) > best {
-                best = both(poisson_gain).max(best);
+        let mut marks = Vec::with_capacity(2 * times.len().min(2 * CELLS) + 2);
+        marks.push([0.0; 2]);
+        for event in (0..times.len()).step_by(times.len().div_ceil(2 * CELLS).max(1)) {
+            let due = per_shared * (self.shared.cumulative(times[event]) - self.totals[0]);
+            marks.extend([[counts[event], due], [counts[event + 1], due]]);
+        }
+        marks.push([total; 2]);
+        let mut best = least;
+        let mut try_span = |from: [f64; 2], to: [f64; 2], price: f64| {
+            let [count, due] = [to[0] - from[0], at_least(to[1] - from[1], 0.05)];
+            let rest = at_least(total - due, 0.05);
+            // Pearson's statistic is no less than the gain, and needs neither a logarithm nor a division.
+            if (count - due).powi(2) * rest + (total - count - rest).powi(2) * due > best * price * due * rest {
+                best = best.max((poisson_gain(count, due) + poisson_gain(total - count, rest)) / price);
             }
         };
-        marks.iter().for_each(|&mark| try_span(marks[0], mark, 1.0));
+        marks.iter().for_each(|&mark| try_span(marks[0], mark, price));
         for length in (0..usize::BITS).map(|power| (1 << power) | 1).take_while(|&length| length < marks.len()) {
-            let firsts = (0..marks.len() - length).step_by((length / 4) | 1);
-            firsts.for_each(|first| try_span(marks[first], marks[first + length], 2.0));
+            for first in (0..marks.len() - length).step_by((length / 4) | 1) {
+                try_span(marks[first], marks[first + length], 2.0 * price);
+            }
         }
-        best
+        (best > least).then_some(best)
     }
+}
 
-    /// The factor on the whole log's rate that the entities' levels come to.
-    pub fn mix(&self, levels: &EntityLevels) -> Staircase {
-        let mut sizes = vec![0.0; levels.breaks.len() + 1];
-        for (entry, count) in (0..).zip(&self.entry_counts) {
-            let entities = self.events.entries.get(entry);
-            let rate = count / levels.mean(entities);
-            levels.moves(entities, |segment, size| sizes[segment] += rate * size);
-        }
-        let total: f64 = self.entry_counts.iter().sum();
-        let mix = running_totals(sizes).into_iter().skip(1).map(|rate| (rate / total).max(1e-9));
-        Staircase { breaks: levels.breaks.clone(), levels: mix.collect() }
+/// `f64::max` without its care for NaN, which takes three instructions more.
+#[inline]
+fn at_least(value: f64, least: f64) -> f64 {
+    if value > least { value } else { least }
+}
+
+/// The factor on the whole log's rate that the entities' `levels` come to, given each entry's background events.
+pub(super) fn mix(events: &Tensor, entry_counts: &[f32], levels: &EntityLevels) -> Staircase {
+    if levels.is_empty() {
+        return Staircase::flat(1.0);
     }
+    let mut sizes = vec![0.0; levels.breaks.len() + 1];
+    let mut total = 0.0;
+    for (entry, &count) in (0..).zip(entry_counts) {
+        let entities = events.entries.get(entry);
+        let rate = f64::from(count) / levels.mean(entities);
+        levels.moves(entities, |segment, size| sizes[segment] += rate * size);
+        total += f64::from(count);
+    }
+    let mix = running_totals(sizes).into_iter().skip(1).map(|rate| (rate / total).max(1e-9));
+    Staircase { breaks: levels.breaks.clone(), levels: mix.collect() }
 }
 
 /// Visits each position at which a product of levels moves, the very first included, with the size of the move.

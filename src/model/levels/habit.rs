@@ -6,7 +6,7 @@ use crate::model::background::Cycle;
 
 const HOURS: usize = 24;
 /// With fewer events, a habit cannot be told from chance.
-const LEAST_EVENTS: usize = 30;
+pub(super) const LEAST_EVENTS: usize = 30;
 
 /// The whole log's events by the hour of the cycle.
 pub(super) struct Hours {

@@ -1,5 +1,8 @@
 //! The shape of the day and the week, and the seasons in which the day has another shape.
 
+use foldhash::HashMap;
+use rayon::prelude::*;
+
 use crate::events::Tensor;
 use crate::math::segmentation::{Gain, poisson_gain, segment};
 use crate::math::smoothing::{Counts, shrunk_factors, smooth_factors};
@@ -59,8 +62,11 @@ pub(super) fn fit(events: &Tensor, weights: &[f32], plain: &TimeLevels, level: &
     };
     let shapes: Vec<Vec<f64>> = census.halves(count, |block| seasons[block]).iter().map(own_shape).collect();
     let firsts: Vec<usize> = (1..seasons.len()).filter(|&block| seasons[block] != seasons[block - 1]).collect();
+    let mut are_apart = HashMap::default();
     let moved = |&&block: &&usize| {
-        block < census.blocks && is_an_hour_apart(&shapes[seasons[block - 1]], &shapes[seasons[block]], per_day)
+        let pair = [seasons[block - 1], seasons[block]];
+        let compare = || is_an_hour_apart(&shapes[pair[0]], &shapes[pair[1]], per_day);
+        block < census.blocks && *are_apart.entry(pair).or_insert_with(compare)
     };
     rhythm.hours_moved = firsts.iter().filter(moved).map(|&block| census.start_of(block)).collect();
     rhythm.levels.periods = Staircase {
@@ -79,7 +85,7 @@ impl<'a> Census<'a> {
         let block_length = turn * ((events.end() - origin) / turn / MOST_BLOCKS).ceil().max(1.0);
         let block = |time: f64| ((time - origin) / block_length) as usize;
         let place = |&time: &f64| [block(time) as u16, plain.position(time).0.cell as u16];
-        let places = events.times().iter().map(place).collect();
+        let places = events.times().par_iter().map(place).collect();
         let period = [events.start(), events.end()];
         Self { plain, level, period, weights, places, origin, block_length, blocks: block(events.end()) + 1 }
     }

@@ -22,6 +22,7 @@ const MOST_EXACT_EVENTS: usize = 20_000;
 const SEARCH_DEPTH: f64 = 9.0;
 /// The chance that a step lies before its range of doubt, and after it.
 const DOUBT: f64 = 0.005;
+const EVENTS_PER_SQUARES: usize = 16;
 
 /// A stretch with one level, from its start to the next one's.
 #[derive(Debug, Clone, Copy)]
@@ -54,7 +55,7 @@ pub(super) struct Evidence<'a> {
     pub times: &'a [f64],
     /// Each event's follow-up rate, in units of the level.
     rivals: Vec<f32>,
-    /// Running totals of the events' chances of being background, and of their squares.
+    /// Running totals of the events' chances of being background and, at every few events, of their squares.
     counts: Vec<f64>,
     squares: Vec<f64>,
 }
@@ -62,17 +63,28 @@ pub(super) struct Evidence<'a> {
 impl<'a> Evidence<'a> {
     /// `chances` are those of being background under the `former` level, whose mean is 1.
     pub fn new(times: &'a [f64], chances: &[f32], former: &Staircase) -> Self {
-        let mut stair = 0;
-        let (rivals, chances): (Vec<f32>, Vec<f32>) = (times.iter().zip(chances))
-            .map(|(time, &chance)| {
-                stair += former.breaks[stair..].iter().take_while(|&start| start <= time).count();
-                let level = former.levels[stair];
-                let rival = level * (1.0 / f64::from(chance).max(1e-20) - 1.0).max(0.0);
-                (rival as f32, (1.0 / (1.0 + rival / level.max(LEAST_FORMER_LEVEL))) as f32)
-            })
-            .unzip();
-        let totals = |power: i32| running_totals(chances.iter().map(|&chance| f64::from(chance).powi(power)));
-        Self { times, rivals, counts: totals(1), squares: totals(2) }
+        let mut rivals = Vec::with_capacity(times.len());
+        let mut counts = Vec::with_capacity(times.len() + 1);
+        let mut squares = vec![0.0];
+        let [mut count, mut square] = [0.0; 2];
+        for (chance, level) in chances.iter().zip(levels_at(times, former)) {
+            counts.push(count);
+            rivals.push((level * (1.0 / f64::from(*chance).max(1e-20) - 1.0).max(0.0)) as f32);
+            let chance = allowing_a_rise(*chance, level);
+            [count, square] = [count + chance, square + chance * chance];
+            if counts.len().is_multiple_of(EVENTS_PER_SQUARES) {
+                squares.push(square);
+            }
+        }
+        counts.push(count);
+        Self { times, rivals, counts, squares }
+    }
+
+    /// Its running totals of the background alone.
+    pub fn counts(times: &[f64], chances: &[f32], former: &Staircase) -> Vec<f64> {
+        running_totals(
+            chances.iter().zip(levels_at(times, former)).map(|(&chance, level)| allowing_a_rise(chance, level)),
+        )
     }
 
     /// The background events among some.
@@ -90,7 +102,11 @@ impl<'a> Evidence<'a> {
 
     /// How much a count says of a level, against a count with no follow-ups to confuse it with.
     pub fn information(&self, events: &Range<usize>) -> f64 {
-        (self.squares[events.end] - self.squares[events.start] + 1.0) / (self.count(events) + 1.0)
+        let squares = |end: usize| {
+            let since = self.counts[end - end % EVENTS_PER_SQUARES..=end].windows(2);
+            self.squares[end / EVENTS_PER_SQUARES] + since.map(|pair| (pair[1] - pair[0]).powi(2)).sum::<f64>()
+        };
+        (squares(events.end) - squares(events.start) + 1.0) / (self.count(events) + 1.0)
     }
 
     pub fn log_likelihood(&self, part: &Part, level: f64) -> f64 {
@@ -102,6 +118,25 @@ impl<'a> Evidence<'a> {
             return self.count(&part.events) / (part.exposure + PRIOR_EVENTS);
         }
         best_level(&self.rivals[part.events.clone()], part.exposure)
+    }
+}
+
+/// A level at each of some times, which are in order.
+fn levels_at(times: &[f64], level: &Staircase) -> impl Iterator<Item = f64> {
+    let mut stair = 0;
+    times.iter().map(move |time| {
+        stair += level.breaks[stair..].iter().take_while(|&start| start <= time).count();
+        level.levels[stair]
+    })
+}
+
+/// An event's chance of being background, had the `level` been no lower than [`LEAST_FORMER_LEVEL`].
+#[inline]
+fn allowing_a_rise(chance: f32, level: f64) -> f64 {
+    let chance = f64::from(chance).max(1e-20);
+    match level < LEAST_FORMER_LEVEL {
+        true => chance / (chance + (1.0 - chance) * level / LEAST_FORMER_LEVEL),
+        false => chance,
     }
 }
 

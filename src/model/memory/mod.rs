@@ -100,8 +100,7 @@ impl Memory {
 impl FittedModel {
     /// The rhythm and the calendar, with the mean 1 from time 0 to `until`, and 0 in the `gaps`.
     pub(super) fn pace(&self, events: &Tensor, until: f64, gaps: &[[f64; 2]]) -> Option<Pace> {
-        let background = self.steady_terms().map(|(background, _)| background).or_else(|| self.without_trend())?;
-        Some(map::pace(&background, events, until, gaps))
+        Some(map::pace(&self.steady_background()?, events, until, gaps))
     }
 
     /// The model whose rate uses only earlier events, and which takes events with new labels.

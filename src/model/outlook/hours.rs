@@ -1,7 +1,7 @@
 //! The hours that a part of the log keeps, against those of the whole.
 
 use crate::events::{Clock, TimeScale};
-use crate::math::stats::peak;
+use crate::math::stats::{peak, whole_part};
 use crate::model::Pace;
 use crate::text::{HOUR, MONDAY};
 
@@ -29,7 +29,7 @@ impl WeekCounts {
     pub fn new(scale: TimeScale, times: impl Iterator<Item = f64>) -> Self {
         let mut counts = [[0.0; HOURS]; 2];
         for time in times.filter(|_| scale.clock != Clock::Unitless) {
-            counts.as_flattened_mut()[(hour(scale, time).floor() as i64).rem_euclid(2 * HOURS as i64) as usize] += 1.0;
+            counts.as_flattened_mut()[whole_part(hour(scale, time)).rem_euclid(2 * HOURS as i64) as usize] += 1.0;
         }
         Self(counts)
     }

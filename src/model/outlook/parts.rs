@@ -177,13 +177,16 @@ impl Parts<'_> {
         }
     }
 
-    fn selected(&self, selection: &Selection) -> impl Iterator<Item = u32> {
-        let events = &self.outlook.events;
-        (0..events.len() as u32).filter(|&event| selection.contains(events.entities(event as usize)))
+    fn selected<'a>(&'a self, selection: &'a Selection) -> impl Iterator<Item = u32> + 'a {
+        selection.events(&self.outlook.events).map(|event| event as u32)
     }
 
     /// A selection that narrows only this set's modes.
     pub fn part(&self, selection: &Selection) -> Part {
+        if self.modes.is_empty() {
+            // The outlook has the whole log's counts already.
+            return Part { events: self.selected(selection).collect(), ..self.part_of(1.0, std::iter::empty()) };
+        }
         self.part_of(self.independent(selection, None), self.selected(selection))
     }
 

@@ -17,9 +17,8 @@ pub(super) fn silences(times: &[f64], paced: &[f64]) -> Vec<[f64; 2]> {
     let is_silence = |&next: &usize| {
         let sides =
             [&paced[next.saturating_sub(NEIGHBOURS + 1)..next], &paced[next..paced.len().min(next + NEIGHBOURS + 1)]];
-        let missing = sides
-            .map(|side| (paced[next] - paced[next - 1]) * (side.len() - 1) as f64 / (side[side.len() - 1] - side[0]));
-        missing.iter().all(|&missing| missing > MISSING_EVENTS)
+        let wait = paced[next] - paced[next - 1];
+        sides.iter().all(|side| wait * (side.len() - 1) as f64 > MISSING_EVENTS * (side[side.len() - 1] - side[0]))
     };
     (1..times.len()).filter(is_silence).map(|next| [times[next - 1], times[next]]).collect()
 }

@@ -7,6 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
+use super::kernel_grid;
 use crate::error::Result;
 use crate::math::lanes::{Block, add_to, exp, load, splat, vectorised};
 use crate::math::random::{Categorical, Seed};
@@ -121,8 +122,8 @@ fn backpropagate<S: Simd>(
 
 /// The kernel sum over weighted `sources` at each of `targets` points.
 ///
-/// It is exact for up to a few thousand sources. More are first merged into the centres of small
-/// cells and, if that leaves too many, thinned evenly by weight. The quick form only thins.
+/// It is exact for up to a few thousand sources. More go through a grid if they lie in a plane. Else they are merged
+/// into the centres of small cells and, if that leaves too many, thinned evenly by weight. The quick form only thins.
 pub(crate) fn kernel_sums<'a>(
     sources: &[(f64, &[f64])],
     sharpness: f64,
@@ -135,6 +136,9 @@ pub(crate) fn kernel_sums<'a>(
     let (exact_pairs, fewest) = if precision == Precision::Full { (2e8, 8192) } else { (1e7, 256) };
     let most = ((exact_pairs / targets.max(1) as f64) as usize).max(fewest);
     if sources.len() > most {
+        if let Some(sums) = kernel_grid::sums(sources, sharpness, (0..targets).map(&target)) {
+            return Ok(sums);
+        }
         let merged =
             if precision == Precision::Full { merge(sources, CELL_SIDE / sharpness.sqrt()) } else { Vec::new() };
         let cells: Vec<_> = merged.iter().map(|(weight, centre)| (*weight, &centre[..])).collect();
@@ -190,10 +194,11 @@ mod tests {
 
     #[test]
     fn the_sums_over_a_large_mode_are_within_one_percent() {
-        for sharpness in [0.3, 1.0, 4.0] {
+        for sharpness in [0.3, 1.0, 4.0, 40.0] {
             let worst = errors(2, sharpness).into_iter().fold(0.0, f64::max);
             assert!(worst < 0.01, "{worst} at sharpness {sharpness}");
         }
+        assert!(errors(1, 1.0).into_iter().all(|error| error < 0.01));
         // At a high rank nothing merges, and thinning holds 1% only on average.
         assert!(crate::math::stats::mean(&errors(5, 1.0)) < 0.01);
     }

@@ -9,6 +9,7 @@
 //!
 //! That is the extended model. RFP-HP is the case of one scale, `ρ = 0`, and weights and norms of 1.
 
+mod kernel_grid;
 mod kernel_sum;
 mod offspring;
 mod pairs;
@@ -84,20 +85,20 @@ impl Transition {
         self.rows.extend([0.0; EXTRAS - 1]);
     }
 
-    /// Sets an entity's norm, and with it the bonus of a repeat.
-    pub(super) fn set_norm(&mut self, entity: usize, norm: f64) {
-        let first = entity * self.width() + self.rank;
-        let extras = &mut self.rows[first..][..EXTRAS];
-        extras[LOG_NORM] = norm.ln();
-        for (scale, logit) in self.repeat_logits.iter().enumerate() {
-            extras[REPEAT_BONUS + scale] = logit - extras[LOG_WEIGHT] + extras[LOG_NORM];
-            extras[REPEAT_BONUS + scale] = (1.0 + extras[REPEAT_BONUS + scale].exp()).ln();
+    /// Sets the norms of the first entities from the weight and the norm of each, and with them the bonuses of a repeat.
+    pub(super) fn set_norms(&mut self, norms: &[[f64; 2]]) {
+        let repeat_odds = self.repeat_logits.map(f64::exp);
+        let (rank, width) = (self.rank, self.width());
+        for (row, [weight, norm]) in self.rows.chunks_exact_mut(width).zip(norms) {
+            row[rank + LOG_NORM] = norm.ln();
+            let bonuses = repeat_odds.map(|odds| (1.0 + odds * (norm / weight)).ln());
+            row[rank + REPEAT_BONUS..].copy_from_slice(&bonuses);
         }
     }
 
     /// `ρ [same] + (1 − ρ) · spread` for each scale.
     fn mix(&self, same: bool, spread: f64) -> [f64; SCALES] {
-        self.repeat_logits.map(|logit| sigmoid(logit) * f64::from(same) + sigmoid(-logit) * spread)
+        self.repeat_logits.map(|logit| sigmoid(-logit) * spread + if same { sigmoid(logit) } else { 0.0 })
     }
 
     /// `P_h(child | parent)` for each scale.

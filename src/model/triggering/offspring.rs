@@ -1,5 +1,8 @@
 //! How many children an event has within a selection.
 
+use rayon::prelude::*;
+
+use super::pairs::ParentEntries;
 use super::{LOG_NORM, LOG_WEIGHT, SCALES, Transition, Triggering, kernel_sums, times};
 use crate::error::Result;
 use crate::events::Tensor;
@@ -69,7 +72,18 @@ impl OffspringSums {
     ) -> Result<Self> {
         let mut sums = vec![[0.0; SCALES]; parents.entries.len()];
         let entries = parents.distinct_entries();
-        let found = super::pairs::offspring_sums(triggering, parents, &entries, children, progress)?;
+        let of_some = |entries: &[u32]| {
+            progress.check()?;
+            let mut batch = ParentEntries::new(triggering, parents, entries);
+            let mut sums = vec![[0.0; SCALES]; entries.len()];
+            for child in children {
+                for (sum, more) in sums.iter_mut().zip(batch.offspring(triggering, child)) {
+                    *sum = std::array::from_fn(|scale| sum[scale] + more[scale]);
+                }
+            }
+            Ok(sums)
+        };
+        let found = entries.par_chunks(256).map(of_some).collect::<Result<Vec<_>>>()?.concat();
         entries.iter().zip(found).for_each(|(&entry, sum)| sums[entry as usize] = sum);
         Ok(Self::Table(sums))
     }

@@ -8,15 +8,12 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{f64x8, mask64x8};
 use fearless_simd_macros::simd;
-use rayon::prelude::*;
 
 use super::{LOG_NORM, LOG_WEIGHT, REPEAT_BONUS, SCALES, Triggering};
-use crate::error::Result;
 use crate::events::{MAX_MODES, Tensor};
 use crate::math::lanes::{Block, LANES, add_scaled, add_to, exp, load, splat, vectorised};
 use crate::math::records::Records;
 use crate::model::term::ScaleRate;
-use crate::progress::Progress;
 
 // An event's record: these two, and for each mode its row and then its factor.
 const TIME: usize = 0;
@@ -92,6 +89,7 @@ impl PairBatch {
         let times = events.times();
         self.first = triggering.window.first_parent(times, run.start, times[run.start]);
         self.reset(triggering, run.end - self.first);
+        self.parents = 0..0;
         let entries = &events.entry()[self.first..run.end];
         let times = &times[self.first..run.end];
         for (group, (entries, times)) in entries.chunks(LANES).zip(times.chunks(LANES)).enumerate() {
@@ -139,9 +137,10 @@ impl PairBatch {
         head[LOG_NORMS] = log_norms;
     }
 
-    /// Makes `event` the current one, and gives its follow-up rate at each scale.
+    /// Makes a later `event` the current one, and gives its follow-up rate at each scale.
     pub fn rates(&mut self, triggering: &Triggering, times: &[f64], event: usize) -> [f64; SCALES] {
-        self.parents = triggering.window.first_parent(times, event, times[event]) - self.first..event - self.first;
+        let first = triggering.window.first_parent_from(times, event, self.first + self.parents.start);
+        self.parents = first - self.first..event - self.first;
         vectorised!(forward(triggering, self));
         self.rates
     }
@@ -190,36 +189,31 @@ impl PairBatch {
     }
 }
 
-/// [`Triggering::offspring`] summed over `children`, for each of the `parents` entries.
-pub(super) fn offspring_sums(
-    triggering: &Triggering,
-    events: &Tensor,
-    parents: &[u32],
-    children: &[&[u32]],
-    progress: &Progress,
-) -> Result<Vec<[f64; SCALES]>> {
-    let chunks = parents.par_chunks(256).map(|parents| {
-        progress.check()?;
-        // With no delay, a parent's term is its offspring over the decay time.
+/// Some entries as parents, against one child after another.
+#[derive(Clone)]
+pub(super) struct ParentEntries(PairBatch);
+
+impl ParentEntries {
+    pub fn new(triggering: &Triggering, events: &Tensor, parents: &[u32]) -> Self {
         let mut run = PairBatch::default();
-        let mut sums = vec![[0.0; SCALES]; parents.len()];
-        let last = parents.len().div_ceil(LANES);
-        let own_row = |_, entity: u32| entity as usize;
-        run.reset(triggering, last * LANES + 1);
+        run.reset(triggering, parents.len().next_multiple_of(LANES) + 1);
         for (group, parents) in parents.chunks(LANES).enumerate() {
-            run.fill(triggering, group, parents.iter().map(|&entry| events.entries.get(entry)), own_row);
+            run.fill(triggering, group, parents.iter().map(|&entry| events.entries.get(entry)), |_, entity| {
+                entity as usize
+            });
         }
-        run.parents = 0..last * LANES;
-        for &child in children {
-            run.fill(triggering, last, std::iter::once(child), own_row);
-            vectorised!(forward(triggering, &mut run));
-            for (sum, (_, terms)) in sums.iter_mut().zip(run.parents()) {
-                *sum = std::array::from_fn(|scale| sum[scale] + terms[scale] * triggering.decays[scale]);
-            }
-        }
-        Ok(sums)
-    });
-    Ok(chunks.collect::<Result<Vec<_>>>()?.concat())
+        run.parents = 0..parents.len().next_multiple_of(LANES);
+        Self(run)
+    }
+
+    /// [`Triggering::offspring`] in one entry for each parent, and then for a few that are only padding.
+    pub fn offspring(&mut self, triggering: &Triggering, child: &[u32]) -> impl Iterator<Item = [f64; SCALES]> {
+        let run = &mut self.0;
+        run.fill(triggering, run.parents.end / LANES, std::iter::once(child), |_, entity| entity as usize);
+        vectorised!(forward(triggering, run));
+        // With no delay, a parent's term is its offspring over the decay time.
+        run.parents().map(|(_, terms)| super::times(terms, triggering.decays))
+    }
 }
 
 #[inline(always)]

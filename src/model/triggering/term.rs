@@ -4,9 +4,11 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::pairs::ParentEntries;
 use super::{OffspringSums, PairBatch, SCALES, Triggering};
 use crate::error::Result;
 use crate::events::{Tensor, Window};
+use crate::math::lanes::{dot, exp_in_place};
 use crate::math::random::{Categorical, Seed};
 use crate::math::stats::running_totals;
 use crate::model::FittedModel;
@@ -43,16 +45,13 @@ impl Term for Triggering {
         period: [f64; 2],
         progress: &Progress,
     ) -> Result<Vec<f64>> {
-        let parents = self.parent_entries(events, period);
-        let expected = |&child: &u32| {
+        let (parents, arrived): (Vec<u32>, Vec<_>) = self.parent_entries(events, period).into_iter().unzip();
+        let expected = |parents: &mut ParentEntries, &child: &u32| {
             progress.check()?;
-            let from_parent = parents.iter().flat_map(|(parent, arrived)| {
-                let offspring = self.offspring(events.entries.get(*parent), events.entries.get(child));
-                offspring.into_iter().zip(arrived).map(|(children, arrived)| children * arrived)
-            });
-            Ok(from_parent.sum())
+            let by_parent = parents.offspring(self, events.entries.get(child)).zip(&arrived);
+            Ok(by_parent.map(|(offspring, &arrived)| super::times(offspring, arrived).iter().sum::<f64>()).sum())
         };
-        entries.par_iter().map(expected).collect()
+        entries.par_iter().map_with(ParentEntries::new(self, events, &parents), expected).collect()
     }
 
     fn decay_times(&self) -> &[f64] {
@@ -74,22 +73,27 @@ impl Triggering {
     fn parent_entries(&self, events: &Tensor, [start, end]: [f64; 2]) -> Vec<(u32, [f64; SCALES])> {
         let times = events.times();
         let inside = events.between(start, end);
-        let mut arrived = vec![[0.0; SCALES]; events.entries.len()];
-        for event in self.window.first_parent(times, inside.start, start)..inside.end {
+        let active = self.window.first_parent(times, inside.start, start)..inside.end;
+        let of_event = |event: usize| {
             let waited = (start - times[event]).max(0.0);
             let lasts = self.window.influence(times, event, end);
-            for (sum, decay) in arrived[events.entry()[event] as usize].iter_mut().zip(self.decays) {
-                *sum += arriving(waited, lasts, decay);
-            }
-        }
+            (events.entry()[event], self.decays.map(|decay| arriving(waited, lasts, decay)))
+        };
+        let mut parents: Vec<(u32, [f64; SCALES])> = active.into_par_iter().map(of_event).collect();
+        parents.sort_by_key(|parent| parent.0);
+        parents.dedup_by(|next, sum| {
+            let is_same = next.0 == sum.0;
+            sum.1.iter_mut().zip(next.1).filter(|_| is_same).for_each(|(sum, arrived)| *sum += arrived);
+            is_same
+        });
         let weight = |parent: &(u32, [f64; SCALES])| parent.1.iter().sum::<f64>();
-        let mut parents: Vec<_> = (0..).zip(arrived).filter(|parent| weight(parent) > 0.0).collect();
+        parents.retain(|parent| weight(parent) > 0.0);
         if parents.len() <= MOST_PARENT_ENTRIES {
             return parents;
         }
         // The busiest are kept whole, since an entry is its own likeliest parent.
-        parents.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
         let draws = MOST_PARENT_ENTRIES / 2;
+        parents.select_nth_unstable_by(draws, |a, b| weight(b).total_cmp(&weight(a)));
         let rest = parents.split_off(draws);
         let sampler = Categorical::new(rest.iter().map(weight));
         parents.extend(sampler.draw_evenly(draws, &mut Seed::new(0).rng()).map(|drawn| {
@@ -171,11 +175,20 @@ impl<F: Fn(&Tensor, usize) -> [f64; SCALES] + Sync> FollowUpCurve<F> {
 
     /// The expected children of `events` by the time `end`.
     fn children(&self, events: Range<usize>, end: f64) -> f64 {
-        let of_event = |event: usize| {
-            let lasted = self.window.influence(self.parents.times(), event, end);
-            self.scales(event).map(|(mass, decay)| mass * arriving(0.0, lasted, decay)).sum::<f64>()
+        let fading: [f64; SCALES] =
+            std::array::from_fn(|scale| self.decays.get(scale).map_or(0.0, |decay| -1.0 / decay));
+        let of_some = |first: usize| {
+            let [mut masses, mut left] = [[[0.0; SCALES]; CHECKPOINT]; 2];
+            for ((event, masses), left) in (first..events.end).zip(&mut masses).zip(&mut left) {
+                let lasted = self.window.influence(self.parents.times(), event, end).max(0.0);
+                *masses = (self.offspring)(&self.parents, event);
+                *left = fading.map(|fading| if lasted > 0.0 && fading < 0.0 { lasted * fading } else { 0.0 });
+            }
+            exp_in_place(left.as_flattened_mut());
+            left.as_flattened_mut().iter_mut().for_each(|left| *left = 1.0 - *left);
+            dot(masses.as_flattened(), left.as_flattened())
         };
-        events.map(of_event).sum()
+        events.clone().step_by(CHECKPOINT).map(of_some).sum()
     }
 
     /// The events whose influence is still felt at `time`.

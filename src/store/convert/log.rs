@@ -19,12 +19,35 @@ same_fields! { EventLog, Log {
 
 impl Saved<v2::Entries> for Entries {
     fn record(&self) -> v2::Entries {
-        let entities = (0..self.len() as u32).flat_map(|entry| self.get(entry)).copied().collect();
-        v2::Entries { modes: self.modes(), entities }
+        v2::Entries { modes: self.modes(), entities: self.all().into() }
     }
 
     fn restore(record: v2::Entries) -> Self {
         Entries::from_distinct(record.modes, record.entities)
+    }
+}
+
+pub(super) fn without_long_lists(log: &EventLog) -> v2::Log {
+    let column = |KeptColumn { name, values, ids: _ }: &KeptColumn| v2::KeptColumn {
+        name: name.clone(),
+        values: values.clone(),
+        ids: Vec::new(),
+    };
+    v2::Log {
+        clock: log.clock.record(),
+        resolution: log.resolution,
+        times: Vec::new(),
+        lines: Vec::new(),
+        entry: Vec::new(),
+        entries: v2::Entries { modes: log.entries.modes(), entities: Vec::new() },
+        modes: log.modes.record(),
+        display_order: log.display_order.clone(),
+        context: log.context.record(),
+        same: log.same,
+        kept: v2::Kept {
+            columns: log.kept.columns.iter().map(column).collect(),
+            file: log.kept.file.as_ref().map(column),
+        },
     }
 }
 

@@ -5,8 +5,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::blocks::List;
 use super::{Contents, v2};
 use crate::error::Result;
+use crate::train::Fit;
 
 /// A type that is saved as a `Record`.
 trait Saved<Record>: Sized {
@@ -129,14 +131,29 @@ impl<Record, T: Saved<Record>> Saved<Record> for Arc<T> {
     }
 }
 
+/// The records, with their [`long_lists`] left empty.
 pub(super) fn to_file(contents: &Contents) -> Result<v2::File> {
     let Contents { fit, report, options, restarts, maps, clusters } = contents;
     Ok(v2::File {
-        log: fit.log.record(),
+        log: log::without_long_lists(&fit.log),
         reading: v2::Reading { options: options.record(), report: report.record() },
         fit: model::record_fit(fit)?,
         grouping: v2::Grouping { restarts: *restarts, maps: maps.record(), clusters: clusters.record() },
     })
+}
+
+/// The lists that grow with the events. They are saved from where they lie, since a copy would double the memory.
+pub(super) fn long_lists(fit: &Fit) -> Vec<List<'_>> {
+    let log = &fit.log;
+    let mut lists = vec![
+        List::Times(&log.times),
+        List::Rising(&log.lines),
+        List::Rising(&log.entry),
+        List::Labels(log.entries.all()),
+    ];
+    lists.extend(log.kept.columns.iter().chain(&log.kept.file).map(|column| List::Labels(&column.ids)));
+    lists.extend([&fit.model].into_iter().chain(&fit.before_last_pass).flat_map(model::entry_counts).map(List::Counts));
+    lists
 }
 
 pub(super) fn from_file(file: v2::File) -> Contents {

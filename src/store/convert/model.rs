@@ -62,13 +62,13 @@ impl Saved<v2::Factors> for Factors {
 fn record_term(term: &dyn Term) -> Result<v2::Term> {
     let term: &dyn Any = term;
     if let Some(term) = term.downcast_ref::<Background>() {
-        let Background { factors: _, entry_rates, time_levels, trained_entries, entry_counts, slot_levels, levels } =
+        let Background { factors: _, entry_rates, time_levels, trained_entries, entry_counts: _, slot_levels, levels } =
             term;
         return Ok(v2::Term::Background(Box::new(v2::BackgroundTerm {
             background: entry_rates.record(),
             time_levels: time_levels.record(),
             trained_entries: *trained_entries,
-            entry_counts: entry_counts.clone(),
+            entry_counts: Vec::new(),
             slot_levels: slot_levels.clone(),
             history: levels.record(),
         })));
@@ -82,6 +82,11 @@ fn record_term(term: &dyn Term) -> Result<v2::Term> {
     Err(Error::of(ErrorKind::Internal, "The model has a kind of term that cannot be saved."))
 }
 
+/// Those of each background, which its record leaves out.
+pub(super) fn entry_counts(model: &FittedModel) -> impl Iterator<Item = &[f32]> {
+    model.terms().filter_map(|term| Some(&(term as &dyn Any).downcast_ref::<Background>()?.entry_counts[..]))
+}
+
 fn restore_term(record: v2::Term, model: &FittedModel) -> Arc<dyn Term> {
     match record {
         v2::Term::Background(term) => Arc::new(Background {
@@ -89,7 +94,7 @@ fn restore_term(record: v2::Term, model: &FittedModel) -> Arc<dyn Term> {
             entry_rates: Saved::restore(term.background),
             time_levels: Saved::restore(term.time_levels),
             trained_entries: term.trained_entries,
-            entry_counts: term.entry_counts,
+            entry_counts: term.entry_counts.into(),
             slot_levels: term.slot_levels,
             levels: Saved::restore(term.history),
         }),

@@ -19,7 +19,8 @@ fn released() -> Vec<PathBuf> {
 }
 
 fn saved(contents: &Contents) -> Vec<u8> {
-    pack(&convert::to_file(contents).unwrap()).unwrap()
+    let body = blocks::pack(&convert::to_file(contents).unwrap(), &convert::long_lists(&contents.fit));
+    framed(VERSION, body.unwrap()).concat()
 }
 
 fn tied_log(clock: Clock, resolution: f64) -> EventLog {

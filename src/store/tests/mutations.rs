@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use flate2::{Compression, write::DeflateEncoder};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rmpv::Value;
@@ -11,8 +12,15 @@ use super::*;
 use crate::Project;
 use crate::math::random::Rng;
 
+/// A file's records, with their long lists in place.
 fn decoded(bytes: &[u8]) -> Value {
-    rmpv::decode::read_value(&mut BufReader::new(DeflateDecoder::new(&bytes[20..]))).unwrap()
+    match bytes[MAGIC.len()] {
+        1 => rmpv::decode::read_value(&mut BufReader::new(DeflateDecoder::new(&bytes[20..]))),
+        _ => {
+            rmpv::decode::read_value(&mut &rmp_serde::to_vec_named(&blocks::unpack(&bytes[20..]).unwrap()).unwrap()[..])
+        }
+    }
+    .unwrap()
 }
 
 fn encoded(version: u32, records: &Value) -> Vec<u8> {
@@ -22,9 +30,12 @@ fn encoded(version: u32, records: &Value) -> Vec<u8> {
 }
 
 fn framed_plain(version: u32, plain: &[u8]) -> Vec<u8> {
+    if version > 1 {
+        return framed(version, vec![blocks::with_length(&zstd::bulk::compress(plain, 1).unwrap())]).concat();
+    }
     let mut packed = DeflateEncoder::new(Vec::new(), Compression::none());
     packed.write_all(plain).unwrap();
-    framed(version, &packed.finish().unwrap())
+    framed(version, vec![packed.finish().unwrap()]).concat()
 }
 
 /// The way to each field and list, and to one item of each list.

@@ -2,6 +2,7 @@
 //! and no crate's update may move them.
 
 use super::Clock;
+use crate::events::delayed_in_order;
 
 /// A log's events in the order of their model times.
 pub struct Spread {
@@ -17,14 +18,8 @@ pub fn spread(recorded: &[f64], clock: Clock, resolution: f64, boundary: usize, 
     let step = resolution / unit;
     let seed = b"spread".iter().fold(seed, |seed, &byte| Xoshiro::new(seed).draw().wrapping_add(byte.into()));
     let mut stream = Xoshiro::new(seed);
-    let moved = recorded.iter().map(|time| (time - recorded[0]) / unit + step * stream.uniform());
-    let mut keyed: Vec<(f64, u32)> = moved.zip(0..).collect();
-    let (training, held_out) = keyed.split_at_mut(boundary);
-    for part in [training, held_out] {
-        part.sort_by(|a, b| a.0.total_cmp(&b.0));
-    }
-    let (mut times, source): (Vec<f64>, Vec<u32>) = keyed.into_iter().unzip();
-    times.sort_by(f64::total_cmp);
+    let recorded = recorded.iter().map(|time| (time - recorded[0]) / unit);
+    let (times, source) = delayed_in_order(recorded, || step * stream.uniform(), boundary);
     Spread { times, source }
 }
 

@@ -1,5 +1,7 @@
 //! The events and their context.
 
+use rayon::prelude::*;
+
 use super::{Flaw, in_order, is_number, require, v2};
 use crate::events::MAX_MODES;
 
@@ -27,13 +29,13 @@ pub(in crate::store) fn log(log: &v2::Log) -> Result<(), Flaw> {
     )?;
     let mut entry_counts = vec![0u32; entities.len() / modes];
     log.entry.iter().for_each(|&entry| entry_counts[entry as usize] += 1);
-    for (index, mode) in log.modes.iter().enumerate() {
-        let column = entities[index..].iter().step_by(modes);
+    log.modes.par_iter().enumerate().try_for_each(|(index, mode)| {
+        let column = entities.chunks_exact(modes).map(|entities| &entities[index]);
         require(by_first_appearance(column.clone()) == Some(mode.labels.len()), "its entities are misnumbered")?;
         let mut counts = vec![0; mode.labels.len()];
         column.zip(&entry_counts).for_each(|(&entity, count)| counts[entity as usize] += count);
-        require(counts == mode.counts, "its counts do not match its events")?;
-    }
+        require(counts == mode.counts, "its counts do not match its events")
+    })?;
     require(log.same.is_none_or(|[a, b]| a != b && a.max(b) < modes), "it pairs modes that it lacks")?;
     let is_whole = |column: &v2::KeptColumn| {
         column.ids.len() == events && column.ids.iter().all(|&id| (id as usize) < column.values.len())

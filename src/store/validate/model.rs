@@ -1,5 +1,7 @@
 //! The settings, the split, the model's terms and the scores.
 
+use rayon::prelude::*;
+
 use super::{Flaw, MAX_COUNT, amounts, is_number, is_share, levels, numbers, require, v2};
 
 use crate::model::Memory;
@@ -66,15 +68,11 @@ struct Extent {
 
 impl Extent {
     fn of(log: &v2::Log, events: usize) -> Self {
-        let count = |last: Option<&u32>| last.map_or(0, |&last| last as usize + 1);
         let modes = log.modes.len();
-        let entries = count(log.entry[..events].iter().max());
-        let rows = &log.entries.entities[..entries * modes];
-        Self {
-            entries,
-            has_roles: log.same.is_some(),
-            sizes: (0..modes).map(|mode| count(rows[mode..].iter().step_by(modes).max())).collect(),
-        }
+        let entries = log.entry[..events].iter().copied().max().map_or(0, |last| last as usize + 1);
+        let rows = log.entries.entities[..entries * modes].chunks_exact(modes);
+        let size = |mode: usize| rows.clone().fold(0, |size, entities| size.max(entities[mode] as usize + 1));
+        Self { entries, has_roles: log.same.is_some(), sizes: (0..modes).into_par_iter().map(size).collect() }
     }
 
     /// Whether `table` has a row for each mode, and `is_row` holds for it and the mode's size.

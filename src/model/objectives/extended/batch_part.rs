@@ -4,14 +4,16 @@ use std::ops::Range;
 
 use faer::{MatMut, MatRef};
 
+use super::BATCH;
 use super::affinity::{AffinityPart, AffinityState};
+use super::closing::{Closing, LONGEST_CUT_DECAY};
+use super::entry_sample::MixedIn;
 use super::mode_batch::ModeBatch;
 use super::state::State;
 use super::timing::Timing;
-use super::{BATCH, entry_sample};
 use crate::events::{MAX_MODES, Tally, Tensor};
 use crate::math::columns::Columns;
-use crate::math::lanes::{add_scaled, dot};
+use crate::math::lanes::{add_scaled, dot, exp_in_place};
 use crate::math::linear::multiply_add;
 use crate::model::background::{hourly_shape, scale_rows};
 use crate::model::gp::{Gp, GpGradient, Points};
@@ -25,8 +27,10 @@ pub(super) struct Batch<'a> {
     pub affinity: &'a AffinityState,
     pub state: &'a State,
     pub timing: &'a Timing,
+    pub closing: &'a Closing,
     pub mode_batches: &'a [ModeBatch],
     pub gp: Option<&'a Gp>,
+    pub mixed_in: &'a MixedIn,
     /// How many events each one in the batch stands for.
     pub weight: f64,
 }
@@ -51,6 +55,8 @@ pub(super) struct BatchPart {
     /// Each point's slope by its log background, and the slot of those that are events.
     d_log_rate: Vec<f64>,
     slots: Vec<usize>,
+    /// How long each event's influence lasts, and how long before the log closes.
+    influences: [Vec<f64>; 2],
     points: Points,
     shape: Columns,
     scales: Vec<f64>,
@@ -113,16 +119,17 @@ impl BatchPart {
         self.points.predict_means(batch.gp);
         self.d_log_rate.clear();
         self.slots.clear();
+        self.influences.iter_mut().for_each(Vec::clear);
         let dimensions = self.points.x.width();
         for run in runs {
             self.run.gather(triggering, events, run.clone(), |mode, entity| batch.mode_batches[mode].row(entity));
             for event in run.clone() {
                 let point = self.slots.len();
-                let slot = usize::from(batch.timing.slots[event]);
+                let (factor, slot) = batch.timing.estimate.at(events, event);
                 let hourly: f64 =
                     (0..dimensions).map(|d| self.points.x[(point, d)] * hours[slot * dimensions + d]).sum();
                 let log_rate = self.log_activity(batch, point) + self.points.mean(point) + hourly;
-                let background = slot_levels[slot] * f64::from(batch.timing.factors[event]) * log_rate.exp();
+                let background = slot_levels[slot] * factor * log_rate.exp();
                 let normaliser = background + self.run.rates(triggering, times, event).iter().sum::<f64>();
                 self.run.backpropagate(triggering, weight / normaliser, &mut self.triggers);
                 self.value += weight * normaliser.ln();
@@ -134,14 +141,21 @@ impl BatchPart {
                 self.d_log_rate.push(slope);
                 self.slots.push(slot);
 
-                let influence = triggering.window.influence(times, event, events.observed_until(event));
-                for (scale, (mass, decay)) in triggering.masses.iter().zip(triggering.decays).enumerate() {
-                    let left = (-(influence / decay).min(600.0)).exp();
-                    self.children[scale] += weight * mass * (1.0 - left);
-                    self.cut_off[scale] += weight * mass * left * influence / decay;
-                }
+                let lasts = triggering.window.influence(times, event, events.observed_until(event));
+                let while_open = batch.closing.next_after(times[event]).map_or(lasts, |[closes, _]| lasts.min(closes));
+                self.influences[0].push(lasts);
+                self.influences[1].push(while_open);
             }
             self.run.scatter(triggering, &mut self.triggers);
+        }
+        for (scale, (mass, decay)) in triggering.masses.iter().zip(triggering.decays).enumerate() {
+            let influences = &self.influences[usize::from(decay < LONGEST_CUT_DECAY)];
+            let left = &mut self.scales;
+            left.clear();
+            left.extend(influences.iter().map(|influence| -influence / decay));
+            exp_in_place(left);
+            self.children[scale] = weight * mass * left.iter().map(|left| 1.0 - left).sum::<f64>();
+            self.cut_off[scale] = weight * mass * dot(left, influences) / decay;
         }
         self.value -= self.children.iter().sum::<f64>();
         self.points.backpropagate(batch.gp, &mut self.gp_slopes);
@@ -171,7 +185,8 @@ impl BatchPart {
         self.shape.row_sums(exposure, &mut self.d_log_rate);
         self.scales.clear();
         for (point, rows) in self.rows.chunks_exact(batch.mode_batches.len()).enumerate() {
-            let log_chance = entry_sample::log_chance(batch.mode_batches, rows, batch.events, batch.tally);
+            let log_chance =
+                batch.mixed_in.log_chance(sampled.start + point, batch.mode_batches, rows, batch.events, batch.tally);
             let log_scale = self.log_activity(batch, point) - log_chance + self.points.log_expectation(point);
             let entities = &mut [0; MAX_MODES][..rows.len()];
             for ((entity, mode_batch), &row) in entities.iter_mut().zip(batch.mode_batches).zip(rows) {

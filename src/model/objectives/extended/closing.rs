@@ -3,6 +3,8 @@
 use crate::events::{Clock, Tensor};
 use crate::text::{DAY, HOUR};
 
+/// In hours. Training lets closing time cut off a scale that is faster. A slower one would learn to mimic the opening hours.
+pub(super) const LONGEST_CUT_DECAY: f64 = 1.0;
 const PER_HOUR: usize = 4;
 const QUARTERS: usize = 24 * PER_HOUR;
 /// The log is closed if an hour without any event follows one with at least so many in all.

@@ -10,28 +10,39 @@ use super::BATCH;
 use super::mode_batch::ModeBatch;
 use crate::events::{MAX_MODES, Tally, Tensor};
 
-/// Puts entries of the batch's events in the place of half the sampled ones.
-pub(super) fn mix_in_events(modes: &mut [ModeBatch], events: &Tensor, runs: &[Range<usize>], step: usize) {
-    if modes.len() == 1 {
-        return;
-    }
-    let batch: Vec<usize> = runs.iter().cloned().flatten().collect();
-    for place in (0..BATCH).step_by(2) {
-        let event = batch[(place * batch.len() / BATCH + step) % batch.len()];
-        modes.iter_mut().zip(events.entities(event)).for_each(|(mode, &entity)| mode.sampled[place] = mode.row(entity));
-    }
+/// How many of the sampled entries of a log with so many modes are drawn by shares. They take the odd places.
+pub(super) fn drawn_by_shares(modes: usize) -> usize {
+    if modes == 1 { BATCH } else { BATCH / 2 }
 }
 
-/// The log of the chance with which the entry in these `rows` was sampled.
-pub(super) fn log_chance(modes: &[ModeBatch], rows: &[usize], events: &Tensor, tally: &Tally) -> f64 {
-    let by_shares: f64 = modes.iter().zip(rows).map(|(mode, &row)| mode.log_share(row)).sum();
-    if modes.len() == 1 {
-        return by_shares;
+/// The entries in the even places.
+pub(super) struct MixedIn(Vec<u32>);
+
+impl MixedIn {
+    /// Puts an entry of the batch's events before each one that the `modes` have drawn.
+    pub fn new(modes: &mut [ModeBatch], events: &Tensor, runs: &[Range<usize>], step: usize) -> Self {
+        let batch: Vec<usize> = runs.iter().cloned().flatten().collect();
+        let entry = |pair: usize| events.entry()[batch[(2 * pair * batch.len() / BATCH + step) % batch.len()]];
+        let entries: Vec<u32> = (0..BATCH - drawn_by_shares(modes.len())).map(entry).collect();
+        for (index, mode) in modes.iter_mut().enumerate().filter(|_| !entries.is_empty()) {
+            let pair = |(&entry, &drawn): (&u32, &usize)| [mode.row(events.entries.get(entry)[index]), drawn];
+            mode.sampled = entries.iter().zip(&mode.sampled).map(pair).collect::<Vec<_>>().into_flattened();
+        }
+        Self(entries)
     }
-    let entities = &mut [0; MAX_MODES][..modes.len()];
-    entities.iter_mut().zip(modes).zip(rows).for_each(|((entity, mode), &row)| *entity = mode.entity(row));
-    match events.entries.find(entities).and_then(|entry| tally.entries.get(entry as usize)) {
-        Some(&count) => by_shares.exp().midpoint(f64::from(count) / tally.events as f64).ln(),
-        None => by_shares - std::f64::consts::LN_2,
+
+    /// The log of the chance with which the entry in a `place`, which has these `rows`, was sampled.
+    pub fn log_chance(&self, place: usize, modes: &[ModeBatch], rows: &[usize], events: &Tensor, tally: &Tally) -> f64 {
+        let by_shares: f64 = modes.iter().zip(rows).map(|(mode, &row)| mode.log_share(row)).sum();
+        if self.0.is_empty() {
+            return by_shares;
+        }
+        let entities = &mut [0; MAX_MODES][..modes.len()];
+        entities.iter_mut().zip(modes).zip(rows).for_each(|((entity, mode), &row)| *entity = mode.entity(row));
+        let entry = if place.is_multiple_of(2) { Some(self.0[place / 2]) } else { events.entries.find(entities) };
+        match entry.and_then(|entry| tally.entries.get(entry as usize)) {
+            Some(&count) => by_shares.exp().midpoint(f64::from(count) / tally.events as f64).ln(),
+            None => by_shares - std::f64::consts::LN_2,
+        }
     }
 }

@@ -42,8 +42,8 @@ struct Sample {
 }
 
 impl FollowUpWeights {
-    pub fn fit(model: &FittedModel, events: &Tensor, progress: &Progress) -> Result<Self> {
-        let mut sample = Sample::new(model, events, progress)?;
+    pub fn fit(model: &FittedModel, events: &Tensor, closing: &Closing, progress: &Progress) -> Result<Self> {
+        let mut sample = Sample::new(model, events, closing, progress)?;
         let price = (sample.rates.len() as f64).ln();
         let (unpruned, mut best) = sample.maximise([1.0; PARTS]);
         let mut weights = unpruned;
@@ -86,7 +86,7 @@ fn in_short_episodes(history: &History) -> f64 {
 }
 
 impl Sample {
-    fn new(model: &FittedModel, events: &Tensor, progress: &Progress) -> Result<Self> {
+    fn new(model: &FittedModel, events: &Tensor, closing: &Closing, progress: &Progress) -> Result<Self> {
         let background = model.term::<Background>().expect("the extended model has a background");
         let triggering = model.term::<Triggering>().expect("the extended model has follow-ups");
         let runs = sample_runs(0..events.len(), MOST_EVENTS);
@@ -113,15 +113,23 @@ impl Sample {
             blocks.map(|block| (block.len(), integral(block.start, block.end).max(1e-9))).collect();
         let mut integrals = [1e-9; PARTS];
         integrals[0] = blocks.iter().map(|block| block.1).sum();
-        let closing = Closing::of(events);
         let mut while_closed = [0.0; PARTS];
-        for event in runs.into_iter().flatten() {
-            let lasts = triggering.window.influence(times, event, events.observed_until(event));
-            let closed = closing.next_after(times[event]).map(|delays| delays.map(|delay| delay.min(lasts)));
-            for (scale, (mass, decay)) in triggering.masses.iter().zip(triggering.decays).enumerate() {
-                integrals[1 + scale] -= mass * (-lasts / decay).exp_m1();
-                while_closed[1 + scale] +=
-                    closed.map_or(0.0, |[from, to]| mass * ((-from / decay).exp() - (-to / decay).exp()));
+        // Over the very spans that the background is, or the luck of the sample would favour one of the two.
+        for run in runs {
+            let span = [times[run.start.saturating_sub(1)], times[run.end - 1]];
+            for parent in run.start.saturating_sub(triggering.window.max_parents)..run.end {
+                let lasts = triggering.window.influence(times, parent, events.observed_until(parent));
+                let [from, to] = span.map(|time| (time - times[parent]).min(lasts).max(0.0));
+                if from == to {
+                    continue;
+                }
+                let closed = closing.next_after(times[parent]).map(|delays| delays.map(|delay| delay.clamp(from, to)));
+                for (scale, (mass, decay)) in triggering.masses.iter().zip(triggering.decays).enumerate() {
+                    let arriving =
+                        |[from, to]: [f64; 2]| -mass * (-from / decay).exp() * ((from - to) / decay).exp_m1();
+                    integrals[1 + scale] += arriving([from, to]);
+                    while_closed[1 + scale] += closed.map_or(0.0, arriving);
+                }
             }
         }
         Ok(Self { rates: rates.concat(), integrals, while_closed, blocks })

@@ -7,6 +7,7 @@ mod control_variate;
 mod entry_sample;
 mod follow_up_weights;
 mod mode_batch;
+mod projection;
 mod start;
 mod state;
 #[cfg(test)]
@@ -21,7 +22,9 @@ use rayon::prelude::*;
 
 use self::affinity::AffinityState;
 use self::batch_part::BatchPart;
+use self::closing::Closing;
 use self::control_variate::CountControlVariate;
+use self::entry_sample::MixedIn;
 use self::follow_up_weights::FollowUpWeights;
 use self::mode_batch::ModeBatch;
 use self::state::{Blocks, State};
@@ -61,13 +64,14 @@ pub(crate) struct Extended {
     affinity: AffinityState,
     state: State,
     timing: Timing,
+    closing: Closing,
     /// Whether the levels have been fitted, so that an E step means something.
     has_levels: bool,
     /// Each entry's share of background in the last E step, over that of all events. Without it, an entry with a
     /// long chain of follow-ups would seem to have a high background too.
     entry_shares: Vec<f32>,
-    /// For a large log, the E step of the last round of the levels, which then serves the correction too.
-    last_chances: Option<Vec<f32>>,
+    /// The background's share of all events, once the last round of the levels has told it.
+    last_share: Option<f32>,
     batches: Stratified,
     runs: Vec<Range<usize>>,
     control_variate: CountControlVariate,
@@ -114,9 +118,10 @@ impl Extended {
             sums: BatchPart::default(),
             control_variate: CountControlVariate::new(),
             timing: Timing::new(Estimate::flat(&events, plain), &events),
+            closing: Closing::of(&events),
             has_levels: false,
             entry_shares: Vec::new(),
-            last_chances: None,
+            last_share: None,
             mode_batches: tally.entities.iter().enumerate().map(mode_batch).collect(),
             batch_parts: (0..BATCH_PARTS).map(|_| BatchPart::default()).collect(),
             events,
@@ -161,7 +166,7 @@ impl Extended {
             },
             time_levels: self.timing.estimate.time_levels.clone(),
             trained_entries: self.tally.entries.len(),
-            entry_counts: Vec::new(),
+            entry_counts: Arc::default(),
             slot_levels: state.slot_levels,
             levels: Some(self.timing.estimate.history.clone()),
         };
@@ -178,20 +183,16 @@ impl Extended {
     ) -> Result<FittedModel> {
         let bare = FittedModel::new(self.events.schema.clone(), background.factors.clone(), Support::All);
         let uncorrected = bare.with(background.clone()).with(triggering.clone());
-        let counts = match (precision, &self.last_chances) {
-            (Precision::Full, Some(chances)) => {
-                counts_by_entry(&self.events, &self.tally, chances.iter().map(|&chance| chance.into()))
-            }
-            // A large log is spared this pass over its events.
-            (Precision::Full, None) if self.events.len() < LARGE_LOG => {
-                background_counts(&uncorrected, &self.events, &self.tally, precision, progress)?
-            }
-            _ => {
-                let mut counts =
-                    background_counts(&uncorrected, &self.events, &self.tally, Precision::Quick, progress)?;
-                counts.iter_mut().zip(&self.entry_shares).for_each(|(count, share)| *count *= share);
-                counts
-            }
+        // A large log is spared another pass over its events.
+        let counts = if precision == Precision::Full && self.events.len() < LARGE_LOG {
+            background_counts(&uncorrected, &self.events, &self.tally, precision, progress)?
+        } else {
+            let mut counts = match self.last_share {
+                Some(share) => self.tally.entries.iter().map(|&count| share * count as f32).collect(),
+                None => background_counts(&uncorrected, &self.events, &self.tally, Precision::Quick, progress)?,
+            };
+            counts.iter_mut().zip(&self.entry_shares).for_each(|(count, share)| *count *= share);
+            counts
         };
         background.correct(counts, &self.events, precision, progress)?;
         Ok(uncorrected.with_replaced(background))
@@ -286,7 +287,7 @@ impl Objective for Extended {
         state.triggering.modes = transitions;
         let Some(divergence) = divergence else { return f64::NAN };
 
-        entry_sample::mix_in_events(mode_batches, events, runs, step);
+        let mixed_in = &MixedIn::new(mode_batches, events, runs, step);
         let batch = batch_part::Batch {
             events,
             tally,
@@ -295,6 +296,8 @@ impl Objective for Extended {
             timing,
             mode_batches,
             gp: gp.as_ref().map(|sparse| &sparse.gp),
+            closing: &self.closing,
+            mixed_in,
             weight,
         };
         batch_parts.par_iter_mut().enumerate().for_each(|(index, batch_part)| {
@@ -344,7 +347,7 @@ impl Objective for Extended {
             background.time_levels = self.timing.estimate.held_steady(&self.events);
         } else {
             let roughly = self.corrected(background.clone(), &triggering, Precision::Quick, progress)?;
-            let weights = FollowUpWeights::fit(&roughly, &self.events, progress)?;
+            let weights = FollowUpWeights::fit(&roughly, &self.events, &self.closing, progress)?;
             background.slot_levels.iter_mut().for_each(|level| *level *= weights.background);
             background.levels.iter_mut().for_each(|history| Arc::make_mut(history).follow_up_doubt = weights.doubt);
             triggering.set_scales(
@@ -359,17 +362,21 @@ impl Objective for Extended {
     }
 
     fn refit_levels(&mut self, parameters: &[f64], last: bool, progress: &Progress) -> Result<()> {
-        let chances = if self.has_levels { self.background_chances(parameters, progress)? } else { None };
-        let estimate = self.timing.estimate.refit(&self.events, chances.as_deref(), last, progress)?;
+        let mut chances = if self.has_levels { self.background_chances(parameters, progress)? } else { None };
+        let estimate = self.timing.estimate.refit(&self.events, chances.as_deref_mut(), last, progress)?;
         self.timing = Timing::new(estimate, &self.events);
         self.has_levels = true;
         if let Some(chances) = &chances {
-            let counts = counts_by_entry(&self.events, &self.tally, chances.iter().map(|&chance| chance.into()));
-            let mean = (counts.iter().map(|&count| f64::from(count)).sum::<f64>() / chances.len() as f64).max(1e-9);
-            let share = |(&background, &all): (&f32, &u32)| background / (mean * f64::from(all.max(1))) as f32;
-            self.entry_shares = counts.iter().zip(&self.tally.entries).map(share).collect();
+            let mut shares = counts_by_entry(&self.events, chances.iter().map(|&chance| chance.into()));
+            let mean =
+                (shares.iter().map(|&count| f64::from(count)).sum::<f64>() / chances.len() as f64).max(1e-9) as f32;
+            shares
+                .iter_mut()
+                .zip(self.tally.entries.iter())
+                .for_each(|(share, &all)| *share /= mean * all.max(1) as f32);
+            self.entry_shares = shares;
+            self.last_share = last.then_some(mean);
         }
-        self.last_chances = chances.filter(|chances| last && chances.len() >= LARGE_LOG);
         Ok(())
     }
 

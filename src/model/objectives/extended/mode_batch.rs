@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use ndarray::Array2;
 use rand::seq::SliceRandom;
+use rayon::prelude::*;
 
-use super::BATCH;
 use super::batch_part::BatchPart;
+use super::entry_sample::drawn_by_shares;
 use super::twins::Twins;
 use crate::error::Result;
 use crate::events::{Tensor, Window};
-use crate::math::lanes::add_scaled;
+use crate::math::lanes::{add_scaled, exp_in_place};
 use crate::math::random::{Categorical, Seed, normal};
 use crate::model::objectives::standard_normal_prior;
 use crate::model::triggering::SCALES;
@@ -26,6 +27,8 @@ const HUGE_MODE: usize = 10_000;
 const HUGE_NORM_SAMPLE: usize = 48;
 /// The priors of this many entities are applied in a step, in turns.
 const PRIOR_SLICE: usize = 1024;
+/// The norms of a mode that is not small are most of a step, so threads share them.
+const NORM_PARTS: usize = 2;
 const ABSENT: u32 = u32::MAX;
 
 pub(super) struct ModeBatch {
@@ -45,9 +48,14 @@ pub(super) struct ModeBatch {
     pub sampled: Vec<usize>,
     /// The rows that each norm is summed over.
     norm_sample: Vec<usize>,
-    sources: KernelSum,
+    /// That sample, once for each part of the members that a thread takes.
+    sources: Vec<KernelSum>,
+    /// Each member's parameters, with its log weight in the place of its activity.
+    fetched: Vec<f64>,
     /// Each member's draw less its mean.
     noise: Vec<f64>,
+    /// The weight and the norm of each member that has a norm.
+    norms: Vec<[f64; 2]>,
     prior_slice: Range<usize>,
     /// Laid out as the transition's rows.
     slopes: Vec<f64>,
@@ -63,7 +71,7 @@ impl ModeBatch {
         rank: usize,
         seed: Seed,
     ) -> Self {
-        let sampler = Categorical::new(counts.iter().map(|&count| count.into()));
+        let sampler = Categorical::new(counts.iter().map(|&count| count.into())).guided();
         Self {
             mode,
             rank,
@@ -79,8 +87,10 @@ impl ModeBatch {
             rows: vec![ABSENT; counts.len()],
             sampled: Vec::new(),
             norm_sample: Vec::new(),
-            sources: KernelSum::default(),
+            sources: vec![KernelSum::default(); if counts.len() > SMALL_MODE { NORM_PARTS } else { 1 }],
+            fetched: Vec::new(),
             noise: Vec::new(),
+            norms: Vec::new(),
             prior_slice: 0..0,
             slopes: Vec::new(),
             d_repeat_logits: [0.0; SCALES],
@@ -159,44 +169,61 @@ impl ModeBatch {
         } else {
             let with_parents =
                 |run: &Range<usize>| window.first_parent(events.times(), run.start, events.times()[run.start])..run.end;
-            let acting =
-                runs.iter().flat_map(with_parents).map(|event| include(events.entities(event)[self.mode] as usize));
-            self.with_norms = acting.max().map_or(0, |last| last + 1);
+            let acting = runs.iter().flat_map(with_parents).map(|event| events.entities(event)[self.mode] as usize);
+            let acting: Vec<usize> = acting.collect();
+            self.with_norms = acting.into_iter().map(&mut include).max().map_or(0, |last| last + 1);
             let draws = if size > HUGE_MODE { HUGE_NORM_SAMPLE } else { NORM_SAMPLE };
             norm_sample.extend(self.sampler.draw_evenly(draws, &mut rng).map(&mut include));
         }
         sampled.clear();
-        sampled.extend(self.sampler.draw_evenly(BATCH, &mut rng).map(&mut include));
+        sampled.extend(self.sampler.draw_evenly(drawn_by_shares(events.modes()), &mut rng));
+        sampled.iter_mut().for_each(|entity| *entity = include(*entity));
         sampled.shuffle(&mut rng);
         let first = step % size.div_ceil(PRIOR_SLICE) * PRIOR_SLICE;
         self.prior_slice = first..size.min(first + PRIOR_SLICE);
-        self.prior_slice.clone().for_each(|entity| _ = include(entity));
 
-        transition.rows.clear();
-        self.noise.clear();
-        for (row, &entity) in self.members.iter().enumerate() {
-            let own = &parameters[self.factor_place(entity as usize)];
-            self.noise.extend(own[rank..2 * rank].iter().map(|log_deviation| log_deviation.exp() * normal(&mut rng)));
-            let factor = own.iter().zip(&self.noise[row * rank..]).map(|(mean, noise)| mean + noise);
-            transition
-                .push(factor, self.log_shares[entity as usize] + parameters[self.place(entity as usize)][2 * rank]);
+        // Fetched in a loop of their own, so that the misses of a large mode overlap.
+        let mut fetched = std::mem::take(&mut self.fetched);
+        fetched.resize(self.members.len() * (2 * rank + 1), 0.0);
+        for (own, &entity) in fetched.chunks_exact_mut(2 * rank + 1).zip(&self.members) {
+            let entity = entity as usize;
+            own[2 * rank] = self.log_shares[entity] + parameters[self.place(entity).end - 1];
         }
+        for (own, &entity) in fetched.chunks_exact_mut(2 * rank + 1).zip(&self.members) {
+            own[..2 * rank].copy_from_slice(&parameters[self.factor_place(entity as usize)]);
+        }
+        self.noise.clear();
+        fetched.chunks_exact(2 * rank + 1).for_each(|own| self.noise.extend(own[rank..2 * rank].iter().copied()));
+        exp_in_place(&mut self.noise);
+        self.noise.iter_mut().for_each(|deviation| *deviation *= normal(&mut rng));
+        transition.rows.clear();
+        for (row, own) in fetched.chunks_exact(2 * rank + 1).enumerate() {
+            let factor = own[..rank].iter().zip(&self.noise[row * rank..]).map(|(mean, noise)| mean + noise);
+            transition.push(factor, own[2 * rank]);
+        }
+        self.fetched = fetched;
 
-        self.sources.reset(self.norm_sample.len(), rank, transition.sharpness);
+        self.sources.iter_mut().for_each(|sources| sources.reset(self.norm_sample.len(), rank, transition.sharpness));
         for (source, &row) in self.norm_sample.iter().enumerate() {
             let log_draws =
                 if size <= SMALL_MODE { 0.0 } else { self.log_share(row) + (self.norm_sample.len() as f64).ln() };
-            self.sources.set(
-                source,
-                row,
-                (transition.extra(row, LOG_WEIGHT) - log_draws).exp(),
-                transition.factor(row),
-            );
+            let weight = (transition.extra(row, LOG_WEIGHT) - log_draws).exp();
+            self.sources.iter_mut().for_each(|sources| sources.set(source, row, weight, transition.factor(row)));
         }
-        for row in 0..self.with_norms {
-            let others = self.sources.sum(transition.factor(row), Some(row));
-            transition.set_norm(row, transition.extra(row, LOG_WEIGHT).exp() + others);
-        }
+        let part_length = self.part_length();
+        self.norms.resize(self.with_norms, [0.0; 2]);
+        self.norms.par_chunks_mut(part_length).zip(&self.sources).enumerate().for_each(|(part, (norms, sources))| {
+            for (row, norm) in (part * part_length..).zip(norms) {
+                let weight = transition.extra(row, LOG_WEIGHT).exp();
+                *norm = [weight, weight + sources.sum(transition.factor(row), Some(row))];
+            }
+        });
+        transition.set_norms(&self.norms);
+    }
+
+    /// The members with norms that one thread takes.
+    fn part_length(&self) -> usize {
+        self.with_norms.div_ceil(self.sources.len()).max(1)
     }
 
     /// Sums the parts' slopes, and takes those of the bonuses and norms back to factors and weights.
@@ -207,31 +234,42 @@ impl ModeBatch {
         batch_parts[1..]
             .iter()
             .for_each(|batch_part| add_scaled(&mut self.slopes, 1.0, &batch_part.triggers.rows[self.mode]));
-        self.d_repeat_logits = [0.0; SCALES];
-        for (row, slopes) in self.slopes.chunks_exact_mut(width).take(self.with_norms).enumerate() {
-            let (d_factor, by) = slopes.split_at_mut(rank);
-            for (scale, d_logit) in self.d_repeat_logits.iter_mut().enumerate() {
-                if by[REPEAT_BONUS + scale] != 0.0 {
-                    let slope = by[REPEAT_BONUS + scale] * (1.0 - (-transition.extra(row, REPEAT_BONUS + scale)).exp());
-                    *d_logit += slope;
-                    by[LOG_WEIGHT] -= slope;
-                    by[LOG_NORM] += slope;
+        let repeat_odds = transition.repeat_logits.map(f64::exp);
+        let part_length = self.part_length();
+        let through_norms = |(part, (slopes, sources)): (usize, (&mut [f64], &mut KernelSum))| {
+            let mut d_repeat_logits = [0.0; SCALES];
+            for (row, slopes) in (part * part_length..).zip(slopes.chunks_exact_mut(width)) {
+                let [weight, norm] = self.norms[row];
+                let (d_factor, by) = slopes.split_at_mut(rank);
+                for (scale, d_logit) in d_repeat_logits.iter_mut().enumerate() {
+                    if by[REPEAT_BONUS + scale] != 0.0 {
+                        let slope = by[REPEAT_BONUS + scale] * (1.0 - weight / (weight + repeat_odds[scale] * norm));
+                        *d_logit += slope;
+                        by[LOG_WEIGHT] -= slope;
+                        by[LOG_NORM] += slope;
+                    }
                 }
+                let d_norm = by[LOG_NORM] / norm;
+                by[LOG_WEIGHT] += d_norm * weight;
+                sources.backpropagate(transition.factor(row), Some(row), d_norm, d_factor);
             }
-            let d_norm = by[LOG_NORM] / transition.extra(row, LOG_NORM).exp();
-            by[LOG_WEIGHT] += d_norm * transition.extra(row, LOG_WEIGHT).exp();
-            self.sources.backpropagate(transition.factor(row), Some(row), d_norm, d_factor);
-        }
-        for source in 0..self.norm_sample.len() {
-            let (row, d_log_weight, d_position) = self.sources.slopes(source);
-            let slopes = &mut self.slopes[row * width..][..width];
-            slopes.iter_mut().zip(d_position).for_each(|(sum, slope)| *sum += slope);
-            slopes[rank + LOG_WEIGHT] += d_log_weight;
+            d_repeat_logits
+        };
+        let parts = self.slopes[..self.with_norms * width].par_chunks_mut(part_length * width).zip(&mut self.sources);
+        let parts: Vec<[f64; SCALES]> = parts.enumerate().map(through_norms).collect();
+        self.d_repeat_logits = std::array::from_fn(|scale| parts.iter().map(|part| part[scale]).sum());
+        for sources in &self.sources {
+            for source in 0..self.norm_sample.len() {
+                let (row, d_log_weight, d_position) = sources.slopes(source);
+                let slopes = &mut self.slopes[row * width..][..width];
+                slopes.iter_mut().zip(d_position).for_each(|(sum, slope)| *sum += slope);
+                slopes[rank + LOG_WEIGHT] += d_log_weight;
+            }
         }
     }
 
     pub fn d_log_sharpness(&self) -> f64 {
-        self.sources.d_log_sharpness
+        self.sources.iter().map(|sources| sources.d_log_sharpness).sum()
     }
 
     /// Writes the members' gradient, priors included, and gives the priors' part of the bound.
@@ -240,21 +278,24 @@ impl ModeBatch {
         let rank = self.rank;
         let turns = self.size().div_ceil(PRIOR_SLICE) as f64;
         let mut priors = 0.0;
+        for entity in self.prior_slice.clone() {
+            let own = &parameters[self.place(entity)];
+            let by = gradient.touch(self.place(entity));
+            priors += standard_normal_prior(&own[2 * rank..], &mut by[2 * rank..]);
+            if self.twin(entity).is_none() {
+                priors += factor_prior(&own[..2 * rank], by);
+            }
+            by.iter_mut().for_each(|slope| *slope *= turns);
+        }
         let rows = self.members.iter().zip(self.slopes.chunks_exact(self.slopes.len() / self.members.len()));
         for (row, (&entity, slopes)) in rows.enumerate() {
-            let own = &parameters[self.place(entity as usize)];
-            let twin = self.twin(entity as usize);
-            let by = gradient.touch(self.place(entity as usize));
-            if self.prior_slice.contains(&(entity as usize)) {
-                priors += standard_normal_prior(&own[2 * rank..], &mut by[2 * rank..]);
-                if twin.is_none() {
-                    priors += factor_prior(&own[..2 * rank], by);
-                }
-                by.iter_mut().for_each(|slope| *slope *= turns);
-            }
+            let entity = entity as usize;
+            let place = self.place(entity);
+            let by =
+                if self.prior_slice.contains(&entity) { &mut gradient.values[place] } else { gradient.touch(place) };
             by[2 * rank] += slopes[rank + LOG_WEIGHT];
-            let place = self.factor_place(entity as usize);
-            let is_touched = twin.is_none_or(|(mode, twin)| modes[mode].rows[twin] != ABSENT);
+            let place = self.factor_place(entity);
+            let is_touched = self.twin(entity).is_none_or(|(mode, twin)| modes[mode].touches(twin));
             let by = if is_touched { &mut gradient.values[place] } else { gradient.touch(place) };
             for (r, (slope, noise)) in slopes[..rank].iter().zip(&self.noise[row * rank..]).enumerate() {
                 by[r] += slope;
@@ -262,6 +303,10 @@ impl ModeBatch {
             }
         }
         turns * priors
+    }
+
+    fn touches(&self, entity: usize) -> bool {
+        self.rows[entity] != ABSENT || self.prior_slice.contains(&entity)
     }
 
     pub fn factors(&self, parameters: &[f64]) -> Factors {
@@ -290,10 +335,9 @@ impl ModeBatch {
         let norms =
             kernel_sums(&sources, transition.sharpness, self.size(), |entity| sources[entity].1, precision, progress)?;
         transition.rows.clear();
-        for (entity, (norm, &(weight, factor))) in norms.into_iter().zip(&sources).enumerate() {
-            transition.push(factor.iter().copied(), log_activity[entity]);
-            transition.set_norm(entity, norm.max(weight));
-        }
+        sources.iter().zip(&log_activity).for_each(|(source, &log)| transition.push(source.1.iter().copied(), log));
+        let norms = sources.iter().zip(norms).map(|(&(weight, _), norm)| [weight, norm.max(weight)]);
+        transition.set_norms(&norms.collect::<Vec<_>>());
         Ok(log_activity)
     }
 }

@@ -5,6 +5,7 @@ use rand::RngExt;
 use rayon::prelude::*;
 
 use super::Extended;
+use super::projection::{Directions, project};
 use super::twins::Twins;
 use crate::error::Result;
 use crate::events::{Tally, Tensor};
@@ -22,6 +23,9 @@ const ROUNDS: usize = 12;
 const SETTLED: f64 = 1e-3;
 /// Extra directions carried along, which speed up the subspace iteration.
 const SPARE_DIRECTIONS: usize = 6;
+/// A direction beyond the rank is a rival if it has this part of the last one's strength.
+const RIVAL: f64 = 0.6;
+const MOST_RIVALS: usize = 3;
 const MAX_LINKS: usize = 3_000_000;
 const MEETINGS: usize = 4000;
 /// With one mode, an entity is counted against those of this many earlier events.
@@ -43,10 +47,13 @@ pub(super) fn from_counts(model: &Extended, progress: &Progress) -> Result<Vec<f
         Some(twins) if twins.modes[0] == mode => Some(Links::of_twins(events, tally, twins)),
         _ => Some(Links::new(events, tally, mode)),
     };
+    // Nearness needs the two roles in one frame, so their view is not turned.
+    let rivals = if twins.is_none() && rank >= 2 { MOST_RIVALS } else { 0 };
     let maps = (0..events.modes())
         .into_par_iter()
-        .map(|mode| links(mode).map_or(Ok(Vec::new()), |links| correspondence(&links, rank, progress)));
+        .map(|mode| links(mode).map_or(Ok(Vec::new()), |links| correspondence(&links, rank, rivals, progress)));
     let mut maps = maps.collect::<Result<Vec<_>>>()?;
+    project(&mut maps, rank, events);
     if let Some(twins) = twins {
         let [first, second] = twins.modes;
         let numbers = twins.joint_numbers(tally.entities[first].len());
@@ -143,7 +150,7 @@ impl Links {
         let stride = (tally.entries.len() * (sizes.len() - 1)).div_ceil(MAX_LINKS);
         let mut columns = 0;
         for other in (0..sizes.len()).filter(|&other| other != mode) {
-            cells.extend((0..).zip(&tally.entries).step_by(stride).map(|(entry, &count)| {
+            cells.extend((0..).zip(tally.entries.iter()).step_by(stride).map(|(entry, &count)| {
                 let entities = events.entries.get(entry);
                 ([entities[mode], columns as u32 + entities[other]], count as f32)
             }));
@@ -160,7 +167,7 @@ impl Links {
         let rows = sizes[first] + sizes[second] - twins.pairs().count();
         let stride = (2 * tally.entries.len() * (sizes.len() - 1)).div_ceil(MAX_LINKS);
         let mut cells = Vec::new();
-        for (entry, &count) in (0..).zip(&tally.entries).step_by(stride) {
+        for (entry, &count) in (0..).zip(tally.entries.iter()).step_by(stride) {
             let entities = events.entries.get(entry);
             let [a, b] = [entities[first], numbers[entities[second] as usize]];
             // By the root, so that a few pairs with very many events do not each take a direction.
@@ -183,8 +190,8 @@ impl Links {
 }
 
 /// The row scores of a correspondence analysis, direction after direction. Margins are padded by
-/// their mean, so that rare entities do not take over the leading directions.
-fn correspondence(links: &Links, rank: usize, progress: &Progress) -> Result<Vec<Vec<f64>>> {
+/// their mean, so that rare entities do not take over the leading directions. Up to so many `rivals` follow the first `rank`.
+fn correspondence(links: &Links, rank: usize, rivals: usize, progress: &Progress) -> Result<Directions> {
     let margins = [links.margin(0), links.margin(1)];
     let total: f64 = margins[0].iter().sum();
     if total == 0.0 {
@@ -243,5 +250,7 @@ fn correspondence(links: &Links, rank: usize, progress: &Progress) -> Result<Vec
         }
         _ => vec![0.0; rows],
     };
-    Ok((0..rank).map(direction).collect())
+    let is_rival =
+        |&r: &usize| strengths.get(r).is_some_and(|&strength| strength > RIVAL * strengths[rank - 1].max(1e-5));
+    Ok((0..rank).chain((rank..rank + rivals).take_while(is_rival)).map(direction).collect())
 }

@@ -3,14 +3,14 @@
 use rayon::prelude::*;
 
 use crate::events::Tensor;
+use crate::math::lanes::add_scaled;
 use crate::model::background::Exposure;
 use crate::model::levels::Estimate;
 
+const EVENTS_PER_TASK: usize = 1 << 14;
+
 pub(super) struct Timing {
     pub estimate: Estimate,
-    /// For each event: the factor on its background, and its slot.
-    pub factors: Vec<f32>,
-    pub slots: Vec<u8>,
     /// For each slot: its events, and the integral of the shared factor.
     pub in_slot: Vec<f64>,
     pub exposure: Vec<f64>,
@@ -18,11 +18,16 @@ pub(super) struct Timing {
 
 impl Timing {
     pub fn new(estimate: Estimate, events: &Tensor) -> Self {
-        let at_events = (0..events.len()).into_par_iter().map(|event| estimate.at(events, event));
-        let (factors, slots): (Vec<f32>, Vec<u8>) = at_events.map(|(factor, slot)| (factor as f32, slot as u8)).unzip();
-        let exposure = Exposure::new(&estimate.time_levels).between([events.start(), events.end()]);
+        let levels = &estimate.time_levels;
+        let exposure = Exposure::new(levels).between([events.start(), events.end()]);
+        let count = |times: &[f64]| {
+            let mut counts = vec![0.0; exposure.len()];
+            times.iter().for_each(|&time| counts[levels.slot(0, levels.position(time).0.cell)] += 1.0);
+            counts
+        };
+        let parts: Vec<Vec<f64>> = events.times().par_chunks(EVENTS_PER_TASK).map(count).collect();
         let mut in_slot = vec![0.0; exposure.len()];
-        slots.iter().for_each(|&slot| in_slot[usize::from(slot)] += 1.0);
-        Self { estimate, factors, slots, in_slot, exposure }
+        parts.iter().for_each(|part| add_scaled(&mut in_slot, 1.0, part));
+        Self { estimate, in_slot, exposure }
     }
 }

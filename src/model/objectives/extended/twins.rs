@@ -42,7 +42,7 @@ impl Twins {
     pub fn self_lift(&self, events: &Tensor, tally: &Tally) -> f64 {
         let [first, second] = self.modes;
         let is_loop = |entities: &[u32]| self.are_one(entities[first], entities[second]);
-        let loops = (0..).zip(&tally.entries).filter(|&(entry, _)| is_loop(events.entries.get(entry)));
+        let loops = (0..).zip(tally.entries.iter()).filter(|&(entry, _)| is_loop(events.entries.get(entry)));
         let observed: f64 = loops.map(|(_, &count)| f64::from(count)).sum();
         let meetings =
             self.pairs().map(|[a, b]| f64::from(tally.entities[first][a]) * f64::from(tally.entities[second][b]));

@@ -51,7 +51,7 @@ impl Published {
             excitation: window.map(|window| Excitation::new(&mut layout, window, tally, rank, seed)),
             batches: Shuffled::new(items, batch, seed),
             constant: (events.len() as f64 / (entries as f64 * events.observed_span())).ln(),
-            entry_counts: tally.entries.clone(),
+            entry_counts: tally.entries.to_vec(),
             points: Points::default(),
             slopes: GpGradient::default(),
             events,
