@@ -1,6 +1,6 @@
 //! Prints the table of `docs/speed.md`.
 //!
-//! `cargo bench --bench speed -- [LOG.csv…] [--released PROGRAM] [--events N,N] [--runs N] [--frames]`
+//! `cargo bench --bench speed -- [LOG.csv…] [--released PROGRAM] [--events N,N] [--runs N] [--labels N,N] [--frames]`
 
 mod large_log;
 mod program;
@@ -19,6 +19,8 @@ const PROGRAM: &str = env!("CARGO_BIN_EXE_eventlens");
 const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/sample-data/flight-delays.csv");
 const QUESTIONS: [(&str, &[&str]); 5] =
     [("show", &[]), ("timeline", &[]), ("changes", &[]), ("explain", &[]), ("forecast", &["--horizon", "7d"])];
+/// The shares of a fit's time at which it is cancelled, and stopped.
+const MOMENTS: [f64; 5] = [0.1, 0.25, 0.4, 0.55, 0.7];
 
 #[derive(Parser)]
 struct Arguments {
@@ -29,11 +31,14 @@ struct Arguments {
     #[arg(long)]
     released: Option<PathBuf>,
     /// The events of each made-up log; 0 for none
-    #[arg(long, value_delimiter = ',', default_value = "1000000,10000000")]
+    #[arg(long, value_delimiter = ',', default_value = "100000,1000000,10000000")]
     events: Vec<usize>,
     /// Take the median of so many fits of each log that is named
     #[arg(long, default_value_t = 3)]
     runs: usize,
+    /// The possible users of each further made-up log, which has three events for each; 0 for none
+    #[arg(long, value_delimiter = ',', default_value = "15000,150000,1500000")]
+    labels: Vec<usize>,
     /// Also time the window's frames on each made-up log, which builds the tests
     #[arg(long)]
     frames: bool,
@@ -61,6 +66,16 @@ fn main() {
     for &events in arguments.events.iter().filter(|&&events| events > 0) {
         made_up_rows(&programs, events, arguments.frames);
     }
+    for &users in arguments.labels.iter().filter(|&&users| users > 0) {
+        let folder = tempfile::tempdir().unwrap();
+        let log = folder.path().join("made-up.csv");
+        large_log::write(&log, 3 * users, users).unwrap();
+        let fit = |program: &&Path| {
+            let run = Run::of(program, "fit", &log, &["--modes", "user,item,action"], 2);
+            format!("{}, {} users", run.cell(), run.answer["modes"][0]["entities"].as_array().unwrap().len())
+        };
+        row(&format!("{} made-up events among {users} users", 3 * users), programs.iter().map(fit));
+    }
 }
 
 fn row(work: &str, cells: impl IntoIterator<Item = String>) {
@@ -70,7 +85,7 @@ fn row(work: &str, cells: impl IntoIterator<Item = String>) {
 fn made_up_rows(programs: &[&Path], events: usize, frames: bool) {
     let folder = tempfile::tempdir().unwrap();
     let log = folder.path().join("made-up.csv");
-    large_log::write(&log, events).unwrap();
+    large_log::write(&log, events, large_log::USERS).unwrap();
     let project = |index: usize| folder.path().join(format!("{index}.eventlens"));
     let fit = |(index, program): (usize, &&Path)| {
         let run =
@@ -86,8 +101,12 @@ fn made_up_rows(programs: &[&Path], events: usize, frames: bool) {
     let mut options = ReadOptions::default();
     options.modes = ["user", "item", "action"].map(String::from).into();
     let dataset = Dataset::read(&log, &options, &Progress::new()).unwrap();
+    let started = Instant::now();
+    dataset.fit(&Settings::default(), &Progress::new()).unwrap();
+    let fit_seconds = started.elapsed().as_secs_f64();
     for (name, order) in [("Cancel", Progress::cancel as fn(&Progress)), ("Stop", Progress::stop)] {
-        row(&format!("{name}, a fifth of the way"), [format!("{:.2} s", seconds_to_obey(&dataset, order))]);
+        let waits = MOMENTS.map(|share| format!("{:.2}", seconds_to_obey(&dataset, order, share * fit_seconds)));
+        row(&format!("{name}, at {MOMENTS:?} of the fit's time"), [format!("{} s", waits.join(", "))]);
     }
     if frames {
         let test = ["test", "--release", "--lib", "frame_times", "--", "--ignored", "--nocapture"];
@@ -107,13 +126,11 @@ fn purity(users: &Value) -> f64 {
 }
 
 /// From an `order` to the end of the fit that it was given to.
-fn seconds_to_obey(dataset: &Dataset, order: fn(&Progress)) -> f64 {
+fn seconds_to_obey(dataset: &Dataset, order: fn(&Progress), after_seconds: f64) -> f64 {
     let progress = Progress::new();
     std::thread::scope(|scope| {
         let fitting = scope.spawn(|| dataset.fit(&Settings::default(), &progress));
-        while progress.fraction() < 0.2 && !fitting.is_finished() {
-            std::thread::sleep(Duration::from_millis(5));
-        }
+        std::thread::sleep(Duration::from_secs_f64(after_seconds));
         let ordered = Instant::now();
         order(&progress);
         let _project = fitting.join().unwrap();
