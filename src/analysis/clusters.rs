@@ -72,7 +72,8 @@ impl Clusters {
         let points = Array2::from_shape_fn((placing.len(), map.rank()), |(point, r)| map.means[(placing[point], r)]);
 
         // Starts are cheap on a small mode, and each one makes it likelier that all seeds find the same best.
-        let starts = (10_000 / placing.len()).clamp(10, 100);
+        // After Stop, a large mode makes do with few.
+        let starts = (10_000 / placing.len()).clamp(if progress.is_stopped() { 2 } else { 10 }, 100);
         let best_of = |k: usize| {
             let mut rng = Seed::new(0).of("k-means").at(k).rng();
             let tries = (0..starts).map(|_| progress.check().map(|()| KMeans::fit(&points, k, &mut rng)));

@@ -101,7 +101,9 @@ impl Training {
     }
 
     fn afresh(plan: Plan, progress: &Progress) -> Result<Self> {
+        progress.check()?;
         let objective = plan.objective();
+        progress.check()?;
         let start = objective.start(progress)?;
         let mut trainer = Trainer::new(objective, start, plan.schedule(), 0).with_rounds(Rounds::of(&plan).fresh);
         if plan.settings.epochs.is_none() && trainer.schedule.settles() {

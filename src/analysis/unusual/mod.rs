@@ -3,6 +3,7 @@
 mod grid;
 mod scan;
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use self::grid::Grid;
@@ -123,7 +124,7 @@ impl UnusualTimes {
             });
             Ok(Self { times: times.collect(), found: runs.len(), windows: grid.windows(), grain: grid.name })
         };
-        Grid::choose(fit).into_iter().enumerate().map(list).collect()
+        Grid::choose(fit).into_par_iter().enumerate().map(list).collect()
     }
 
     /// `3 of 480 stand out.`

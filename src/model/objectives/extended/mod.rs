@@ -4,6 +4,7 @@ mod affinity;
 mod batch_part;
 mod closing;
 mod control_variate;
+mod correspondence;
 mod entry_sample;
 mod follow_up_weights;
 mod mode_batch;
@@ -52,6 +53,8 @@ const PSEUDO_INPUTS: usize = 32;
 const BATCH: usize = 512;
 /// A batch is always cut into this many parts, so that sums do not depend on the thread count.
 const BATCH_PARTS: usize = 4;
+/// The E step takes so many runs of events at once, so that a large log's chances are not held twice.
+const RUNS_AT_ONCE: usize = 8192;
 
 pub(crate) struct Extended {
     events: Tensor,
@@ -224,11 +227,14 @@ impl Extended {
             return Ok(None);
         };
         let model = self.corrected(background, &triggering, Precision::Quick, progress)?;
-        let runs = sample_runs(0..self.events.len(), usize::MAX);
-        let chances = model.causes(&self.events, &runs, progress, |chances: &mut Vec<f32>, causes| {
-            chances.push((causes.background / causes.total()) as f32);
-        })?;
-        Ok(Some(chances.concat()).filter(|chances| chances.iter().all(|chance| chance.is_finite())))
+        let mut chances = Vec::with_capacity(self.events.len());
+        for runs in sample_runs(0..self.events.len(), usize::MAX).chunks(RUNS_AT_ONCE) {
+            let parts = model.causes(&self.events, runs, progress, |chances: &mut Vec<f32>, causes| {
+                chances.push((causes.background / causes.total()) as f32);
+            })?;
+            chances.extend(parts.into_iter().flatten());
+        }
+        Ok(Some(chances).filter(|chances| chances.iter().all(|chance| chance.is_finite())))
     }
 }
 

@@ -1,35 +1,20 @@
 //! Where the extended model starts: from the counts, so that every seed draws much the same map.
 
-use faer::Mat;
 use rand::RngExt;
 use rayon::prelude::*;
 
 use super::Extended;
-use super::projection::{Directions, project};
-use super::twins::Twins;
+use super::correspondence::{Links, correspondence};
+use super::projection::project;
 use crate::error::Result;
-use crate::events::{Tally, Tensor};
 use crate::math::columns::Columns;
-use crate::math::lanes::LANES;
-use crate::math::linear::Singular;
-use crate::math::random::{Seed, normal};
-use crate::math::stats::variance;
+use crate::math::random::normal;
 use crate::model::Objective;
 use crate::model::factors::join;
 use crate::progress::Progress;
 
-const ROUNDS: usize = 12;
-/// The rounds end early once no strength moves by this share.
-const SETTLED: f64 = 1e-3;
-/// Extra directions carried along, which speed up the subspace iteration.
-const SPARE_DIRECTIONS: usize = 6;
-/// A direction beyond the rank is a rival if it has this part of the last one's strength.
-const RIVAL: f64 = 0.6;
 const MOST_RIVALS: usize = 3;
-const MAX_LINKS: usize = 3_000_000;
 const MEETINGS: usize = 4000;
-/// With one mode, an entity is counted against those of this many earlier events.
-const PRECEDING_EVENTS: usize = 3;
 
 pub(super) fn from_counts(model: &Extended, progress: &Progress) -> Result<Vec<f64>> {
     let Extended { events, tally, blocks, .. } = model;
@@ -128,129 +113,4 @@ fn blank(model: &Extended) -> Vec<f64> {
         }
     }
     parameters
-}
-
-/// A sparse table of counts: one mode's entities against those of all the others.
-struct Links {
-    shape: [usize; 2],
-    cells: Vec<([u32; 2], f32)>,
-}
-
-impl Links {
-    fn new(events: &Tensor, tally: &Tally, mode: usize) -> Self {
-        let sizes = tally.sizes();
-        let mut cells = Vec::new();
-        if sizes.len() == 1 {
-            for event in (1..events.len()).step_by((events.len() * PRECEDING_EVENTS).div_ceil(MAX_LINKS)) {
-                let earlier = event.saturating_sub(PRECEDING_EVENTS)..event;
-                cells.extend(earlier.map(|other| ([events.entities(event)[0], events.entities(other)[0]], 1.0)));
-            }
-            return Self { shape: [sizes[0]; 2], cells };
-        }
-        let stride = (tally.entries.len() * (sizes.len() - 1)).div_ceil(MAX_LINKS);
-        let mut columns = 0;
-        for other in (0..sizes.len()).filter(|&other| other != mode) {
-            cells.extend((0..).zip(tally.entries.iter()).step_by(stride).map(|(entry, &count)| {
-                let entities = events.entries.get(entry);
-                ([entities[mode], columns as u32 + entities[other]], count as f32)
-            }));
-            columns += sizes[other];
-        }
-        Self { shape: [sizes[mode], columns], cells }
-    }
-
-    /// Two modes with the same entities as one: each entity against the others that it meets in either role.
-    fn of_twins(events: &Tensor, tally: &Tally, twins: &Twins) -> Self {
-        let sizes = tally.sizes();
-        let [first, second] = twins.modes;
-        let numbers = twins.joint_numbers(sizes[first]);
-        let rows = sizes[first] + sizes[second] - twins.pairs().count();
-        let stride = (2 * tally.entries.len() * (sizes.len() - 1)).div_ceil(MAX_LINKS);
-        let mut cells = Vec::new();
-        for (entry, &count) in (0..).zip(tally.entries.iter()).step_by(stride) {
-            let entities = events.entries.get(entry);
-            let [a, b] = [entities[first], numbers[entities[second] as usize]];
-            // By the root, so that a few pairs with very many events do not each take a direction.
-            let count = (count as f32).sqrt();
-            cells.extend([([a, b], count), ([b, a], count)].into_iter().filter(|_| a != b));
-            let mut columns = rows as u32;
-            for other in (0..sizes.len()).filter(|other| !twins.modes.contains(other)) {
-                cells.extend([a, b].map(|row| ([row, columns + entities[other]], count)));
-                columns += sizes[other] as u32;
-            }
-        }
-        Self { shape: [rows, rows + sizes.iter().sum::<usize>() - sizes[first] - sizes[second]], cells }
-    }
-
-    fn margin(&self, side: usize) -> Vec<f64> {
-        let mut sums = vec![0.0; self.shape[side]];
-        self.cells.iter().for_each(|(at, count)| sums[at[side] as usize] += f64::from(*count));
-        sums
-    }
-}
-
-/// The row scores of a correspondence analysis, direction after direction. Margins are padded by
-/// their mean, so that rare entities do not take over the leading directions. Up to so many `rivals` follow the first `rank`.
-fn correspondence(links: &Links, rank: usize, rivals: usize, progress: &Progress) -> Result<Directions> {
-    let margins = [links.margin(0), links.margin(1)];
-    let total: f64 = margins[0].iter().sum();
-    if total == 0.0 {
-        return Ok(vec![vec![0.0; links.shape[0]]; rank]);
-    }
-    let scales = margins.each_ref().map(|margin| {
-        margin.iter().map(|sum| (sum + total / margin.len() as f64).sqrt().recip()).collect::<Vec<f64>>()
-    });
-    // Multiplies by the table of standardised residuals, or by its transpose.
-    let apply = |from: usize, vectors: &Mat<f64>| {
-        let to = 1 - from;
-        let mut product = Mat::zeros(links.shape[to], vectors.ncols());
-        // Eight columns at a time in single precision, since the time goes on fetching rows.
-        for first in (0..vectors.ncols()).step_by(LANES) {
-            let columns = first..vectors.ncols().min(first + LANES);
-            let entry = |i, j| if columns.contains(&j) { (vectors[(i, j)] * scales[from][i]) as f32 } else { 0.0 };
-            let scaled: Vec<[f32; LANES]> =
-                (0..vectors.nrows()).map(|i| std::array::from_fn(|j| entry(i, first + j))).collect();
-            let mut sums = vec![[0.0; LANES]; links.shape[to]];
-            for (at, count) in &links.cells {
-                let sum = &mut sums[at[to] as usize];
-                let row = scaled[at[from] as usize];
-                *sum = std::array::from_fn(|j| sum[j] + count * row[j]);
-            }
-            for (lane, j) in columns.enumerate() {
-                let mean =
-                    margins[from].iter().zip(&scaled).map(|(m, row)| m * f64::from(row[lane])).sum::<f64>() / total;
-                for (i, sum) in sums.iter().enumerate() {
-                    product[(i, j)] = (f64::from(sum[lane]) - margins[to][i] * mean) * scales[to][i];
-                }
-            }
-        }
-        product
-    };
-    let rows = links.shape[0];
-    let mut rng = Seed::new(0).of("correspondence").rng();
-    let mut basis = Mat::from_fn(rows, rows.min(rank + SPARE_DIRECTIONS), |_, _| normal(&mut rng));
-    let mut strengths: Vec<f64> = Vec::new();
-    for _ in 0..ROUNDS {
-        progress.check()?;
-        let Some(svd) = Singular::of(apply(1, &apply(0, &basis)).as_ref()) else { break };
-        let has_settled =
-            strengths.iter().zip(&svd.values).take(rank).all(|(old, new)| (new - old).abs() < SETTLED * new);
-        let is_done = has_settled && !strengths.is_empty();
-        (basis, strengths) = (svd.left, svd.values);
-        if is_done {
-            break;
-        }
-    }
-    let direction = |r: usize| match strengths.get(r) {
-        Some(&strength) if strength > 1e-6 => {
-            let scores: Vec<f64> = (0..rows).map(|i| basis[(i, r)] * scales[0][i]).collect();
-            let deviation = variance(&scores).sqrt().max(1e-12);
-            let size = if r < 2 { 1.0 } else { (strength / strengths[1]).sqrt() };
-            scores.iter().map(|score| size * (score / deviation).clamp(-2.0, 2.0)).collect()
-        }
-        _ => vec![0.0; rows],
-    };
-    let is_rival =
-        |&r: &usize| strengths.get(r).is_some_and(|&strength| strength > RIVAL * strengths[rank - 1].max(1e-5));
-    Ok((0..rank).chain((rank..rank + rivals).take_while(is_rival)).map(direction).collect())
 }

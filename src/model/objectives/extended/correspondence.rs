@@ -1,0 +1,160 @@
+//! The directions in which the counts tell a mode's entities apart.
+
+use faer::Mat;
+
+use super::projection::Directions;
+use super::twins::Twins;
+use crate::error::Result;
+use crate::events::{Tally, Tensor};
+use crate::math::lanes::LANES;
+use crate::math::linear::Singular;
+use crate::math::random::{Seed, normal};
+use crate::math::stats::variance;
+use crate::progress::Progress;
+
+const ROUNDS: usize = 12;
+/// The rounds end early once no strength moves by this share.
+const SETTLED: f64 = 1e-3;
+/// Extra directions carried along, which speed up the subspace iteration.
+const SPARE_DIRECTIONS: usize = 6;
+/// A direction beyond the rank is a rival if it has this part of the last one's strength.
+const RIVAL: f64 = 0.6;
+const MAX_LINKS: usize = 3_000_000;
+/// With one mode, an entity is counted against those of this many earlier events.
+const PRECEDING_EVENTS: usize = 3;
+
+/// A sparse table of counts: one mode's entities against those of all the others.
+pub(super) struct Links {
+    shape: [usize; 2],
+    cells: Vec<([u32; 2], f32)>,
+}
+
+impl Links {
+    pub fn new(events: &Tensor, tally: &Tally, mode: usize) -> Self {
+        let sizes = tally.sizes();
+        let mut cells = Vec::new();
+        if sizes.len() == 1 {
+            for event in (1..events.len()).step_by((events.len() * PRECEDING_EVENTS).div_ceil(MAX_LINKS)) {
+                let earlier = event.saturating_sub(PRECEDING_EVENTS)..event;
+                cells.extend(earlier.map(|other| ([events.entities(event)[0], events.entities(other)[0]], 1.0)));
+            }
+            return Self { shape: [sizes[0]; 2], cells };
+        }
+        let stride = (tally.entries.len() * (sizes.len() - 1)).div_ceil(MAX_LINKS);
+        let mut columns = 0;
+        for other in (0..sizes.len()).filter(|&other| other != mode) {
+            cells.extend((0..).zip(tally.entries.iter()).step_by(stride).map(|(entry, &count)| {
+                let entities = events.entries.get(entry);
+                ([entities[mode], columns as u32 + entities[other]], count as f32)
+            }));
+            columns += sizes[other];
+        }
+        Self { shape: [sizes[mode], columns], cells }
+    }
+
+    /// Two modes with the same entities as one: each entity against the others that it meets in either role.
+    pub fn of_twins(events: &Tensor, tally: &Tally, twins: &Twins) -> Self {
+        let sizes = tally.sizes();
+        let [first, second] = twins.modes;
+        let numbers = twins.joint_numbers(sizes[first]);
+        let rows = sizes[first] + sizes[second] - twins.pairs().count();
+        let stride = (2 * tally.entries.len() * (sizes.len() - 1)).div_ceil(MAX_LINKS);
+        let mut cells = Vec::new();
+        for (entry, &count) in (0..).zip(tally.entries.iter()).step_by(stride) {
+            let entities = events.entries.get(entry);
+            let [a, b] = [entities[first], numbers[entities[second] as usize]];
+            // By the root, so that a few pairs with very many events do not each take a direction.
+            let count = (count as f32).sqrt();
+            cells.extend([([a, b], count), ([b, a], count)].into_iter().filter(|_| a != b));
+            let mut columns = rows as u32;
+            for other in (0..sizes.len()).filter(|other| !twins.modes.contains(other)) {
+                cells.extend([a, b].map(|row| ([row, columns + entities[other]], count)));
+                columns += sizes[other] as u32;
+            }
+        }
+        Self { shape: [rows, rows + sizes.iter().sum::<usize>() - sizes[first] - sizes[second]], cells }
+    }
+
+    fn margin(&self, side: usize) -> Vec<f64> {
+        let mut sums = vec![0.0; self.shape[side]];
+        self.cells.iter().for_each(|(at, count)| sums[at[side] as usize] += f64::from(*count));
+        sums
+    }
+}
+
+/// The row scores of a correspondence analysis, direction after direction. Margins are padded by
+/// their mean, so that rare entities do not take over the leading directions. Up to so many `rivals` follow the first `rank`.
+pub(super) fn correspondence(links: &Links, rank: usize, rivals: usize, progress: &Progress) -> Result<Directions> {
+    let margins = [links.margin(0), links.margin(1)];
+    let total: f64 = margins[0].iter().sum();
+    if total == 0.0 {
+        return Ok(vec![vec![0.0; links.shape[0]]; rank]);
+    }
+    let scales = margins.each_ref().map(|margin| {
+        margin.iter().map(|sum| (sum + total / margin.len() as f64).sqrt().recip()).collect::<Vec<f64>>()
+    });
+    // Multiplies scaled vectors by the table of residuals, or by its transpose. They come eight at a time in single
+    // precision, since the time goes on fetching rows. Gives their means, which the sums have yet to lose.
+    let apply = |from: usize, vectors: &[[f32; LANES]], sums: &mut [[f32; LANES]]| {
+        sums.fill([0.0; LANES]);
+        for (at, count) in &links.cells {
+            let sum = &mut sums[at[1 - from] as usize];
+            let row = vectors[at[from] as usize];
+            *sum = std::array::from_fn(|j| sum[j] + count * row[j]);
+        }
+        let weighted = margins[from]
+            .iter()
+            .zip(vectors)
+            .fold([0.0; LANES], |sums, (margin, row)| std::array::from_fn(|j| sums[j] + margin * f64::from(row[j])));
+        weighted.map(|sum| sum / total)
+    };
+    let residual =
+        |side: usize, i: usize, sum: f32, mean: f64| (f64::from(sum) - margins[side][i] * mean) * scales[side][i];
+    let rows = links.shape[0];
+    let mut rng = Seed::new(0).of("correspondence").rng();
+    let mut basis = Mat::from_fn(rows, rows.min(rank + SPARE_DIRECTIONS), |_, _| normal(&mut rng));
+    let [mut by_row, mut by_column] = links.shape.map(|length| vec![[0.0; LANES]; length]);
+    let mut strengths: Vec<f64> = Vec::new();
+    for _ in 0..ROUNDS {
+        for first in (0..basis.ncols()).step_by(LANES) {
+            progress.check()?;
+            let columns = first..basis.ncols().min(first + LANES);
+            for (i, row) in by_row.iter_mut().enumerate() {
+                row.iter_mut().zip(columns.clone()).for_each(|(own, j)| *own = (basis[(i, j)] * scales[0][i]) as f32);
+            }
+            let means = apply(0, &by_row, &mut by_column);
+            for (i, sums) in by_column.iter_mut().enumerate() {
+                *sums = std::array::from_fn(|j| (residual(1, i, sums[j], means[j]) * scales[1][i]) as f32);
+            }
+            let means = apply(1, &by_column, &mut by_row);
+            for (i, sums) in by_row.iter().enumerate() {
+                columns.clone().for_each(|j| basis[(i, j)] = residual(0, i, sums[j - first], means[j - first]));
+            }
+        }
+        let Some(svd) = Singular::of(basis.as_ref()) else {
+            strengths.clear();
+            break;
+        };
+        let has_settled =
+            strengths.iter().zip(&svd.values).take(rank).all(|(old, new)| (new - old).abs() < SETTLED * new);
+        // Stop does not wait for a large table to settle.
+        let is_done =
+            has_settled && !strengths.is_empty() || progress.is_stopped() && links.cells.len() > MAX_LINKS / 4;
+        (basis, strengths) = (svd.left, svd.values);
+        if is_done {
+            break;
+        }
+    }
+    let direction = |r: usize| match strengths.get(r) {
+        Some(&strength) if strength > 1e-6 => {
+            let scores: Vec<f64> = (0..rows).map(|i| basis[(i, r)] * scales[0][i]).collect();
+            let deviation = variance(&scores).sqrt().max(1e-12);
+            let size = if r < 2 { 1.0 } else { (strength / strengths[1]).sqrt() };
+            scores.iter().map(|score| size * (score / deviation).clamp(-2.0, 2.0)).collect()
+        }
+        _ => vec![0.0; rows],
+    };
+    let is_rival =
+        |&r: &usize| strengths.get(r).is_some_and(|&strength| strength > RIVAL * strengths[rank - 1].max(1e-5));
+    Ok((0..rank).chain((rank..rank + rivals).take_while(is_rival)).map(direction).collect())
+}
