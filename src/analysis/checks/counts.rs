@@ -52,7 +52,6 @@ pub struct CountCell {
 pub(super) struct Trial<'a> {
     pub model: &'a FittedModel,
     pub events: &'a Tensor,
-    pub curve: &'a Curve,
     /// The events before this one were trained on, and are only parents here. 0 if all are checked.
     pub first: usize,
 }
@@ -62,7 +61,7 @@ impl Trial<'_> {
         [self.events.times()[self.first.saturating_sub(1)], self.events.end()]
     }
 
-    pub fn by_time(&self) -> CountCheck {
+    pub fn by_time(&self, curve: &Curve) -> CountCheck {
         let scale = self.events.scale;
         let [start, end] = self.period();
         let shows = |cell: f64, cycle: f64| {
@@ -81,15 +80,15 @@ impl Trial<'_> {
             let width = (end - start) / STRETCHES as f64;
             let label =
                 |cell: usize| scale.clock.moment(scale.to_recorded(start + cell as f64 * width), width * scale.unit());
-            return self.in_cycle("stretch of time", start, width, (0..STRETCHES).map(label).collect());
+            return self.in_cycle(curve, "stretch of time", start, width, (0..STRETCHES).map(label).collect());
         };
         let monday = if scale.clock == Clock::Calendar { text::MONDAY } else { 0.0 };
         let into_cycle = (scale.to_recorded(start) - monday).rem_euclid(labels.len() as f64 * width * HOUR) / HOUR;
-        self.in_cycle(by, start - into_cycle, width, labels)
+        self.in_cycle(curve, by, start - into_cycle, width, labels)
     }
 
     /// Cells of equal `width` that come round from `origin` on.
-    fn in_cycle(&self, by: &str, origin: f64, width: f64, labels: Vec<String>) -> CountCheck {
+    fn in_cycle(&self, curve: &Curve, by: &str, origin: f64, width: f64, labels: Vec<String>) -> CountCheck {
         let [start, end] = self.period();
         let count = labels.len();
         let turns = (((end - origin) / (width * count as f64)).ceil() as usize).max(1);
@@ -99,7 +98,7 @@ impl Trial<'_> {
         for turn in (0..taken).map(|i| (i as f64 * turns as f64 / taken as f64).floor()) {
             let edge = |cell: usize| (origin + (turn * count as f64 + cell as f64) * width).clamp(start, end);
             let edges: Vec<f64> = (0..=count).map(edge).collect();
-            for ((cell, expected), span) in cells.iter_mut().zip(self.curve.expected(&edges)).zip(edges.windows(2)) {
+            for ((cell, expected), span) in cells.iter_mut().zip(curve.expected(&edges)).zip(edges.windows(2)) {
                 cell.observed += self.events.between(span[0], span[1]).len();
                 cell.expected += expected.total().max(0.0);
             }

@@ -12,7 +12,7 @@ use super::follow_ups::LEAST_SHARE;
 use crate::error::Result;
 use crate::events::Selection;
 use crate::math::stats::median;
-
+use crate::model::Curve;
 use crate::progress::Progress;
 use crate::text;
 use crate::train::Fit;
@@ -89,24 +89,28 @@ impl Grade {
 impl Checks {
     pub(crate) fn new(fit: &Fit, progress: &Progress) -> Result<Self> {
         let all = Selection::all(fit.events.modes());
-        let curve = fit.curve(&all, progress)?;
-        let gaps = GapCheck::new(&curve, &fit.events);
-
         let predictor = fit.predictor_at_score();
-        let earlier = predictor.as_ref().unwrap_or(fit.at_score());
         let scored = fit.events.known_to(&fit.at_score().sizes());
         let counts_held_out = scored.len() >= fit.boundary.events + LEAST_HELD_OUT;
-        let earlier_curve;
         let trial = if counts_held_out {
-            earlier_curve = earlier.curve(&scored, &all, progress)?;
-            Trial { model: earlier, events: &scored, curve: &earlier_curve, first: fit.boundary.events }
+            Trial { model: predictor.as_ref().unwrap_or(fit.at_score()), events: &scored, first: fit.boundary.events }
         } else {
-            Trial { model: &fit.model, events: &fit.events, curve: &curve, first: 0 }
+            Trial { model: &fit.model, events: &fit.events, first: 0 }
         };
-        let by_entry = trial.by_entry(|entities| fit.log.entry_name(entities), progress)?;
-        let warnings =
-            few_events(fit).into_iter().chain(doubtful_delays(fit)).chain(unscored(fit)).chain(missed_level(&trial));
-        Ok(Self { gaps, by_time: trial.by_time(), by_entry, counts_held_out, warnings: warnings.collect() })
+        // Each of the trial's two sums reads memory from the first event on, with one thread.
+        let (earlier_curve, others) = rayon::join(
+            || counts_held_out.then(|| trial.model.curve(&scored, &all, progress)).transpose(),
+            || -> Result<_> {
+                let by_entry = trial.by_entry(|entities| fit.log.entry_name(entities), progress)?;
+                Ok((by_entry, fit.curve(&all, progress)?))
+            },
+        );
+        let (by_entry, curve) = others?;
+        let gaps = GapCheck::new(&curve, &fit.events);
+        let curve = earlier_curve?.unwrap_or(curve);
+        let warnings = few_events(fit).into_iter().chain(doubtful_delays(fit)).chain(unscored(fit));
+        let warnings = warnings.chain(missed_level(&trial, &curve)).collect();
+        Ok(Self { gaps, by_time: trial.by_time(&curve), by_entry, counts_held_out, warnings })
     }
 
     /// Which events the counts are of.
@@ -174,9 +178,9 @@ fn unscored(fit: &Fit) -> Option<String> {
 }
 
 /// The counts are compared in shape only, so a miss in their total has to be told apart.
-fn missed_level(trial: &Trial) -> Option<String> {
+fn missed_level(trial: &Trial, curve: &Curve) -> Option<String> {
     let observed = trial.events.len() - trial.first;
-    let expected = trial.curve.expected(&trial.period())[0].total();
+    let expected = curve.expected(&trial.period())[0].total();
     let miss = (observed as f64 - expected).abs();
     (miss > LEVEL_MISS * expected && miss > 3.0 * expected.sqrt()).then(|| {
         let period = if trial.first > 0 { "The held-out period" } else { "The log" };
