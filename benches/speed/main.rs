@@ -52,14 +52,18 @@ fn main() {
     println!("| Work | This build | The other |\n|---|---|---|");
     for (index, log) in arguments.logs.iter().enumerate() {
         let name = log.file_name().unwrap_or_default().display();
-        for threads in [2, 1].into_iter().take(if index == 0 { 2 } else { 1 }) {
-            // In turns, since a shared machine's speed drifts.
-            let mut runs: Vec<Vec<Run>> = programs.iter().map(|_| Vec::new()).collect();
-            for _ in 0..arguments.runs.max(1) {
+        let threads: &[usize] = if index == 0 { &[2, 1] } else { &[2] };
+        // In turns, since a shared machine's speed drifts.
+        let mut runs: Vec<Vec<Vec<Run>>> =
+            threads.iter().map(|_| programs.iter().map(|_| Vec::new()).collect()).collect();
+        for _ in 0..arguments.runs.max(1) {
+            for (runs, &threads) in runs.iter_mut().zip(threads) {
                 for (runs, program) in runs.iter_mut().zip(&programs) {
                     runs.push(Run::of(program, "fit", log, &[], threads));
                 }
             }
+        }
+        for (runs, threads) in runs.into_iter().zip(threads) {
             row(&format!("`{name}`, threads: {threads}"), runs.into_iter().map(|runs| Run::median(runs).cell()));
         }
     }
