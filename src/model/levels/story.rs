@@ -71,6 +71,37 @@ impl Episode {
     fn rises(&self) -> bool {
         self.own.level() > self.flanks.level()
     }
+
+    /// How many of the events that brief rises add to it are only as usual, to judge by its flanks. A stormy summer
+    /// must not be set against the fair days of spring alone. The `rises` come in order of their starts.
+    fn usual_in_brief_rises(&self, rises: &[Rise], cumulative: &dyn Fn(f64) -> f64) -> f64 {
+        let [mut inside, mut around] = [0.0; 2];
+        let mut counted_until = f64::NEG_INFINITY;
+        for rise in rises.iter().filter(|rise| rise.span[1] - rise.span[0] <= INNER_SHARE * self.own.length()) {
+            if rise.span[0] < counted_until {
+                continue;
+            }
+            counted_until = rise.span[1];
+            let is_in = |[start, end]: [f64; 2]| start <= rise.span[0] && rise.span[1] <= end;
+            if is_in(self.own.span) {
+                inside += rise.added;
+            } else if is_in(self.flanks.span) {
+                around += rise.added;
+            }
+        }
+        let own = over(cumulative, self.own.span);
+        (around * own / (over(cumulative, self.flanks.span) - own).max(1e-300)).min(inside).max(0.0)
+    }
+}
+
+/// An episode that goes up, with the events that it adds.
+struct Rise {
+    span: [f64; 2],
+    added: f64,
+}
+
+fn over(cumulative: &dyn Fn(f64) -> f64, span: [f64; 2]) -> f64 {
+    cumulative(span[1]) - cumulative(span[0])
 }
 
 pub(super) struct Story {
@@ -285,18 +316,24 @@ impl Story {
             });
             shifts.push(shift(ShiftKind::Drift, *span, [span[0]; 2], rates, levels[1] / levels[0], gains.sum()));
         }
-        for Episode { own, flanks } in &self.episodes {
-            let over = |cumulative: &dyn Fn(f64) -> f64, span: [f64; 2]| cumulative(span[1]) - cumulative(span[0]);
+        let usual = |Episode { own, flanks }: &Episode| {
             let is_nested =
                 self.episodes.iter().any(|outer| outer.own.span[0] < own.span[0] && own.span[1] < outer.own.span[1]);
             let otherwise =
                 if (yardstick.is_restless)(own.span) { yardstick.cumulative } else { yardstick.usual_cumulative };
-            let usual = if is_nested {
+            if is_nested {
                 let exposure: f64 = flanks.parts.iter().map(|&part| over(yardstick.cumulative, part)).sum();
                 all_events(flanks) / exposure.max(1e-300) * over(otherwise, own.span)
             } else {
                 density(flanks) * self.usual.integral(own.span, otherwise)
-            };
+            }
+        };
+        let rise =
+            |episode: &Episode| Rise { span: episode.own.span, added: events(episode.own.span) - usual(episode) };
+        let mut rises: Vec<Rise> = self.episodes.iter().filter(|episode| episode.rises()).map(rise).collect();
+        rises.sort_by(|a, b| a.span[0].total_cmp(&b.span[0]));
+        for episode @ Episode { own, flanks } in &self.episodes {
+            let usual = usual(episode) + episode.usual_in_brief_rises(&rises, yardstick.cumulative);
             let length = (yardstick.observed_length)(own.span).max(1e-300);
             let rates = [usual / length, events(own.span) / length];
             shifts.push(shift(
