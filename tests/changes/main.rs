@@ -8,7 +8,7 @@ use jiff::civil::{Weekday, date};
 use planted::{WORLDS, day_of, labels};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
-use world::{Event, USUAL, World, fit, only_if};
+use world::{Event, SITES, USUAL, World, fit, only_if};
 
 const YEAR: World = World { days: 366.0, per_day: 40.0, ..USUAL };
 
@@ -48,6 +48,40 @@ fn long_chains_of_follow_ups_are_no_changes() {
     assert!((summary.followup_share - 0.8).abs() < 0.04, "{}", summary.followup_share);
     assert!((summary.followup_low.unwrap()..summary.followup_high.unwrap()).contains(&summary.followup_share));
     assert_eq!(project.changes().unwrap().changes, []);
+}
+
+/// Six storms of two days, in which the first so many `sites` have 15 times their rate. The last is held out.
+fn with_storms(per_day: f64, sites: u32) -> Project {
+    let is_stormy = |event: Event| event.day() % 12.0 >= 10.0 && event.day() < 80.0 && event.site < sites;
+    let world = World { per_day: per_day / 0.4, follow_ups: 0.3, swing: 0.0, ..USUAL };
+    world.fitted(|event| event.usual() * if is_stormy(event) { 6.0 } else { 0.4 })
+}
+
+#[test]
+fn storms_name_those_who_had_them_and_do_not_pass_for_follow_ups() {
+    for (per_day, sites, named) in [(120.0, SITES, vec![]), (320.0, 1, vec!["s0"])] {
+        let project = with_storms(per_day, sites);
+        let changes = project.changes().unwrap();
+        assert_eq!(changes.changes.len(), 6, "{changes}");
+        for change in &changes.changes {
+            let names: Vec<&str> = change.entities.iter().chain(&change.led_by).map(|name| &*name.label).collect();
+            assert_eq!(names, named, "{changes}");
+        }
+        assert!((share(&project) - 0.3).abs() < 0.06, "{}", share(&project));
+    }
+}
+
+#[test]
+fn a_busy_season_with_storms_is_set_against_other_seasons_with_theirs() {
+    let world = World { per_day: 300.0, swing: 0.0, ..USUAL };
+    let project = world.fitted(|event| {
+        let season = if (30.0..54.0).contains(&event.day()) { 1.0 } else { 0.5 };
+        event.usual() * season * if (3.0..4.0).contains(&(event.day() % 6.0)) { 6.0 } else { 1.0 }
+    });
+    let changes = without_follow_ups(&project);
+    let season = changes.changes.iter().find(|change| day_of(change.start).round() == 30.0);
+    // Against fair days alone it would be 3.7 times as busy.
+    assert!((season.and_then(|season| season.ratio).unwrap_or(0.0) - 2.0).abs() < 0.2, "{changes}");
 }
 
 #[test]
@@ -207,6 +241,21 @@ fn measured() {
             print!("| {:.1} to {:.1} | {named}, {measured} ", shares[0], shares[sizes.len() - 1]);
         }
         println!("|");
+    }
+}
+
+/// More figures of `docs/results.md`.
+#[test]
+#[ignore = "measures where storms pass for follow-ups"]
+fn measured_in_storms() {
+    for sites in [SITES, 3, 1] {
+        let cells = [40.0, 80.0, 160.0, 320.0].map(|per_day| {
+            let project = with_storms(per_day, sites);
+            let changes = project.changes().unwrap().changes;
+            let whole = changes.iter().filter(|change| change.entities.is_empty()).count();
+            format!("{:.0}%; {whole} + {}", 100.0 * share(&project), changes.len() - whole)
+        });
+        println!("| {sites} | {} |", cells.join(" | "));
     }
 }
 

@@ -12,7 +12,7 @@ use rand_distr::{Exp1, Poisson};
 
 /// A kind that only some worlds have.
 pub const NEW_KIND: u32 = 6;
-const SITES: u32 = 9;
+pub const SITES: u32 = 9;
 const DELAY_HOURS: f64 = 25.0 / 60.0;
 /// No world's multiplier, times the daily cycle, passes this.
 const CEILING: f64 = 6.0;

@@ -129,7 +129,7 @@ impl Usual<'_> {
             .fold(Staircase::flat(1.0), |all, one| all.times(one));
         let level = if who.is_empty() { mix } else { &level };
         let partners = (who.len() == 1 && !levels.is_empty() && events.modes() > 1)
-            .then(|| running_totals(field.exposure(who[0])));
+            .then(|| running_totals(field.exposure(who[0], &field.placed)));
         let cumulative = |time: f64| match &partners {
             Some(totals) => Field::between_edges(totals, field.position(time)),
             None => field.shared.cumulative(time),

@@ -4,7 +4,7 @@
 
 use rayon::prelude::*;
 
-use super::field::{CellSums, Field, Who, moves};
+use super::field::{CellSums, Field, Placed, Who, moves};
 use super::habit::{Habit, Hours};
 use super::story::{Story, Yardstick};
 use super::track::{Evidence, Piece, Rules, Track};
@@ -23,6 +23,8 @@ const SCREEN: f64 = 0.6;
 /// An entity with more than this part of the events pulls the whole log's level along, and is fitted again.
 const LARGE_SHARE: f64 = 0.02;
 const REFITS: usize = 2;
+/// An entity's exposure is taken to have moved by at most this factor since the chances were found.
+const MOST_MOVED: f64 = 20.0;
 /// An entity's episode that spans more steps of the whole log is set against that log as it really ran.
 const RESTLESS_STEPS: usize = 12;
 
@@ -34,10 +36,21 @@ pub(super) struct Sweep<'a> {
     piece_of: Vec<usize>,
     factors: Vec<f64>,
     expected: Vec<f64>,
+    /// The entities' levels under which the chances were found.
+    former: &'a EntityLevels,
+    formerly_placed: Placed,
 }
 
 impl<'a> Sweep<'a> {
-    pub fn new(field: Field<'a>, whole: &Staircase, mix: &Staircase, rules: Rules) -> Self {
+    pub fn new(
+        mut field: Field<'a>,
+        whole: &Staircase,
+        former: &'a EntityLevels,
+        mix: &Staircase,
+        rules: Rules,
+    ) -> Self {
+        former.list.iter().for_each(|own| _ = field.place((own.mode, own.entity), &own.level));
+        let formerly_placed = std::mem::take(&mut field.placed);
         let total: f64 = field.entry_counts.iter().map(|&count| f64::from(count)).sum();
         // The search starts from no entity levels, so the shared level takes over what they came to.
         let piece_of: Vec<usize> = field.grid.windows(2).map(|ends| whole.stair(ends[0].midpoint(ends[1]))).collect();
@@ -50,18 +63,18 @@ impl<'a> Sweep<'a> {
             .collect();
         let factors: Vec<f64> = piece_of.iter().map(|&piece| by_piece[piece].max(1e-9)).collect();
         let expected = (0..field.cells()).map(|cell| total * factors[cell] * field.share_of(cell)).collect();
-        Self { field, rules, piece_of, factors, expected }
+        Self { field, rules, piece_of, factors, expected, former, formerly_placed }
     }
 
     /// The entities that have steps, and their shifts. `usual` is the `whole` log's level without its episodes.
     pub fn run(
         &mut self,
-        former: &EntityLevels,
         pace: &TimeLevels,
         [whole, usual]: [&Staircase; 2],
         progress: &Progress,
     ) -> Result<(Vec<EntityLevel>, Vec<Shift>)> {
         let flat = Staircase::flat(1.0);
+        let former = self.former;
         let former = |(mode, entity): Who| former.of(mode, entity).unwrap_or(&flat);
         let promise = |who: Who| {
             let promise = progress.check().map(|()| self.field.promise(who, former(who), self.rules.price, SCREEN));
@@ -94,11 +107,23 @@ impl<'a> Sweep<'a> {
     }
 
     fn exposure(&self, who: Who, habit: Option<&[f64]>, evidence: Option<&Evidence>) -> Vec<f64> {
-        let mut exposure = self.field.exposure(who);
+        let mut exposure = self.field.exposure(who, &self.field.placed);
         evidence.into_iter().for_each(|evidence| self.field.restore_deserted(&mut exposure, evidence));
         let factors =
             self.factors.iter().enumerate().map(|(cell, factor)| factor * habit.map_or(1.0, |habit| habit[cell]));
         exposure.into_iter().zip(factors).map(|(events, factor)| events * factor).collect()
+    }
+
+    /// The level, of mean 1, that gives an entity its `former` background, although its exposure has moved from `then`
+    /// to `now`. Its follow-ups are held in units of that level, and would else grow and shrink with the exposure.
+    fn in_present_terms(&self, former: &Staircase, [then, now]: [&[f64]; 2]) -> Staircase {
+        let ratio =
+            |(then, now): (&f64, &f64)| if *now > 0.0 { (then / now).clamp(1.0 / MOST_MOVED, MOST_MOVED) } else { 1.0 };
+        let breaks = self.field.grid[1..self.field.cells()].to_vec();
+        let level = former.times(&Staircase { breaks, levels: then.iter().zip(now).map(ratio).collect() });
+        let totals = running_totals(now.iter().copied());
+        let sum = level.integral(self.rules.period, |time| Field::between_edges(&totals, self.field.position(time)));
+        level.scaled(totals[now.len()] / sum.max(1e-300))
     }
 
     fn fit(
@@ -115,18 +140,19 @@ impl<'a> Sweep<'a> {
         let habit =
             self.field.hours.as_ref().and_then(|hours| Some((hours, hours.habit(&times, &chances)?))).map(by_cell);
         let plain = self.exposure(who, habit.as_deref(), None);
-        let totals = running_totals(plain.iter().copied());
-        let former_mean =
-            former.integral(self.rules.period, |time| Field::between_edges(&totals, self.field.position(time)));
-        let evidence =
-            Evidence::new(&times, &chances, &former.clone().scaled(totals[plain.len()] / former_mean.max(1e-300)));
+        let mut then = self.field.exposure(who, &self.formerly_placed);
+        then.iter_mut().zip(habit.iter().flatten()).for_each(|(events, habit)| *events *= habit);
+        let mut evidence = Evidence::new(&times, &chances, &self.in_present_terms(former, [&then, &plain]));
 
         let is_large = evidence.total() > LARGE_SHARE * self.expected.iter().sum::<f64>();
-        let mut own = scaled_to(plain, evidence.total());
+        let mut own = scaled_to(plain.clone(), evidence.total());
         let mut pieces: Vec<Piece> = Vec::new();
         let mut found = None;
         for refit in 0..=if is_large { REFITS } else { 0 } {
             let exposure = self.exposure(who, habit.as_deref(), Some(&evidence));
+            if !self.rules.is_raw && exposure != plain {
+                evidence = Evidence::new(&times, &chances, &self.in_present_terms(former, [&then, &exposure]));
+            }
             let totals = running_totals(exposure.iter().copied());
             let field = &self.field;
             let cumulative = |time: f64| Field::between_edges(&totals, field.position(time));

@@ -13,7 +13,7 @@ use super::{History, SILENT, Shift, ShiftKind, bursts, calendar, grid, heaps, rh
 use crate::error::Result;
 use crate::events::Tensor;
 use crate::math::staircase::Staircase;
-use crate::model::background::{EntityLevels, TimeLevels, counts_by_entry};
+use crate::model::background::{EntityLevel, EntityLevels, TimeLevels, counts_by_entry};
 use crate::progress::Progress;
 
 const CELLS: usize = 2000;
@@ -40,6 +40,8 @@ pub(in crate::model) struct Estimate {
 struct Whole {
     level: Staircase,
     usual: Staircase,
+    /// The factor by which this fit moved it.
+    moved: Staircase,
     lasting: (Staircase, Vec<f64>),
     shifts: Vec<Shift>,
 }
@@ -137,21 +139,40 @@ impl Estimate {
         progress.check()?;
 
         let grid = grid::edges(events, CELLS, &[]);
-        let mut whole = self.fit_whole(events, chances, &pace, &self.mix, &grid, rules);
+        let mut whole = Whole::fit(events, chances, &former.whole, &pace, &self.mix, &grid, rules);
+        // With the old chances, a rise that was read as follow-ups would count twice, and the entities would fall to offset it.
+        let moved = whole.moved.clone();
+        if !rules.is_raw {
+            reweigh(chances, |event| moved.at(events.times()[event]));
+        }
         progress.check()?;
-        let mut sweep = Sweep::new(Field::new(events, chances, &pace, &whole.level), &whole.level, &self.mix, rules);
-        let (levels, mut shifts) = sweep.run(&former.entities, &pace, [&whole.level, &whole.usual], progress)?;
+        let mut sweep = Sweep::new(
+            Field::new(events, chances, &pace, &whole.level),
+            &whole.level,
+            &former.entities,
+            &self.mix,
+            rules,
+        );
+        let (levels, mut shifts) = sweep.run(&pace, [&whole.level, &whole.usual], progress)?;
         let Field { entry_counts, shared, .. } = &sweep.field;
         let mix = field::mix(events, entry_counts, &EntityLevels::new(levels.clone(), shared, rules.period));
         drop(sweep);
         if mix != self.mix {
-            whole = self.fit_whole(events, chances, &pace, &mix, &grid, rules);
+            let former = whole.level.times(&self.mix).combined(&mix, |total, mix| total / mix);
+            whole = Whole::fit(events, chances, &former, &pace, &mix, &grid, rules);
         }
         shifts.append(&mut whole.shifts);
         progress.check()?;
 
         let time_levels = pace.times(&whole.level);
-        let entities = EntityLevels::new(levels, &time_levels.clone().into_rate(), rules.period);
+        let shared = time_levels.clone().into_rate();
+        // The search set each mean against the whole log's level as it stood before the entities took their part of it.
+        let at_mean_one = |own: EntityLevel| {
+            let factor =
+                shared.between(rules.period) / own.level.integral(rules.period, |time| shared.cumulative(time));
+            EntityLevel { level: own.level.scaled(if factor.is_normal() { factor } else { 1.0 }), ..own }
+        };
+        let entities = EntityLevels::new(levels.into_iter().map(at_mean_one).collect(), &shared, rules.period);
         let influences = if last { effects.influences(events) } else { Vec::new() };
         let history = History {
             pace,
@@ -165,7 +186,10 @@ impl Estimate {
         let mut next =
             Self { history: history.into(), time_levels, plain, heaped, calendar, mix, lasting: whole.lasting };
         if last {
-            next.carry_over(chances, self, events);
+            let factor = |estimate: &Self, event: usize| {
+                estimate.at(events, event).0 / estimate.history.entities.mean(events.entities(event))
+            };
+            reweigh(chances, |event| factor(&next, event) / (factor(self, event) * moved.at(events.times()[event])));
             progress.check()?;
             let bursts = next.scan(events, chances, progress)?;
             Arc::make_mut(&mut next.history).shifts.extend(bursts);
@@ -176,53 +200,6 @@ impl Estimate {
         };
         Arc::make_mut(&mut next.history).shifts.retain(is_told);
         Ok(next)
-    }
-
-    fn fit_whole(
-        &self,
-        events: &Tensor,
-        chances: &[f32],
-        pace: &TimeLevels,
-        mix: &Staircase,
-        grid: &[f64],
-        rules: Rules,
-    ) -> Whole {
-        let rate = pace.times(mix).into_rate();
-        let cumulative = |time: f64| rate.cumulative(time);
-        let former = self.history.whole.times(&self.mix).combined(mix, |total, mix| total / mix);
-        let to_mean_one = rate.between(rules.period) / former.integral(rules.period, cumulative);
-        let evidence = Evidence::new(events.times(), chances, &former.scaled(to_mean_one));
-        let track = Track::new(&evidence, &cumulative, rules);
-        let story = Story::new(&track, &track.fit(grid));
-
-        let pace = pace.clone().into_rate();
-        let paced = |time: f64| pace.cumulative(time);
-        let observed_length = |span| events.schema.observed_length(span);
-        let yardstick = Yardstick {
-            cumulative: &paced,
-            usual_cumulative: &paced,
-            mean_level: &|_| 1.0,
-            is_restless: &|_| false,
-            observed_length: &observed_length,
-        };
-        let to_mean_one = events.observed_span() / story.level.integral(rules.period, paced);
-        Whole {
-            shifts: story.shifts(&[], &track, &yardstick),
-            lasting: story.keeping(is_lasting),
-            level: story.level.scaled(to_mean_one),
-            usual: story.usual.scaled(to_mean_one),
-        }
-    }
-
-    /// Turns the chances of being background under an `earlier` estimate into those under this one.
-    fn carry_over(&self, chances: &mut [f32], earlier: &Self, events: &Tensor) {
-        let factor = |estimate: &Self, event: usize| {
-            estimate.at(events, event).0 / estimate.history.entities.mean(events.entities(event))
-        };
-        chances.par_iter_mut().enumerate().for_each(|(event, chance)| {
-            let background = f64::from(*chance) * factor(self, event) / factor(earlier, event);
-            *chance = (background / (background + 1.0 - f64::from(*chance)).max(1e-300)) as f32;
-        });
     }
 
     fn scan(&self, events: &Tensor, chances: &[f32], progress: &Progress) -> Result<Vec<Shift>> {
@@ -241,6 +218,53 @@ impl Estimate {
         found.retain(|run| run.factor > 1.0 || !self.history.shifts.iter().any(|shift| is_within(run, shift)));
         Ok(found)
     }
+}
+
+impl Whole {
+    /// The `chances` are those under the `former` level.
+    fn fit(
+        events: &Tensor,
+        chances: &[f32],
+        former: &Staircase,
+        pace: &TimeLevels,
+        mix: &Staircase,
+        grid: &[f64],
+        rules: Rules,
+    ) -> Self {
+        let rate = pace.times(mix).into_rate();
+        let cumulative = |time: f64| rate.cumulative(time);
+        let former = former.clone().scaled(rate.between(rules.period) / former.integral(rules.period, cumulative));
+        let evidence = Evidence::new(events.times(), chances, &former);
+        let track = Track::new(&evidence, &cumulative, rules);
+        let story = Story::new(&track, &track.fit(grid));
+
+        let pace = pace.clone().into_rate();
+        let paced = |time: f64| pace.cumulative(time);
+        let observed_length = |span| events.schema.observed_length(span);
+        let yardstick = Yardstick {
+            cumulative: &paced,
+            usual_cumulative: &paced,
+            mean_level: &|_| 1.0,
+            is_restless: &|_| false,
+            observed_length: &observed_length,
+        };
+        let to_mean_one = events.observed_span() / story.level.integral(rules.period, paced);
+        Self {
+            shifts: story.shifts(&[], &track, &yardstick),
+            moved: story.level.combined(&former, |level, former| level.max(1e-12) / former.max(1e-12)),
+            lasting: story.keeping(is_lasting),
+            level: story.level.scaled(to_mean_one),
+            usual: story.usual.scaled(to_mean_one),
+        }
+    }
+}
+
+/// Brings each event's chance of being background up to date, once its background has moved by some `factor`.
+fn reweigh(chances: &mut [f32], factor: impl Fn(usize) -> f64 + Sync) {
+    chances.par_iter_mut().enumerate().for_each(|(event, chance)| {
+        let background = f64::from(*chance) * factor(event);
+        *chance = (background / (background + 1.0 - f64::from(*chance)).max(1e-300)) as f32;
+    });
 }
 
 fn observed(events: &Tensor) -> Staircase {

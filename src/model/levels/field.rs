@@ -22,6 +22,9 @@ const DESERTED: f64 = 0.1;
 /// A mode and one of its entities.
 pub(super) type Who = (usize, u32);
 
+/// Entities' levels, with each break as a number of cells.
+pub(super) type Placed = HashMap<Who, Staircase>;
+
 /// What the entities are measured against.
 pub(super) struct Field<'a> {
     pub events: &'a Tensor,
@@ -39,8 +42,8 @@ pub(super) struct Field<'a> {
     pub grid: Vec<f64>,
     /// The shared integral up to each edge.
     totals: Vec<f64>,
-    /// The levels so far, with each break as a number of cells.
-    pub placed: HashMap<Who, Staircase>,
+    /// The levels so far.
+    pub placed: Placed,
 }
 
 impl<'a> Field<'a> {
@@ -138,8 +141,8 @@ impl<'a> Field<'a> {
         mean.max(1e-12)
     }
 
-    /// The events that an entity would have in each cell at a level of 1, given its partners' levels.
-    pub fn exposure(&self, (mode, entity): Who) -> Vec<f64> {
+    /// The events that an entity would have in each cell at a level of 1, given its partners' `placed` levels.
+    pub fn exposure(&self, (mode, entity): Who, placed: &Placed) -> Vec<f64> {
         let events = self.events_of[mode].of(entity).iter().map(|&event| event as usize);
         let firsts: Vec<usize> = events.filter(|&event| self.is_first[event]).collect();
         let stride = firsts.len().div_ceil(MOST_ENTRIES).max(1);
@@ -148,9 +151,9 @@ impl<'a> Field<'a> {
         for entry in firsts.iter().step_by(stride).map(|&event| self.events.entry()[event]) {
             let others = self.events.entries.get(entry).iter().copied().enumerate().filter(|other| other.0 != mode);
             levels.clear();
-            levels.extend(others.filter_map(|other| self.placed.get(&other)));
+            levels.extend(others.filter_map(|other| placed.get(&other)));
             let partners = levels.len();
-            levels.extend(self.placed.get(&(mode, entity)).filter(|_| partners > 0));
+            levels.extend(placed.get(&(mode, entity)).filter(|_| partners > 0));
             let rate = stride as f64 * f64::from(self.entry_counts[entry as usize]) / self.mean(&levels);
             moves(&levels[..partners], |position, size| sums.add(position, rate * size));
         }
