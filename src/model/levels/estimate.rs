@@ -140,7 +140,8 @@ impl Estimate {
 
         let grid = grid::edges(events, CELLS, &[]);
         let mut whole = Whole::fit(events, chances, &former.whole, &pace, &self.mix, &grid, rules);
-        // With the old chances, a rise that was read as follow-ups would count twice, and the entities would fall to offset it.
+        progress.check()?;
+        // With the old chances, a rise that was read as follow-ups would count twice, and entities would fall to offset it.
         let moved = whole.moved.clone();
         if !rules.is_raw {
             reweigh(chances, |event| moved.at(events.times()[event]));
