@@ -71,6 +71,30 @@ fn storms_name_those_who_had_them_and_do_not_pass_for_follow_ups() {
     }
 }
 
+/// The range of the share of follow-ups, and whether the program says that it cannot tell.
+fn range(project: &Project) -> ([f64; 2], bool) {
+    let found = project.findings(&[]).unwrap().follow_ups;
+    ([found.low.unwrap(), found.high.unwrap()], found.doubt.is_some())
+}
+
+#[test]
+fn storms_at_a_few_sites_give_the_right_share_or_a_doubt() {
+    for per_day in [40.0, 320.0] {
+        let project = with_storms(per_day, 3);
+        let ([low, _], is_in_doubt) = range(&project);
+        let excess = share(&project) - 0.3;
+        assert!(excess.abs() < 0.06 || is_in_doubt && share(&project) - low > excess / 4.0, "{excess}, from {low}");
+    }
+}
+
+#[test]
+fn a_steady_log_leaves_no_doubt_about_its_follow_ups() {
+    for follow_ups in [0.3, 0.8] {
+        let ([low, high], is_in_doubt) = range(&World { follow_ups, ..USUAL }.fitted(Event::usual));
+        assert!(low < follow_ups && follow_ups < high && !is_in_doubt, "{low} to {high}");
+    }
+}
+
 #[test]
 fn a_busy_season_with_storms_is_set_against_other_seasons_with_theirs() {
     let world = World { per_day: 300.0, swing: 0.0, ..USUAL };
@@ -253,7 +277,10 @@ fn measured_in_storms() {
             let project = with_storms(per_day, sites);
             let changes = project.changes().unwrap().changes;
             let whole = changes.iter().filter(|change| change.entities.is_empty()).count();
-            format!("{:.0}%; {whole} + {}", 100.0 * share(&project), changes.len() - whole)
+            let ([low, high], is_in_doubt) = range(&project);
+            let [share, low, high] = [share(&project), low, high].map(|share| (100.0 * share).round());
+            let mark = if is_in_doubt { "?" } else { "" };
+            format!("{share}%{mark} ({low} to {high}); {whole} + {}", changes.len() - whole)
         });
         println!("| {sites} | {} |", cells.join(" | "));
     }

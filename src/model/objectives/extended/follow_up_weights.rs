@@ -2,13 +2,16 @@
 //!
 //! Stochastic steps shrink a scale that explains nothing only slowly. Here it must pay a price, or go.
 
+use std::ops::Range;
+
 use ndarray::{Array1, Array2};
 
 use super::closing::Closing;
+use super::free_background::{BLOCK, Block, FittedRates};
 use crate::error::Result;
 use crate::events::{Selection, Tensor};
 use crate::math::linear::{InverseRoot, as_matrix, to_array};
-use crate::model::background::Background;
+use crate::model::background::{Background, EntityLevels};
 use crate::model::triggering::{SCALES, Triggering};
 use crate::model::{FittedModel, History, ShiftKind, sample_runs};
 use crate::progress::Progress;
@@ -18,8 +21,6 @@ const MOST_EVENTS: usize = 60_000;
 const PARTS: usize = 1 + SCALES;
 /// The weight of a scale that has gone. It is above 0, so that the model keeps its shape.
 const GONE: f64 = 1e-9;
-/// For the lower end of the range, the background is free in each block of so many events.
-const BLOCK: usize = 32;
 const NINETY_PERCENT: f64 = 1.645;
 /// In hours. For the upper end, a rise that lasts no longer might have been a chain of follow-ups.
 const SHORT_EPISODE: f64 = 48.0;
@@ -37,8 +38,7 @@ struct Sample {
     integrals: [f64; PARTS],
     /// The part of each that lies in the hours in which the log is closed.
     while_closed: [f64; PARTS],
-    /// The events and the background's integral in each block.
-    blocks: Vec<(usize, f64)>,
+    blocks: Vec<Block>,
 }
 
 impl FollowUpWeights {
@@ -66,7 +66,9 @@ impl FollowUpWeights {
         }
         let share = sample.share(&weights);
         let margin = NINETY_PERCENT * sample.error(&unpruned);
-        let low = sample.share_with_free_blocks(&weights).min(share) - margin;
+        let steady = EntityLevels::default();
+        let levels = model.history().map_or(&steady, |history| &history.entities);
+        let low = sample.fitted(&weights, events, levels).least_share().min(share) - margin;
         let in_episodes = model.history().map_or(0.0, |history| in_short_episodes(history) / events.len() as f64);
         let high = sample.share(&unpruned).max(share) + margin + in_episodes * (1.0 - share);
         let scales = std::array::from_fn(|scale| weights[1 + scale].max(GONE));
@@ -106,13 +108,14 @@ impl Sample {
         let times = events.times();
         let blocks =
             runs.iter().flat_map(|run| run.clone().step_by(BLOCK).map(|first| first..run.end.min(first + BLOCK)));
-        let integral = |first: usize, end: usize| {
-            curve.cumulative_background(times[end - 1]) - curve.cumulative_background(times[first.saturating_sub(1)])
+        let block = |events: Range<usize>| {
+            let span = [times[events.start.saturating_sub(1)], times[events.end - 1]];
+            let [before, after] = span.map(|time| curve.cumulative_background(time));
+            Block { events, span, integral: (after - before).max(1e-9) }
         };
-        let blocks: Vec<(usize, f64)> =
-            blocks.map(|block| (block.len(), integral(block.start, block.end).max(1e-9))).collect();
+        let blocks: Vec<Block> = blocks.map(block).collect();
         let mut integrals = [1e-9; PARTS];
-        integrals[0] = blocks.iter().map(|block| block.1).sum();
+        integrals[0] = blocks.iter().map(|block| block.integral).sum();
         let mut while_closed = [0.0; PARTS];
         // Over the very spans that the background is, or the luck of the sample would favour one of the two.
         for run in runs {
@@ -196,27 +199,20 @@ impl Sample {
         self.rates.iter().map(|rates| score(rates).powi(2)).sum::<f64>().max(1.0).sqrt().recip()
     }
 
-    /// The share that is left to follow-ups if the background may move from each block to the next.
-    fn share_with_free_blocks(&self, weights: &[f64; PARTS]) -> f64 {
-        let events: Vec<[f64; 2]> =
-            self.rates.iter().map(|rates| [rates[0], total(weights, rates) - weights[0] * rates[0]]).collect();
-        let children = total(weights, &self.integrals) - weights[0] * self.integrals[0];
-        let mut levels = vec![weights[0]; self.blocks.len()];
-        let mut factor = 1.0;
-        let mut follow_ups = 0.0;
-        for _ in 0..if children > 0.0 { 20 } else { 0 } {
-            let mut rest = &events[..];
-            follow_ups = events.len() as f64;
-            for (level, &(count, integral)) in levels.iter_mut().zip(&self.blocks) {
-                let block = rest.split_off(..count).unwrap_or_default();
-                let background: f64 =
-                    block.iter().map(|[own, other]| *level * own / (*level * own + factor * other)).sum();
-                follow_ups -= background;
-                *level = (background / integral).max(1e-12);
-            }
-            factor = (follow_ups / children).max(0.0);
+    fn fitted<'a>(&self, weights: &[f64; PARTS], events: &'a Tensor, levels: &'a EntityLevels) -> FittedRates<'a> {
+        let chances = |rates: &[f64; PARTS]| {
+            let per_total = total(weights, rates).recip();
+            let chance = |part: usize| weights[part] * rates[part] * per_total;
+            (chance(0), std::array::from_fn(|scale| chance(1 + scale)))
+        };
+        let weighed = |block: &Block| Block { integral: weights[0] * block.integral, ..block.clone() };
+        FittedRates {
+            events,
+            levels,
+            blocks: self.blocks.iter().map(weighed).collect(),
+            chances: self.rates.iter().map(chances).collect(),
+            children: std::array::from_fn(|scale| weights[1 + scale] * self.integrals[1 + scale]),
         }
-        follow_ups / events.len() as f64
     }
 }
 

@@ -7,6 +7,7 @@ mod control_variate;
 mod correspondence;
 mod entry_sample;
 mod follow_up_weights;
+mod free_background;
 mod mode_batch;
 mod projection;
 mod start;
