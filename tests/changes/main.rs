@@ -3,6 +3,8 @@
 mod planted;
 mod world;
 
+use std::ops::Range;
+
 use eventlens::{ChangeKind, Changes, Effect, Project, ReadOptions};
 use jiff::civil::{Weekday, date};
 use planted::{WORLDS, day_of, labels};
@@ -87,12 +89,21 @@ fn storms_at_a_few_sites_give_the_right_share_or_a_doubt() {
     }
 }
 
+/// How many steady logs have the planted share in their range. None may be in doubt.
+fn ranges_that_hold(follow_ups: f64, seeds: Range<u64>) -> usize {
+    let holds = |&seed: &u64| {
+        let ([low, high], is_in_doubt) = range(&World { seed, follow_ups, ..USUAL }.fitted(Event::usual));
+        assert!(!is_in_doubt, "{low} to {high}");
+        (low..high).contains(&follow_ups)
+    };
+    seeds.filter(holds).count()
+}
+
 #[test]
-fn a_steady_log_leaves_no_doubt_about_its_follow_ups() {
-    for follow_ups in [0.3, 0.8] {
-        let ([low, high], is_in_doubt) = range(&World { follow_ups, ..USUAL }.fitted(Event::usual));
-        assert!(low < follow_ups && follow_ups < high && !is_in_doubt, "{low} to {high}");
-    }
+fn steady_logs_leave_no_doubt_and_their_ranges_hold() {
+    // Ranges that hold nine times in ten fall short of this once in sixty.
+    let held = ranges_that_hold(0.3, 1..9) + ranges_that_hold(0.8, 1..9);
+    assert!(held >= 12, "{held} of 16");
 }
 
 #[test]
@@ -294,5 +305,15 @@ fn at_most_one_steady_log_in_twenty_shows_a_change() {
         let wrong: Vec<Changes> = (100..140).map(changes).filter(|found| !found.changes.is_empty()).collect();
         println!("{follow_ups}: {} of 40", wrong.len());
         assert!(wrong.len() <= 2, "{}", wrong.iter().map(Changes::to_string).collect::<String>());
+    }
+}
+
+#[test]
+#[ignore = "fits 80 logs"]
+fn the_range_of_the_share_holds_about_nine_times_in_ten() {
+    for follow_ups in [0.3, 0.8] {
+        let held = ranges_that_hold(follow_ups, 200..240);
+        println!("{follow_ups}: the range holds in {held} of 40");
+        assert!(held >= 32);
     }
 }

@@ -196,7 +196,9 @@ impl Sample {
             let background = weights[0] * rates[0] / total(weights, rates);
             (1.0 - background) / share - background / (1.0 - share)
         };
-        self.rates.iter().map(|rates| score(rates).powi(2)).sum::<f64>().max(1.0).sqrt().recip()
+        let given_the_count = self.rates.iter().map(|rates| score(rates).powi(2)).sum::<f64>().max(1.0).recip();
+        // The count is itself a matter of luck, and more follow-ups raise it.
+        (given_the_count + share * share / self.rates.len().max(1) as f64).sqrt()
     }
 
     fn fitted<'a>(&self, weights: &[f64; PARTS], events: &'a Tensor, levels: &'a EntityLevels) -> FittedRates<'a> {
