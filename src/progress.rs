@@ -1,7 +1,8 @@
 //! The link between long work and whoever waits for it.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
 
@@ -20,7 +21,9 @@ use crate::error::{Error, Result};
 pub struct Progress {
     fraction: Arc<AtomicU32>,
     cancelled: Arc<AtomicBool>,
-    stopped: Arc<AtomicBool>,
+    stopped_at: Arc<OnceLock<Instant>>,
+    /// How long this piece may go on after a stop, if not to its end.
+    grace: Option<Duration>,
     interrupted: Option<Arc<AtomicBool>>,
     /// Where this piece starts within the whole.
     offset: f64,
@@ -33,7 +36,8 @@ impl Default for Progress {
         Self {
             fraction: Arc::default(),
             cancelled: Arc::default(),
-            stopped: Arc::default(),
+            stopped_at: Arc::default(),
+            grace: None,
             interrupted: None,
             offset: 0.0,
             share: 1.0,
@@ -58,12 +62,14 @@ impl Progress {
     }
 
     /// Makes training end soon and keep what it has, and any later training with this handle too.
+    ///
+    /// An extended model that cannot be finished in a moment is kept as a sketch, with no score and no changes.
     pub fn stop(&self) {
-        self.stopped.store(true, Relaxed);
+        self.stopped_at.get_or_init(Instant::now);
     }
 
     pub(crate) fn is_stopped(&self) -> bool {
-        self.stopped.load(Relaxed)
+        self.stopped_at.get().is_some()
     }
 
     /// The handle for one of `count` equal parts of this work.
@@ -77,9 +83,9 @@ impl Progress {
         Self { interrupted: Some(flag), ..self.clone() }
     }
 
-    /// A handle that also counts as cancelled once training is stopped.
-    pub(crate) fn until_stopped(&self) -> Self {
-        self.interrupted_by(self.stopped.clone())
+    /// A handle that also counts as cancelled once training has been stopped for as long as the `grace`.
+    pub(crate) fn until_stopped_for(&self, grace: Duration) -> Self {
+        Self { grace: Some(grace), ..self.clone() }
     }
 
     /// Records the share of the work that is done, and fails if the work was cancelled.
@@ -92,7 +98,8 @@ impl Progress {
     /// Fails if the work was cancelled.
     pub(crate) fn check(&self) -> Result<()> {
         let is_interrupted = self.interrupted.as_ref().is_some_and(|flag| flag.load(Relaxed));
-        if is_interrupted || self.cancelled.load(Relaxed) { Err(Error::cancelled()) } else { Ok(()) }
+        let is_overdue = self.grace.zip(self.stopped_at.get()).is_some_and(|(grace, since)| since.elapsed() >= grace);
+        if is_interrupted || is_overdue || self.cancelled.load(Relaxed) { Err(Error::cancelled()) } else { Ok(()) }
     }
 
     /// Does a whole piece of work, so that the fraction runs from 0 to 1.

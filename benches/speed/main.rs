@@ -66,6 +66,7 @@ fn main() {
         for (runs, threads) in runs.into_iter().zip(threads) {
             row(&format!("`{name}`, threads: {threads}"), runs.into_iter().map(|runs| Run::median(runs).cell()));
         }
+        order_rows(log, &ReadOptions::default());
     }
     for &events in arguments.events.iter().filter(|&&events| events > 0) {
         made_up_rows(&programs, events, arguments.frames);
@@ -104,17 +105,22 @@ fn made_up_rows(programs: &[&Path], events: usize, frames: bool) {
 
     let mut options = ReadOptions::default();
     options.modes = ["user", "item", "action"].map(String::from).into();
-    let dataset = Dataset::read(&log, &options, &Progress::new()).unwrap();
+    order_rows(&log, &options);
+    if frames {
+        let test = ["test", "--release", "--lib", "frame_times", "--", "--ignored", "--nocapture"];
+        assert!(Command::new(env!("CARGO")).args(test).env("EVENTLENS_LOG", &log).status().unwrap().success());
+    }
+}
+
+/// How soon a fit obeys Cancel and Stop.
+fn order_rows(log: &Path, options: &ReadOptions) {
+    let dataset = Dataset::read(log, options, &Progress::new()).unwrap();
     let started = Instant::now();
     dataset.fit(&Settings::default(), &Progress::new()).unwrap();
     let fit_seconds = started.elapsed().as_secs_f64();
     for (name, order) in [("Cancel", Progress::cancel as fn(&Progress)), ("Stop", Progress::stop)] {
         let waits = MOMENTS.map(|share| format!("{:.2}", seconds_to_obey(&dataset, order, share * fit_seconds)));
         row(&format!("{name}, at {MOMENTS:?} of the fit's time"), [format!("{} s", waits.join(", "))]);
-    }
-    if frames {
-        let test = ["test", "--release", "--lib", "frame_times", "--", "--ignored", "--nocapture"];
-        assert!(Command::new(env!("CARGO")).args(test).env("EVENTLENS_LOG", &log).status().unwrap().success());
     }
 }
 

@@ -69,6 +69,11 @@ impl<T: Send + 'static> Job<T> {
         slot.as_ref()?.poll().inspect(|_| *slot = None)
     }
 
+    /// Makes any training in it end soon and keep what it has.
+    pub fn stop(&self) {
+        self.progress.stop();
+    }
+
     pub fn fraction(&self) -> f32 {
         self.progress.fraction()
     }

@@ -131,6 +131,10 @@ impl Run {
     pub fn tell(&mut self, order: Order) {
         if self.order != Order::Stop {
             self.order = order;
+            if order == Order::Stop {
+                // The worker may be past its last step, where it reads no more orders.
+                self.job.stop();
+            }
             self.interrupt.store(order != Order::Go, Relaxed);
             _ = self.orders.send(order);
         }
@@ -178,7 +182,6 @@ impl Worker {
             Start::From(fit) => Training::resume(&fit, progress)?,
         };
         let mut snapshot_due = Instant::now();
-        let mut has_more = true;
         let stepping = progress.interrupted_by(self.interrupt.clone());
         while self.may_go_on()? {
             let began = Instant::now();
@@ -188,8 +191,7 @@ impl Worker {
                 progress.check()?;
                 continue;
             }
-            has_more = advanced?;
-            if !has_more {
+            if !advanced? {
                 break;
             }
             if Instant::now() >= snapshot_due {
@@ -201,12 +203,7 @@ impl Worker {
         }
         self.publish(Stage::Finishing);
         self.snapshot(&training);
-        let mut fit = training.finish(progress)?;
-        if has_more {
-            // Stop means now, and not after the other fits that the settings ask for.
-            fit.settings.restarts = 1;
-        }
-        let mut project = Project::new(fit, &self.data.dataset(), progress)?;
+        let mut project = Project::new(training.finish(progress)?, &self.data.dataset(), progress)?;
         self.earlier.iter().for_each(|earlier| earlier.hand_names_to(&mut project));
         Trained::new(self.data, project, progress)
     }

@@ -24,7 +24,12 @@ impl Project {
         if let Some(map) = pictures().iter().find(|map| map.shows(&self.maps[mode])) {
             return Ok(map.clone());
         }
-        let map = Arc::new(Map::laid_out(self.maps[mode].clone(), &self.fit.log.modes[mode].counts, progress)?);
+        let (factors, counts) = (self.maps[mode].clone(), &self.fit.log.modes[mode].counts);
+        // A sketch is wanted at once, so it is drawn as during training.
+        let map = match self.fit.is_sketch {
+            true => Arc::new(Map::new(factors, counts, None)),
+            false => Arc::new(Map::laid_out(factors, counts, progress)?),
+        };
         pictures().push(map.clone());
         Ok(map)
     }

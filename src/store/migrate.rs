@@ -28,6 +28,7 @@ pub(super) fn from_v1(file: v1::File) -> Result<v2::File, Flaw> {
         model: model(outcome.intensity),
         before_last_pass: outcome.before_last_pass.map(model),
         memory: None,
+        is_sketch: false,
         evaluation: outcome.evaluation.map(|old| carried!(old => v2::Evaluation { score, count_table, unscored; memory: None })),
     });
     let recipe = recipe(&reading, &report, &log);

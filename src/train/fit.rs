@@ -40,6 +40,8 @@ pub(crate) struct Fit {
     pub steps: usize,
     pub curves: Curves,
     pub evaluation: Option<Evaluation>,
+    /// Whether training was stopped with no time to finish the model, which then has no levels and no score.
+    pub is_sketch: bool,
     /// Slowest first.
     pub follow_ups: Vec<FollowUpScale>,
     pub notes: Vec<Note>,
@@ -142,9 +144,13 @@ impl Fit {
 
     /// How the model does against its baselines, and on how much of the held-out period.
     pub fn verdict(&self) -> String {
-        self.evaluation
-            .as_ref()
-            .map_or_else(|| "There is no held-out score to check this fit by.".into(), Evaluation::verdict)
+        match &self.evaluation {
+            Some(evaluation) => evaluation.verdict(),
+            None if self.is_sketch => {
+                "Training was stopped early, so this is only a sketch, with no held-out score.".into()
+            }
+            None => "There is no held-out score to check this fit by.".into(),
+        }
     }
 }
 

@@ -246,7 +246,32 @@ fn a_large_log_that_is_stopped_gives_a_sketch_that_says_so_and_can_be_saved() {
     assert_eq!((project.summary().heldout_per_event, project.restarts), (None, 1));
     let folder = tempfile::tempdir().unwrap();
     project.save(folder.path().join("sketch")).unwrap();
-    assert_eq!(crate::Project::open(folder.path().join("sketch")).unwrap().summary(), project.summary());
+    let opened = crate::Project::open(folder.path().join("sketch")).unwrap();
+    assert!(opened.fit.is_sketch && opened.summary() == project.summary());
+}
+
+#[test]
+fn a_small_log_with_no_time_left_is_sketched_and_goes_on_to_a_whole_fit() {
+    let log = Planted { events: 4000, ..Planted::default() }.log();
+    let settings = Settings::default();
+    let progress = Progress::default();
+    let mut training = Training::new(log.clone(), &settings, &progress).unwrap();
+    while training.curves().held_out.is_empty() {
+        training.advance(&progress).unwrap();
+    }
+    progress.stop();
+    std::thread::sleep(super::training::GRACE);
+    let sketch = training.finish(&progress).unwrap();
+    assert!(sketch.verdict().contains("only a sketch"));
+    assert!(crate::analysis::follow_ups::doubt(&sketch).unwrap().contains("may be far off"));
+
+    let progress = Progress::default();
+    let resumed = Training::resume(&sketch, &progress).unwrap();
+    assert_eq!(resumed.curves().elbo, sketch.curves.elbo);
+    let whole = resumed.complete(&progress).unwrap();
+    assert!(!whole.is_sketch && whole.model.history().is_some());
+    let [resumed, unbroken] = [whole, trained(&log, &settings)].map(|fit| fit.evaluation.unwrap().score.per_event());
+    assert!((resumed - unbroken).abs() < 0.02, "{resumed} against {unbroken}");
 }
 
 #[test]

@@ -21,8 +21,10 @@ const STEPS_PER_ADVANCE: usize = 10;
 const ADVANCE_TIME: Duration = Duration::from_millis(10);
 const POINTS_PER_EPOCH: usize = 10;
 const LAST_PASS_EPOCHS: usize = 3;
-/// A log with so many events is not gone through again after Stop.
-const SKETCHED_FROM: usize = 100_000;
+/// After Stop, the extended model has this long to be finished. Then it is only sketched.
+pub(super) const GRACE: Duration = Duration::from_millis(200);
+/// A log with so many events cannot be finished in that time, so it is sketched at once.
+const NO_GRACE_FROM: usize = 50_000;
 /// The extended model's curve of held-out scores has a point every so many epochs, and a large log's half as many.
 const EPOCHS_PER_SCORE: usize = 2;
 /// An update takes an epoch for each sixth by which the training events have grown.
@@ -105,11 +107,17 @@ impl Training {
         let objective = plan.objective();
         progress.check()?;
         let start = objective.start(progress)?;
-        let mut trainer = Trainer::new(objective, start, plan.schedule(), 0).with_rounds(Rounds::of(&plan).fresh);
+        let trainer = Trainer::new(objective, start, plan.schedule(), 0);
+        Self::in_full(plan, trainer, Curves::default(), progress)
+    }
+
+    /// Trains a model that has not settled yet.
+    fn in_full(plan: Plan, trainer: Trainer, curves: Curves, progress: &Progress) -> Result<Self> {
+        let mut trainer = trainer.with_rounds(Rounds::of(&plan).fresh);
         if plan.settings.epochs.is_none() && trainer.schedule.settles() {
             trainer = trainer.until_converged(plan.training.len());
         }
-        Self::begin(plan, trainer, Curves::default(), progress)
+        Self::begin(plan, trainer, curves, progress)
     }
 
     /// Goes on from the model as it stood at its held-out score, so that the next score is as honest.
@@ -118,11 +126,15 @@ impl Training {
         let objective = plan.objective();
         let schedule = plan.schedule();
         // The parameters of an earlier release's model mean something else, so it starts afresh.
-        let is_outdated = fit.settings.model == Model::Extended && fit.model.history().is_none();
+        let is_outdated = fit.settings.model == Model::Extended && fit.model.history().is_none() && !fit.is_sketch;
         if is_outdated || objective.layout().len() != fit.parameters.len() {
             return Self::new(fit.log.clone(), &fit.settings, progress);
         }
         let steps = fit.steps.next_multiple_of(objective.steps_per_epoch());
+        if fit.is_sketch {
+            let trainer = Trainer::new(objective, fit.parameters.clone(), schedule, steps);
+            return Self::in_full(plan, trainer, fit.curves.clone(), progress);
+        }
         let trainer = Trainer::new(objective, fit.parameters.clone(), schedule.gentler(schedule.epochs), steps)
             .with_rounds(Rounds::of(&plan).resumed);
         let mut training = Self::begin(plan, trainer, fit.curves.clone(), progress)?;
@@ -193,7 +205,7 @@ impl Training {
     }
 
     pub fn complete(mut self, progress: &Progress) -> Result<Fit> {
-        let stepping = if self.is_sketched() { progress.until_stopped() } else { progress.clone() };
+        let stepping = progress.until_stopped_for(Duration::ZERO);
         // A small log's last pass is left to run beside the scoring, which keeps one thread busy.
         let is_left = |training: &Self| training.last_pass.is_some() && training.plan.all.len() < LARGE_LOG;
         while !progress.is_stopped() && !is_left(&self) {
@@ -206,11 +218,6 @@ impl Training {
         }
         let is_stopped = progress.is_stopped();
         self.conclude(is_stopped, progress)
-    }
-
-    /// Whether Stop gives only a sketch.
-    fn is_sketched(&self) -> bool {
-        self.plan.settings.model == Model::Extended && self.plan.all.len() >= SKETCHED_FROM
     }
 
     fn step(&mut self, progress: &Progress) -> Result<()> {
@@ -297,15 +304,18 @@ impl Training {
     }
 
     fn conclude(mut self, is_stopped: bool, progress: &Progress) -> Result<Fit> {
-        if !self.is_sketched() {
+        if self.plan.settings.model != Model::Extended {
             return self.whole_fit(is_stopped, progress);
         }
-        if !is_stopped {
-            match self.whole_fit(false, &progress.until_stopped()) {
+        let grace = if self.plan.all.len() < NO_GRACE_FROM { GRACE } else { Duration::ZERO };
+        let hurried = progress.until_stopped_for(grace);
+        if hurried.check().is_ok() {
+            match self.whole_fit(is_stopped, &hurried) {
                 Err(error) if error.is_cancelled() && progress.is_stopped() => {}
                 done => return done,
             }
         }
+        progress.check()?;
         self.sketch(progress)
     }
 
@@ -388,6 +398,7 @@ impl Training {
             steps: trainer.earlier_steps + trainer.steps,
             curves: curves.clone(),
             evaluation,
+            is_sketch: false,
             notes,
         })
     }
@@ -399,7 +410,7 @@ impl Training {
         let mut notes = self.plan.cautions();
         let statement = "Training was stopped early, so this is only a sketch: its map may not have settled, it has no \
              held-out score, and no changes were looked for.";
-        notes.push(Note::new(NoteKind::Training, statement).with_remedy("Train it to the end for those."));
+        notes.push(Note::new(NoteKind::Training, statement).with_remedy("Train it further for those."));
         let events = self.plan.all.known_to(&model.sizes());
         Ok(Fit {
             follow_ups: follow_up_scales(&model, &events, Precision::Quick, progress)?,
@@ -415,6 +426,7 @@ impl Training {
             steps: earlier_steps + steps,
             curves: Curves { kept: None, ..self.curves },
             evaluation: None,
+            is_sketch: true,
             notes,
         })
     }

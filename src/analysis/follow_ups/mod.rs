@@ -118,6 +118,9 @@ pub(crate) fn range_in_words(fit: &Fit) -> String {
 }
 
 pub(crate) fn doubt(fit: &Fit) -> Option<String> {
+    if fit.is_sketch {
+        return Some("Training was stopped early, so the share of follow-ups may be far off.".into());
+    }
     let [low, high] = fit.follow_up_range().filter(|[low, high]| high - low > WIDE_RANGE)?.map(text::percent);
     Some(format!(
         "These events cannot tell follow-ups from a level that moves quickly: any share from {low} to {high} fits them."

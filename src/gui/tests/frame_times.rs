@@ -142,7 +142,7 @@ fn on_a_log() {
     bench.app.apply(Edit::Tell(Order::Stop).into());
     let stopped = bench.until(|app| stage(app) != Some(Stage::Stepping));
     let finished = stopped + bench.until(|app| stage(app).is_none());
-    println!("Stop: the worker stops after {stopped:.0} ms, and the scored clusters show after {finished:.0} ms");
+    println!("Stop: the worker stops after {stopped:.0} ms, and the clusters show after {finished:.0} ms");
 
     bench.until(|app| app.views.timeline.frame.is_some());
     bench.zoom_and_pan("timeline", plot::area(&bench.app.views.timeline.frame.unwrap()).center());

@@ -38,6 +38,17 @@ fn a_paused_run_rests_and_a_stopped_one_keeps_its_model_and_can_go_on() {
 }
 
 #[test]
+fn a_stop_that_comes_after_the_last_step_is_obeyed() {
+    let mut window = Window::new();
+    window.click("Simulation");
+    window.act(Edit::Settings(Settings { restarts: 100, ..quick() }));
+    window.harness.get_by_label("Train").click();
+    window.wait_until(|window| window.session().run.as_ref().is_some_and(|run| run.live.stage == Stage::Finishing));
+    window.act(Edit::Tell(Order::Stop));
+    assert!(window.session().project().unwrap().restarts < 100);
+}
+
+#[test]
 fn refits_and_comparisons_that_would_take_hours_can_be_cancelled() {
     let mut window = Window::new();
     window.click("Simulation");

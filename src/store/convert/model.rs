@@ -143,6 +143,7 @@ pub(super) fn record_fit(fit: &Fit) -> Result<v2::Fit> {
         steps: fit.steps,
         curves: fit.curves.record(),
         evaluation: fit.evaluation.record(),
+        is_sketch: fit.is_sketch,
         follow_ups: fit.follow_ups.record(),
         notes: fit.notes.record(),
     })
@@ -169,6 +170,7 @@ pub(super) fn restore_fit(log: v2::Log, fit: v2::Fit) -> Fit {
         steps: fit.steps,
         curves: Saved::restore(fit.curves),
         evaluation: Saved::restore(fit.evaluation),
+        is_sketch: fit.is_sketch,
         follow_ups: Saved::restore(fit.follow_ups),
         notes: Saved::restore(fit.notes),
     }

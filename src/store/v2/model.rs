@@ -21,6 +21,8 @@ pub struct Fit {
     pub steps: usize,
     pub curves: Curves,
     pub evaluation: Option<Evaluation>,
+    #[serde(default)]
+    pub is_sketch: bool,
     pub follow_ups: Vec<FollowUpScale>,
     pub notes: Vec<super::Note>,
 }
