@@ -92,7 +92,8 @@ fn running(ui: &mut Ui, run: &Run, actions: &mut Actions) {
         if ui.add(secondary(name)).clicked() {
             actions.push(Edit::Tell(order));
         }
-        if ui.add(secondary("Stop")).on_hover_text("End now, and keep the best model so far").clicked() {
+        let hint = "End now, and keep the model so far. It may be only a sketch, with no score and no changes";
+        if ui.add(secondary("Stop")).on_hover_text(hint).clicked() {
             actions.push(Edit::Tell(Order::Stop));
         }
     });
