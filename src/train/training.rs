@@ -297,7 +297,7 @@ impl Training {
         trainer.objective.factors(&trainer.parameters)
     }
 
-    /// Scores the best model so far, and keeps it. Called early, this is "stop".
+    /// Scores the best model so far, and keeps it. If the `progress` is stopped, it may give only a sketch.
     pub fn finish(self, progress: &Progress) -> Result<Fit> {
         let is_stopped = !self.last_pass.as_ref().unwrap_or(&self.trainer).is_over();
         self.conclude(is_stopped, progress)
