@@ -23,6 +23,8 @@ pub enum ErrorKind {
     CannotRead,
     /// A file, a folder or the output cannot be written.
     CannotWrite,
+    /// A file is in the way that Eventlens did not write, or that has changed since. Nothing was written.
+    WouldReplace,
     /// A file is of a kind that is not read, or a project is of a newer version.
     Unsupported,
     /// A file is damaged, cut short, or does not hold together.

@@ -85,4 +85,5 @@ pub use project::{
     ClusterSummary, Dataset, EntitySummary, Event, Events, FollowUpSummary, Format, ModeSummary, Project, Query, Rate,
     Rates, Summary, Timeline, TimelinePoint, Update,
 };
+pub use store::disk::Replace;
 pub use train::{Holdout, Model, Settings};

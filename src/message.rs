@@ -74,6 +74,7 @@ settings! {
     Restarts: "--restarts", "Fits", "Settings::restarts";
 
     Horizon: "--horizon", "Horizon", "horizon";
+    Force: "--force", "Replace", "Replace::Anything";
 }
 
 impl Setting {

@@ -9,7 +9,7 @@ use super::newer::{CheckCall, RatesCall, UpdateCall};
 use super::questions::{ChangesCall, ExplainCall, ForecastCall};
 use crate::error::{Error, ErrorKind, Result};
 use crate::text::parse_duration;
-use crate::{Holdout, Model, Protocol, ReadOptions, Settings};
+use crate::{Holdout, Model, Protocol, ReadOptions, Replace, Settings};
 
 const AFTER_HELP: &str = "With no command, the window opens.
 Exit status: 0 is success, 1 a problem with the input, 2 a wrong call, and 3 an alert from `check`.";
@@ -83,11 +83,27 @@ pub(super) struct Saved {
     pub json: bool,
 }
 
+/// The flag of every command that writes a file.
+#[derive(Debug, Args)]
+pub(super) struct Writing {
+    /// Replace a file that Eventlens did not write, or that has changed since; an input is never replaced
+    #[arg(long)]
+    force: bool,
+}
+
+impl Writing {
+    pub fn replace(&self) -> Replace {
+        if self.force { Replace::Anything } else { Replace::Ours }
+    }
+}
+
 #[derive(Debug, Args)]
 pub(super) struct Fit {
     /// Save the project to this file
     #[arg(short, long, value_name = "PROJECT")]
     pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub writing: Writing,
     #[command(flatten)]
     pub log: Log,
     /// The model to fit
@@ -180,6 +196,8 @@ pub(super) struct Export {
     /// The folder to write into
     #[arg(value_name = "DIR")]
     pub folder: PathBuf,
+    #[command(flatten)]
+    pub writing: Writing,
 }
 
 #[derive(Debug, Args)]
@@ -220,6 +238,8 @@ pub(super) struct Simulate {
     /// Also write the true factors and clusters: as JSON if the name ends in .json, else as CSV
     #[arg(long, value_name = "FILE")]
     pub truth: Option<PathBuf>,
+    #[command(flatten)]
+    pub writing: Writing,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,

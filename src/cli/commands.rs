@@ -2,13 +2,14 @@
 
 use std::fmt::Write;
 use std::ops::Bound;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::json;
 
 use super::arguments::{Compare, Export, Fit, Log, Rank, Saved, Stretch, Timeline};
-use super::output::{answer, stream, with_bar};
-use crate::project::check_writable;
+use super::output::{answer, note, stream, with_bar};
+use crate::project::check_save;
+use crate::store::disk::{Lock, Origin};
 use crate::{Comparison, Dataset, Error, ErrorKind, Model, Project, Result, Settings, Time, text};
 
 fn read(call: &Log) -> Result<Dataset> {
@@ -19,17 +20,9 @@ pub(super) fn describe(project: &Project, json: bool) -> Result<()> {
     answer(json, || project.summary(), || project.to_string())
 }
 
-/// Finds out before the work whether a project can be saved, and not over one of its `logs`.
-pub(super) fn check_output(output: &Path, logs: &[PathBuf]) -> Result<()> {
-    check_writable(output)?;
-    let mut logs = logs.iter().filter_map(|file| file.canonicalize().ok());
-    if output.canonicalize().is_ok_and(|output| logs.any(|log| log == output)) {
-        return Err(Error::of(
-            ErrorKind::InvalidSetting,
-            format!("{} is the log itself. Save the project under another name.", output.display()),
-        ));
-    }
-    Ok(())
+/// Takes the right to save a project, and says so if that means waiting.
+pub(super) fn lock(project: &Path) -> Result<Lock> {
+    Lock::acquire(project, || note(&format!("Waiting for another update of {} to end.", project.display())))
 }
 
 pub(super) fn inspect(call: &Log) -> Result<()> {
@@ -39,8 +32,9 @@ pub(super) fn inspect(call: &Log) -> Result<()> {
 
 pub(super) fn fit(call: &Fit) -> Result<()> {
     call.fitting.start_threads()?;
+    let replace = call.writing.replace();
     if let Some(output) = &call.output {
-        check_output(output, &call.log.files)?;
+        check_save(output, &Origin::of_logs(&call.log.files).and_files_of(&call.log.reading), replace)?;
     }
     let mut settings = Settings { model: call.model, restarts: call.restarts, ..call.fitting.settings() };
     match call.rank {
@@ -50,7 +44,7 @@ pub(super) fn fit(call: &Fit) -> Result<()> {
     let dataset = read(&call.log)?;
     let project = with_bar("Training", |progress| dataset.fit(&settings, progress))?;
     // The results are printed even if they could not be saved.
-    let saved = call.output.as_ref().map_or(Ok(()), |output| project.save(output));
+    let saved = call.output.as_ref().map_or(Ok(()), |output| project.save_under(&lock(output)?, replace));
     describe(&project, call.log.json).and(saved)
 }
 
@@ -84,7 +78,7 @@ fn comparison_text(comparison: &Comparison) -> String {
 
 pub(super) fn export(call: &Export) -> Result<()> {
     let project = Project::open(&call.saved.project)?;
-    with_bar("Exporting", |progress| project.export(&call.folder, progress))?;
+    with_bar("Exporting", |progress| project.export_with(&call.folder, call.writing.replace(), progress))?;
     let folder = call.folder.display().to_string();
     answer(
         call.saved.json,

@@ -1,9 +1,13 @@
 //! The command line.
 
+// All is printed through `output`.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
 mod arguments;
 mod commands;
 #[cfg(all(windows, feature = "gui"))]
 mod console;
+mod escape;
 mod newer;
 mod output;
 mod questions;
@@ -17,9 +21,20 @@ use self::arguments::{Arguments, Command};
 use crate::error::Result;
 use crate::message::Face;
 
+const WRONG_CALL: u8 = 2;
+
 /// Runs the `eventlens` program on this process's arguments.
 pub fn main() -> ExitCode {
-    match run(Arguments::parse()) {
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        // The complaint quotes the argument, which may be a file's name.
+        Err(wrong) if wrong.use_stderr() => {
+            output::note(wrong.render().to_string().trim_end());
+            return WRONG_CALL.into();
+        }
+        Err(help) => help.exit(),
+    };
+    match run(arguments) {
         Ok(code) => code,
         Err(error) => {
             output::note(&format!("error: {}", error.worded(Face::CommandLine)));

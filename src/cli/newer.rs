@@ -5,9 +5,10 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::arguments::Saved;
-use super::commands::{check_output, describe};
+use super::arguments::{Saved, Writing};
+use super::commands::{describe, lock};
 use super::output::{answer, note, stream, with_bar};
+use crate::project::check_save;
 use crate::{Note, Project, Result};
 
 /// The exit code of a check that raised an alert.
@@ -38,6 +39,8 @@ pub(super) struct UpdateCall {
     /// Save to this file [default: the project itself]
     #[arg(short, long, value_name = "PROJECT")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    writing: Writing,
 }
 
 #[derive(Debug, Args)]
@@ -63,13 +66,16 @@ pub(super) fn check(call: &CheckCall) -> Result<ExitCode> {
 
 pub(super) fn update(call: &UpdateCall) -> Result<()> {
     let Newer { saved, files } = &call.newer;
-    let project = Project::open(&saved.project)?;
     let output = call.output.as_ref().unwrap_or(&saved.project);
-    check_output(output, files)?;
+    // The lock comes before reading, so that this update builds on any that is under way.
+    let lock = lock(output)?;
+    let project = Project::open(&saved.project)?;
+    check_save(output, &project.inputs().and(files), call.writing.replace())?;
     let update = with_bar("Updating", |progress| project.update(files, progress))?;
     if update.new_events > 0 || call.output.is_some() {
-        update.project.save(output)?;
+        update.project.save_under(&lock, call.writing.replace())?;
     }
+    drop(lock);
     update.remarks().iter().for_each(|remark| note(remark));
     describe(&update.project, saved.json)
 }

@@ -1,17 +1,27 @@
 //! Results go to standard output, and all else to standard error.
+//!
+//! Every command prints through here, so that no label or file name can steer the terminal.
 
-use std::io::{self, StdoutLock, Write};
+use std::io::{self, IsTerminal, Write};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
+use super::escape::{Escaping, escaped};
 use crate::{Error, Format, Progress, Result};
 
 /// Prints a table as it is made.
-pub(super) fn stream(json: bool, write: impl FnOnce(Format, &mut StdoutLock) -> Result<()>) -> Result<()> {
-    unless_closed(write(if json { Format::Json } else { Format::Csv }, &mut io::stdout().lock()))
+pub(super) fn stream(json: bool, write: impl FnOnce(Format, &mut dyn Write) -> Result<()>) -> Result<()> {
+    let format = if json { Format::Json } else { Format::Csv };
+    let mut out = io::stdout().lock();
+    // JSON reads an escape as the character itself. CSV has none, so a program gets the label as it is.
+    unless_closed(if json || out.is_terminal() {
+        write(format, &mut Escaping::new(out))
+    } else {
+        write(format, &mut out)
+    })
 }
 
 /// A reader that has seen enough and closed the pipe is no error.
@@ -23,12 +33,14 @@ pub(super) fn unless_closed(written: Result<()>) -> Result<()> {
 pub(super) fn answer<T: Serialize>(json: bool, value: impl FnOnce() -> T, text: impl FnOnce() -> String) -> Result<()> {
     let body =
         if json { serde_json::to_string(&value()).map_err(|cause| Error::output(cause.into()))? } else { text() };
-    stream(json, |_, out| writeln!(out, "{}", body.trim_end()).and_then(|()| out.flush()).map_err(Error::output))
+    // Text is escaped in a pipe too, since it goes on to a pager, a log or a mail.
+    let body = escaped(body.trim_end());
+    stream(json, |_, out| writeln!(out, "{body}").and_then(|()| out.flush()).map_err(Error::output))
 }
 
 pub(super) fn note(text: &str) {
     // With standard error closed too, there is no one left to tell.
-    _ = writeln!(std::io::stderr(), "{text}");
+    _ = writeln!(std::io::stderr(), "{}", escaped(text));
 }
 
 /// Does `work` under a progress bar, which shows only on a terminal.

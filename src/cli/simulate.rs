@@ -1,36 +1,80 @@
 //! The `simulate` command. Entities and clusters are numbered from 1.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::Path;
 
 use serde_json::{Value, json};
 
 use super::arguments::Simulate;
 use super::output::{answer, unless_closed};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::Simulation;
-use crate::project::{Cell, RowWriter, check_writable, write_atomically, write_atomically_with};
+use crate::project::{Cell, RowWriter};
+use crate::store::disk::{self, Found, Origin};
 use crate::text;
 
 pub(super) fn run(call: &Simulate) -> Result<()> {
-    call.truth.iter().try_for_each(|truth| check_writable(truth))?;
+    let (origin, replace) = (Origin::default(), call.writing.replace());
     let simulation = Simulation::new(call.seed);
     let events = call.events as usize;
-    unless_closed(write_atomically_with(&call.output, |out| {
-        write_log(&simulation, events, out).map_err(Error::output)
-    }))?;
-    match &call.truth {
-        Some(path) if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) => {
-            write_atomically(path, truth_json(&simulation).to_string().as_bytes())?;
+    disk::check(&call.output, &origin, replace, || Found::ours_if(is_simulated_log(&call.output, &simulation)))?;
+    let truth = call.truth.as_deref().map(|path| truth_for(path, &simulation).map(|truth| (path, truth)));
+    let truth = truth.transpose().map_err(Error::output)?;
+    if let Some((path, truth)) = &truth {
+        if disk::is_same_target(path, &call.output) {
+            let problem = format!("The log and the truth would both be written to {}.", path.display());
+            return Err(Error::of(ErrorKind::InvalidSetting, problem).with_remedy("Give --truth another name."));
         }
-        Some(path) => write_atomically_with(path, |out| write_truth(&simulation, out).map_err(Error::output))?,
-        None => {}
+        disk::check(path, &origin, replace, || Found::ours_if(differs_only_in_numbers(path, truth)))?;
     }
+    let log = |out: &mut dyn Write| write_log(&simulation, events, out).map_err(Error::output);
+    unless_closed(disk::write(&call.output, &origin, log))?;
+    truth.iter().try_for_each(|(path, truth)| disk::write(path, &origin, disk::bytes(truth)))?;
     let file = call.output.display().to_string();
     answer(
         call.json,
         || json!({ "events": events, "file": file }),
         || format!("Wrote {} to {file}", text::counted(events, "event")),
     )
+}
+
+/// Whether every line is as `simulate` writes one, with whatever seed: our header, and then rising times to nine
+/// decimals, each with an entity of each mode.
+fn is_simulated_log(path: &Path, simulation: &Simulation) -> bool {
+    let mut header = Vec::new();
+    let (Ok(file), Ok(())) = (File::open(path), write_log(simulation, 0, &mut header)) else { return false };
+    let mut file = BufReader::new(file);
+    let mut start = vec![0; header.len()];
+    let mut latest = 0.0;
+    let mut is_event = |line: &str| {
+        let (written, entities) = line.split_once(',')?;
+        let time = written.parse::<f64>().ok().filter(|&time| time >= latest && format!("{time:.9}") == written)?;
+        latest = time;
+        let entities = entities.split(',').map(|entity| entity.parse().ok()).collect::<Option<Vec<usize>>>()?;
+        let mut both = entities.iter().zip(&simulation.factors);
+        Some(entities.len() == Simulation::MODES.len() && both.all(|(entity, all)| (1..=all.len()).contains(entity)))
+    };
+    file.read_exact(&mut start).is_ok()
+        && start == header
+        && file.lines().all(|line| line.is_ok_and(|line| is_event(&line) == Some(true)))
+}
+
+/// The truth of one seed differs from that of another in nothing else.
+fn differs_only_in_numbers(path: &Path, truth: &[u8]) -> bool {
+    let words = |text: &[u8]| text.iter().filter(|byte| !b"0123456789.-e".contains(byte)).copied().collect::<Vec<_>>();
+    let mut found = Vec::new();
+    File::open(path).and_then(|file| file.take(2 * truth.len() as u64).read_to_end(&mut found)).is_ok()
+        && words(&found) == words(truth)
+}
+
+fn truth_for(path: &Path, simulation: &Simulation) -> io::Result<Vec<u8>> {
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+        return Ok(truth_json(simulation).to_string().into());
+    }
+    let mut table = Vec::new();
+    write_truth(simulation, &mut table)?;
+    Ok(table)
 }
 
 fn write_log(simulation: &Simulation, events: usize, out: impl Write) -> io::Result<()> {

@@ -16,6 +16,7 @@ use super::training::{Start, Trained, usual_settings};
 use crate::import::{ReadOptions, Source};
 use crate::project::{self, Project};
 use crate::samples::Sample;
+use crate::store::disk::Replace;
 
 #[derive(Clone)]
 pub(crate) enum Action {
@@ -28,6 +29,8 @@ pub(crate) enum Action {
     /// Asks for a path.
     Browse(Purpose),
     Use(Purpose, PathBuf),
+    /// Writes although that replaces what the user was warned of.
+    Overwrite(Purpose, PathBuf),
     ReadWith(Box<ReadOptions>),
     /// Leaves the import screen once the file is read.
     Accept(Next),
@@ -152,8 +155,12 @@ impl App {
                         let history = newer.map_or_else(Vec::new, |files| files.0.to_vec());
                         self.browse(Purpose::Rates { queries: path, history });
                     }
-                    _ => self.write(purpose.completed(path), purpose),
+                    _ => self.write(purpose.completed(path), purpose.consent(), purpose),
                 }
+            }
+            Action::Overwrite(purpose, path) => {
+                self.dialog = None;
+                self.write(path, Replace::Anything, purpose);
             }
             Action::ReadWith(options) => {
                 if let Some(opening) = &mut self.opening {
@@ -260,18 +267,21 @@ impl App {
 
     fn save(&mut self, next: Option<Box<Action>>) {
         match self.session.as_ref().and_then(|session| session.saved.as_ref()) {
-            Some((path, _)) => self.write(path.clone(), Purpose::Project(next)),
+            Some((path, _)) => self.write(path.clone(), Replace::Ours, Purpose::Project(next)),
             None => self.browse(Purpose::Project(next)),
         }
     }
 
-    fn write(&mut self, path: PathBuf, purpose: Purpose) {
+    fn write(&mut self, path: PathBuf, replace: Replace, purpose: Purpose) {
+        let origin = self.session.as_ref().map(Session::inputs).unwrap_or_default();
         let snapshot = self.session.as_ref().and_then(Session::snapshot);
         let job = Job::spawn(&self.ctx, {
             let purpose = purpose.clone();
             let snapshot = snapshot.clone();
             let path = path.clone();
-            move |progress| purpose.write(snapshot.map(|snapshot| snapshot.annotated()).as_ref(), &path, progress)
+            move |progress| {
+                purpose.write(snapshot.map(|snapshot| snapshot.annotated()), origin, &path, replace, progress)
+            }
         });
         self.writings.push(Writing { purpose, path, snapshot, job });
     }

@@ -14,13 +14,14 @@ use super::session::{Edit, Session, Snapshot};
 use super::training::{Trained, usual_settings};
 use super::views::{self, Views};
 use super::{commands, theme};
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::import::Source;
 
 const RECENT_KEY: &str = "recent files";
 const RESCUED: &str = "Unsaved work.eventlens";
 const MAX_RECENT: usize = 8;
 const NOTICE_SECONDS: f64 = 5.0;
+const DISK_CHECK_SECONDS: f64 = 1.0;
 
 pub(crate) struct App {
     pub ctx: Context,
@@ -40,6 +41,7 @@ pub(crate) struct App {
     pub is_quitting: bool,
     pub views: Views,
     title: String,
+    next_disk_check: f64,
 }
 
 /// What a path turned out to be.
@@ -64,6 +66,12 @@ pub(crate) enum Dialog {
     Path {
         purpose: Purpose,
         typed: String,
+    },
+    /// A file is in the way of a save or an export.
+    Replace {
+        problem: String,
+        purpose: Purpose,
+        path: PathBuf,
     },
     Help,
 }
@@ -101,6 +109,7 @@ impl App {
             is_quitting: false,
             views: Views::default(),
             title: String::new(),
+            next_disk_check: 0.0,
         }
     }
 
@@ -194,7 +203,12 @@ impl App {
         {
             let Writing { purpose, path, snapshot, .. } = self.writings.remove(i);
             if let Err(error) = result {
-                self.notice = Some(Notice::Failed(error));
+                match error.kind() {
+                    ErrorKind::WouldReplace => {
+                        self.dialog = Some(Dialog::Replace { problem: error.problem(), purpose, path })
+                    }
+                    _ => self.notice = Some(Notice::Failed(error)),
+                }
                 self.is_quitting = false;
                 continue;
             }
@@ -206,8 +220,18 @@ impl App {
                 self.session.as_mut().filter(|session| Same::of(session.log()) == Same::of(&snapshot.project.fit.log))
             {
                 session.saved = Some((path, snapshot));
+                session.look_at_disk();
                 next.into_iter().for_each(|next| self.apply(*next));
             }
+        }
+    }
+
+    /// Looks for a change to the project's file, in frames that are drawn anyway, so that an idle window stays idle.
+    fn watch_project_file(&mut self) {
+        let now = self.ctx.input(|input| input.time);
+        if now >= self.next_disk_check && !self.is_saving() {
+            self.next_disk_check = now + DISK_CHECK_SECONDS;
+            self.session.iter_mut().for_each(Session::look_at_disk);
         }
     }
 
@@ -232,7 +256,7 @@ impl App {
         let session = self.session.as_ref().filter(|session| !self.is_quitting && session.has_unsaved_project())?;
         let folder = self.rescue_folder.as_ref()?;
         std::fs::create_dir_all(folder).ok()?;
-        session.snapshot()?.annotated().save(folder.join(RESCUED)).ok()
+        session.snapshot()?.annotated().with_origin(session.inputs()).save(folder.join(RESCUED)).ok()
     }
 
     /// Removes the rescued file once the user has opened it, and then saved it or given it up.
@@ -268,6 +292,7 @@ impl eframe::App for App {
         self.poll_opening();
         self.session.iter_mut().for_each(Session::poll);
         self.poll_writings();
+        self.watch_project_file();
         self.mind_closing();
         self.retitle();
     }

@@ -1,5 +1,6 @@
 //! Asking for a path, and writing to it.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::Arc;
@@ -15,7 +16,8 @@ use super::table::Sort;
 use crate::error::Result;
 use crate::figure::Figure;
 use crate::progress::Progress;
-use crate::project::{Format, Project, write_atomically, write_atomically_with};
+use crate::project::{Format, Project};
+use crate::store::disk::{self, Found, Origin, Replace};
 
 /// Where the system has no file dialog, asking for one is answered like Cancel, but sooner than
 /// anyone could press it.
@@ -109,18 +111,38 @@ impl Purpose {
         missing.map(|extension| path.with_extension(extension)).filter(|full| !full.exists()).unwrap_or(path)
     }
 
-    pub fn write(&self, project: Option<&Project>, path: &Path, progress: &Progress) -> Result<()> {
-        match (self, project) {
-            (Self::Picture { figure, size, extension: "png" }, _) => write_atomically(path, &figure.png(*size)?),
-            (Self::Picture { figure, size, .. }, _) => write_atomically(path, figure.svg(*size).as_bytes()),
-            (Self::Rows(rows, sort), _) => rows.write(*sort, path, progress),
-            (Self::Rates { queries, history }, Some(project)) => {
-                let rates = project.rates(queries, history, progress)?;
-                write_atomically_with(path, |out| rates.write(Format::Csv, out))
+    /// What may be replaced at a path that the user has just chosen. A file dialog has asked about the file, but not
+    /// about those in a folder, nor about a project's having changed.
+    pub fn consent(&self) -> Replace {
+        if matches!(self, Self::Project(_) | Self::Tables) { Replace::Ours } else { Replace::Anything }
+    }
+
+    pub fn write(
+        &self,
+        project: Option<Project>,
+        origin: Origin,
+        path: &Path,
+        replace: Replace,
+        progress: &Progress,
+    ) -> Result<()> {
+        let plain = |origin: &Origin, fill: &dyn Fn(&mut dyn Write) -> Result<()>| {
+            disk::check(path, origin, replace, || Found::Foreign)?;
+            disk::write(path, origin, fill)
+        };
+        match (self, project.map(|project| project.with_origin(origin.clone()))) {
+            (Self::Picture { figure, size, extension: "png" }, _) => {
+                plain(&origin, &|out| disk::bytes(&figure.png(*size)?)(out))
             }
-            (Self::Project(_), Some(project)) => project.save(path),
-            (Self::Tables, Some(project)) => project.export(path, progress),
-            (Self::Report, Some(project)) => project.write_report(path, progress),
+            (Self::Picture { figure, size, .. }, _) => {
+                plain(&origin, &|out| disk::bytes(figure.svg(*size).as_bytes())(out))
+            }
+            (Self::Rows(rows, sort), _) => plain(&origin, &|out| rows.write(*sort, out, progress)),
+            (Self::Rates { queries, history }, Some(project)) => plain(&origin.and([queries]).and(history), &|out| {
+                project.rates(queries, history, progress)?.write(Format::Csv, out)
+            }),
+            (Self::Project(_), Some(project)) => project.save_with(path, replace),
+            (Self::Tables, Some(project)) => project.export_with(path, replace, progress),
+            (Self::Report, Some(project)) => project.write_report_with(path, replace, progress),
             _ => Err(crate::Error::of(crate::ErrorKind::Model, "There is no model to write. Train one first.")),
         }
     }

@@ -49,7 +49,12 @@ impl Data {
     }
 
     pub fn dataset(&self) -> Dataset {
-        Dataset { log: self.log.clone(), report: self.report.clone(), options: self.options.clone() }
+        Dataset {
+            log: self.log.clone(),
+            report: self.report.clone(),
+            options: self.options.clone(),
+            origin: Default::default(),
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The rows behind a selection and a span: finding, sorting and writing them.
 
-use std::path::Path;
+use std::io::Write;
 use std::sync::Arc;
 
 use super::job::Same;
@@ -10,7 +10,7 @@ use crate::analysis::events::{Attribution, Attributor};
 use crate::error::{Error, Result};
 use crate::events::{EventLog, KeptColumn, Selection, Time};
 use crate::progress::Progress;
-use crate::project::{Cell, RowWriter, write_atomically_with};
+use crate::project::{Cell, FileNames, RowWriter};
 use crate::train::Fit;
 
 /// A list holds no more, but a file gets them all.
@@ -121,19 +121,21 @@ impl RowsIn {
         Ok(Rows { log: log.clone(), rows: events.into_iter().zip(accounts).map(row).collect(), total })
     }
 
-    pub fn write(&self, sort: Sort, path: &Path, progress: &Progress) -> Result<()> {
+    pub fn write(&self, sort: Sort, out: impl Write, progress: &Progress) -> Result<()> {
         let found = self.find(usize::MAX, progress)?;
         let log = &found.log;
         let fields = Field::all(log);
         let names: Vec<&str> = fields.iter().map(|field| field.name(log)).collect();
-        write_atomically_with(path, |out| {
-            let mut table = RowWriter::csv(out, &names).map_err(Error::output)?;
-            for &place in found.order(sort).iter() {
-                let row = &found.rows[place as usize];
-                table.row(fields.iter().map(|field| field.cell(log, row))).map_err(Error::output)?;
-            }
-            table.finish().map_err(Error::output)
-        })
+        let files = FileNames::of_log(log);
+        let mut table = RowWriter::csv(out, &names).map_err(Error::output)?;
+        for &place in found.order(sort).iter() {
+            let cells = fields.iter().map(|field| match (field, field.cell(log, &found.rows[place as usize])) {
+                (Field::File, Cell::Text(path)) => Cell::Text(files.name(path)),
+                (_, cell) => cell,
+            });
+            table.row(cells).map_err(Error::output)?;
+        }
+        table.finish().map_err(Error::output)
     }
 }
 

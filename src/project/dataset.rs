@@ -10,6 +10,7 @@ use crate::events::EventLog;
 use crate::import::{self, Import, ReadOptions, Recipe, Report, Source};
 use crate::note::Note;
 use crate::progress::Progress;
+use crate::store::disk::Origin;
 use crate::train::{self, Model, Settings};
 
 /// An event log with the account of where it came from. It is cheap to clone, and can be fitted many times.
@@ -20,6 +21,7 @@ pub struct Dataset {
     pub(crate) log: Arc<EventLog>,
     pub(crate) report: Report,
     pub(crate) options: ReadOptions,
+    pub(crate) origin: Origin,
 }
 
 impl From<EventLog> for Dataset {
@@ -30,20 +32,25 @@ impl From<EventLog> for Dataset {
             recipe: Recipe::of_log(&log),
             ..Report::default()
         };
-        Self { log: Arc::new(log), report, options: ReadOptions::default() }
+        Self { log: Arc::new(log), report, options: ReadOptions::default(), origin: Origin::default() }
     }
 }
 
 impl From<Import> for Dataset {
     fn from(import: Import) -> Self {
-        Self { log: Arc::new(import.log), report: import.report, options: import.options }
+        Self { log: Arc::new(import.log), report: import.report, options: import.options, origin: Origin::default() }
     }
 }
 
 impl Dataset {
     /// Reads a file as [`read_log`](crate::read_log) does, and keeps the account of how that went.
     pub fn read(path: impl AsRef<Path>, options: &ReadOptions, progress: &Progress) -> Result<Self> {
-        progress.track(|progress| Ok(import::read(&Source::Path(path.as_ref().into()), options, progress)?.into()))
+        Self::from_source(&Source::Path(path.as_ref().into()), options, progress)
+    }
+
+    fn from_source(source: &Source, options: &ReadOptions, progress: &Progress) -> Result<Self> {
+        let import = progress.track(|progress| import::read(source, options, progress))?;
+        Ok(Self { origin: Origin::of_source(source), ..import.into() })
     }
 
     /// The events.
@@ -59,7 +66,7 @@ impl Dataset {
         progress: &Progress,
     ) -> Result<Self> {
         let source = Source::paths(paths.into_iter().map(|path| path.as_ref().into()).collect());
-        progress.track(|progress| Ok(import::read(&source, options, progress)?.into()))
+        Self::from_source(&source, options, progress)
     }
 
     /// The remarks on how the log was read, each with its kind and its remedy.

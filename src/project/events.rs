@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::ops::{Bound, Range, RangeBounds};
 
-use super::Query;
 use super::rows::{Cell, Format, RowWriter, header_with_modes, optional};
+use super::{FileNames, Query};
 use crate::analysis::events::{Attribution, Attributor};
 use crate::error::{Error, Result};
 use crate::events::{EventLog, KeptColumn, Time};
@@ -134,7 +134,13 @@ impl<'a> Events<'a> {
     }
 
     /// Writes what `eventlens events` prints, without holding it in memory.
-    pub fn write(mut self, format: Format, out: impl Write) -> Result<()> {
+    pub fn write(self, format: Format, out: impl Write) -> Result<()> {
+        self.write_naming(None, format, out)
+    }
+
+    /// The same, with `names` in place of the files' paths if they are given.
+    pub(super) fn write_naming(mut self, names: Option<&FileNames>, format: Format, out: impl Write) -> Result<()> {
+        let shown = |file| names.map_or(file, |names| names.name(file));
         let figures = ["held_out", "followup_chance", "parent_line", "parent_chance", "surprise"];
         let kept = &self.log().kept;
         let files = if kept.file.is_some() { &["file", "parent_file"][..] } else { &[] };
@@ -159,8 +165,8 @@ impl<'a> Events<'a> {
                 optional(event.surprise, Cell::Number),
             ];
             let labels = event.labels.into_iter().map(Cell::Text);
-            let files =
-                event.file.into_iter().flat_map(|file| [Cell::Text(file), optional(event.parent_file, Cell::Text)]);
+            let [file, parent_file] = [event.file, event.parent_file].map(|file| file.map(shown));
+            let files = file.into_iter().flat_map(|file| [Cell::Text(file), optional(parent_file, Cell::Text)]);
             let cells = kept.columns.iter().zip(&numbers).map(|(column, numbers)| match numbers {
                 Some(numbers) => optional(numbers[column.ids[index] as usize], Cell::Number),
                 None => optional(Some(column.text(index)).filter(|text| !text.is_empty()), Cell::Text),

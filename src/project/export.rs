@@ -1,8 +1,11 @@
 //! Everything that a project can be shared as, in one folder.
 
+mod folder;
+
 use std::path::Path;
 
-use super::{Format, Project, write_atomically, write_atomically_with};
+use self::folder::Folder;
+use super::{FileNames, Format, Project};
 use crate::analysis::attributes::Places;
 use crate::analysis::changes::{self, Changes};
 use crate::analysis::timeline::{Series, whole_period};
@@ -10,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::events::Selection;
 use crate::figure::{self, Figure};
 use crate::progress::Progress;
+use crate::store::disk::{self, Replace};
 
 pub(super) const MAP_SIZE: [u32; 2] = [920, 620];
 const PLOT_SIZE: [u32; 2] = [920, 360];
@@ -82,45 +86,78 @@ impl Gallery {
     }
 }
 
+/// Each table, and a column by which to know it after a spreadsheet has saved it again.
+const TABLES: [(&str, &str); 6] = [
+    ("events.csv", "followup_chance"),
+    ("factors.csv", "cluster_name"),
+    ("entries.csv", "background_rate"),
+    ("training.csv", "nats_per_event"),
+    ("changes.csv", "before_per_day"),
+    ("effects.csv", "ratio"),
+];
+const REPORT: &str = "report.html";
+
 impl Project {
     /// Writes tidy CSV tables, the figures as SVG and PNG, and `report.html` into a folder, which is
     /// made if need be.
+    ///
+    /// An earlier export in that folder is replaced as a whole or, if this one fails, not at all. Other files are left
+    /// alone. It is refused if a file that the user has changed or put there is in the way.
     pub fn export_to(&self, folder: impl AsRef<Path>) -> Result<()> {
         self.export(folder, &Progress::new())
     }
 
     /// The same as [`Project::export_to`], for another thread to watch and cancel.
     pub fn export(&self, folder: impl AsRef<Path>, progress: &Progress) -> Result<()> {
-        let folder = folder.as_ref();
-        std::fs::create_dir_all(folder).map_err(|cause| Error::cannot_write(folder, cause))?;
+        self.export_with(folder, Replace::Ours, progress)
+    }
+
+    /// The same as [`Project::export`], with a choice of what it may replace.
+    pub fn export_with(&self, folder: impl AsRef<Path>, replace: Replace, progress: &Progress) -> Result<()> {
+        let names = FileNames::of(self);
+        let log = names.within(&self.report.file);
+        let mut folder = Folder::claim(folder.as_ref(), self.export_names(), log, self.inputs(), replace)?;
         progress.track(|progress| {
-            self.export_tables(folder, &progress.part(0, 2))?;
-            self.export_figures(folder, &progress.part(1, 2))
+            self.export_tables(&mut folder, &names, &progress.part(0, 2))?;
+            self.export_figures(&mut folder, &progress.part(1, 2))?;
+            folder.commit()
         })
     }
 
-    fn export_tables(&self, folder: &Path, progress: &Progress) -> Result<()> {
-        write_atomically_with(&folder.join("factors.csv"), |out| self.write_factors(out).map_err(Error::output))?;
-        write_atomically_with(&folder.join("entries.csv"), |out| self.write_entries(out, progress))?;
-        write_atomically_with(&folder.join("training.csv"), |out| self.write_curves(out).map_err(Error::output))?;
-        if self.fit.model.history().is_some() {
-            let changes = self.changes()?;
-            write_atomically_with(&folder.join("changes.csv"), |out| {
-                changes.write_changes(out).map_err(Error::output)
-            })?;
-            write_atomically_with(&folder.join("effects.csv"), |out| {
-                changes.write_effects(out).map_err(Error::output)
-            })?;
-        }
-        let events = self.query().progress(progress).events(..);
-        write_atomically_with(&folder.join("events.csv"), |out| events.write(Format::Csv, out))
+    /// Every file that an export of this project may hold.
+    fn export_names(&self) -> Vec<String> {
+        let fixed = ["timeline", "changes", "effects", "elbo", "held-out"].map(String::from);
+        let of_modes = self.mode_stems().flat_map(|stem| ["map", "ground", "bic"].map(|kind| format!("{kind}-{stem}")));
+        let figures = fixed.into_iter().chain(of_modes).flat_map(|name| [format!("{name}.svg"), format!("{name}.png")]);
+        TABLES.iter().map(|table| table.0).chain([REPORT]).map(String::from).chain(figures).collect()
     }
 
-    fn export_figures(&self, folder: &Path, progress: &Progress) -> Result<()> {
-        let write =
-            |name: &str, bytes: &[u8]| progress.check().and_then(|()| write_atomically(&folder.join(name), bytes));
+    /// What stands for each mode in the names of its figures.
+    fn mode_stems(&self) -> impl Iterator<Item = String> {
+        (1..).zip(self.fit.log.displayed_modes()).map(|(number, (_, mode))| {
+            // A column's name can hold anything, and two can differ only in what a file name cannot.
+            let safe: String = mode.name.chars().take(40).map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
+            format!("{number}-{safe}")
+        })
+    }
+
+    fn export_tables(&self, folder: &mut Folder, names: &FileNames, progress: &Progress) -> Result<()> {
+        folder.add("factors.csv", |out| self.write_factors(out).map_err(Error::output))?;
+        folder.add("entries.csv", |out| self.write_entries(out, progress))?;
+        folder.add("training.csv", |out| self.write_curves(out).map_err(Error::output))?;
+        if self.fit.model.history().is_some() {
+            let changes = self.changes()?;
+            folder.add("changes.csv", |out| changes.write_changes(out).map_err(Error::output))?;
+            folder.add("effects.csv", |out| changes.write_effects(out).map_err(Error::output))?;
+        }
+        let events = self.query().progress(progress).events(..);
+        folder.add("events.csv", |out| events.write_naming(Some(names), Format::Csv, out))
+    }
+
+    fn export_figures(&self, folder: &mut Folder, progress: &Progress) -> Result<()> {
+        let mut write = |name: &str, bytes: &[u8]| progress.check().and_then(|()| folder.add(name, disk::bytes(bytes)));
         let gallery = Gallery::new(self, progress)?;
-        let draw = |name: &str, figure: &Figure, size| {
+        let mut draw = |name: &str, figure: &Figure, size| {
             write(&format!("{name}.svg"), figure.svg(size).as_bytes())?;
             write(&format!("{name}.png"), &figure.png(size)?)
         };
@@ -131,14 +168,12 @@ impl Project {
             figure.iter().try_for_each(|(figure, size)| draw(name, figure, *size))?;
         }
         gallery.training.iter().try_for_each(|(name, figure)| draw(name, figure, PLOT_SIZE))?;
-        for (number, ((_, mode), figures)) in (1..).zip(self.fit.log.displayed_modes().zip(&gallery.modes)) {
-            // A column's name can hold anything, and two can differ only in what a file name cannot.
-            let safe: String = mode.name.chars().take(40).map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
-            figures.map.iter().try_for_each(|map| draw(&format!("map-{number}-{safe}"), map, MAP_SIZE))?;
-            figures.ground.iter().try_for_each(|map| draw(&format!("ground-{number}-{safe}"), map, MAP_SIZE))?;
-            figures.bic.iter().try_for_each(|bic| draw(&format!("bic-{number}-{safe}"), bic, PLOT_SIZE))?;
+        for (stem, figures) in self.mode_stems().zip(&gallery.modes) {
+            figures.map.iter().try_for_each(|map| draw(&format!("map-{stem}"), map, MAP_SIZE))?;
+            figures.ground.iter().try_for_each(|map| draw(&format!("ground-{stem}"), map, MAP_SIZE))?;
+            figures.bic.iter().try_for_each(|bic| draw(&format!("bic-{stem}"), bic, PLOT_SIZE))?;
         }
         progress.report(0.5)?;
-        write("report.html", self.report_html(&gallery, &progress.part(1, 2))?.as_bytes())
+        write(REPORT, self.report_html(&gallery, &progress.part(1, 2))?.as_bytes())
     }
 }

@@ -7,6 +7,7 @@ mod dataset;
 mod events;
 mod export;
 mod file;
+mod file_names;
 mod labels;
 mod newer;
 pub(crate) mod overview;
@@ -25,7 +26,8 @@ use std::sync::Arc;
 
 pub use dataset::Dataset;
 pub use events::{Event, Events};
-pub(crate) use file::{check_writable, is_project, write_atomically, write_atomically_with};
+pub(crate) use file::{check_save, is_project};
+pub(crate) use file_names::FileNames;
 pub use query::Query;
 pub use rates::{Rate, Rates};
 pub use rows::Format;
@@ -42,6 +44,7 @@ use crate::events::{EventLog, Time};
 use crate::import::{ReadOptions, Report, TimeParser, TimeRules};
 use crate::model::Factors;
 use crate::progress::Progress;
+use crate::store::disk::Origin;
 use crate::text;
 use crate::train::{Fit, Settings, Training};
 
@@ -51,6 +54,7 @@ pub struct Project {
     pub(crate) fit: Arc<Fit>,
     pub(crate) report: Report,
     pub(crate) options: ReadOptions,
+    pub(crate) origin: Origin,
     /// How many fits the maps are the mean of.
     pub(crate) restarts: usize,
     pub(crate) maps: Vec<Arc<Factors>>,
@@ -80,6 +84,7 @@ impl Project {
             fit: Arc::new(fit),
             report: dataset.report.clone(),
             options: dataset.options.clone(),
+            origin: dataset.origin.clone(),
             restarts,
             maps: Vec::new(),
             clusters: Vec::new(),
@@ -98,7 +103,12 @@ impl Project {
 
     /// The events, to fit again with other settings.
     pub fn dataset(&self) -> Dataset {
-        Dataset { log: self.fit.log.clone(), report: self.report.clone(), options: self.options.clone() }
+        Dataset {
+            log: self.fit.log.clone(),
+            report: self.report.clone(),
+            options: self.options.clone(),
+            origin: self.origin.clone(),
+        }
     }
 
     /// The settings that the model was fitted with.
@@ -140,14 +150,24 @@ impl Project {
 
     /// The call of `eventlens fit` that makes this project again from its file, quoted for this system's shell.
     pub fn command_line(&self) -> String {
+        self.command_line_naming(str::to_owned)
+    }
+
+    /// The same with each path as `name` gives it.
+    fn command_line_naming(&self, name: impl Fn(&str) -> String) -> String {
         let settings = Settings { restarts: self.restarts, ..self.fit.settings.clone() };
         let Report { file, arguments, .. } = &self.report;
-        let files = if arguments.is_empty() { vec![file.clone()] } else { arguments.clone() };
+        let files = if arguments.is_empty() { std::slice::from_ref(file) } else { arguments };
+        let options = ReadOptions {
+            holidays: self.options.holidays.as_deref().map(&name),
+            series: self.options.series.iter().map(|file| name(&file.to_string_lossy()).into()).collect(),
+            ..self.options.clone()
+        };
         let words = ["eventlens", "fit"]
             .map(String::from)
             .into_iter()
-            .chain(files)
-            .chain(self.options.to_args())
+            .chain(files.iter().map(|file| name(file)))
+            .chain(options.to_args())
             .chain(settings.to_args());
         crate::shell::command_line(words)
     }

@@ -62,20 +62,19 @@ impl From<&str> for Refusal {
 
 /// Whether a file is meant as a project, by its name or its first bytes.
 pub(crate) fn is_project(path: &Path) -> bool {
-    let mut head = [0; MAGIC.len()];
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("eventlens"))
-        || (path.is_file()
-            && File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok()
-            && &head == MAGIC)
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("eventlens")) || starts_as_project(path)
 }
 
-pub(crate) fn save(contents: &Contents, path: &Path) -> Result<()> {
+pub(crate) fn starts_as_project(path: &Path) -> bool {
+    let mut head = [0; MAGIC.len()];
+    path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok() && &head == MAGIC
+}
+
+pub(crate) fn save(contents: &Contents, path: &Path, origin: &disk::Origin) -> Result<()> {
     let records = convert::to_file(contents)?;
     let body = blocks::pack(&records, &convert::long_lists(&contents.fit));
     let parts = framed(VERSION, body.map_err(|cause| Error::cannot_write(path, cause))?);
-    disk::write_atomically_with(path, |out| {
-        parts.iter().try_for_each(|part| out.write_all(part)).map_err(Error::output)
-    })
+    disk::write(path, origin, |out| parts.iter().try_for_each(|part| out.write_all(part)).map_err(Error::output))
 }
 
 pub(crate) fn open(path: &Path) -> Result<Contents> {

@@ -1,6 +1,8 @@
 //! The program, called as a script would call it.
 
+mod files;
 mod hardening;
+mod privacy;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};

@@ -32,6 +32,7 @@ use crate::error::Error;
 use crate::events::{EventLog, Mode, Selection};
 use crate::import::Source;
 use crate::project::Project;
+use crate::store::disk::Origin;
 use crate::text;
 use crate::train::{Curves, Settings};
 
@@ -51,6 +52,9 @@ pub(crate) struct Session {
     pub failure: Option<Error>,
     /// The project's file, and what it holds.
     pub saved: Option<(PathBuf, Snapshot)>,
+    /// Whether something else has written to that file since.
+    pub has_changed_on_disk: bool,
+    origin: Origin,
     /// Whether it was opened from the file that keeps unsaved work.
     pub is_rescued: bool,
     trained: Option<Arc<Trained>>,
@@ -69,6 +73,7 @@ impl Session {
             ctx: ctx.clone(),
             focus: Focus::new(&data.log),
             groupings: vec![None; data.log.modes.len()],
+            origin: source.as_ref().map(Origin::of_source).unwrap_or_default(),
             data,
             source,
             settings,
@@ -76,6 +81,7 @@ impl Session {
             stability_test: None,
             failure: None,
             saved: None,
+            has_changed_on_disk: false,
             is_rescued: false,
             trained: None,
             results: Results::new(ctx),
@@ -87,6 +93,7 @@ impl Session {
     /// On a project that was read from a file.
     pub fn of_project(ctx: &Context, path: PathBuf, trained: Trained) -> Self {
         let mut session = Self::new(ctx, trained.data.clone(), None, trained.project.fit.settings.clone());
+        session.origin = trained.project.origin.clone();
         session.adopt(trained);
         session.saved = session.snapshot().map(|snapshot| (path, snapshot));
         session
@@ -113,6 +120,16 @@ impl Session {
     /// What saving now would keep.
     pub fn snapshot(&self) -> Option<Snapshot> {
         Some(Snapshot { project: self.last_project()?.clone(), annotations: self.annotations.clone() })
+    }
+
+    /// All the files that the session has read, which none of its outputs may replace.
+    pub fn inputs(&self) -> Origin {
+        let checked = self.focus.newer.iter().flat_map(|files| files.0.iter());
+        self.origin.clone().and_files_of(&self.data.options).and(checked)
+    }
+
+    pub fn look_at_disk(&mut self) {
+        self.has_changed_on_disk = self.saved.as_ref().is_some_and(|(path, _)| self.origin.has_changed(path));
     }
 
     pub fn has_unsaved_project(&self) -> bool {

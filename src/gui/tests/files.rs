@@ -150,3 +150,82 @@ fn a_dropped_file_opens_and_a_mode_with_one_entity_can_be_explored() {
     window.click_at(window.dot(0), Modifiers::NONE);
     assert_eq!(window.session().focus.selected, Choice::one(0));
 }
+
+#[test]
+fn a_project_that_has_changed_on_disk_is_noticed_and_never_overwritten_unasked() {
+    let mut window = Window::on_flights();
+    let path = window.path("flights.eventlens");
+    let first_name = || Project::open(&path).unwrap().cluster_names("destination").unwrap()[0].clone();
+    let rename_elsewhere = |name: &str| {
+        let mut project = Project::open(&path).unwrap();
+        project.rename_cluster("destination", 1, name).unwrap();
+        project.save(&path).unwrap();
+    };
+    for name in ["Ours", "Ours again"] {
+        window.act(Edit::Rename(0, name.into()));
+        window.press(Modifiers::COMMAND, Key::S);
+        assert!(first_name() == name && !window.shows("changed on disk"));
+    }
+
+    rename_elsewhere("Theirs");
+    window.wait_until(|window| window.shows("changed on disk"));
+    window.click("Open it again");
+    window.click("Map");
+    assert!(window.shows("Theirs") && !window.shows("changed on disk"));
+
+    window.act(Edit::Rename(0, "Mine".into()));
+    rename_elsewhere("Newer");
+    window.press(Modifiers::COMMAND, Key::S);
+    window.click("Cancel");
+    assert!(first_name() == "Newer" && window.session().has_unsaved_project());
+    window.press(Modifiers::COMMAND, Key::W);
+    window.click("Save");
+    assert_eq!(first_name(), "Newer");
+    window.click("Replace");
+    assert!(first_name() == "Mine" && window.app().session.is_none());
+}
+
+#[test]
+fn the_window_asks_before_it_replaces_a_file_in_a_folder_and_never_replaces_the_log() {
+    let mut window = Window::new();
+    let log = log_of(200, |i| format!("2024-01-{:02} {:02}:30,k{},p{}", 1 + i % 28, i % 24, i % 5, i % 3));
+    window.open_text("events.csv", &log);
+    window.click("Open without training");
+    window.train_quickly();
+    for command in [Command::SaveAs, Command::ExportReport] {
+        window.act(command);
+        window.fill("Path", &window.path("events.csv").display().to_string());
+        window.click("Replace");
+        assert!(window.shows("never replaced"));
+        window.click("Dismiss");
+    }
+    window.act(Command::ExportTables);
+    window.type_path("");
+    assert!(window.shows("never replaced"));
+    assert_eq!(std::fs::read_to_string(window.path("events.csv")).unwrap(), log);
+
+    std::fs::create_dir(window.path("out")).unwrap();
+    std::fs::write(window.path("out/factors.csv"), "mine").unwrap();
+    window.act(Command::ExportTables);
+    window.type_path("out");
+    assert_eq!(window.path("out").read_dir().unwrap().count(), 1);
+    window.click("Replace");
+    assert!(std::fs::read_to_string(window.path("out/factors.csv")).unwrap().contains("cluster_name"));
+}
+
+#[cfg(unix)]
+#[test]
+fn what_is_saved_from_a_private_project_is_private() {
+    use std::os::unix::fs::PermissionsExt;
+    let mut window = Window::on_flights();
+    std::fs::set_permissions(window.path("flights.eventlens"), PermissionsExt::from_mode(0o600)).unwrap();
+    window.harness.get_by_label("Map of destination").click_secondary();
+    window.settle();
+    window.click("Save as SVG…");
+    window.type_path("map");
+    window.act(Command::SaveAs);
+    window.type_path("copy");
+    for name in ["map.svg", "copy.eventlens"] {
+        assert_eq!(window.path(name).metadata().unwrap().permissions().mode() & 0o077, 0);
+    }
+}

@@ -48,7 +48,7 @@ const HELP: [(&str, &str); 7] = [
     ),
     (
         "Sharing",
-        "File → Export report writes one web page that needs no Eventlens. Right-click any plot to save it as a picture.",
+        "File → Export report writes one web page that needs no Eventlens. It names labels. Right-click any plot to save it as a picture.",
     ),
 ];
 
@@ -60,6 +60,7 @@ pub(in crate::gui) fn show(ui: &mut Ui, app: &App, actions: &mut Actions) {
         match dialog {
             Dialog::Unsaved { loss, action } => unsaved(ui, app, loss, action, actions),
             Dialog::Path { purpose, typed } => path(ui, purpose, typed, actions),
+            Dialog::Replace { problem, purpose, path } => replace(ui, problem, purpose, path, actions),
             Dialog::Help => help(ui, actions),
         }
     });
@@ -90,6 +91,24 @@ fn unsaved(ui: &mut Ui, app: &App, loss: &str, action: &Action, actions: &mut Ac
         }
         if ui.add(secondary(if can_save { "Don't save" } else { "Give it up" })).clicked() {
             actions.push(Action::Anyway(Box::new(action.clone())));
+        }
+    });
+}
+
+fn replace(ui: &mut Ui, problem: &str, purpose: &Purpose, path: &Path, actions: &mut Actions) {
+    ui.heading("Replace what is there?");
+    ui.label(problem);
+    ui.label(match purpose {
+        Purpose::Tables => "Replacing loses it, and any other file there that has the name of a table or a figure.",
+        _ => "Replacing loses what it holds now.",
+    });
+    buttons(ui, actions, |ui, actions| {
+        if ui.add(primary(ui, "Save elsewhere…")).clicked() {
+            actions.push(Action::CloseDialog);
+            actions.push(Action::Browse(purpose.clone()));
+        }
+        if ui.add(secondary("Replace")).clicked() {
+            actions.push(Action::Overwrite(purpose.clone(), path.into()));
         }
     });
 }

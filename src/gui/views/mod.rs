@@ -75,6 +75,7 @@ impl Views {
             status::work(&mut ui.new_child(right), app, actions);
         });
         status::failure(ui, app, actions);
+        status::change_on_disk(ui, app, actions);
         match (&app.opening, &app.session) {
             (Some(opening), _) => import::show(ui, opening, actions),
             (None, Some(session)) => self.workspace(ui, session, actions),

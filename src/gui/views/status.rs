@@ -52,6 +52,23 @@ pub(super) fn failure(ui: &mut Ui, app: &App, actions: &mut Actions) {
     });
 }
 
+pub(super) fn change_on_disk(ui: &mut Ui, app: &App, actions: &mut Actions) {
+    let changed = app.session.as_ref().filter(|session| session.has_changed_on_disk);
+    let Some((path, _)) = changed.and_then(|session| session.saved.as_ref()) else { return };
+    Panel::top("change on disk").frame(theme::pane(ui, Ink::Panel)).show(ui, |ui| {
+        widgets::banner(ui, Ink::Warning, |ui| {
+            let reopen = |ui: &mut Ui| {
+                if ui.button("Open it again").clicked() {
+                    actions.push(Action::Open(path.clone()));
+                }
+            };
+            let name = path.file_name().unwrap_or_default().display();
+            let news = format!("{name} has changed on disk. This window shows it as it was.");
+            widgets::split_row(ui, reopen, |ui| _ = ui.label(news));
+        });
+    });
+}
+
 /// Covers the window while a file is dragged over it.
 pub(super) fn drop_zone(ui: &Ui, app: &App) {
     if ui.input(|input| input.raw.hovered_files.is_empty()) {

@@ -7,10 +7,11 @@ mod questions;
 
 use std::path::Path;
 
+pub(super) use self::page::is_untouched;
 use self::page::{HALF, Page, WIDE};
 use super::export::{Gallery, MAP_SIZE};
 use super::overview::Evidence;
-use super::{Project, write_atomically};
+use super::{FileNames, Project};
 use crate::analysis::clusters::Clusters;
 use crate::analysis::findings::Findings;
 use crate::analysis::profile::{Profile, lift};
@@ -18,8 +19,9 @@ use crate::analysis::stability::Stability;
 use crate::error::Result;
 use crate::events::Selection;
 use crate::figure::Ink;
-use crate::note::Note;
+use crate::note::{Note, NoteKind};
 use crate::progress::Progress;
+use crate::store::disk::{self, Found, Replace};
 use crate::text;
 
 const LISTED_MEMBERS: usize = 60;
@@ -27,18 +29,34 @@ const LISTED_PARTNERS: usize = 3;
 
 impl Project {
     /// Writes the report alone: one HTML page that needs no script, no network and no Eventlens.
+    ///
+    /// It names labels, and files without their folders. It replaces only a report that has not been edited.
     pub fn write_report(&self, path: impl AsRef<Path>, progress: &Progress) -> Result<()> {
+        self.write_report_with(path, Replace::Ours, progress)
+    }
+
+    /// The same as [`Project::write_report`], with a choice of what it may replace.
+    pub fn write_report_with(&self, path: impl AsRef<Path>, replace: Replace, progress: &Progress) -> Result<()> {
+        let (path, origin) = (path.as_ref(), self.inputs());
+        let identify = || match path.extension() {
+            _ if is_untouched(path) => Found::Ours,
+            Some(extension) if extension == "html" => Found::Altered,
+            _ => Found::Foreign,
+        };
+        disk::check(path, &origin, replace, identify)?;
         let html = progress.track(|progress| self.report_html(&Gallery::new(self, progress)?, progress))?;
-        write_atomically(path.as_ref(), html.as_bytes())
+        disk::check(path, &origin, replace, identify)?;
+        disk::write(path, &origin, disk::bytes(html.as_bytes()))
     }
 
     pub(super) fn report_html(&self, gallery: &Gallery, progress: &Progress) -> Result<String> {
-        let mut page = Page::new(&self.report.file);
-        self.report.alarm().iter().for_each(|alarm| page.alarm(alarm));
+        let names = FileNames::of(self);
+        let mut page = Page::new(&names.within(&self.report.file));
+        self.report.alarm().iter().for_each(|alarm| page.alarm(&names.within(alarm)));
         let all = Selection::all(self.fit.log.modes.len());
         let found = Findings::new(&self.fit, &all, &progress.part(0, 2))?;
         overview::write(&mut page, self, &found, gallery.changes.as_ref().map(|figures| &figures.found));
-        Note::for_scripts(&self.fit.notes).for_each(|note| page.alarm(&note));
+        Note::for_scripts(&self.fit.notes).for_each(|note| page.alarm(&names.within(&note)));
         page.figure(&gallery.timeline, WIDE);
         match &gallery.changes {
             Some(figures) => changes::write(&mut page, figures),
@@ -74,14 +92,18 @@ impl Project {
         gallery.training.iter().for_each(|(_, figure)| page.figure(figure, HALF));
         page.subheading("Settings");
         page.facts(&self.settings_facts());
-        page.code(&self.command_line());
+        page.code(&self.command_line_naming(|path| names.name(path).into()));
         page.subheading("How the file was read");
         let report = &self.report;
         let events = text::counted(self.fit.log.event_count(), "event");
         let [read, filtered, skipped] =
             [report.rows_read, report.rows_filtered, report.rows_skipped()].map(text::count);
         page.paragraph(&format!("{read} rows gave {events}, with {filtered} filtered out and {skipped} skipped."));
-        page.list(report.worded_notes());
+        // A label may look like a path, and must stay as it is.
+        let notes = report.notes.iter().zip(report.worded_notes());
+        page.list(
+            notes.map(|(note, words)| if note.kind() == NoteKind::Labels { words } else { names.within(&words) }),
+        );
         page.aside(concat!(
             "Made with Eventlens ",
             env!("CARGO_PKG_VERSION"),

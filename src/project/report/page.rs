@@ -1,6 +1,8 @@
 //! An HTML page under construction. All text goes in through here, and is escaped on the way.
 
 use std::fmt::Write;
+use std::io::Read;
+use std::path::Path;
 
 use crate::figure::{Figure, Ink, Palette, escape};
 
@@ -35,7 +37,7 @@ impl Page {
     pub fn new(title: &str) -> Self {
         let title = escape(title);
         Self(format!(
-            "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
+            "<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
              <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
              <title>{title} · Eventlens</title>\n<style>{STYLE}</style>\n<body>\n<h1>{title}</h1>\n"
         ))
@@ -121,6 +123,24 @@ impl Page {
     }
 
     pub fn into_html(self) -> String {
-        self.0 + "</body>\n</html>\n"
+        let html = self.0 + "</body>\n</html>\n";
+        opening(html.as_bytes()) + &html
     }
+}
+
+const DOCTYPE: &str = "<!doctype html>\n<!-- Eventlens ";
+
+/// A page's first two lines, with the checksum of the rest.
+fn opening(rest: &[u8]) -> String {
+    format!("{DOCTYPE}{:08x} -->\n", crc32fast::hash(rest))
+}
+
+/// Whether a file is a page just as it was written.
+pub(in crate::project) fn is_untouched(path: &Path) -> bool {
+    let (mut start, mut rest) = (vec![0; opening(&[]).len()], Vec::new());
+    let Ok(mut file) = std::fs::File::open(path) else { return false };
+    file.read_exact(&mut start).is_ok()
+        && start.starts_with(DOCTYPE.as_bytes())
+        && file.read_to_end(&mut rest).is_ok()
+        && start == opening(&rest).as_bytes()
 }
