@@ -61,7 +61,7 @@ pub(crate) fn check(path: &Path, origin: &Origin, replace: Replace, identify: im
             "{name} exists, and Eventlens cannot tell that it is as it wrote it: it may be yours, changed, or from \
              an earlier version."
         ))),
-        Found::Foreign => Err(would_replace(format!("{name} exists, and is not of a kind that this would write."))),
+        Found::Foreign => Err(would_replace(format!("{name} exists, and is not an earlier output of this kind."))),
     }
 }
 
