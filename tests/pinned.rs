@@ -160,15 +160,55 @@ fn a_changed_number_or_a_lost_key_is_a_difference_and_a_new_key_is_none() {
 
 const FORMAT_1: [&str; 8] = ["extended", "rfp-hp", "gp-ptf", "cp-ptf", "cpt-ptf", "rank-0", "tied-times", "filtered"];
 
+const FORMAT_2: [&str; 8] =
+    ["context", "counts", "cpt-ptf", "extended", "restarts", "rfp-hp", "shared-entities", "updated"];
+/// The keys of `show` that are worked out on opening, and so may improve.
+const AFRESH: [&str; 6] = ["verdict", "effects", "agrees_with", "position", "picture", "description"];
+
+fn remove_keys(value: &mut Value, keys: &[&str]) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| remove_keys(item, keys)),
+        Value::Object(fields) => {
+            fields.retain(|key, _| !keys.contains(&key.as_str()));
+            fields.values_mut().for_each(|field| remove_keys(field, keys));
+        }
+        _ => {}
+    }
+}
+
+/// A released project as it is, and as this build saves it again.
+fn as_released_and_saved_anew(name: &str) -> [Desk; 2] {
+    let desks = [(); 2].map(|()| Desk::with(&format!("released/{name}.eventlens"), "saved.eventlens"));
+    let path = desks[1].folder.path().join("saved.eventlens");
+    eventlens::Project::open(&path).unwrap().save(&path).unwrap();
+    desks
+}
+
 #[test]
 fn released_projects_show_what_they_showed() {
-    for name in FORMAT_1 {
-        let desk = Desk::with(&format!("released/706e3d8/{name}.eventlens"), "saved.eventlens");
-        for (command, flags) in [("show", ""), ("timeline", " --points 40")] {
-            let recorded = std::fs::read(data(&format!("released/706e3d8/{name}.{command}.json"))).unwrap();
-            let given = desk.json(&format!("{command} saved.eventlens{flags}"));
-            let found = differences(command, &serde_json::from_slice(&recorded).unwrap(), &given);
-            assert!(found.is_empty(), "{name}\n{}", found.join("\n"));
+    let names = [FORMAT_1.map(|name| format!("706e3d8/{name}")), FORMAT_2.map(|name| format!("5e54054/{name}"))];
+    for name in names.as_flattened() {
+        for desk in as_released_and_saved_anew(name) {
+            for (command, flags) in [("show", ""), ("timeline", " --points 40")] {
+                let recorded = std::fs::read(data(&format!("released/{name}.{command}.json"))).unwrap();
+                let mut recorded = serde_json::from_slice(&recorded).unwrap();
+                remove_keys(&mut recorded, &AFRESH);
+                let found = differences(command, &recorded, &desk.json(&format!("{command} saved.eventlens{flags}")));
+                assert!(found.is_empty(), "{name}\n{}", found.join("\n"));
+            }
+        }
+    }
+}
+
+#[test]
+fn released_projects_hold_their_events_and_how_they_were_read() {
+    for name in FORMAT_2 {
+        for mut desk in as_released_and_saved_anew(&format!("5e54054/{name}")) {
+            let events = desk.run("events saved.eventlens");
+            desk.answers.push(("events".into(), columns(&events)));
+            let project = eventlens::Project::open(desk.folder.path().join("saved.eventlens")).unwrap();
+            desk.answers.push(("call".into(), project.command_line().replace(['"', '\''], "").into()));
+            desk.hold_to(&format!("released/5e54054/{name}.answers.jsonl"));
         }
     }
 }

@@ -14,7 +14,7 @@ fn released() -> Vec<PathBuf> {
     let files = tests.read_dir().unwrap().flat_map(|release| release.unwrap().path().read_dir()).flatten();
     let mut projects: Vec<PathBuf> = files.map(|file| file.unwrap().path()).filter(|path| is_project(path)).collect();
     projects.sort();
-    assert!(projects.len() >= 11);
+    assert!(projects.len() >= 19);
     projects
 }
 
@@ -51,15 +51,16 @@ fn a_released_projects_events_and_model_give_its_saved_score() {
     for path in released() {
         let fit = open(&path).unwrap().fit;
         let Some(saved) = &fit.evaluation else { continue };
-        let model = fit.at_score();
+        // A memory's rates are integrated in another way here than in its score.
+        let (model, tolerance) = fit.predictor_at_score().map_or((fit.at_score().clone(), 1e-7), |model| (model, 1.0));
 
         let held_out = HeldOut::new(&fit.events, fit.boundary.events, &model.sizes(), fit.settings.protocol);
-        let score = held_out.unwrap().score(model, &Progress::new()).unwrap().unwrap();
+        let score = held_out.unwrap().score(&model, &Progress::new()).unwrap().unwrap();
         assert_eq!(score.events(), saved.score.events());
-        assert!((score.total() - saved.score.total()).abs() < 1e-7, "{path:?}: {score:?}, not {:?}", saved.score);
+        assert!((score.total() - saved.score.total()).abs() < tolerance, "{path:?}: {score:?}, not {:?}", saved.score);
         scored += 1;
     }
-    assert!(scored >= 10);
+    assert!(scored >= 18);
 }
 
 #[test]

@@ -122,7 +122,8 @@ fn ask_everything(mut project: Project, rng: &mut Rng) {
 
 fn survive(rounds: std::ops::Range<usize>, ask: impl Fn(Project, &mut Rng)) {
     let both_formats = |path: &PathBuf| {
-        [(1, decoded(&std::fs::read(path).unwrap())), (VERSION, decoded(&saved(&open(path).unwrap())))]
+        let bytes = std::fs::read(path).unwrap();
+        [(bytes[MAGIC.len()].into(), decoded(&bytes)), (VERSION, decoded(&saved(&open(path).unwrap())))]
     };
     let files: Vec<(u32, Value)> = released().iter().flat_map(both_formats).collect();
     let mut answered = 0;
