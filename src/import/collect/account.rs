@@ -117,7 +117,7 @@ impl Collector<'_> {
         for (Occurrences { count, first_place }, oddity) in oddities.into_iter().filter(|(seen, _)| seen.count > 0) {
             statements.push(format!("{oddity} in {}, first on {first_place}.", text::counted(*count, "row")));
         }
-        if self.plan.count.is_some() {
+        if self.plan.count.is_some() || self.builder.times().len() > self.rows_with_events {
             let rows = text::counted(self.rows_with_events, "row");
             let zeros = format!(", and {} with a count of 0 filtered out", text::counted(self.zero_counts, "row"));
             let events = text::counted(self.builder.times().len(), "event");

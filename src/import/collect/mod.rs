@@ -180,7 +180,10 @@ impl<'a> Collector<'a> {
             self.skips.add(Reason::BlankLabel(column), row.line);
             return Ok(());
         }
-        let events = plan.count.map_or(Ok(1), |column| self.count(row, column))?;
+        let events = plan.count.map_or(Ok(1), |column| self.count(row, column))?.saturating_mul(row.count as usize);
+        if events > MAX_EVENTS - self.builder.times().len() {
+            return Err(limits::too_many_events());
+        }
         if self.rows_with_events == 0 {
             self.example = self.clock.as_written(row);
         }
@@ -203,7 +206,6 @@ impl<'a> Collector<'a> {
     /// How many events a row stands for.
     fn count(&mut self, row: &Row, column: usize) -> Result<usize> {
         match whole_count(row.text(column), self.plan.sample.layout.has_decimal_comma()) {
-            Some(count) if count > MAX_EVENTS - self.builder.times().len() => return Err(limits::too_many_events()),
             Some(0) => self.zero_counts += 1,
             Some(count) => return Ok(count),
             None => {

@@ -4,11 +4,12 @@ mod count;
 mod modes;
 mod name;
 mod profile;
+mod quantity;
 mod time;
 mod timing;
 
 pub use count::{count_column, whole_count};
-pub use modes::modes;
+pub use modes::{modes, why_not};
 pub use name::Name;
 pub use profile::Profile;
 pub use time::{overlooked_clock, time_columns};

@@ -2,38 +2,71 @@
 
 use super::Profile;
 use crate::import::time::Shape;
+use crate::text::quoted;
 
 /// A third mode thins the counts, so it must have at least this merit.
-const GOOD_THIRD: f64 = 0.3;
+const GOOD_THIRD: f64 = 0.15;
+/// With more labels in effect than this, a third mode's rank falls in proportion.
+const THIRD_LABELS: f64 = 25.0;
 /// One column is taken to determine another only on the word of this many repeated labels.
 const REPEATS_TO_TELL: usize = 20;
 
 /// Up to three columns that are not `taken`, in the order of the file. They pass `is_affordable` together.
 pub fn modes(profiles: &[Profile], taken: &[usize], is_affordable: impl Fn(&[usize]) -> bool) -> Vec<usize> {
-    let free = || (0..profiles.len()).filter(|column| !taken.contains(column));
-    let mut candidates: Vec<usize> = free().filter(|&column| profiles[column].unsuitable.is_none()).collect();
-    // Names make a more legible map than numbers.
-    let rank =
-        |column: usize| merit(&profiles[column]) * if profiles[column].shape == Shape::Number { 0.55 } else { 1.0 };
-    candidates.sort_by(|&a, &b| rank(b).total_cmp(&rank(a)));
+    let mut candidates: Vec<usize> = (0..profiles.len())
+        .filter(|column| !taken.contains(column) && profiles[*column].unsuitable.is_none())
+        .collect();
+    let ranks: Vec<f64> = profiles.iter().map(|profile| merit(profile) * legibility(profile)).collect();
+    candidates.sort_by(|&a, &b| ranks[b].total_cmp(&ranks[a]));
+    let fits = |chosen: &[usize], column: usize, allow_nested: bool| {
+        // A district says little beside its town, and a code nothing beside its name.
+        let repeats = |&old: &usize| match nesting(&profiles[old], &profiles[column]) {
+            [down, up] if allow_nested => down && up,
+            [down, up] => down || up,
+        };
+        !chosen.contains(&column) && !chosen.iter().any(repeats) && is_affordable(&[chosen, &[column]].concat())
+    };
     let mut chosen: Vec<usize> = Vec::new();
-    // A district says little beside its town, and a code nothing beside its name.
     for allow_nested in [false, true] {
         for &column in &candidates {
-            let new = &profiles[column];
-            let wanted = chosen.len() < 2 || (chosen.len() == 2 && !allow_nested && merit(new) >= GOOD_THIRD);
-            let repeats = |&old: &usize| {
-                let down = determines(&profiles[old].ids, &new.ids);
-                let up = determines(&new.ids, &profiles[old].ids);
-                old == column || (down && up) || ((down || up) && !allow_nested)
-            };
-            if wanted && !chosen.iter().any(repeats) && is_affordable(&[&chosen[..], &[column]].concat()) {
+            if chosen.len() < 2 && fits(&chosen, column, allow_nested) {
                 chosen.push(column);
             }
         }
     }
+    // As the third, the kind of rider comes before the number of the bicycle.
+    let as_third = |column: usize| ranks[column] * (THIRD_LABELS / profiles[column].entropy.exp2()).min(1.0);
+    candidates.retain(|&column| merit(&profiles[column]) >= GOOD_THIRD);
+    candidates.sort_by(|&a, &b| as_third(b).total_cmp(&as_third(a)));
+    chosen.extend(candidates.into_iter().find(|&column| fits(&chosen, column, false)));
     chosen.sort_unstable();
     chosen
+}
+
+/// Why a column is not among the `chosen` modes.
+pub fn why_not(profiles: &[Profile], names: &[String], chosen: &[usize], column: usize) -> String {
+    let repeated = || chosen.iter().find(|&&mode| nesting(&profiles[mode], &profiles[column]).contains(&true));
+    match profiles[column].unsuitable {
+        Some(objection) => objection.into(),
+        None if let Some(&mode) = repeated() => format!("goes with {}", quoted(&names[mode])),
+        None if chosen.len() == 3 => "three modes are enough".into(),
+        None if profiles[column].top_share > 0.8 => "nearly always the same".into(),
+        None => "says less than the others".into(),
+    }
+}
+
+/// Whether the first column determines the second, and the second the first.
+fn nesting(first: &Profile, second: &Profile) -> [bool; 2] {
+    [determines(&first.ids, &second.ids), determines(&second.ids, &first.ids)]
+}
+
+/// Names make a more legible map than numbers.
+fn legibility(profile: &Profile) -> f64 {
+    match profile.shape {
+        Shape::Number => 0.55,
+        _ if profile.is_numbered() && !profile.name.says_entity() => 0.75,
+        _ => 1.0,
+    }
 }
 
 /// Highest for a full column of tens to hundreds of labels, none of which has nearly all rows.

@@ -68,12 +68,23 @@ impl Name {
 
     pub fn says_part_of_time(&self) -> bool {
         self.has(
-            "year yr quarter month week weekday dow dayofweek day hour hr hod hourofday minute date time timestamp",
+            "year yr quarter month week weekday dow dayofweek day hour hr hod hourofday minute date time timestamp \
+             stunde heure hora uur",
         ) && !self.has("zone type")
     }
 
     pub fn says_id(&self) -> bool {
         self.has("id uuid guid key no nr number index phone")
+    }
+
+    /// Whether its numbers name places, things or kinds, however they are spread.
+    pub fn says_code(&self) -> bool {
+        self.says_id()
+            || self.says_entity()
+            || self.has(
+                "code type kind class category status port zip postcode district precinct ward zone region route line \
+                 terminal stop store shop site unit from to",
+            )
     }
 
     pub fn says_coordinate(&self) -> bool {
@@ -84,7 +95,8 @@ impl Name {
         self.has(
             "count total amount price cost fare quantity qty age duration distance length weight size bytes value \
              score delay depth magnitude temperature temp speed injured killed latency elapsed ms millis secs \
-             seconds minutes mins km kg pct percent avg mean sum height width pressure humidity revenue cnt",
+             seconds minutes mins km kg pct percent avg mean sum height width pressure humidity revenue cnt \
+             gap wait lag headway",
         )
     }
 

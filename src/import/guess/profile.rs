@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::Name;
+use super::{Name, quantity};
 use crate::import::labels;
 use crate::import::layout::commonest;
 use crate::import::sample::Sample;
@@ -23,6 +23,8 @@ pub struct Profile {
     pub filled: usize,
     /// The share of the filled rows that the commonest label has.
     pub top_share: f64,
+    /// Of the labels, in bits.
+    pub entropy: f64,
     /// Values spread over the sample.
     pub examples: Vec<String>,
     /// Why the column is no guess for a mode.
@@ -34,6 +36,7 @@ impl Profile {
     pub const ID: &str = "an id";
     pub const CASE: &str = "a case number";
     pub const PART_OF_TIME: &str = "part of a time";
+    pub const MEASUREMENT: &str = "a measurement";
     pub const TEXT: &str = "free text";
     pub const BINARY: &str = "not text";
 
@@ -58,10 +61,14 @@ impl Profile {
             distinct: counts.len(),
             filled,
             top_share: counts.iter().max().map_or(0.0, |&top| top as f64 / filled as f64),
+            entropy: counts.iter().map(|&count| count as f64 / filled as f64).map(|share| -share * share.log2()).sum(),
             examples,
             unsuitable: None,
         };
-        profile.unsuitable = profile.objection();
+        let numbers = by_key.iter().filter_map(|(key, &id)| Some((time::as_number(key)?, counts[id as usize])));
+        let is_measured =
+            profile.shape == Shape::Number && !profile.name.says_code() && quantity::is_measured(numbers.collect());
+        profile.unsuitable = profile.objection().or(is_measured.then_some(Self::MEASUREMENT));
         profile
     }
 
@@ -72,6 +79,15 @@ impl Profile {
     /// Near 1 where labels seldom repeat.
     pub fn distinct_share(&self) -> f64 {
         self.distinct as f64 / self.filled.max(1) as f64
+    }
+
+    /// Whether the labels differ only in their digits, as `b473` and `b395` do.
+    pub fn is_numbered(&self) -> bool {
+        let letters = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
+        self.examples
+            .first()
+            .map(|first| letters(first))
+            .is_some_and(|first| self.share(|text| letters(text) == first) > 0.9)
     }
 
     fn share(&self, test: impl Fn(&str) -> bool) -> f64 {
@@ -96,17 +112,23 @@ impl Profile {
             () if self.shape > Shape::Number => "a time",
 
             () if is_number && name.says_row_number() => "a row number",
+            () if is_number && name.says_elapsed() && name.says_time() => Self::MEASUREMENT,
             () if (is_number && (name.says_part_of_time() || name.says_time())) => Self::PART_OF_TIME,
+            () if name.says_part_of_time() && self.share(has_digit) > 0.9 && !name.says_code() => Self::PART_OF_TIME,
             () if self.share(time::is_calendar_word) > 0.9 => Self::PART_OF_TIME,
             () if (is_number && name.says_coordinate()) || self.share(is_point) > 0.5 => "a coordinate",
-            () if is_number && (name.says_quantity() || self.share(has_fraction) > 0.2) => "a measurement",
+            () if is_number && (name.says_quantity() || self.share(has_fraction) > 0.2) => Self::MEASUREMENT,
             () if is_number && name.says_count() => "a count",
-            () if self.share(has_unit) > 0.9 => "a measurement",
+            () if self.share(has_unit) > 0.9 => Self::MEASUREMENT,
             () if is_varied_prose || has_words(15) || (name.says_remark() && self.distinct_share() > 0.5) => Self::TEXT,
             () if self.distinct_share() > 0.95 && (enough_rows || (name.is("id") && self.filled > 1)) => Self::ID,
             () => return None,
         })
     }
+}
+
+pub(super) fn has_digit(text: &str) -> bool {
+    text.contains(|c: char| c.is_ascii_digit())
 }
 
 fn is_binary(c: char) -> bool {

@@ -2,6 +2,7 @@
 
 use super::Profile;
 use super::modes::determines;
+use super::profile::has_digit;
 use crate::events::Clock;
 use crate::text::{DAY, HOUR};
 
@@ -11,8 +12,8 @@ const MIN_CASES: usize = 8;
 const MAX_CASE_ROWS: usize = 50;
 /// A case lives for less than this share of the time that it would if its rows came at random.
 const CASE_LIFE: f64 = 0.15;
-/// Three shifts are labels of their own, but twelve bands are the hour.
-const MIN_HOUR_LABELS: usize = 12;
+/// Three shifts are labels of their own, but six numbered bands are the hour.
+const MIN_HOUR_LABELS: usize = 6;
 
 /// Rules out more columns as modes. `times` has one for each sound row of the sample.
 pub fn mind_times(profiles: &mut [Profile], times: &[Option<f64>], clock: Clock) {
@@ -21,16 +22,33 @@ pub fn mind_times(profiles: &mut [Profile], times: &[Option<f64>], clock: Clock)
     in_order.sort_by(|a, b| a.0.total_cmp(&b.0));
     let hours: Vec<_> = times.iter().map(|time| Some((time.as_ref()?.rem_euclid(DAY) / HOUR) as u32)).collect();
     for profile in profiles.iter_mut().filter(|profile| profile.unsuitable.is_none()) {
-        let is_hour = clock == Clock::Calendar
-            && (MIN_HOUR_LABELS..=25).contains(&profile.distinct)
-            && profile.examples.iter().all(|text| text.contains(|c: char| c.is_ascii_digit()))
-            && determines(&hours, &profile.ids);
-        if is_hour {
+        if clock == Clock::Calendar && is_hour(profile, &hours) {
             profile.unsuitable = Some(Profile::PART_OF_TIME);
         } else if is_case_number(profile, &in_order) {
             profile.unsuitable = Some(Profile::CASE);
         }
     }
+}
+
+/// Whether labels follow the hour of the day. It may be that of another zone, whose clocks change, or of a timetable.
+fn is_hour(profile: &Profile, hours: &[Option<u32>]) -> bool {
+    if !(MIN_HOUR_LABELS..=25).contains(&profile.distinct) || !profile.examples.iter().all(|text| has_digit(text)) {
+        return false;
+    }
+    let mut rows = vec![[0usize; 24]; profile.distinct];
+    for (id, hour) in profile.ids.iter().zip(hours).filter_map(|(id, hour)| id.zip(*hour)) {
+        rows[id as usize][hour as usize % 24] += 1;
+    }
+    let in_two_hours = |rows: &[usize; 24]| (0..24).map(|hour| rows[hour] + rows[(hour + 1) % 24]).max().unwrap_or(0);
+    let share = |rows: usize| rows as f64 / profile.filled as f64;
+    let by_label = share(rows.iter().map(in_two_hours).sum());
+    let overall = share(in_two_hours(&std::array::from_fn(|hour| rows.iter().map(|rows| rows[hour]).sum())));
+    // Few rows, or those of a short log, are near each other whatever their labels.
+    let can_tell = profile.filled >= 10 * profile.distinct && overall < 0.5;
+    // Numbered jobs may each run at an hour of their own.
+    let is_number = profile.examples.iter().all(|text| text.starts_with(|c: char| c.is_ascii_digit()));
+    (is_number && can_tell && by_label > 0.8)
+        || (profile.distinct >= 2 * MIN_HOUR_LABELS && determines(hours, &profile.ids))
 }
 
 /// Whether labels live for a few rows and never return.

@@ -66,6 +66,7 @@ impl<'a> Arrangement<'a> {
         }
         self.arranged.restart(row.line);
         self.arranged.mark = row.mark;
+        self.arranged.count = row.count;
         for origin in &self.origins {
             self.arranged.push_bytes(match *origin {
                 Origin::Own(own) => row.cell(own),

@@ -6,12 +6,12 @@ use std::ops::ControlFlow;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::import::layout::{HEAD_ROWS, Layout, places};
-use crate::import::source::Part;
+use crate::import::source::{Kind, Omission, Part, omission};
 use crate::import::table::{self, Table, TableRules};
 use crate::message::Face;
 use crate::note::{Note, NoteKind};
 use crate::progress::Progress;
-use crate::text::{self, listed};
+use crate::text::listed;
 
 /// Further tables are opened again for each pass, since only so many files can be open at once.
 const MAX_OPEN_TABLES: usize = 32;
@@ -79,10 +79,14 @@ impl Member {
 pub fn choose(parts: &[Part], rules: &TableRules, progress: &Progress) -> Result<(Vec<Member>, Vec<Note>)> {
     let mut members = Vec::new();
     let mut failures = Vec::new();
-    for part in parts {
+    let mut omitted = Part::omissions(parts);
+    let has_several = parts.len() - omitted.len() > 1;
+    for part in parts.iter().filter(|part| !matches!(part.kind, Kind::Omitted(_))) {
         match Member::open(part, rules, progress).map_err(|error| error.in_file(&part.name)) {
             // A list of no records has no columns to match.
-            Ok(member) if member.layout.names.is_empty() && parts.len() > 1 => {}
+            Ok(member) if member.layout.names.is_empty() && has_several => {
+                omitted.push((Omission::Empty, member.part.name))
+            }
             Ok(member) if members.len() < MAX_OPEN_TABLES => members.push(member),
             Ok(member) => members.push(Member { table: None, ..member }),
             Err(error) if error.is_cancelled() => return Err(error),
@@ -110,18 +114,18 @@ pub fn choose(parts: &[Part], rules: &TableRules, progress: &Progress) -> Result
             return Err(error.clone());
         }
     }
-    if let Some((part, error)) = failures.first() {
-        let more =
-            if failures.len() > 1 { format!(" and {} more", text::count(failures.len() - 1)) } else { String::new() };
-        let statement = format!("Left out {}{more}: {}", part.name, error.worded_without_file(Face::Window));
+    if let Some(((part, error), others)) = failures.split_first() {
+        let mut statement = format!("Left out {}: {}", part.name, error.worded_without_file(Face::Window));
+        if !others.is_empty() {
+            let names: Vec<_> = others.iter().map(|(part, _)| &part.name).collect();
+            statement += &format!(" No log could be read from {} either.", listed(&names));
+        }
         notes.push(Note::new(NoteKind::Skipped, statement));
     }
 
     let stems: HashSet<String> =
         members.iter().filter(|member| member.format == format).map(|member| member.part.stem().into()).collect();
     let mut chosen = Vec::new();
-    let mut unlike = Vec::new();
-    let mut copies = Vec::new();
     for mut member in members {
         if member.part.name != lead_name && !member.matches(&lead, rules) {
             if member.part.is_named {
@@ -130,9 +134,9 @@ pub fn choose(parts: &[Part], rules: &TableRules, progress: &Progress) -> Result
                 let error = Error::of(ErrorKind::NotFound, problem).in_file(&member.part.name);
                 return Err(error.with_remedy("Name files that have the same columns."));
             }
-            unlike.push(member.part.name);
+            omitted.push((Omission::OtherColumns, member.part.name));
         } else if !member.part.is_named && member.format != format && stems.contains(member.part.stem()) {
-            copies.push(member.part.name);
+            omitted.push((Omission::OtherFormat, member.part.name));
         } else {
             // The later pieces of a file that was split have no header.
             if !member.layout.named {
@@ -141,10 +145,7 @@ pub fn choose(parts: &[Part], rules: &TableRules, progress: &Progress) -> Result
             chosen.push(member);
         }
     }
-    for (names, reason) in [(unlike, "with other columns"), (copies, "named like another but for the format")] {
-        let statement = format!("Left out {} {reason}: {}.", text::counted(names.len(), "file"), listed(&names));
-        notes.extend((!names.is_empty()).then(|| Note::new(NoteKind::Skipped, statement)));
-    }
+    notes.extend(omission::statements(omitted).map(|statement| Note::new(NoteKind::Skipped, statement)));
     let first_named = chosen.iter().position(|member| member.layout.named).unwrap_or(0);
     chosen[..=first_named].rotate_right(1);
     if chosen[0].table.is_none() {

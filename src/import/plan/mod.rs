@@ -35,6 +35,8 @@ pub struct Plan<'a> {
     is_event: Vec<bool>,
     /// The columns that no guess may take.
     taken: Vec<usize>,
+    /// Those of them that a filter holds to one label.
+    pinned: Vec<usize>,
     /// The columns that the whole file showed to be blank too often.
     costly: Vec<usize>,
     /// The columns that would have been guessed, but for their blanks.
@@ -96,7 +98,8 @@ impl<'a> Plan<'a> {
             guess::mind_times(&mut profiles, &times, format.clock());
         }
         taken.extend(time.iter().chain(&keep));
-        taken.extend(tests.iter().filter(|test| test.pins()).map(|test| test.column));
+        let pinned: Vec<usize> = tests.iter().filter(|test| test.pins()).map(|test| test.column).collect();
+        taken.extend(&pinned);
         let is_usual = |column: &usize| usual.contains(&layout.names[*column].as_str());
         if (0..profiles.len())
             .filter(is_usual)
@@ -116,6 +119,7 @@ impl<'a> Plan<'a> {
             keeps_blanks: recipe.blank == Some(Blank::Keep),
             is_event,
             taken,
+            pinned,
             costly: Vec::new(),
             passed_over: Vec::new(),
         };

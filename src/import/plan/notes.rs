@@ -6,6 +6,9 @@ use crate::message::{Setting, phrase};
 use crate::note::{Note, NoteKind};
 use crate::text::{self, listed, quoted};
 
+/// The most columns that one note explains.
+const MAX_REASONS: usize = 12;
+
 impl Plan<'_> {
     /// What was guessed about the columns, and what the user may have overlooked.
     pub fn notes(&self) -> Vec<Note> {
@@ -20,7 +23,10 @@ impl Plan<'_> {
         match self.recipe.modes {
             Some(_) => {}
             None if self.modes.is_empty() => notes.push(self.no_modes()),
-            None => notes.push(guessed("modes", &self.modes).with_remedy(phrase![Setting::Modes, " chooses others."])),
+            None => {
+                notes.push(guessed("modes", &self.modes).with_remedy(phrase![Setting::Modes, " chooses others."]));
+                notes.extend(self.other_columns());
+            }
         }
         for &column in &self.passed_over {
             let how_often = match self.costly.contains(&column) {
@@ -61,9 +67,32 @@ impl Plan<'_> {
         notes
     }
 
+    /// The columns that are no modes, each with the reason. Those that might have been come first.
+    fn other_columns(&self) -> Option<Note> {
+        let names = &self.sample.layout.names;
+        let used = [&self.time[..], &self.modes, self.count.as_slice(), &self.keep, &self.passed_over].concat();
+        // A format with fixed columns has some that a file never fills.
+        let mut others: Vec<usize> =
+            (0..names.len()).filter(|column| !used.contains(column) && self.profiles[*column].filled > 0).collect();
+        others.sort_by_key(|&column| self.profiles[column].unsuitable.is_some());
+        let reason = |column: usize| match self.profiles[column].unsuitable {
+            None if self.pinned.contains(&column) => "filtered to one label".into(),
+            None if self.taken.contains(&column) => "no usual mode of this format".into(),
+            _ => guess::why_not(&self.profiles, names, &self.modes, column),
+        };
+        let shown = others.iter().take(MAX_REASONS);
+        let mut reasons: Vec<_> =
+            shown.map(|&column| format!("{} ({})", quoted(&names[column]), reason(column))).collect();
+        if others.len() > MAX_REASONS {
+            reasons.push(format!("and {} more", text::count(others.len() - MAX_REASONS)));
+        }
+        let statement = format!("Passed over as modes: {}.", reasons.join(", "));
+        (!others.is_empty()).then(|| Note::new(NoteKind::GuessedColumns, statement))
+    }
+
     fn no_modes(&self) -> Note {
         let columns = self.sample.layout.names.iter().zip(&self.profiles).enumerate();
-        let reasons: Vec<_> = (columns.filter(|(column, _)| !self.time.contains(column)).take(12))
+        let reasons: Vec<_> = (columns.filter(|(column, _)| !self.time.contains(column)).take(MAX_REASONS))
             .map(|(_, (name, profile))| {
                 format!("{} is {}", quoted(name), profile.unsuitable.unwrap_or("otherwise used"))
             })

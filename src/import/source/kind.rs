@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use super::compression::Compression;
-use super::stream_error;
+use super::{Omission, stream_error};
 use crate::error::Result;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,6 +15,8 @@ pub enum Kind {
     Compressed(Compression),
     Zip,
     Tar,
+    /// In a folder or an archive, and not even opened.
+    Omitted(Omission),
     /// Known, but not read.
     Foreign {
         what: &'static str,

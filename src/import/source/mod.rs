@@ -1,8 +1,10 @@
 //! Where a log's bytes come from: files, folders, archives and standard input, as a list of parts.
 
+mod archives;
 mod compression;
 mod input;
 mod kind;
+pub mod omission;
 mod parts;
 
 use std::path::{Path, PathBuf};
@@ -11,6 +13,7 @@ use std::sync::Arc;
 pub use compression::ShareRead;
 pub use input::Input;
 pub use kind::Kind;
+pub use omission::Omission;
 pub use parts::{Part, Parts};
 
 use crate::error::{Error, ErrorKind};

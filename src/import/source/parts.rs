@@ -2,15 +2,14 @@
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{BufReader, IsTerminal, Read};
+use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
-use zip::result::ZipError;
 
 use super::compression::{Compression, Stream};
 use super::input::Spool;
-use super::{Input, Kind, STANDARD_INPUT, Source, damaged, name_of, stream_error};
+use super::{Input, Kind, Omission, STANDARD_INPUT, Source, name_of, omission};
 use crate::error::{Error, ErrorKind, Result};
 use crate::import::limits::{self, MAX_ARCHIVE_DEPTH, MAX_FILES};
 use crate::progress::Progress;
@@ -67,6 +66,19 @@ impl Part {
         extensions.find(|extension| extension.starts_with(char::is_alphabetic)).unwrap_or_default().to_lowercase()
     }
 
+    /// The names of the parts that are omitted, each with the reason.
+    pub fn omissions(parts: &[Self]) -> Vec<(Omission, String)> {
+        let omission = |part: &Self| match part.kind {
+            Kind::Omitted(omission) => Some((omission, part.name.clone())),
+            _ => None,
+        };
+        parts.iter().filter_map(omission).collect()
+    }
+
+    pub(super) fn of_kind(self, kind: Kind) -> Self {
+        Self { kind, ..self }
+    }
+
     fn new(name: String, location: Location, is_named: bool) -> Self {
         let partition = partition_of(&name);
         Self { name, is_named, kind: Kind::Empty, size: 0, partition, location, compression: None }
@@ -75,7 +87,7 @@ impl Part {
 
 /// Lists the parts of a source.
 pub struct Parts<'a> {
-    found: Vec<Part>,
+    pub(super) found: Vec<Part>,
     files_seen: usize,
     spool: Spool,
     /// The size of the file on disk that is being unpacked, and that of the spool before it.
@@ -85,7 +97,7 @@ pub struct Parts<'a> {
 }
 
 impl<'a> Parts<'a> {
-    /// In the order in which they are named, and by name within a folder or an archive. Never empty.
+    /// In the order in which they are named, and by name within a folder or an archive. At least one is not omitted.
     pub fn of(source: &Source, progress: &'a Progress) -> Result<Vec<Part>> {
         let mut parts = Self {
             found: Vec::new(),
@@ -102,8 +114,8 @@ impl<'a> Parts<'a> {
                 parts.add(Part::new(name.clone(), Location::Held(Input::of_bytes(bytes.clone())), true), 0)?;
             }
         }
-        if parts.found.is_empty() {
-            return Err(no_table().in_file(&source.name()));
+        if parts.found.iter().all(|part| matches!(part.kind, Kind::Omitted(_))) {
+            return Err(no_table(&parts.found).in_file(&source.name()));
         }
         Ok(parts.found)
     }
@@ -141,14 +153,24 @@ impl<'a> Parts<'a> {
     }
 
     fn add_folder(&mut self, folder: &Path, name: &str) -> Result<()> {
-        let is_wanted =
-            |entry: &walkdir::DirEntry| entry.depth() == 0 || !is_hidden(&entry.file_name().to_string_lossy());
-        for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_wanted) {
+        let mut entries = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
+        while let Some(entry) = entries.next() {
             let entry = entry.map_err(|cause| Error::cannot_read(folder, cause))?;
             let inner = slashed(entry.path().strip_prefix(folder).unwrap_or(entry.path()));
             self.count_file().map_err(|error| error.in_file(name))?;
-            if entry.path().is_file() && !is_clutter(&inner) {
-                self.add_file(entry.path(), format!("{name}/{inner}"), false)?;
+            let name = format!("{name}/{inner}");
+            if entry.file_type().is_dir() {
+                // With the slash, only a hidden folder is told by its name.
+                if let Some(omission) = Omission::by_name(&format!("{inner}/")) {
+                    entries.skip_current_dir();
+                    self.omit(name, omission);
+                }
+                continue;
+            }
+            match Omission::by_name(&inner) {
+                Some(omission) => self.omit(name, omission),
+                None if entry.path().is_file() => self.add_file(entry.path(), name, false)?,
+                None => self.omit(name, if entry.path_is_symlink() { Omission::Link } else { Omission::Special }),
             }
         }
         Ok(())
@@ -157,12 +179,13 @@ impl<'a> Parts<'a> {
     fn add_file(&mut self, path: &Path, name: String, is_named: bool) -> Result<()> {
         // A file that is named twice, or linked to, is read once.
         if !self.paths.insert(path.canonicalize().unwrap_or_else(|_| path.into())) {
+            self.omit(name, Omission::ReadAlready);
             return Ok(());
         }
         self.add(Part::new(name, Location::Path(path.into()), is_named), 0)
     }
 
-    fn count_file(&mut self) -> Result<()> {
+    pub(super) fn count_file(&mut self) -> Result<()> {
         self.files_seen += 1;
         if self.files_seen > MAX_FILES { Err(limits::too_many_files()) } else { self.progress.check() }
     }
@@ -195,58 +218,22 @@ impl<'a> Parts<'a> {
         let first_member = self.found.len();
         match part.kind {
             Kind::Tar => self.add_tar(&part, depth)?,
-            Kind::Zip => {
-                let archive = zip::ZipArchive::new(BufReader::new(input)).map_err(damaged)?;
-                part.kind = Kind::of_zip(archive.file_names_raw());
-                match part.kind {
-                    Kind::Zip => self.add_zip(archive, &part.name, depth)?,
-                    _ => self.found.push(part),
-                }
-            }
-            Kind::Empty if !part.is_named => {}
+            Kind::Zip => self.add_zip(part, input, depth)?,
+            Kind::Empty if !part.is_named => self.omit(part.name, Omission::Empty),
             _ => self.found.push(part),
         }
         self.found[first_member..].sort_by(|a, b| a.name.cmp(&b.name));
         Ok(())
     }
 
-    fn add_zip(&mut self, mut archive: zip::ZipArchive<BufReader<Input>>, name: &str, depth: usize) -> Result<()> {
-        for index in 0..archive.len() {
-            self.count_file()?;
-            let mut member = archive.by_index(index).map_err(|cause| match cause {
-                ZipError::Io(_) | ZipError::InvalidArchive(_) => damaged(cause),
-                _ => Error::of(ErrorKind::Unsupported, format!("This zip archive cannot be opened ({cause})."))
-                    .with_remedy("Unpack it, and open the folder."),
-            })?;
-            if member.is_file() {
-                let inner = String::from_utf8_lossy(member.name_raw()).replace('\\', "/");
-                self.add_member(&mut member, name, &inner, depth)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn add_tar(&mut self, part: &Part, depth: usize) -> Result<()> {
-        let mut archive = tar::Archive::new(BufReader::new(part.stream()?));
-        for member in archive.entries().map_err(damaged)? {
-            self.count_file()?;
-            let mut member = member.map_err(|cause| stream_error(&cause))?;
-            if member.header().entry_type().is_file() {
-                let inner = String::from_utf8_lossy(&member.path_bytes()).into_owned();
-                self.add_member(&mut member, &part.name, inner.trim_start_matches("./"), depth)?;
-            }
-        }
-        // The checksum of a compressed archive comes after its last member.
-        std::io::copy(&mut archive.into_inner(), &mut std::io::sink()).map_err(|cause| stream_error(&cause))?;
-        Ok(())
-    }
-
-    fn add_member(&mut self, bytes: &mut dyn Read, archive: &str, inner: &str, depth: usize) -> Result<()> {
-        if inner.split('/').any(is_hidden) || is_clutter(inner) {
-            return Ok(());
-        }
+    pub(super) fn add_member(&mut self, bytes: &mut dyn Read, name: String, depth: usize) -> Result<()> {
         let location = Location::Held(self.hold(bytes)?);
-        self.add(Part::new(format!("{archive}/{inner}"), location, false), depth + 1)
+        self.add(Part::new(name, location, false), depth + 1)
+    }
+
+    pub(super) fn omit(&mut self, name: String, omission: Omission) {
+        let part = Part::new(name, Location::Held(Input::of_bytes([].into())), false);
+        self.found.push(part.of_kind(Kind::Omitted(omission)));
     }
 
     fn hold(&mut self, bytes: &mut dyn Read) -> Result<Input> {
@@ -260,31 +247,15 @@ impl<'a> Parts<'a> {
     }
 }
 
-fn no_table() -> Error {
-    Error::of(ErrorKind::TooFewEvents, "It holds no file that may be a log, so there are no events.")
-        .with_remedy("Choose a log, or a folder or an archive of logs.")
+fn no_table(omitted: &[Part]) -> Error {
+    let left_out = omission::statements(Part::omissions(omitted)).map(|statement| format!(" {statement}"));
+    let problem =
+        format!("It holds no file that may be a log, so there are no events.{}", left_out.collect::<String>());
+    Error::of(ErrorKind::TooFewEvents, problem).with_remedy("Choose a log, or a folder or an archive of logs.")
 }
 
 fn slashed(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
-}
-
-/// What systems, spreadsheets and Spark leave beside the data: `.DS_Store`, `__MACOSX`, `~$calls.xlsx`, `_SUCCESS`.
-fn is_hidden(name: &str) -> bool {
-    let is_bookkeeping =
-        ["__MACOSX", "_SUCCESS", "_temporary", "_metadata", "_common_metadata", "_committed", "_started"];
-    (name.starts_with('.') && name != "..")
-        || name.starts_with("~$")
-        || is_bookkeeping.iter().any(|start| name.starts_with(start))
-}
-
-fn is_clutter(path: &str) -> bool {
-    const NAMES: [&str; 6] = ["readme", "license", "licence", "copying", "thumbs", "desktop"];
-    const EXTENSIONS: [&str; 13] =
-        ["md", "pdf", "html", "htm", "doc", "docx", "png", "jpg", "svg", "crc", "md5", "sha256", "eventlens"];
-    let name = path.rsplit('/').next().unwrap_or_default().to_lowercase();
-    let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
-    EXTENSIONS.contains(&extension) || (NAMES.contains(&stem) && ["", "txt", "db", "ini"].contains(&extension))
 }
 
 /// The folders of a path that are named `column=value`, as Hive, Spark and Arrow write them.

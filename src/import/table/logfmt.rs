@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 
 use super::keys::Keys;
-use super::server_log::take_quoted;
 use super::text_window::Text;
+use super::words::take_quoted;
 use super::{Advance, OwnedRow, TableRules, Visit, lines};
 use crate::error::Result;
 
@@ -15,7 +15,8 @@ pub struct Logfmt {
 }
 
 pub fn begins(start: &str) -> bool {
-    lines::mostly(start, |line| pairs(line).is_some())
+    // In a table whose cells hold pairs, the first "key" runs over a delimiter, or is a web address.
+    lines::mostly(start, |line| pairs(line).is_some_and(|pairs| !pairs[0].0.contains([',', ';', '|', '?'])))
 }
 
 impl Logfmt {
@@ -33,7 +34,8 @@ impl Logfmt {
         let parse = |line: &str, row: &mut OwnedRow| {
             let Some(pairs) = pairs(line) else { return Ok(false) };
             let mut cells = vec![Cow::from(""); self.keys.names.len()];
-            for (key, value) in pairs {
+            // Of two values for a key the first stands, since a logger writes its own time and level first.
+            for (key, value) in pairs.into_iter().rev() {
                 if let Some(column) = self.keys.column(key) {
                     cells[column] = value;
                 }
@@ -45,14 +47,16 @@ impl Logfmt {
     }
 }
 
-/// `time=2024-03-02T16:57:00Z level=warn msg="disk full"`. A word alone has no value, and is passed over.
+/// `time=2024-03-02T16:57:00Z level=warn msg="disk full"`. A key is quoted, or has any characters
+/// but spaces and `=`. A word alone has no value, and is passed over.
 fn pairs(mut rest: &str) -> Option<Vec<(&str, Cow<'_, str>)>> {
-    let is_in_key = |c: char| c.is_alphanumeric() || "_.-@/".contains(c);
     let mut pairs = Vec::new();
     while !rest.is_empty() {
-        let (key, after) = rest.split_at(rest.find(|c| !is_in_key(c)).unwrap_or(rest.len()));
+        let (key, after) = match rest.starts_with('"') {
+            true => (take_quoted(&mut rest)?, rest),
+            false => rest.split_at(rest.find(['=', ' ', '\t']).unwrap_or(rest.len())),
+        };
         match after.strip_prefix('=') {
-            _ if key.is_empty() => return None,
             Some(mut value) if value.starts_with('"') => {
                 pairs.push((key, unescaped(take_quoted(&mut value)?)));
                 rest = value;

@@ -1,5 +1,6 @@
 //! A part in any format as rows of text cells.
 
+mod access_log;
 mod arrow_schema;
 mod delimited;
 mod dialect;
@@ -13,7 +14,9 @@ mod program_log;
 mod row;
 mod server_log;
 mod splitter;
+mod syslog;
 mod text_window;
+mod words;
 mod workbook;
 mod xes;
 

@@ -14,15 +14,15 @@ const BATCHES_AHEAD: usize = 16;
 struct Batch {
     bytes: Vec<u8>,
     ends: Vec<usize>,
-    /// Each row's line, mark and number of cells.
-    rows: Vec<(u32, Mark, usize)>,
+    /// Each row's line, mark, count and number of cells.
+    rows: Vec<(u32, Mark, u32, usize)>,
 }
 
 impl Batch {
     fn push(&mut self, row: &Row) {
         self.bytes.extend_from_slice(row.bytes);
         self.ends.extend_from_slice(row.ends);
-        self.rows.push((row.line, row.mark, row.len()));
+        self.rows.push((row.line, row.mark, row.count, row.len()));
     }
 
     fn is_full(&self) -> bool {
@@ -41,9 +41,9 @@ impl Batch {
 
     fn rows(&self) -> impl Iterator<Item = Row<'_>> {
         let (mut bytes, mut ends) = (&self.bytes[..], &self.ends[..]);
-        self.rows.iter().map_while(move |&(line, mark, cells)| {
+        self.rows.iter().map_while(move |&(line, mark, count, cells)| {
             let ends = ends.split_off(..cells)?;
-            Some(Row { line, bytes: bytes.split_off(..ends.last().map_or(0, |&end| end))?, ends, mark })
+            Some(Row { line, bytes: bytes.split_off(..ends.last().map_or(0, |&end| end))?, ends, mark, count })
         })
     }
 }

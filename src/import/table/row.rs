@@ -31,6 +31,8 @@ pub struct Row<'a> {
     pub bytes: &'a [u8],
     pub ends: &'a [usize],
     pub mark: Mark,
+    /// How many events it stands for: one, unless its format has a way to say "repeated 9 times".
+    pub count: u32,
 }
 
 impl<'a> Row<'a> {
@@ -77,28 +79,41 @@ impl<'a> Row<'a> {
 
     /// The row with U+FFFD in place of the bytes that are not UTF-8.
     pub fn garbled(&self) -> OwnedRow {
-        let mut row = OwnedRow { line: self.line, mark: Mark::Garbled, ..OwnedRow::default() };
+        let mut row = OwnedRow { line: self.line, mark: Mark::Garbled, count: self.count, ..OwnedRow::default() };
         (0..self.len()).for_each(|column| row.push(String::from_utf8_lossy(self.cell(column))));
         row
     }
 
     pub fn keep(self) -> OwnedRow {
-        OwnedRow { line: self.line, bytes: self.bytes.into(), ends: self.ends.into(), mark: self.mark }
+        OwnedRow {
+            line: self.line,
+            bytes: self.bytes.into(),
+            ends: self.ends.into(),
+            mark: self.mark,
+            count: self.count,
+        }
     }
 }
 
 /// A row that is kept, or that is being put together cell by cell.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct OwnedRow {
     pub line: u32,
     bytes: Vec<u8>,
     ends: Vec<usize>,
     pub mark: Mark,
+    pub count: u32,
+}
+
+impl Default for OwnedRow {
+    fn default() -> Self {
+        Self { line: 0, bytes: Vec::new(), ends: Vec::new(), mark: Mark::None, count: 1 }
+    }
 }
 
 impl OwnedRow {
     pub fn row(&self) -> Row<'_> {
-        Row { line: self.line, bytes: &self.bytes, ends: &self.ends, mark: self.mark }
+        Row { line: self.line, bytes: &self.bytes, ends: &self.ends, mark: self.mark, count: self.count }
     }
 
     pub fn text(&self, column: usize) -> &str {
@@ -113,6 +128,7 @@ impl OwnedRow {
     pub fn restart(&mut self, line: u32) {
         self.line = line;
         self.mark = Mark::None;
+        self.count = 1;
         self.bytes.clear();
         self.ends.clear();
     }
@@ -127,6 +143,10 @@ impl OwnedRow {
     pub fn push_bytes(&mut self, cell: &[u8]) {
         self.bytes.extend_from_slice(cell);
         self.ends.push(self.bytes.len());
+    }
+
+    pub(super) fn push_texts(&mut self, cells: &[&str]) {
+        cells.iter().for_each(|cell| self.push_bytes(cell.as_bytes()));
     }
 
     pub(super) fn push(&mut self, cell: impl std::fmt::Display) {

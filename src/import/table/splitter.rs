@@ -76,6 +76,6 @@ impl Splitter {
     #[inline]
     pub fn row(&self, line: u32, mark: Mark) -> Row<'_> {
         let ends = &self.ends[..self.fields];
-        Row { line, bytes: &self.bytes[..ends.last().map_or(0, |&end| end)], ends, mark }
+        Row { line, bytes: &self.bytes[..ends.last().map_or(0, |&end| end)], ends, mark, count: 1 }
     }
 }

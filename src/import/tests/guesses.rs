@@ -1,5 +1,8 @@
 //! Which columns are chosen when the user chooses none.
 
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
 use super::*;
 
 #[test]
@@ -92,4 +95,46 @@ fn cases_measurements_and_the_hour_are_no_modes() {
     let by_label =
         lines("time,shop,kind", 900, |row| format!("{},s{},k{}", minute(row % 30 * 30 + row / 30), row / 30, row % 7));
     assert_eq!(import(by_label, "").options.modes, ["shop", "kind"]);
+}
+
+#[test]
+fn whole_numbers_are_measurements_or_codes_by_how_they_are_spread() {
+    for seed in 0..5 {
+        let random = std::cell::RefCell::new(Xoshiro256PlusPlus::seed_from_u64(seed));
+        let even = || random.borrow_mut().random::<f64>();
+        let skewed = |scale: f64| (scale * (even().powf(-0.4) - 1.0)) as usize;
+        let text = lines("time,skewed,bell,scattered,even", 3000, |row| {
+            let bell = 40.0 + 10.0 * (0..6).map(|_| even()).sum::<f64>();
+            let code = (skewed(9.0).min(60) as u64 + seed + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40;
+            format!("{},{},{bell:.0},{code},{:.0}", minute(row), skewed(6.0), 100.0 + 40.0 * even())
+        });
+        let reasons: Vec<_> = look(text, "").columns.iter().map(|column| column.unsuitable.unwrap_or("-")).collect();
+        assert_eq!(reasons, ["a time", "a measurement", "a measurement", "-", "-"], "{seed}");
+    }
+}
+
+#[test]
+fn the_hour_is_no_mode_in_office_hours_in_another_zone_or_as_words() {
+    let text = lines("time,slot,local,pickup_hour,team", 2000, |row| {
+        let (day, hour) = (row / 20, 9 + row * row % 19 % 8);
+        let time = crate::events::Clock::Calendar.iso(1_709_251_200.0 + (day * 86_400 + hour * 3600 + row % 20) as f64);
+        format!("{time},{hour}h,{},{} to {},t{}", hour - 5 + row % 3 / 2, row % 12, row % 12 + 1, day % 9)
+    });
+    assert_eq!(import(text, "").options.modes, ["team"]);
+    let one_hour = lines("time,server", 600, |row| format!("2024-03-02 16:{:02},{}", row / 10, row * row % 13));
+    assert_eq!(import(one_hour, "").options.modes, ["server"]);
+}
+
+#[test]
+fn a_kind_of_rider_comes_before_a_bicycles_number_and_the_rest_are_named() {
+    let random = std::cell::RefCell::new(Xoshiro256PlusPlus::seed_from_u64(1));
+    let below = |end: u8| random.borrow_mut().random_range(0..end);
+    let station = || char::from(b'A' + below(26));
+    let text = lines("time,bike,start,end,rider,half,fare", 3000, |row| {
+        let (start, rider) = (station(), if below(10) == 0 { "guest" } else { "member" });
+        format!("{},b{},{start},{},{rider},{},{}", minute(row), below(250), station(), start < 'M', below(9))
+    });
+    let read = import(text, "");
+    assert_eq!(read.options.modes, ["start", "end", "rider"]);
+    assert!(["\"bike\" (", "\"half\" (", "\"fare\" ("].iter().all(|column| read.notes(column)));
 }

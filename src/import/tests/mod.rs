@@ -1,5 +1,6 @@
 //! Whole files, read as the command line reads them.
 
+mod archives;
 mod binary;
 mod builder;
 mod columns;
@@ -11,8 +12,10 @@ mod limits;
 mod parts;
 mod reports;
 mod round_trip;
+mod server_logs;
 mod tables;
 mod times;
+mod years;
 
 use std::path::{Path, PathBuf};
 
@@ -39,7 +42,7 @@ fn options<T: AsRef<str>>(args: &[T]) -> ReadOptions {
 fn every_import_case_gives_what_is_expected() {
     let cases: Vec<Value> =
         serde_json::from_slice(&std::fs::read(cases_folder().join("expected.json")).unwrap()).unwrap();
-    assert_eq!(cases.len(), 54);
+    assert_eq!(cases.len(), 62);
     let reference = &cases[0]["expect"];
     for case in &cases {
         let file = case["file"].as_str().unwrap();

@@ -14,7 +14,7 @@ pub fn tar(files: &[(&str, &str)]) -> Vec<u8> {
     tar.into_inner().unwrap()
 }
 
-fn folder(files: &[(impl AsRef<Path>, impl AsRef<[u8]>)]) -> tempfile::TempDir {
+pub fn folder(files: &[(impl AsRef<Path>, impl AsRef<[u8]>)]) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     for (name, bytes) in files {
         let path = folder.path().join("logs").join(name);
@@ -24,7 +24,7 @@ fn folder(files: &[(impl AsRef<Path>, impl AsRef<[u8]>)]) -> tempfile::TempDir {
     folder
 }
 
-fn read_in(folder: &tempfile::TempDir, names: &[&str], args: &[&str]) -> Result<Import> {
+pub fn read_in(folder: &tempfile::TempDir, names: &[&str], args: &[&str]) -> Result<Import> {
     let source = Source::paths(names.iter().map(|name| folder.path().join(name)).collect());
     read(&source, &options(args), &Progress::new())
 }
@@ -95,15 +95,4 @@ fn the_folders_of_a_partitioned_table_are_columns() {
     ];
     let read = read_in(&folder(&files), &["logs"], &[]).unwrap();
     assert_eq!(read.entries(), ["a × Le Mans", "b × Le Mans", "a × Oslo", "b × Oslo"]);
-}
-
-#[test]
-fn rotated_logs_without_years_meet_at_new_year() {
-    let files = [
-        ("syslog", "Jan  2 08:00:00 a cron: x\n"),
-        ("syslog.1", "Dec 30 08:00:00 b sshd: x\nJan  1 08:00:00 a sshd: x\n"),
-        ("syslog.2", ""),
-    ];
-    let read = read_in(&folder(&files), &["logs"], &["--year", "2023"]).unwrap();
-    assert_eq!(read.times(), ["2023-12-30T08:00:00", "2024-01-01T08:00:00", "2024-01-02T08:00:00"]);
 }

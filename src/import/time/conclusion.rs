@@ -5,6 +5,7 @@ use super::format::{Notation, TimeFormat};
 use super::reader::{Lack, TimeReader};
 use super::vote::{Verdict, Way, Witness};
 use super::written::{self, WrittenDate};
+use super::years::Years;
 use super::zone::Zone;
 use crate::error::{Doubt, Error, ErrorKind, Result};
 use crate::import::DateOrder;
@@ -47,11 +48,10 @@ impl TimeReader<'_> {
         let way = self.settled_way().unwrap_or(format.way);
         let bare_clock = self.bare_clock().unwrap_or(format.bare_clock);
         // The year that was given is that of the earliest row, which need not be the first.
-        let shift =
-            self.years.as_ref().zip(format.rules.year).map_or(0, |(years, year)| year.saturating_sub(years.earliest));
-        let first_year = format.first_year.map(|year| year.saturating_add(shift));
-        let is_same = way == format.way && bare_clock == format.bare_clock && shift == 0;
-        (!is_same).then(|| TimeFormat { way, bare_clock, first_year, ..format.clone() })
+        let first_years = self.years.as_ref().and_then(Years::better);
+        let is_same = way == format.way && bare_clock == format.bare_clock && first_years.is_none();
+        let first_years = first_years.unwrap_or_else(|| format.first_years.clone());
+        (!is_same).then(|| TimeFormat { way, bare_clock, first_years, ..format.clone() })
     }
 
     /// The rules with all that the rows so far have settled.
@@ -96,6 +96,10 @@ impl TimeReader<'_> {
         });
         notes.extend(self.zone_notes());
         let mut note = |applies: bool, statement: String| notes.extend(applies.then(|| assumed(statement)));
+        note(
+            self.years.as_ref().is_some_and(|years| years.files() > 1),
+            "The dates have no year, so the files are put in the years that keep them closest together.".into(),
+        );
         note(seen.short_years > 0, "Two-digit years are read as the latest that are not in the future.".into());
         note(
             seen.with_clock > 0 && seen.without_clock > 0 && format.columns.len() == 1,
@@ -117,7 +121,13 @@ impl TimeReader<'_> {
 
     fn check_lacks(&self) -> Result<()> {
         let column = &self.format.name;
-        if self.years.as_ref().is_some_and(|years| years.leaps > MAX_YEAR_LEAPS) {
+        if let Some(file) = self.years.as_ref().and_then(|years| years.placement().ambiguous) {
+            let problem =
+                format!("The dates in column {column} have no year, and {file} fits into more than one of the log's.");
+            return Err(Error::of(ErrorKind::Ambiguous, problem)
+                .with_remedy("Read the files of one year at a time, or add the years."));
+        }
+        if self.years.as_ref().is_some_and(|years| years.leaps() > MAX_YEAR_LEAPS) {
             let problem =
                 format!("The dates in column {column} have no year and are in no order, so their years are unknown.");
             return Err(

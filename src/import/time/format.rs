@@ -9,6 +9,7 @@ use super::clock_column::{BareClock, are_midnights_in_utc};
 use super::number::{SERIAL_OF_EPOCH, Scale};
 use super::vote::Way;
 use super::written::{self, DateKind, WrittenDate};
+use super::years::FirstYears;
 use super::zone::Zone;
 use super::{Shape, as_number};
 use crate::error::{Doubt, Error, ErrorKind, Result};
@@ -72,8 +73,8 @@ pub struct TimeFormat {
     pub point_may_group: bool,
     /// Whether the dates beside a time of day are local midnights, written in UTC.
     pub has_midnights_in_utc: bool,
-    /// The year of the first row, for dates without one.
-    pub first_year: Option<i16>,
+    /// For dates without a year. A file that is not listed starts in the year of the rules.
+    pub first_years: FirstYears,
     pub zone: Zone,
     pub notes: Vec<Note>,
 }
@@ -124,7 +125,7 @@ impl TimeFormat {
             way_is_given: rules.date_order.is_some(),
             point_may_group: false,
             has_midnights_in_utc: false,
-            first_year: rules.year,
+            first_years: FirstYears::new(),
             zone: Zone::new(rules.zone.as_deref())?,
             notes: Vec::new(),
         };

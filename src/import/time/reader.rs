@@ -65,7 +65,7 @@ pub struct TimeReader<'a> {
     pub file: Option<String>,
     pub(super) vote: Vote,
     pub(super) seen: Seen,
-    pub(super) years: Option<Years>,
+    pub(super) years: Option<Years<'a>>,
     pub(super) lack: Option<(Lack, Witness)>,
     /// The last date and its midnight, as most rows share their date with the one before.
     last_date: Option<(WrittenDate, f64)>,
@@ -80,7 +80,7 @@ impl<'a> TimeReader<'a> {
             file: None,
             vote: Vote::default(),
             seen: Seen::default(),
-            years: format.first_year.map(Years::new),
+            years: format.rules.year.map(|year| Years::new(year, &format.first_years)),
             lack: None,
             last_date: None,
             joined: Vec::new(),
@@ -155,7 +155,7 @@ impl<'a> TimeReader<'a> {
                 date = self.vote.cast(readings, self.format.way, || text::place(line, self.file.as_deref()), cell)?;
                 self.seen.either_order_dates += 1;
             }
-            DateKind::NoYear => date.year = self.year_of(date.month, cell, line)? as u16,
+            DateKind::NoYear => date.year = self.year_of(date.month, date.day, cell, line)? as u16,
             _ => self.seen.plain_dates += 1,
         }
         self.seen.short_years += usize::from(date.short_year);
@@ -165,10 +165,10 @@ impl<'a> TimeReader<'a> {
         self.last_date.map(|(_, midnight)| midnight)
     }
 
-    fn year_of(&mut self, month: u8, cell: &[u8], line: u32) -> Option<i16> {
+    fn year_of(&mut self, month: u8, day: u8, cell: &[u8], line: u32) -> Option<i16> {
         self.seen.yearless += 1;
         match &mut self.years {
-            Some(years) => Some(years.of(month)),
+            Some(years) => Some(years.of(self.file.as_deref().unwrap_or_default(), month, day)),
             None => self.lacks(Lack::Year, cell, line),
         }
     }
@@ -188,9 +188,10 @@ impl<'a> TimeReader<'a> {
             return Some(Reading { seconds: instant.as_duration().as_secs_f64(), offset: Some(Offset::UTC) });
         }
         if let Some(month) = parts.month() {
-            parts.set_day(parts.day().or(Some(1))).ok()?;
+            let day = parts.day().unwrap_or(1);
+            parts.set_day(Some(day)).ok()?;
             if parts.year().is_none() {
-                parts.set_year(Some(self.year_of(month as u8, cell, line)?)).ok()?;
+                parts.set_year(Some(self.year_of(month as u8, day as u8, cell, line)?)).ok()?;
             }
         }
         let mut date = parts.to_date().ok()?;

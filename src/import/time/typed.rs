@@ -87,8 +87,9 @@ impl TimeParser {
     fn as_a_cell(&self, written: &str) -> Option<Typed> {
         let mut reader = TimeReader::new(&self.format);
         reader.today = self.latest;
-        let start =
-            reader.read(&Row { line: 1, bytes: written.as_bytes(), ends: &[written.len()], mark: Mark::None }).ok()?;
+        let start = reader
+            .read(&Row { line: 1, bytes: written.as_bytes(), ends: &[written.len()], mark: Mark::None, count: 1 })
+            .ok()?;
         Some(Typed { start, end: if reader.seen.without_clock > 0 { start + DAY } else { start } })
     }
 
@@ -98,7 +99,7 @@ impl TimeParser {
         let stamp = written::parse(written.as_bytes()).ok_or_else(no_date)?;
         let mut date = stamp.date.ok_or_else(no_date)?;
         if date.kind == DateKind::NoYear {
-            date.year = self.format.first_year.ok_or_else(|| refuse("has no year"))? as u16;
+            date.year = self.format.rules.year.ok_or_else(|| refuse("has no year"))? as u16;
         } else if date.kind == DateKind::EitherOrder && date.day <= 12 && date.day != date.month {
             let is_known =
                 self.format.rules.date_order.is_some() && matches!(self.format.notation, Notation::Dates { .. });

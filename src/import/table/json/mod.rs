@@ -1,6 +1,7 @@
 //! Rows of JSON: one object on each line, or a list of objects.
 
 mod list;
+mod number;
 mod record;
 
 use std::cell::RefCell;

@@ -1,6 +1,6 @@
 //! One JSON object as cells. Nested keys are columns named `a.b`.
 //!
-//! Values are taken as they are written, so that a long id keeps every digit.
+//! Numbers are never turned into floats, so that a long id keeps every digit.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -9,6 +9,7 @@ use std::ops::Range;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::number;
 use crate::error::Result;
 use crate::import::limits::{self, MAX_NESTING};
 use crate::import::table::OwnedRow;
@@ -102,6 +103,7 @@ impl Cells {
                     Ok(text) => row.push_bytes(text.as_bytes()),
                     Err(_) => row.push_bytes(text),
                 },
+                [b'-' | b'0'..=b'9', ..] => row.push_bytes(number::canonical(&record[place.clone()]).as_bytes()),
                 other => row.push_bytes(other),
             }
         }
