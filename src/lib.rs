@@ -42,6 +42,8 @@
 
 mod analysis;
 mod cli;
+#[allow(dead_code, unused_imports)]
+mod counts;
 mod error;
 mod events;
 mod figure;

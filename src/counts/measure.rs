@@ -1,0 +1,154 @@
+//! What is summed: one sum over time, or over another sum.
+
+use std::borrow::Cow;
+use std::ops::{Add, Sub};
+use std::sync::OnceLock;
+
+use super::repeats::without_repeats;
+use super::table::{Span, Table};
+use crate::math::segmentation::poisson_gain;
+use crate::math::stats::running_totals;
+
+/// What to measure of the rows.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Measure {
+    /// The events in a span of time.
+    #[default]
+    Events,
+    /// The sum of a column of numbers in a span of time.
+    Sum(String),
+    /// The mean of a column of numbers.
+    Mean(String),
+    /// The share of the events that pass a test, such as `delay>=15`.
+    Share(String),
+    /// The sum of one column over the sum of another.
+    Ratio(String, String),
+}
+
+/// A measure's numerator and denominator for some rows.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) struct Sum {
+    pub amount: f64,
+    /// The time that was observed, or the sum of the rows' bases.
+    pub base: f64,
+}
+
+impl Sum {
+    /// 0 where there is no base.
+    pub fn value(self) -> f64 {
+        if self.base > 0.0 { self.amount / self.base } else { 0.0 }
+    }
+
+    /// The Poisson log-likelihood that two sums gain from a value each, over one value for both.
+    pub fn gain(self, other: Self) -> f64 {
+        let value = (self + other).value();
+        poisson_gain(self.amount, value * self.base) + poisson_gain(other.amount, value * other.base)
+    }
+}
+
+impl Add for Sum {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { amount: self.amount + other.amount, base: self.base + other.base }
+    }
+}
+
+impl Sub for Sum {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self { amount: self.amount - other.amount, base: self.base - other.base }
+    }
+}
+
+/// What each row of a table adds to a measure. A blank cell adds nothing to either sum.
+pub(crate) struct Amounts<'a> {
+    pub measure: Measure,
+    /// `None` where each row adds one.
+    amounts: Option<Cow<'a, [f64]>>,
+    /// `None` where the measure is over time.
+    bases: Option<Cow<'a, [f64]>>,
+    /// Whether the amounts count events, so that they vary at least as a Poisson count does.
+    pub is_count: bool,
+    /// Whether these are a measure's losses, so that it falls where they rise.
+    pub is_negated: bool,
+    totals: OnceLock<[Vec<f64>; 2]>,
+}
+
+impl<'a> Amounts<'a> {
+    pub fn new(measure: Measure, amounts: Option<Cow<'a, [f64]>>, bases: Option<Cow<'a, [f64]>>) -> Self {
+        let is_whole = amounts.as_ref().is_none_or(|amounts| amounts.iter().all(|amount| amount.fract() == 0.0));
+        let is_count = measure == Measure::Events && is_whole;
+        Self { measure, amounts, bases, is_count, is_negated: false, totals: OnceLock::new() }
+    }
+
+    pub fn events(table: &'a Table) -> Self {
+        Self::new(Measure::Events, table.counts.as_deref().map(Cow::from), None)
+    }
+
+    pub fn is_over_time(&self) -> bool {
+        self.bases.is_none()
+    }
+
+    #[inline]
+    pub fn amount(&self, row: u32) -> f64 {
+        self.amounts.as_ref().map_or(1.0, |amounts| amounts[row as usize])
+    }
+
+    /// 0 where the measure is over time.
+    #[inline]
+    pub fn base(&self, row: u32) -> f64 {
+        self.bases.as_ref().map_or(0.0, |bases| bases[row as usize])
+    }
+
+    /// The sums of some rows, with no time for a base.
+    pub fn of(&self, rows: &[u32]) -> Sum {
+        match (rows, &self.amounts) {
+            (_, None) if self.is_over_time() => Sum { amount: rows.len() as f64, base: 0.0 },
+            (&[first, .., last], Some(_)) if rows.len() > 1000 && (last - first) as usize == rows.len() - 1 => {
+                let lists = [&self.amounts, &self.bases];
+                let totals = || lists.map(|list| running_totals(list.iter().flat_map(|list| list.iter().copied())));
+                let part =
+                    |totals: &Vec<f64>| totals.get(last as usize + 1).map_or(0.0, |to| to - totals[first as usize]);
+                let [amount, base] = self.totals.get_or_init(totals).each_ref().map(part);
+                Sum { amount, base }
+            }
+            _ => rows
+                .iter()
+                .fold(Sum::default(), |sum, &row| sum + Sum { amount: self.amount(row), base: self.base(row) }),
+        }
+    }
+
+    /// The measure of those of some rows that lie in these spans.
+    pub fn over(&self, table: &Table, rows: &[u32], spans: &[Span]) -> Sum {
+        spans.iter().fold(Sum::default(), |sum, &span| {
+            let time = if self.is_over_time() { table.observed(span) } else { 0.0 };
+            sum + self.of(table.within(rows, span)) + Sum { amount: 0.0, base: time }
+        })
+    }
+
+    /// Its gains and, if any amount is negative, its losses. A mean or a ratio is raised to start at 0 instead.
+    pub fn parts(&self) -> Vec<Amounts<'_>> {
+        let like = |amounts| Amounts::new(self.measure.clone(), amounts, self.bases.as_deref().map(Cow::from));
+        let Some(amounts) = self.amounts.as_deref().filter(|amounts| amounts.iter().any(|&amount| amount < 0.0)) else {
+            return vec![like(self.amounts.as_deref().map(Cow::from))];
+        };
+        let Some(bases) = &self.bases else {
+            let part = |sign: f64| like(Some(amounts.iter().map(|amount| (sign * amount).max(0.0)).collect()));
+            return vec![part(1.0), Amounts { is_negated: true, ..part(-1.0) }];
+        };
+        let rows = || amounts.iter().zip(bases.iter());
+        let lowest =
+            rows().filter(|row| *row.1 > 0.0).fold(0.0, |lowest: f64, (amount, base)| lowest.min(amount / base));
+        vec![like(Some(rows().map(|(amount, base)| (amount - lowest * base).max(0.0)).collect()))]
+    }
+
+    /// The series to scan, none of them negative: the parts and, first, the events without their prompt repeats.
+    pub fn views(&self, table: &Table) -> Vec<Amounts<'_>> {
+        let firsts = self.amounts.is_none().then(|| without_repeats(table)).flatten();
+        let firsts = firsts.map(|firsts| Amounts::new(Measure::Events, Some(firsts.into()), None));
+        firsts.into_iter().chain(self.parts()).collect()
+    }
+}

@@ -1,0 +1,108 @@
+//! Rows that come together, such as the lines of an invoice or a call that is logged six times.
+
+use foldhash::{HashMap, HashMapExt};
+
+use super::measure::Amounts;
+use super::table::{Span, Table, length};
+use crate::events::Entries;
+use crate::text::MINUTE;
+
+/// Waits count as repeats while they are this many times as common as chance would make them.
+const EXCESS: f64 = 4.0;
+/// With a smaller share of repeats, leaving them out would gain nothing.
+const LEAST_REPEATS: f64 = 0.1;
+/// Waits are counted by halves of an octave, from this part of an entry's mean wait.
+const SHORTEST_WAIT: f64 = 1.0 / 4096.0;
+const WAIT_CLASSES: usize = 24;
+/// A lot is ordinary up to a few times the size that the log has had a few times.
+const FEW: usize = 5;
+
+/// 0 for each row that follows one with the same labels far sooner than chance would have it, and else 1.
+/// Chains of follow-ups hide a change in their scatter, and this declustering takes them out.
+pub(super) fn without_repeats(table: &Table) -> Option<Vec<f64>> {
+    let modes = &table.columns[..table.modes];
+    let rows = table.times.len();
+    if modes.is_empty() {
+        return None;
+    }
+    let ids = (0..rows).flat_map(|row| modes.iter().map(move |mode| mode.ids[row])).collect();
+    let (entries, entry) = Entries::number(modes.len(), ids);
+    let mut sizes = vec![0_u32; entries.len()];
+    entry.iter().for_each(|&entry| sizes[entry as usize] += 1);
+    let mut last = vec![f64::NEG_INFINITY; entries.len()];
+    let class = |(&entry, &time): (&u32, &f64)| {
+        let wait = time - std::mem::replace(&mut last[entry as usize], time) + table.resolution;
+        let scaled = wait * f64::from(sizes[entry as usize]) / length(table.period) / SHORTEST_WAIT;
+        ((scaled * scaled) as u64).checked_ilog2().map_or(0, |class| class + 1).min(WAIT_CLASSES as u32) as u8
+    };
+    let classes: Vec<u8> = entry.iter().zip(table.times.iter()).map(class).collect();
+    let mut shares = [0.0; WAIT_CLASSES + 1];
+    classes.iter().for_each(|&class| shares[usize::from(class)] += 1.0 / rows as f64);
+    let excess =
+        |class: usize| shares[..=class].iter().sum::<f64>() - EXCESS * SHORTEST_WAIT * 2_f64.powf(class as f64 / 2.0);
+    let longest = (0..WAIT_CLASSES).max_by(|&a, &b| excess(a).total_cmp(&excess(b)))?;
+    (excess(longest) > LEAST_REPEATS)
+        .then(|| classes.iter().map(|&class| f64::from(usize::from(class) > longest)).collect())
+}
+
+/// The lots of a log: what comes in one instant.
+pub(super) struct Lots {
+    instant: f64,
+    /// A larger one is news in itself.
+    largest: f64,
+}
+
+impl Lots {
+    pub fn of(table: &Table, amounts: &Amounts) -> Self {
+        let instant = (length(table.period) / table.times.len().max(1) as f64).min(MINUTE).max(table.resolution);
+        let mut lots = Self { instant, largest: 0.0 };
+        // A lot is what an instant has beyond the one before it, so that a busy hour is none.
+        let mut before = (f64::NEG_INFINITY, 0.0);
+        let mut largest = [0.0; FEW];
+        for rows in lots.instants(table, table.all()) {
+            let now = (table.time(rows[0]), amounts.of(rows).amount);
+            let lot = now.1 - if now.0 - before.0 < 2.0 * instant { before.1 } else { 0.0 };
+            before = now;
+            if lot > largest[0] {
+                largest[0] = lot;
+                largest.sort_by(f64::total_cmp);
+            }
+        }
+        lots.largest = 3.0 * largest[0];
+        lots
+    }
+
+    fn instants<'a>(&self, table: &'a Table, mut rows: &'a [u32]) -> impl Iterator<Item = &'a [u32]> + use<'a> {
+        let instant = 0.999 * self.instant;
+        std::iter::from_fn(move || {
+            let end = table.time(*rows.first()?) + instant;
+            rows.split_off(..rows.iter().take_while(|&&row| table.time(row) <= end).count())
+        })
+    }
+
+    /// The size of the lot that a typical event of these rows came in, as far as such lots are ordinary.
+    /// It is the variance of their sum over its mean, if lots come independently.
+    pub fn dispersion(&self, table: &Table, amounts: &Amounts, rows: &[u32], span: Span) -> f64 {
+        let rows = table.within(rows, span);
+        let total = amounts.of(rows).amount;
+        let sizes = self.instants(table, rows).map(|rows| amounts.of(rows).amount);
+        let squares: f64 = sizes.map(|size| size * size.min(self.largest)).sum();
+        if total > 0.0 { squares / total - total * self.instant / length(span).max(self.instant) } else { 0.0 }
+    }
+}
+
+/// How many standard errors a rise is, if each combination of labels moves by itself. A storm that moves many
+/// scores high, and a chain of follow-ups within one scores about 1.
+pub(super) fn breadth(table: &Table, amounts: &Amounts, span: Span, usual: &[Span]) -> f64 {
+    let mut excess: HashMap<Vec<u32>, f64> = HashMap::new();
+    let scale = length(span) / usual.iter().copied().map(length).sum::<f64>();
+    for (span, weight) in usual.iter().map(|&span| (span, -scale)).chain([(span, 1.0)]) {
+        for &row in table.within(table.all(), span) {
+            let labels = table.columns[..table.modes].iter().map(|mode| mode.ids[row as usize]).collect();
+            *excess.entry(labels).or_default() += weight * amounts.amount(row);
+        }
+    }
+    let mut excess: Vec<f64> = excess.into_values().collect();
+    excess.sort_by(f64::total_cmp);
+    excess.iter().sum::<f64>() / excess.iter().map(|excess| excess * excess).sum::<f64>().sqrt().max(1e-300)
+}

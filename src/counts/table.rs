@@ -1,0 +1,215 @@
+//! A log's rows by column, and the sets of them that labels name.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+
+use crate::events::{Clock, Context};
+
+/// From and to in recorded time. The end is left out.
+pub(crate) type Span = [f64; 2];
+/// A column, and one of its labels.
+pub(crate) type Term = (usize, u32);
+/// The rows that have all of these labels, in the order of their columns. With none, the whole log.
+pub(crate) type Terms = Vec<Term>;
+
+pub(crate) fn length(span: Span) -> f64 {
+    span[1] - span[0]
+}
+
+/// The length that two spans share, or minus the distance between them.
+pub(crate) fn overlap(a: Span, b: Span) -> f64 {
+    a[1].min(b[1]) - a[0].max(b[0])
+}
+
+/// Rows in time order.
+pub(crate) struct Table<'a> {
+    pub clock: Clock,
+    /// The step of the clock.
+    pub resolution: f64,
+    /// The time that the rows speak for.
+    pub period: Span,
+    pub times: Cow<'a, [f64]>,
+    /// The events of each row, where that is not always one.
+    pub counts: Option<Cow<'a, [f64]>>,
+    /// The modes in the user's order, and then the other columns of labels.
+    pub columns: Vec<Column<'a>>,
+    /// How many of the columns are modes. Only those are searched for changes.
+    pub modes: usize,
+    /// Two modes that draw on one set of entities.
+    pub same: Option<[usize; 2]>,
+    pub context: &'a Context,
+    pub every_row: OnceLock<Vec<u32>>,
+}
+
+pub(crate) struct Column<'a> {
+    pub name: &'a str,
+    pub labels: Cow<'a, [String]>,
+    /// Each row's index into `labels`.
+    pub ids: Cow<'a, [u32]>,
+    index: OnceLock<Index>,
+}
+
+/// The rows of one label after another.
+struct Index {
+    starts: Vec<u32>,
+    rows: Vec<u32>,
+}
+
+impl<'a> Column<'a> {
+    pub fn new(name: &'a str, labels: impl Into<Cow<'a, [String]>>, ids: impl Into<Cow<'a, [u32]>>) -> Self {
+        Self { name, labels: labels.into(), ids: ids.into(), index: OnceLock::new() }
+    }
+
+    pub fn rows_of(&self, label: u32) -> &[u32] {
+        let Index { starts, rows } = self.index.get_or_init(|| {
+            let mut next = vec![0; self.labels.len() + 1];
+            self.ids.iter().for_each(|&id| next[id as usize + 1] += 1);
+            (1..next.len()).for_each(|label| next[label] += next[label - 1]);
+            let (starts, mut rows) = (next.clone(), vec![0; self.ids.len()]);
+            for (row, &id) in (0..).zip(self.ids.iter()) {
+                rows[next[id as usize] as usize] = row;
+                next[id as usize] += 1;
+            }
+            Index { starts, rows }
+        });
+        &rows[starts[label as usize] as usize..starts[label as usize + 1] as usize]
+    }
+}
+
+impl Table<'_> {
+    pub fn all(&self) -> &[u32] {
+        self.every_row.get_or_init(|| (0..self.times.len() as u32).collect())
+    }
+
+    #[inline]
+    pub fn time(&self, row: u32) -> f64 {
+        self.times[row as usize]
+    }
+
+    pub fn label(&self, (column, label): Term) -> &str {
+        &self.columns[column].labels[label as usize]
+    }
+
+    #[inline]
+    pub fn has(&self, row: u32, terms: &[Term]) -> bool {
+        terms.iter().all(|&(column, label)| self.columns[column].ids[row as usize] == label)
+    }
+
+    pub fn rows_of(&self, terms: &[Term]) -> Cow<'_, [u32]> {
+        let lists = terms.iter().map(|&(column, label)| self.columns[column].rows_of(label));
+        match lists.min_by_key(|rows| rows.len()) {
+            None => self.all().into(),
+            Some(rows) if terms.len() == 1 => rows.into(),
+            Some(rows) => rows.iter().copied().filter(|&row| self.has(row, terms)).collect(),
+        }
+    }
+
+    /// The rows of any of these combinations, each once.
+    pub fn rows_of_any(&self, members: &[Terms]) -> Cow<'_, [u32]> {
+        if let [terms] = members {
+            return self.rows_of(terms);
+        }
+        let mut rows: Vec<u32> = members.iter().flat_map(|terms| self.rows_of(terms).into_owned()).collect();
+        rows.sort();
+        rows.dedup();
+        rows.into()
+    }
+
+    /// How many of some rows lie before a time. Rounding must not move a row across an edge that it lies on.
+    pub fn count_before(&self, rows: &[u32], time: f64) -> usize {
+        let edge = time - 1e-3 * self.resolution;
+        rows.partition_point(|&row| self.time(row) < edge)
+    }
+
+    pub fn within<'r>(&self, rows: &'r [u32], [from, to]: Span) -> &'r [u32] {
+        let rows = &rows[self.count_before(rows, from)..];
+        &rows[..self.count_before(rows, to)]
+    }
+
+    pub fn clipped(&self, span: Span) -> Span {
+        span.map(|time| time.clamp(self.period[0], self.period[1]))
+    }
+
+    /// How much of a span lies in the log and was observed.
+    pub fn observed(&self, span: Span) -> f64 {
+        self.context.observed_length(self.clipped(span))
+    }
+
+    /// The events of some rows.
+    pub fn events(&self, rows: &[u32]) -> f64 {
+        self.counts.as_ref().map_or(rows.len() as f64, |counts| rows.iter().map(|&row| counts[row as usize]).sum())
+    }
+
+    /// The same period and columns with only these rows.
+    pub fn only(&self, rows: &[u32]) -> Table<'_> {
+        fn picked<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
+            rows.iter().map(|&row| values[row as usize]).collect()
+        }
+        let columns = self.columns.iter();
+        Table {
+            times: picked(&self.times, rows).into(),
+            counts: self.counts.as_ref().map(|counts| picked(counts, rows).into()),
+            columns: columns.map(|all| Column::new(all.name, &all.labels[..], picked(&all.ids, rows))).collect(),
+            every_row: OnceLock::new(),
+            ..*self
+        }
+    }
+
+    /// Visits each label and each combination of labels of the modes that has enough events, with its rows.
+    /// `least` has that number for each depth. A combination with the rows of a shorter one is passed over.
+    pub fn map_combinations<T: Send>(
+        &self,
+        least: &[f64],
+        visit: impl Fn(&[Term], &[u32]) -> Option<T> + Sync,
+    ) -> Vec<T> {
+        let modes = self.columns[..self.modes].iter().enumerate();
+        // An index is built by one thread, for which the others would wait.
+        self.columns[..self.modes]
+            .par_iter()
+            .filter(|mode| !mode.labels.is_empty())
+            .for_each(|mode| _ = mode.rows_of(0));
+        let labels: Vec<Term> =
+            modes.flat_map(|(column, mode)| (0..mode.labels.len() as u32).map(move |label| (column, label))).collect();
+        let of_label = |&term: &Term| {
+            let mut found = Vec::new();
+            self.descend(&mut vec![term], &self.rows_of(&[term]), least, &visit, &mut found);
+            found
+        };
+        labels.par_iter().flat_map_iter(of_label).collect()
+    }
+
+    fn descend<T>(
+        &self,
+        terms: &mut Terms,
+        rows: &[u32],
+        least: &[f64],
+        visit: &impl Fn(&[Term], &[u32]) -> Option<T>,
+        found: &mut Vec<T>,
+    ) {
+        let events = self.events(rows);
+        let is_a_label = |&term: &Term| terms.len() > 1 && self.rows_of(&[term]).len() == rows.len();
+        if events < least[terms.len() - 1] || rows.len() == self.times.len() || terms.iter().any(is_a_label) {
+            return;
+        }
+        found.extend(visit(terms, rows));
+        if least.get(terms.len()).is_none_or(|&least| events < least) {
+            return;
+        }
+        for column in terms[terms.len() - 1].0 + 1..self.modes {
+            let ids = &self.columns[column].ids;
+            let mut keyed: Vec<u64> =
+                rows.iter().map(|&row| u64::from(ids[row as usize]) << 32 | u64::from(row)).collect();
+            keyed.sort_unstable();
+            let sorted: Vec<u32> = keyed.iter().map(|&key| key as u32).collect();
+            let mut first = 0;
+            for part in keyed.chunk_by(|a, b| a >> 32 == b >> 32).filter(|part| part.len() < rows.len()) {
+                terms.push((column, (part[0] >> 32) as u32));
+                self.descend(terms, &sorted[first..first + part.len()], least, visit, found);
+                terms.pop();
+                first += part.len();
+            }
+        }
+    }
+}
