@@ -129,20 +129,24 @@ impl<'a> Amounts<'a> {
         })
     }
 
-    /// Its gains and, if any amount is negative, its losses. A mean or a ratio is raised to start at 0 instead.
+    /// A sum's gains and, if any amount is negative, its losses. A mean, a share or a ratio is counted from the
+    /// nearer end of its range, so that a share of 99% is scanned by its rare failures.
     pub fn parts(&self) -> Vec<Amounts<'_>> {
         let like = |amounts| Amounts::new(self.measure.clone(), amounts, self.bases.as_deref().map(Cow::from));
-        let Some(amounts) = self.amounts.as_deref().filter(|amounts| amounts.iter().any(|&amount| amount < 0.0)) else {
-            return vec![like(self.amounts.as_deref().map(Cow::from))];
-        };
+        let unchanged = || vec![like(self.amounts.as_deref().map(Cow::from))];
+        let Some(amounts) = self.amounts.as_deref() else { return unchanged() };
         let Some(bases) = &self.bases else {
             let part = |sign: f64| like(Some(amounts.iter().map(|amount| (sign * amount).max(0.0)).collect()));
-            return vec![part(1.0), Amounts { is_negated: true, ..part(-1.0) }];
+            let has_losses = amounts.iter().any(|&amount| amount < 0.0);
+            return if has_losses { vec![part(1.0), Amounts { is_negated: true, ..part(-1.0) }] } else { unchanged() };
         };
         let rows = || amounts.iter().zip(bases.iter());
-        let lowest =
-            rows().filter(|row| *row.1 > 0.0).fold(0.0, |lowest: f64, (amount, base)| lowest.min(amount / base));
-        vec![like(Some(rows().map(|(amount, base)| (amount - lowest * base).max(0.0)).collect()))]
+        let values = rows().filter(|row| *row.1 > 0.0).map(|(amount, base)| amount / base);
+        let [lowest, highest] = values.fold([0.0, f64::MIN], |[low, high], value| [value.min(low), value.max(high)]);
+        let mean = amounts.iter().sum::<f64>() / bases.iter().sum::<f64>();
+        let (end, way) = if highest - mean < (mean - lowest) / 2.0 { (highest, -1.0) } else { (lowest, 1.0) };
+        let distances = rows().map(|(amount, base)| (way * (amount - end * base)).max(0.0));
+        vec![Amounts { is_negated: way < 0.0, ..like(Some(distances.collect())) }]
     }
 
     /// The series to scan, none of them negative: the parts and, first, the events without their prompt repeats.

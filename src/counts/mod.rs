@@ -12,6 +12,8 @@ mod measure;
 mod repeats;
 mod scan;
 mod table;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use measure::Amounts;
 pub use measure::Measure;

@@ -40,7 +40,14 @@ pub(crate) struct Table<'a> {
     /// Two modes that draw on one set of entities.
     pub same: Option<[usize; 2]>,
     pub context: &'a Context,
-    pub every_row: OnceLock<Vec<u32>>,
+    pub every_row: Lists,
+}
+
+/// Lists with a number for each row, made when they are first needed.
+#[derive(Default)]
+pub(crate) struct Lists {
+    rows: OnceLock<Vec<u32>>,
+    pub(super) chains: OnceLock<Option<Vec<u32>>>,
 }
 
 pub(crate) struct Column<'a> {
@@ -80,7 +87,7 @@ impl<'a> Column<'a> {
 
 impl Table<'_> {
     pub fn all(&self) -> &[u32] {
-        self.every_row.get_or_init(|| (0..self.times.len() as u32).collect())
+        self.every_row.rows.get_or_init(|| (0..self.times.len() as u32).collect())
     }
 
     #[inline]
@@ -152,7 +159,7 @@ impl Table<'_> {
             times: picked(&self.times, rows).into(),
             counts: self.counts.as_ref().map(|counts| picked(counts, rows).into()),
             columns: columns.map(|all| Column::new(all.name, &all.labels[..], picked(&all.ids, rows))).collect(),
-            every_row: OnceLock::new(),
+            every_row: Lists::default(),
             ..*self
         }
     }

@@ -14,7 +14,7 @@ use crate::counts::changes::wording::{Words, subject};
 use crate::counts::changes::{Change, ChangeKind, Happening, label};
 use crate::counts::grid::{Grid, round_down, units};
 use crate::counts::measure::{Amounts, Measure};
-use crate::counts::scan::{Edges, Finding, Plan, Runs, Scanned, Usual, clearest, with_borrowed_scatter};
+use crate::counts::scan::{Edges, Finding, Plan, Run, Runs, Scanned, Usual, clearest, with_borrowed_scatter};
 use crate::counts::table::{Span, Table, Term, length};
 use crate::error::Result;
 use crate::events::Time;
@@ -24,6 +24,10 @@ use crate::text;
 
 /// The chance that a period in which nothing moves raises an alert.
 const FALSE_ALARMS: f64 = 0.01;
+/// The share of earlier blocks that may have been worse than a storm that raises an alert.
+const STORMS: f64 = 0.03;
+/// A series needs so many events in the period, or to have so many due in a week of them, to raise one.
+const LEAST_EVENTS: [f64; 2] = [5.0, 10.0];
 const MOST_ALERTS: usize = 50;
 /// The readable report names this many new labels.
 const MOST_LISTED: usize = 20;
@@ -238,6 +242,9 @@ fn happenings(
         let mut findings = scan(&whole, &[], period, plan.alarms[0]).findings;
         let scanned = table.map_combinations(&plan.least, |terms, rows| {
             progress.check().ok()?;
+            let events = |span: Span| table.events(table.within(rows, span));
+            let week = [origin - 7.0 * horizon.max(grid.block()), origin];
+            (events(period) >= LEAST_EVENTS[0] || events(week) >= LEAST_EVENTS[1]).then_some(())?;
             Some(scan(
                 &Projection::new(&baseline, rows, 1, horizon, Some(&whole)),
                 terms,
@@ -246,7 +253,7 @@ fn happenings(
             ))
         });
         progress.check()?;
-        findings.extend(with_borrowed_scatter(scanned, grid.per_block));
+        findings.extend(with_borrowed_scatter(scanned));
         findings.retain(|finding| !is_as_new_labels_are(table, finding, origin, period));
         for mut found in Happening::of(&baseline, amounts, findings) {
             let rows = table.rows_of_any(&found.finding.members);
@@ -280,13 +287,24 @@ fn scan(projection: &Projection, terms: &[Term], period: Span, alarms: f64) -> S
         Some(Usual { range: [mean; 2], inflation: 1.0 + mean / levels[bins.start]? / known })
     };
     let first = levels.iter().position(Option::is_some).unwrap_or(0).min(baseline.learned);
-    let runs =
-        Runs::scan(baseline, series, usual, [first..baseline.learned, grid.bin_of(period[0])..grid.bins()], alarms);
+    // Earlier storms widen the scatter, but one that is as bad as the worst few is still worth an alert.
+    let is_a_storm = |run: &Run| {
+        run.surprise_if_calm > 0.8 * run.bar
+            && run.precedents as f64 <= STORMS * (baseline.learned / grid.per_block) as f64
+    };
+    let runs = Runs::scan(
+        baseline,
+        series,
+        usual,
+        [first..baseline.learned, grid.bin_of(period[0])..grid.bins()],
+        terms,
+        alarms,
+    );
     Scanned {
         columns: terms.iter().map(|term| term.0).collect(),
         events: series.counts.iter().sum(),
         dispersions: runs.dispersions,
-        findings: Edges { baseline, series, rows }.episodes(terms, &clearest(runs.outlying, false), period),
+        findings: Edges { baseline, series, rows }.episodes(terms, &clearest(runs.outlying, is_a_storm), period),
     }
 }
 

@@ -111,8 +111,8 @@ impl<'a> Baseline<'a> {
         // A row of no weight in the base, or in a span that was not observed, says nothing of the level.
         counts.iter_mut().zip(&exposure).filter(|bin| *bin.1 <= 0.0).for_each(|bin| *bin.0 = 0.0);
         let mut series = Series { counts, exposure, width, unit: 1.0 };
-        if !self.amounts.is_count {
-            series.unit = self.unit(rows, &series);
+        if !self.amounts.is_count || self.table.counts.is_some() {
+            series.unit = self.unit(rows, &series).max(f64::from(self.amounts.is_count));
             series.counts.iter_mut().for_each(|count| *count /= series.unit);
         }
         series
@@ -189,13 +189,18 @@ impl Series {
         Self { counts: sums(&self.counts), exposure: sums(&self.exposure), width, unit: self.unit }
     }
 
-    /// The variance over the mean of sums of `run` bins, from the differences between neighbours.
-    /// The largest tenth of those are capped, so that steps and spikes add little.
-    pub fn dispersion_of_neighbours(&self, bins: Range<usize>, run: usize) -> f64 {
+    /// Pearson's statistic for each two neighbouring sums of `run` bins that are not both empty.
+    pub fn squared_differences(&self, bins: Range<usize>, run: usize) -> Vec<f64> {
         let starts = bins.clone().step_by(run).filter(|start| start + run <= bins.end);
         let sums: Vec<Sum> = starts.map(|start| self.sum(start..start + run)).filter(|sum| sum.base > 0.0).collect();
         let pairs = sums.windows(2).filter(|pair| pair[0].amount + pair[1].amount > 0.0);
-        let squares: Vec<f64> = pairs.map(|pair| pearson(pair[0], pair[1])).collect();
+        pairs.map(|pair| pearson(pair[0], pair[1])).collect()
+    }
+
+    /// The variance over the mean of such sums. The largest tenth of their differences are capped, so that steps and
+    /// spikes add little.
+    pub fn dispersion_of_neighbours(&self, bins: Range<usize>, run: usize) -> f64 {
+        let squares = self.squared_differences(bins, run);
         let most = quantile(squares.iter().copied(), 0.9);
         // That cap takes a sixth off the mean of a chi-squared variable.
         1.2 * squares.iter().map(|square| square.min(most)).sum::<f64>() / squares.len().max(1) as f64

@@ -37,8 +37,10 @@ fn without_spikes(counts: &[f64], exposure: &[f64], period: usize) -> Vec<f64> {
         }
         let turns = (1..=NEIGHBOURS).flat_map(|turns| [bin.wrapping_sub(turns * period), bin + turns * period]);
         let others = turns.filter(|&other| other < counts.len() && exposure[other] > 0.0);
-        let most = others.map(|other| counts[other] * exposure[bin] / exposure[other]).reduce(f64::max);
-        most.map_or(count, |most| count.min(most + 2.0 * (most + 1.0).sqrt()))
+        let likes = others.map(|other| counts[other] * exposure[bin] / exposure[other]);
+        let (most, seen) = likes.fold((0.0, 0), |(most, seen), like| (like.max(most), seen + 1));
+        // Of two turns that differ, neither is the odd one.
+        if seen < 2 { count } else { count.min(most + 2.0 * (most + 1.0).sqrt()) }
     };
     counts.iter().enumerate().map(capped).collect()
 }

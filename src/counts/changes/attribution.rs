@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::confirm::{CLEAR, NEAR};
+use super::confirm::NEAR;
 use super::{ChangeKind, Happening};
 use crate::counts::baseline::Baseline;
 use crate::counts::drivers::{Driver, Drivers, Pair};
@@ -20,7 +20,13 @@ pub(super) fn weight(baseline: &Baseline, finding: &Finding) -> f64 {
     let Baseline { table, amounts, grid, .. } = baseline;
     let pair = finding.pair(table, amounts, &table.rows_of_any(&finding.members));
     let counted: f64 = finding.counted.iter().map(|&span| table.observed(span)).sum();
-    let lasts = counted.max(length(finding.span)).min(NEAR * grid.block());
+    let lasts = match finding.kind {
+        _ if finding.is_passing() => counted,
+        // In its first weeks a drift has gone only part of its way.
+        ChangeKind::Drift => length(finding.span).min(NEAR * grid.block()) / 2.0,
+        _ => table.period[1] - finding.span[0],
+    };
+    let lasts = lasts.min(NEAR * grid.block());
     let sureness = 1.0 - 0.7 * (finding.bar / finding.surprise).min(1.0);
     pair.excess().abs() * lasts / counted.max(1e-300) * pair.log_ratio(finding.unit).abs().min(2.0) * sureness
 }
@@ -49,12 +55,16 @@ pub(super) fn narrowed(baseline: &Baseline, findings: &[(Finding, f64)]) -> Vec<
     let narrow = |((finding, weight), &size): (&(Finding, f64), &usize)| {
         let rows = table.rows_of_any(&finding.members);
         let all = finding.pair(table, amounts, &rows);
-        let part = |members: &[Terms]| {
-            let shared: Vec<Terms> = members.iter().map(|terms| joined(terms, &finding.members[0])).collect();
-            finding.pair(table, amounts, &table.rows_of_any(&shared))
+        let shared = |members: &[Terms]| {
+            table.rows_of_any(&members.iter().map(|terms| joined(terms, &finding.members[0])).collect::<Vec<_>>())
         };
-        let accounts_for_it =
-            |members: &[Terms]| !members.is_empty() && is_unmoved(finding, all, all.without(part(members), amounts));
+        let part = |members: &[Terms]| finding.pair(table, amounts, &shared(members));
+        let accounts_for_it = |members: &[Terms]| {
+            let is_minority = 3.0 * table.events(&shared(members)) < 2.0 * table.events(&rows);
+            !members.is_empty()
+                && (is_minority || members.len() == 1)
+                && leaves_little(finding, all, part(members), amounts, is_minority)
+        };
         let others =
             findings.iter().zip(&sizes).filter(|(other, others)| **others < size && is_simultaneous(finding, &other.0));
         let mut narrower: Vec<(&Finding, f64)> = others
@@ -91,10 +101,17 @@ pub(super) fn narrowed(baseline: &Baseline, findings: &[(Finding, f64)]) -> Vec<
     findings.par_iter().zip(&sizes).filter_map(narrow).collect()
 }
 
-fn is_unmoved(finding: &Finding, all: Pair, rest: Pair) -> bool {
+/// Whether the rows beside a `part` moved far less than it did, and would be no finding by themselves.
+fn leaves_little(finding: &Finding, all: Pair, part: Pair, amounts: &Amounts, is_minority: bool) -> bool {
+    let rest = all.without(part, amounts);
     let share = rest.excess() / all.excess();
-    let is_a_copy = rest.log_ratio(finding.unit) / all.log_ratio(finding.unit) > 0.5;
-    !is_a_copy && (share < LEAST_PART || share < 0.5 && rest.gain() / finding.dispersion < CLEAR)
+    let moved = rest.log_ratio(finding.unit) / part.log_ratio(finding.unit);
+    let is_no_finding = share < 0.6 && rest.gain() / finding.dispersion < finding.bar / 2.0;
+    // To name most of the rows tells little, unless the rest stood quite still.
+    match is_minority {
+        true => share < LEAST_PART || is_no_finding && moved < 1.0 / 3.0,
+        false => moved < LEAST_PART && (share < LEAST_PART || is_no_finding),
+    }
 }
 
 fn joined(a: &Terms, b: &Terms) -> Terms {
@@ -117,7 +134,7 @@ fn shortest(table: &Table, mut terms: Terms) -> Terms {
 }
 
 /// Leaves out each happening whose rows and time wider ones explain. Of two with the same rows, the first stays.
-pub(super) fn once_each(table: &Table, mut happenings: Vec<Happening>) -> Vec<Happening> {
+pub(super) fn once_each(table: &Table, is_count: bool, mut happenings: Vec<Happening>) -> Vec<Happening> {
     happenings.sort_by_cached_key(|happening| std::cmp::Reverse(table.rows_of_any(&happening.finding.members).len()));
     let events = Amounts::events(table);
     let mut told: Vec<Happening> = Vec::new();
@@ -146,9 +163,17 @@ pub(super) fn once_each(table: &Table, mut happenings: Vec<Happening>) -> Vec<Ha
             having.map(|other| part(other)).fold(0.0, f64::max) * events.amount(row)
         };
         let moved = || spans.iter().flat_map(|&span| table.within(&rows, span));
-        if others.is_empty()
-            || 2.0 * moved().map(|&row| explained(row)).sum::<f64>() < moved().map(|&row| events.amount(row)).sum()
-        {
+        let is_news = || {
+            let Pair(sums) = own.pair(table, &events, &rows);
+            let [before, after] = sums.map(|sum| sum.value());
+            let of_rows =
+                moved().map(|&row| explained(row)).sum::<f64>() / moved().map(|&row| events.amount(row)).sum::<f64>();
+            // Of a count, the rows that are explained may be all of the excess. What is left must still pass the bar.
+            let part = if is_count { of_rows * before.max(after) / (after - before).abs() } else { of_rows };
+            of_rows < 0.5
+                && own.surprise.max(own.bar) * (1.0 - part.min(1.0)).powi(2) >= (1.0 - LEAST_PART).powi(2) * own.bar
+        };
+        if others.is_empty() || is_news() {
             told.push(happening);
         }
     }

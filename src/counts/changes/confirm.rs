@@ -5,10 +5,11 @@ use jiff::ToSpan;
 use crate::counts::baseline::Baseline;
 use crate::counts::changes::ChangeKind;
 use crate::counts::drivers::Pair;
+use crate::counts::grid::{Grid, round_down};
 use crate::counts::measure::Amounts;
 use crate::counts::repeats::{Lots, breadth};
 use crate::counts::scan::{Finding, NEXT_TO_NOTHING, Test, is_steady};
-use crate::counts::table::{Span, Table, Terms, length};
+use crate::counts::table::{Span, Table, Terms, length, overlap};
 use crate::events::civil_seconds;
 use crate::math::stats::median;
 use crate::text::DAY;
@@ -17,8 +18,10 @@ use crate::text::DAY;
 pub(super) const CLEAR: f64 = 4.5;
 /// The least move that is told, of the whole log and of a label against the rest.
 const LEAST_RATIO: [f64; 2] = [1.1, 1.25];
-/// The standard errors by which separate combinations must rise together, for a storm that is as storms go.
-const BROAD: f64 = 5.0;
+/// The standard errors by which separate combinations must rise together in a storm, of the whole log and of a label.
+const BROAD: [f64; 2] = [5.0, 2.5];
+/// Rows beside a start or a stop are part of it if strays would lie so near with no more than this chance.
+const TRICKLE: f64 = 0.02;
 /// A step must hold over so many blocks on either side.
 pub(super) const NEAR: f64 = 28.0;
 
@@ -40,18 +43,23 @@ pub(super) fn confirmed(baseline: &Baseline, lots: &Lots, mut finding: Finding) 
     let rows = table.rows_of(&terms);
     if let Test::Run { .. } = finding.test {
         leave_out_odd_turns(baseline, &rows, &mut finding);
-        let is_a_storm = finding.surprise <= finding.bar;
-        if is_a_storm && breadth(table, amounts, finding.span, &finding.compared) < BROAD {
+        if finding.is_storm
+            && breadth(table, amounts, &rows, finding.span, &finding.compared) < BROAD[terms.len().min(1)]
+        {
             return None;
         }
         if finding.rises && table.resolution < grid.unit {
             let around = grid.span(grid.bin_of(finding.span[0])..grid.bin_of(finding.span[1].next_down()) + 1);
             let (pair, lot) = (finding.pair(table, amounts, &rows), lots.dispersion(table, amounts, &rows, around));
-            if lot > 2.0 * finding.unit && pair.gain() / lot < finding.bar / 2.0 {
+            if lot > 2.0 * finding.unit
+                && pair.gain() / lot < finding.bar / if finding.is_storm && terms.is_empty() { 1.0 } else { 2.0 }
+            {
                 return None;
             }
         }
-        if comes_monthly(baseline, &rows, &finding) {
+        let is_of_a_few =
+            !amounts.is_over_time() && table.resolution < grid.unit && !is_of_many_rows(baseline, &rows, &finding);
+        if is_of_a_few || comes_monthly(baseline, &rows, &finding) {
             return None;
         }
     }
@@ -63,15 +71,24 @@ pub(super) fn confirmed(baseline: &Baseline, lots: &Lots, mut finding: Finding) 
         let beyond = moved - finding.way() * rest.log_ratio(finding.unit);
         // Most of the move must be its own, unless it is a manifold one.
         beyond >= least_move(amounts, 1).max((moved / 2.0).min(1.5))
-            && own.gain_apart(rest) / finding.dispersion >= CLEAR
+            && own.gain_apart(rest) / finding.dispersion >= if wider.is_empty() { CLEAR } else { finding.bar / 2.0 }
     };
-    let is_large = own.0.iter().all(|sum| sum.base > 0.0) && moved >= least_move(amounts, terms.len().min(1));
+    let is_large = own.gain() / finding.unit >= CLEAR && moved >= least_move(amounts, terms.len().min(1));
     (is_large && (0..terms.len()).all(is_its_own)).then_some(finding)
 }
 
 /// The log of the least ratio that is told. A mean or a share matters at any size that is sure.
 fn least_move(amounts: &Amounts, depth: usize) -> f64 {
     if amounts.is_over_time() { LEAST_RATIO[depth].ln() } else { 1e-3 }
+}
+
+/// Whether a mean or a share moved by more than its own rows' residuals make likely, which a few odd rows never do.
+fn is_of_many_rows(baseline: &Baseline, rows: &[u32], finding: &Finding) -> bool {
+    let Baseline { table, amounts, .. } = baseline;
+    let usual = amounts.over(table, rows, &finding.compared).value();
+    let residuals =
+        || table.within(rows, finding.span).iter().map(|&row| amounts.amount(row) - usual * amounts.base(row));
+    residuals().sum::<f64>().powi(2) > 2.0 * CLEAR * residuals().map(|residual| residual * residual).sum::<f64>()
 }
 
 /// A flood or an outage in a nearby week is not what is usual.
@@ -112,6 +129,25 @@ fn comes_monthly(baseline: &Baseline, rows: &[u32], finding: &Finding) -> bool {
     })
 }
 
+/// Sets the quiet `side` of a start or a stop. If its few rows all lie next to the change, they are its first or last.
+fn take_in_trickle(table: &Table, rows: &[u32], mut side: Span, finding: &mut Finding) {
+    let trickle = table.within(rows, side);
+    let (end, outermost) = if finding.rises { (1, trickle.first()) } else { (0, trickle.last()) };
+    if let Some(&row) = outermost {
+        let unit = Grid::lengths(table, length(table.period))[1];
+        let time = round_down(table, table.time(row), unit) + if finding.rises { 0.0 } else { unit };
+        if ((time - side[end]).abs() / length(side)).powf(trickle.len() as f64) < TRICKLE {
+            (side[end], finding.span) = (time, [time; 2]);
+            if overlap(finding.onset, [time - unit, time + unit]) < 0.0 {
+                finding.onset = [time - unit, time + unit];
+            }
+            let busy = if finding.rises { &mut finding.counted } else { &mut finding.compared };
+            busy[0][1 - end] = time;
+        }
+    }
+    *(if finding.rises { &mut finding.compared } else { &mut finding.counted }) = vec![side];
+}
+
 /// Whether a reader who counts the rows finds what the finding says. A step from or to next to nothing is named so.
 pub(super) fn is_borne_out(table: &Table, amounts: &Amounts, block: f64, finding: &mut Finding) -> bool {
     let rows = table.rows_of_any(&finding.members);
@@ -140,10 +176,10 @@ pub(super) fn is_borne_out(table: &Table, amounts: &Amounts, block: f64, finding
                 quiet.value().abs() <= NEXT_TO_NOTHING * busy.value() && quiet.amount <= NEXT_TO_NOTHING * busy.amount;
             if is_nothing && amounts.is_over_time() {
                 finding.kind = kind;
-                *(if finding.rises { &mut finding.compared } else { &mut finding.counted }) = vec![side];
+                take_in_trickle(table, &rows, side, finding);
             }
             let [earlier, later] = [[start - NEAR * block, start], [end, end + NEAR * block]].map(|span| over(&[span]));
-            finding.way() * (later.value() - earlier.value()) > moved / 3.0
+            finding.way() * (later.value() - earlier.value()) > moved / 5.0
         }
     }
 }

@@ -190,7 +190,9 @@ impl Grouping<'_> {
             if let Some((other, _)) = matches.min_by(|a, b| a.1.total_cmp(&b.1)) {
                 let mut both = [all.remove(other), all[place].clone()];
                 both.sort_by_key(|happening| happening.finding.rises);
-                let [old, new] = both;
+                let [mut old, mut new] = both;
+                self.add_roles(&mut old.finding, &new.finding);
+                self.add_roles(&mut new.finding, &old.finding);
                 let times = [old.finding.span[0], new.finding.span[0]];
                 let (first, time) = (times[0].min(times[1]), times[0].max(times[1]));
                 let [compared, counted] = [self.around(first)[0], self.around(time)[1]].map(|span| vec![span]);
@@ -212,6 +214,18 @@ impl Grouping<'_> {
         }
         all.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         all
+    }
+
+    /// Gives one entity each role that the `other` has, so that the two are counted alike.
+    fn add_roles(&self, finding: &mut Finding, other: &Finding) {
+        let [terms] = &finding.members[..] else { return };
+        let &[term] = &terms[..] else { return };
+        for &(column, _) in other.members.iter().flatten().filter(|other| other.0 != term.0) {
+            let label = self.table.columns[column].labels.iter().position(|label| label == self.table.label(term));
+            finding
+                .members
+                .extend(label.map(|label| vec![(column, label as u32)]).filter(|role| !finding.members.contains(role)));
+        }
     }
 
     fn around(&self, time: f64) -> [Span; 2] {

@@ -19,7 +19,7 @@ use super::grid::Grid;
 use super::measure::Amounts;
 use super::repeats::Lots;
 use super::scan::{self, Finding};
-use super::table::{Span, Table, Term, Terms};
+use super::table::{Span, Table, Term, Terms, overlap};
 use crate::error::Result;
 use crate::events::{Clock, Time};
 use crate::message::{Face, Setting, phrase};
@@ -55,10 +55,16 @@ impl Changes {
         let calendar = Calendar::fit(table, &parts[0], end);
         let views = amounts.views(table);
         let (mut happenings, mut notes) = (Vec::new(), Vec::new());
-        for (place, view) in views.iter().enumerate() {
-            progress.report(place as f64 / views.len() as f64)?;
+        let mut bursts: Vec<Span> = Vec::new();
+        for (place, view) in views.iter().enumerate().rev() {
+            progress.report(1.0 - (place + 1) as f64 / views.len() as f64)?;
             let baseline = Baseline::new(table, view, &calendar, grid.clone(), [end; 2]);
-            let findings = scan::look_back(&baseline, FALSE_ALARMS / views.len() as f64, progress)?;
+            let mut findings = scan::look_back(&baseline, FALSE_ALARMS / views.len() as f64, progress)?;
+            // A burst that shows in all rows is judged by them, since it may be one label's and look like repeats.
+            let is_burst =
+                |found: &Finding| amounts.is_count && found.is_of_whole_log() && found.is_passing() && found.rises;
+            findings.retain(|found| !is_burst(found) || bursts.iter().all(|&burst| overlap(burst, found.span) <= 0.0));
+            bursts = findings.iter().filter(|found| is_burst(found)).map(|found| found.span).collect();
             // Without their repeats the rows date a lasting change better, and an episode worse.
             let order = |happening: Happening| ((happening.finding.is_passing() == (place == 0), place), happening);
             happenings.extend(Happening::of(&baseline, amounts, findings).into_iter().map(order));
@@ -132,7 +138,7 @@ impl Happening {
 
     /// One happening is one change. Of two that have the same rows, the earlier in the list is kept.
     pub fn joined(table: &Table, amounts: &Amounts, block: f64, happenings: Vec<Self>) -> Vec<Self> {
-        Grouping { table, amounts, block }.joined(attribution::once_each(table, happenings))
+        Grouping { table, amounts, block }.joined(attribution::once_each(table, amounts.is_count, happenings))
     }
 
     pub fn told(&self, table: &Table, amounts: &Amounts) -> Change {

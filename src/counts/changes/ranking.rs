@@ -33,7 +33,8 @@ pub(super) fn rank(table: &Table, happenings: &mut Vec<Happening>) -> Vec<String
     }
 
     let mut episodes: BTreeMap<(Vec<Terms>, bool), usize> = BTreeMap::new();
-    let has_storms = happenings.iter().any(|happening| happening.finding.surprise <= happening.finding.bar);
+    let has_storms = happenings.iter().filter(|happening| happening.finding.is_storm).count() >= LARGEST;
+    happenings.retain(|happening| has_storms || !happening.finding.is_storm);
     happenings.retain(|Happening { finding, .. }| {
         let seen = episodes.entry((finding.members.clone(), finding.rises)).or_default();
         *seen += usize::from(finding.kind == ChangeKind::Episode);

@@ -46,7 +46,7 @@ pub(super) fn ramp(steps: &Steps, edges: &[usize]) -> Option<Range<usize>> {
     let least = ramps.iter().map(|ramp| ramp.1).fold(of_steps, f64::min);
     let variance = (least / (cells.len() as f64 - 4.0).max(1.0)).max(0.25);
     let cost = |&([from, to], squares): &([usize; 2], f64)| {
-        let knots = f64::from(from != edges[0]) + f64::from(to != edges[edges.len() - 1]);
+        let knots = f64::from(from != 0) + f64::from(to != steps.series.counts.len());
         squares / variance + PENALTY * (2.0 + knots)
     };
     let best = ramps.iter().min_by(|a, b| cost(a).total_cmp(&cost(b)))?;

@@ -97,17 +97,21 @@ impl Edges<'_> {
         (length(wait) > 0.0 && self.sum(wait).base >= 0.7 * self.sum(span).base).then_some(wait)
     }
 
-    /// The time near a `cut` at which the series moves from one of the `levels` to the other.
-    pub fn step(&self, mut cut: f64, levels: [f64; 2], dispersion: f64) -> f64 {
+    /// The time in or near some `blocks` at which the series moves from one of the `levels` to the other.
+    pub fn step(&self, blocks: Span, levels: [f64; 2], dispersion: f64) -> f64 {
         let [before, after] = levels.map(|level| level.max(1e-3 * (levels[0] + levels[1])));
-        let mut reach = self.baseline.grid.block();
-        for unit in self.units(reach).skip(1) {
+        let best = |cut: f64, reach: f64, unit: f64, bounds: Span| {
             let gain = |time: f64| {
                 let sum = self.sum([time.min(cut), time.max(cut)]);
                 (sum.amount * (after / before).ln() - sum.base * (after - before)) * (cut - time).signum()
             };
-            let times = self.near(cut, reach, unit, self.baseline.period).into_iter().map(|time| (time, gain(time)));
-            match times.reduce(|best, next| if next.1 > best.1 + 1e-9 { next } else { best }) {
+            let times = self.near(cut, reach, unit, bounds).into_iter().map(|time| (time, gain(time)));
+            times.reduce(|best, next| if next.1 > best.1 + 1e-9 { next } else { best })
+        };
+        let mut reach = self.baseline.grid.block();
+        let mut cut = best(blocks[0], length(blocks), reach, blocks).map_or(blocks[0], |best| best.0);
+        for unit in self.units(reach).skip(1) {
+            match best(cut, reach, unit, self.baseline.period) {
                 Some((time, gain)) if gain > LEAST_GAIN * dispersion => (cut, reach) = (time, unit),
                 _ => break,
             }

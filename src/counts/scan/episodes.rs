@@ -15,12 +15,14 @@ use crate::math::segmentation::poisson_gain;
 const TURNS: i32 = 4;
 /// Where storms are common, so many of the largest are listed, though they are as storms go.
 const MOST_COMMON: usize = 5;
+/// A storm has at least this many times the usual count.
+const STORM: f64 = 3.0;
 
 /// The clearest runs that do not touch, and after them a few that stand out only from the calm ones.
-pub(in crate::counts) fn clearest(mut runs: Vec<Run>, with_common: bool) -> Vec<Run> {
+pub(in crate::counts) fn clearest(mut runs: Vec<Run>, is_wanted: impl Fn(&Run) -> bool) -> Vec<Run> {
     let gain = |run: &Run| poisson_gain(run.observed, run.expected.mean);
     let excess = |run: &Run| if run.surprise > run.bar { run.surprise - run.bar } else { -1.0 / gain(run) };
-    runs.retain(|run| run.surprise > run.bar || with_common && run.observed > 2.0 * run.expected.mean);
+    runs.retain(|run| run.surprise > run.bar || is_wanted(run) && run.observed > STORM * run.expected.mean);
     runs.sort_by(|a, b| excess(b).total_cmp(&excess(a)));
     let (mut kept, mut common) = (Vec::<Run>::new(), 0);
     for run in runs {
@@ -70,6 +72,7 @@ impl Edges<'_> {
                 bar: run.bar,
                 dispersion: dispersion * self.series.unit,
                 unit: self.series.unit,
+                is_storm: run.surprise <= run.bar,
                 test: Test::Run { bins: run.bins.len() * width, observed: run.observed, expected: run.expected },
             });
         }

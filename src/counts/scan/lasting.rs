@@ -28,8 +28,15 @@ struct Move {
 }
 
 /// The lasting changes in the `share` of some rows, where their `rate` bears them out.
-pub(super) fn find(edges: &Edges, terms: &[Term], rate: &Series, episodes: &[Finding], bar: f64) -> Vec<Finding> {
-    let steps = Steps::new(edges.series);
+/// Those two are without their `episodes`, and `edges` has the share with them.
+pub(super) fn find(
+    edges: &Edges,
+    terms: &[Term],
+    [share, rate]: [&Series; 2],
+    episodes: &[Finding],
+    bar: f64,
+) -> Vec<Finding> {
+    let steps = Steps::new(share);
     let levels = steps.levels(bar);
     let rises = |cut: &usize| {
         steps.sum(levels[*cut]..levels[cut + 1]).value() > steps.sum(levels[cut - 1]..levels[*cut]).value()
@@ -56,11 +63,16 @@ pub(super) fn find(edges: &Edges, terms: &[Term], rate: &Series, episodes: &[Fin
         if !terms.is_empty() && (rate_rises != rises || rates.evidence(cut).surprise < LEAST_OF_RATE) {
             return None;
         }
+        let [earliest, middle, latest] = steps.posterior(cut, evidence.dispersion);
+        // The step may lie anywhere among the blocks that episodes have masked.
+        let is_masked = |block: &usize| steps.series.exposure[*block] <= 0.0;
+        let first = (cut[0]..middle).rev().take_while(is_masked).last().unwrap_or(middle);
+        let last = (middle..cut[2]).take_while(is_masked).last().map_or(middle, |block| block + 1);
         let (kind, span) = match blocks.is_empty() {
-            true => (ChangeKind::Step, [edges.step(time(blocks.start), levels, evidence.dispersion); 2]),
+            true => (ChangeKind::Step, [edges.step([first, last].map(time), levels, evidence.dispersion); 2]),
             false => (ChangeKind::Drift, [blocks.start, blocks.end].map(time)),
         };
-        let [earliest, latest] = steps.interval(cut, evidence.dispersion).map(time);
+        let [earliest, latest] = [earliest, latest].map(time);
         let [compared, counted] =
             counted_spans(edges, span, [end_before(place), start_of(place + 1)].map(time), episodes);
         Some(Finding {
@@ -76,6 +88,7 @@ pub(super) fn find(edges: &Edges, terms: &[Term], rate: &Series, episodes: &[Fin
             dispersion: evidence.dispersion * rate.unit,
             unit: rate.unit,
             test: Test::Step,
+            is_storm: false,
         })
     };
     let mut found: Vec<Finding> = Vec::new();
@@ -130,11 +143,19 @@ fn add_moves(edges: &Edges, steps: &Steps, sides: &[usize], rises: bool, moves: 
 
 /// Whether the plain rows of a span move steadily: no fifth of it gives back much of the whole move.
 pub(in crate::counts) fn is_steady(table: &Table, amounts: &Amounts, rows: &[u32], span: Span, rises: bool) -> bool {
-    let fifths = [0.0, 1.0, 2.0, 3.0, 4.0].map(|fifth| {
-        let part = [fifth, fifth + 1.0].map(|fifths| span[0] + length(span) * fifths / 5.0);
-        amounts.over(table, rows, &[part]).value() * if rises { 1.0 } else { -1.0 }
-    });
-    (0..5).all(|later| fifths[..later].iter().all(|earlier| earlier - fifths[later] < (fifths[4] - fifths[0]) / 3.0))
+    let value = |part: [f64; 2]| {
+        amounts.over(table, rows, &[part.map(|part| span[0] + part * length(span))]).value()
+            * if rises { 1.0 } else { -1.0 }
+    };
+    let fifths = [0.0, 0.2, 0.4, 0.6, 0.8].map(|from| value([from, from + 0.2]));
+    // A drift does not start on the way up to a peak, or end past a trough.
+    let ends = [value([0.0, 0.1]) - value([0.1, 0.2]), value([0.8, 0.9]) - value([0.9, 1.0])];
+    // Nor is it a drift where it has long come to nothing.
+    let is_alive = fifths[..2] != [0.0; 2] && fifths[3..] != [0.0; 2];
+    is_alive
+        && ends.iter().all(|back| *back < 0.5 * (fifths[4] - fifths[0]))
+        && (0..5)
+            .all(|later| fifths[..later].iter().all(|earlier| earlier - fifths[later] < (fifths[4] - fifths[0]) / 3.0))
 }
 
 /// The spans before and after a move over which its levels are counted: whole turns of the cycle, as far as the next
@@ -143,7 +164,7 @@ fn counted_spans(edges: &Edges, span: Span, bounds: Span, episodes: &[Finding]) 
     let baseline = edges.baseline;
     let block = baseline.grid.block();
     let turn = baseline.cycle.filter(|&cycle| cycle <= 24.0 * block).unwrap_or(block).max(block);
-    let least = turn.max(3.0 * block).max(length(span) / 12.0);
+    let least = turn.max(3.0 * block).max(length(span) / 7.0);
     [(0, -1.0), (1, 1.0)].map(|(end, way): (usize, f64)| {
         let side = |reach: f64| [span[end].min(span[end] + way * reach), span[end].max(span[end] + way * reach)];
         let most =
@@ -163,6 +184,8 @@ fn counted_spans(edges: &Edges, span: Span, bounds: Span, episodes: &[Finding]) 
                 reach = distance;
             }
         }
-        side(if reach >= turn { (reach / turn + 1e-6).floor() * turn } else { reach })
+        // The log's own first and last blocks are never quite whole.
+        let turns = (reach / turn + 0.1).floor();
+        side(if turns > 0.0 { reach.min(turns * turn) } else { reach })
     })
 }

@@ -14,13 +14,13 @@ pub(super) use self::edges::Edges;
 pub(super) use self::episodes::clearest;
 use self::flanks::Flanks;
 pub(super) use self::lasting::is_steady;
-pub(super) use self::runs::{Runs, Usual};
+pub(super) use self::runs::{Run, Runs, Usual};
 use super::baseline::{Baseline, Series};
 use super::changes::ChangeKind;
 use super::table::{Span, Table, Term, Terms, length, overlap};
 use crate::error::Result;
 use crate::math::count::Count;
-use crate::math::stats::quantile;
+use crate::math::stats::{mean, quantile};
 use crate::progress::Progress;
 
 /// Below this part of the level beside it, a level counts as none.
@@ -34,7 +34,7 @@ const MOST_BLOCKS: f64 = 40e6;
 /// A series with fewer events to a block shows a burst as well in its blocks as in their bins.
 const BUSY: f64 = 4.0;
 /// A series with so many independent events has half its scatter from its column.
-const BORROWED_EVENTS: f64 = 50.0;
+const BORROWED_EVENTS: f64 = 200.0;
 /// The events that keep the rest of the log's pace from following a few rows.
 const PRIOR_EVENTS: f64 = 5.0;
 
@@ -57,6 +57,8 @@ pub(super) struct Finding {
     pub dispersion: f64,
     pub unit: f64,
     pub test: Test,
+    /// Whether it stands out only from the calm times, so that it must show that it is broad.
+    pub is_storm: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -103,6 +105,7 @@ impl Finding {
 pub(super) struct Scanned {
     pub columns: Vec<usize>,
     pub events: f64,
+    /// Of its runs, by their length in bins, and under 0 that of the blocks in which steps are sought.
     pub dispersions: Vec<(usize, f64)>,
     pub findings: Vec<Finding>,
 }
@@ -149,15 +152,15 @@ pub(super) fn look_back(baseline: &Baseline, alarms: f64, progress: &Progress) -
     let plan = Plan::new(table, blocks, alarms);
     let whole = baseline.series(table.all(), 1);
     let mut findings = scan(baseline, &[], table.all(), &whole, None, plan.alarms[0]).findings;
-    let mut rest = whole.coarsened(grid.per_block);
-    mask(baseline, &mut rest, &findings);
+    let rest = whole.coarsened(grid.per_block);
+    let odd = masked_blocks(baseline, &findings);
     let scanned = table.map_combinations(&plan.least, |terms, rows| {
         progress.check().ok()?;
         let width = if table.events(rows) >= BUSY * blocks as f64 { 1 } else { grid.per_block };
-        Some(scan(baseline, terms, rows, &baseline.series(rows, width), Some(&rest), plan.alarms[terms.len()]))
+        Some(scan(baseline, terms, rows, &baseline.series(rows, width), Some((&rest, &odd)), plan.alarms[terms.len()]))
     });
     progress.check()?;
-    findings.extend(with_borrowed_scatter(scanned, grid.per_block));
+    findings.extend(with_borrowed_scatter(scanned));
     Ok(findings)
 }
 
@@ -168,27 +171,41 @@ fn scan(
     terms: &[Term],
     rows: &[u32],
     series: &Series,
-    whole: Option<&Series>,
+    whole: Option<(&Series, &[usize])>,
     alarms: f64,
 ) -> Scanned {
     let grid = &baseline.grid;
     let mut rate = series.coarsened(grid.per_block);
     let flanks = Flanks::of(series, &rate);
     let bins = 0..series.counts.len();
-    let runs = Runs::scan(baseline, series, |bins| flanks.usual(bins), [bins.clone(), bins], alarms / 2.0);
-    let mut findings =
-        Edges { baseline, series, rows }.episodes(terms, &clearest(runs.outlying, terms.is_empty()), baseline.period);
+    let runs = Runs::scan(baseline, series, |bins| flanks.usual(bins), [bins.clone(), bins], terms, alarms / 2.0);
+    let mut findings = Edges { baseline, series, rows }.episodes(
+        terms,
+        &clearest(runs.outlying, |_| terms.is_empty()),
+        baseline.period,
+    );
     // An export may be cut off within its first or last block.
     let is_cut_off =
         |span: Span| span[1] <= grid.edges[grid.per_block] || span[0] >= grid.edges[grid.bins() - grid.per_block];
     let events = rate.counts.iter().sum();
-    mask(baseline, &mut rate, &findings);
-    findings.retain(|episode| episode.rises || !is_cut_off(episode.span));
+    let with_episodes = whole.map_or_else(|| rate.clone(), |whole| share_of(&rate, whole.0));
+    let mut share = with_episodes.clone();
+    let own = masked_blocks(baseline, &findings);
+    mask(&mut rate, &own);
+    mask(&mut share, &own);
+    if let Some((_, odd)) = whole {
+        mask(&mut share, odd);
+        level_out(&mut share);
+    }
+    // What starts with the log and lasts is a level, and only a step can tell that it ended.
+    let is_first_level = |span: Span| is_at_edge(baseline, span) && span[0] - baseline.period[0] < length(span);
+    findings.retain(|episode| (episode.rises || !is_cut_off(episode.span)) && !is_first_level(episode.span));
 
-    let share = whole.map(|whole| share_of(baseline, &rate, whole));
-    let edges = Edges { baseline, series: share.as_ref().unwrap_or(&rate), rows };
+    let mut dispersions = runs.dispersions;
+    dispersions.push((0, mean(&with_episodes.squared_differences(0..rate.counts.len(), 1))));
+    let edges = Edges { baseline, series: &with_episodes, rows };
     // The best of all cuts passes a bar about ten times as often as one cut does.
-    let lasting = lasting::find(&edges, terms, &rate, &findings, (10.0 / (alarms / 2.0)).ln());
+    let lasting = lasting::find(&edges, terms, [&share, &rate], &findings, (10.0 / (alarms / 2.0)).ln());
     // A run beside a step has one flank at each level, and one at the log's edge is that step itself.
     findings.retain(|episode| {
         let is_part = |of: &Finding| match of.is_passing() {
@@ -198,7 +215,7 @@ fn scan(
         !lasting.iter().any(is_part)
     });
     findings.extend(lasting);
-    Scanned { columns: terms.iter().map(|term| term.0).collect(), events, dispersions: runs.dispersions, findings }
+    Scanned { columns: terms.iter().map(|term| term.0).collect(), events, dispersions, findings }
 }
 
 /// Whether a span is long enough to be a level, and so near an end of the log that it has no flank there.
@@ -208,18 +225,31 @@ fn is_at_edge(baseline: &Baseline, span: Span) -> bool {
     length(span) >= shortest && (span[0] - baseline.period[0]).min(baseline.period[1] - span[1]) < length(span)
 }
 
-/// Takes the blocks of clear episodes as not observed.
-fn mask(baseline: &Baseline, blocks: &mut Series, findings: &[Finding]) {
+/// The blocks of clear episodes and of holidays, which say little of a level.
+fn masked_blocks(baseline: &Baseline, findings: &[Finding]) -> Vec<usize> {
     let is_clear = |found: &&Finding| matches!(found.test, Test::Run { .. }) && found.surprise > found.bar;
-    for episode in findings.iter().filter(is_clear).filter(|episode| !is_at_edge(baseline, episode.span)) {
-        let masked = episodes::blocks_of(baseline, episode.span);
-        blocks.counts[masked.clone()].fill(0.0);
-        blocks.exposure[masked].fill(0.0);
+    let episodes = findings.iter().filter(is_clear).filter(|episode| !is_at_edge(baseline, episode.span));
+    let width = baseline.grid.per_block;
+    let is_holiday = |block: &usize| baseline.holiday_share(block * width..(block + 1) * width) > 0.5;
+    let holidays = (0..baseline.grid.bins() / width).filter(is_holiday);
+    episodes.flat_map(|episode| episodes::blocks_of(baseline, episode.span)).chain(holidays).collect()
+}
+
+/// No block weighs more than two usual ones. A storm's many rows do not show a share that much more surely.
+fn level_out(share: &mut Series) {
+    let most = 2.0 * quantile(share.exposure.iter().copied().filter(|&exposure| exposure > 0.0), 0.6);
+    for (count, exposure) in share.counts.iter_mut().zip(&mut share.exposure).filter(|block| *block.1 > most) {
+        (*count, *exposure) = (*count * most / *exposure, most);
     }
 }
 
+/// Takes some blocks as not observed.
+fn mask(series: &mut Series, blocks: &[usize]) {
+    blocks.iter().for_each(|&block| (series.counts[block], series.exposure[block]) = (0.0, 0.0));
+}
+
 /// A series whose exposure follows how the rest of the log moved.
-fn share_of(baseline: &Baseline, own: &Series, whole: &Series) -> Series {
+fn share_of(own: &Series, whole: &Series) -> Series {
     let [own_level, level] = [own, whole].map(|series| series.sum(0..series.counts.len()).value() * series.unit);
     let mut share = own.clone();
     for block in 0..own.counts.len() {
@@ -227,16 +257,12 @@ fn share_of(baseline: &Baseline, own: &Series, whole: &Series) -> Series {
         let due = (whole.exposure[block] * level - own.exposure[block] * own_level).max(0.0);
         let prior = PRIOR_EVENTS * whole.unit;
         share.exposure[block] *= (rest + prior) / (due + prior);
-        let is_holiday = baseline.holiday_share(block * own.width..(block + 1) * own.width) > 0.5;
-        if whole.exposure[block] <= 0.0 || is_holiday {
-            (share.counts[block], share.exposure[block]) = (0.0, 0.0);
-        }
     }
     share
 }
 
 /// The findings that still pass once each series has borrowed scatter from those of its columns, the more the thinner it is.
-pub(super) fn with_borrowed_scatter(scanned: Vec<Scanned>, per_block: usize) -> Vec<Finding> {
+pub(super) fn with_borrowed_scatter(scanned: Vec<Scanned>) -> Vec<Finding> {
     let mut each: BTreeMap<(&[usize], usize), Vec<f64>> = BTreeMap::new();
     for series in &scanned {
         for &(bins, dispersion) in &series.dispersions {
@@ -249,11 +275,12 @@ pub(super) fn with_borrowed_scatter(scanned: Vec<Scanned>, per_block: usize) -> 
     let mut findings = Vec::new();
     for series in &scanned {
         for mut finding in series.findings.iter().cloned() {
-            let bins = if let Test::Run { bins, .. } = finding.test { bins } else { per_block };
+            let bins = if let Test::Run { bins, .. } = finding.test { bins } else { 0 };
             let column = pooled.get(&(&series.columns[..], bins)).copied().unwrap_or(1.0);
-            let weight = BORROWED_EVENTS / (BORROWED_EVENTS + series.events / column.max(1.0));
-            finding.widen(weight * column * finding.unit + (1.0 - weight) * finding.dispersion);
-            findings.extend((finding.surprise > finding.bar).then_some(finding));
+            let own = finding.dispersion / finding.unit;
+            let weight = BORROWED_EVENTS / (BORROWED_EVENTS + series.events / own);
+            finding.widen(finding.dispersion * (column / own).powf(weight));
+            findings.extend((finding.surprise > finding.bar || finding.is_storm).then_some(finding));
         }
     }
     findings

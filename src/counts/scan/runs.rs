@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use crate::counts::baseline::{Baseline, Series};
+use crate::counts::table::Term;
 use crate::math::count::Count;
-use crate::math::stats::{quantile, running_totals};
+use crate::math::stats::{poisson_surprise, quantile, running_totals};
 
 /// The lengths of the runs, in bins and then in blocks.
 const BINS: [usize; 4] = [1, 2, 4, 10];
@@ -34,6 +35,8 @@ pub(in crate::counts) struct Run {
     pub bar: f64,
     /// The same against the calm runs alone.
     pub surprise_if_calm: f64,
+    /// Of a run that lies ahead, how many separate runs in the past rose as far.
+    pub precedents: usize,
 }
 
 /// The variance of a run over its mean: a constant where events come in clumps, and growing with the mean where
@@ -90,8 +93,11 @@ impl Runs {
         series: &Series,
         usual: impl Fn(Range<usize>) -> Option<Usual>,
         [learned, tested]: [Range<usize>; 2],
+        terms: &[Term],
         alarms: f64,
     ) -> Self {
+        // The whole log is one series, and can afford runs that start at more times.
+        let overlap = if terms.is_empty() { 8 } else { 2 };
         let block = baseline.grid.per_block / series.width;
         let mut lengths: Vec<usize> =
             BINS.into_iter().filter(|&bins| 2 * bins <= block).chain(BLOCKS.map(|n| n * block)).collect();
@@ -102,9 +108,9 @@ impl Runs {
         let totals = running_totals(series.counts.iter().copied());
         let (mut runs, mut shorter) = (Self::default(), Scatter::default());
         for &length in &lengths {
+            let stride = (length / overlap).clamp(1, block);
             let samples = |bins: &Range<usize>| -> Vec<Sample> {
-                let starts =
-                    (bins.start..(bins.end + 1).saturating_sub(length)).rev().step_by((length / 2).clamp(1, block));
+                let starts = (bins.start..(bins.end + 1).saturating_sub(length)).rev().step_by(stride);
                 let sample = |start: usize| {
                     let Usual { range: [low, high], inflation } = usual(start..start + length)?;
                     let observed = (totals[start + length] - totals[start]).max(0.0);
@@ -112,21 +118,34 @@ impl Runs {
                 };
                 starts.filter_map(sample).collect()
             };
-            let bar = |samples: &[Sample]| (2.0 * (lengths.len() * samples.len().max(1)) as f64 / alarms).ln();
+            // Runs that nearly coincide are less than two tests.
+            let tests = |samples: &[Sample]| {
+                samples.len().max(1) as f64 * (stride as f64 / (length / 2).clamp(1, block) as f64).sqrt()
+            };
+            let bar = |samples: &[Sample]| (2.0 * lengths.len() as f64 * tests(samples) / alarms).ln();
             let past = samples(&learned);
             let least = if learned.len() < LEAST_RUNS[1] * length { shorter } else { Scatter::default() };
-            let freedom = (learned.len() / length.min(block)).max(2) as f64;
+            // A long run's scatter is known from the few of its length, and borne out by the many blocks.
+            let freedom = (learned.len() as f64 / ((length * length.min(block)) as f64).sqrt()).max(2.0);
             let test = Test { baseline, width: series.width, length, least, freedom };
             let [calm, ordinary, all] = test.scatters(&past, bar(&past), learned == tested);
             shorter = Scatter { squared_variation: 0.0, dispersion: ordinary.dispersion.max(least.dispersion) };
             runs.dispersions.push((length * series.width, all.dispersion));
-            let now = if learned == tested { past } else { samples(&tested) };
-            let bar = bar(&now);
-            for sample in &now {
+            let ahead = (learned != tested).then(|| samples(&tested));
+            let now = ahead.as_ref().unwrap_or(&past);
+            let bar = bar(now);
+            for sample in now {
                 let surprise_if_calm = test.surprise(sample, calm, bar / 2.0);
                 if surprise_if_calm > bar / 2.0 {
-                    let (surprise, expected) = (test.surprise(sample, ordinary, 0.0), test.expected(sample, ordinary));
+                    let surprise = test.surprise(sample, ordinary, 0.0);
+                    let expected = test.expected(sample, if surprise > bar { ordinary } else { calm });
                     let bins = sample.start..sample.start + length;
+                    let rise = |sample: &Sample| poisson_surprise(sample.observed, sample.mean);
+                    let earlier = ahead.iter().flat_map(|_| &past).filter(|other| other.observed > other.mean + 1.0);
+                    let mut starts: Vec<usize> =
+                        earlier.filter(|other| rise(other) >= rise(sample)).map(|other| other.start).collect();
+                    starts.dedup_by(|next, last| *last - *next < length.max(block));
+                    let precedents = starts.len();
                     runs.outlying.push(Run {
                         bins,
                         observed: sample.observed,
@@ -134,6 +153,7 @@ impl Runs {
                         surprise,
                         bar,
                         surprise_if_calm,
+                        precedents,
                     });
                 }
             }

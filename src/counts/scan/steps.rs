@@ -69,11 +69,12 @@ impl<'a> Steps<'a> {
         best
     }
 
-    /// The cuts that lie within three nats of this one.
-    pub fn interval(&self, [from, cut, to]: [usize; 3], dispersion: f64) -> [usize; 2] {
-        let least = self.gain([from, cut, to]) - 3.0 * dispersion;
-        let near = (from + 1..to).filter(|&other| self.gain([from, other, to]) >= least);
-        near.fold([cut; 2], |[first, last], other| [first.min(other), last.max(other)])
+    /// The quantiles of a cut's place at 2%, a half and 98%, under a flat prior.
+    pub fn posterior(&self, [from, cut, to]: [usize; 3], dispersion: f64) -> [usize; 3] {
+        let best = self.gain([from, cut, to]);
+        let chances = (from + 1..to).map(|other| ((self.gain([from, other, to]) - best) / dispersion).min(0.0).exp());
+        let totals = running_totals(chances);
+        [0.02, 0.5, 0.98].map(|part| from + totals.partition_point(|&total| total < part * totals[totals.len() - 1]))
     }
 
     /// The edges of the levels, the series' own ends among them. Binary segmentation proposes cuts, and the weakest
@@ -109,8 +110,8 @@ impl<'a> Steps<'a> {
         }
     }
 
-    /// The gain of a cut over the largest of three dispersions: of the blocks on either side, of their batch means,
-    /// and of the differences between still longer sums nearby.
+    /// The gain of a cut over the largest of four dispersions: of the blocks on either side, of their batch means,
+    /// of the differences between still longer sums nearby, and the long-run one of an autoregression.
     pub fn evidence(&self, [from, cut, to]: [usize; 3]) -> Evidence {
         let sides = [from..cut, cut..to];
         let shorter = (cut - from).min(to - cut);
@@ -125,8 +126,27 @@ impl<'a> Steps<'a> {
         let near = [cut - (cut / run).min(NEIGHBOURS) * run..cut, cut..blocks.min(cut + NEIGHBOURS * run)];
         let of_runs =
             pooled(near.map(|side| (self.series.dispersion_of_neighbours(side.clone(), run), side.len() as f64)));
-        let dispersion = [of_blocks[0].0, of_blocks[1].0, of_batches, of_runs].into_iter().fold(1.0, f64::max);
+        // What is left of a drift is correlated too, so this is allowed only so much.
+        let correlation = self.correlation(&sides);
+        let of_spells =
+            pooled(of_blocks) * ((1.0 + correlation) / (1.0 - correlation)).min((shorter as f64 / 5.0).max(3.0));
+        let dispersion =
+            [of_blocks[0].0, of_blocks[1].0, of_batches, of_runs, of_spells].into_iter().fold(1.0, f64::max);
         Evidence { surprise: studentised(self.gain([from, cut, to]) / dispersion, blocks as f64), dispersion }
+    }
+
+    /// The correlation of neighbouring blocks' residuals about their sides' means, less its standard error.
+    fn correlation(&self, sides: &[Range<usize>; 2]) -> f64 {
+        let (mut products, mut squares, mut count) = (0.0, 1e-300, 1.0_f64);
+        for side in sides {
+            let (value, mut last) = (self.sum(side.clone()).value(), 0.0);
+            for block in side.clone().map(|block| self.sum(block..block + 1)).filter(|block| block.base * value > 0.0) {
+                let residual = (block.amount - block.base * value) / (block.base * value + 1.0).sqrt();
+                (products, squares, count) = (products + residual * last, squares + residual * residual, count + 1.0);
+                last = residual;
+            }
+        }
+        (products / squares - count.sqrt().recip()).clamp(0.0, 0.99)
     }
 
     /// Pearson's dispersion of the batches of one side about their mean, and its degrees of freedom.
