@@ -120,7 +120,7 @@ fn a_file_that_does_not_belong_is_refused_and_the_project_stays() {
     std::fs::write(desk.path("older.csv"), "time,kind,site\n2023-02-12 09:00,k1,s0\n").unwrap();
     for command in ["check", "update"] {
         assert!(desk.run(&format!("{command} p other.csv"), 1)[1].contains("\"site\""));
-        assert!(desk.run(&format!("{command} p older.csv"), 1)[1].contains("older than the project"));
+        assert!(desk.run(&format!("{command} p older.csv"), 0)[1].contains("line 2 of older.csv"));
     }
     assert!(desk.run("check p new.csv --until 2024-01-20", 1)[1].contains("later time"));
     assert!(desk.run("update p new.csv -o new.csv", 1)[1].contains("the log itself"));
@@ -155,6 +155,66 @@ fn update_keeps_names_and_places_and_scores_as_a_fresh_fit_does() {
     assert_eq!(updated["events_scored"], fresh["events_scored"]);
     assert!(number(&updated["heldout_per_event"]) > number(&fresh["heldout_per_event"]) - 0.02);
     assert_eq!(desk.json("check p new.csv", 0)["observed"], 0);
+}
+
+#[test]
+fn a_site_whose_rows_all_come_late_leaves_the_maps_as_they_lay() {
+    let desk = Desk::new("");
+    // Its rows renumber the entities, and start the log earlier.
+    let site = world()[0].3;
+    desk.write("rest.csv", |row| row.3 != site);
+    desk.write("late.csv", |row| row.3 == site);
+    let before = desk.json("fit rest.csv -o p --epochs 4", 0);
+    let after = desk.json("update p late.csv", 0);
+    assert_eq!(desk.run("events p", 0)[0].lines().count(), 1 + world().len());
+    for mode in 0..2 {
+        let [before, after] = [&before, &after].map(|summary| summary["modes"][mode]["entities"].as_array().unwrap());
+        let [mut moved, mut size] = [0.0; 2];
+        for old in before {
+            let new = after.iter().find(|new| new["name"] == old["name"]).unwrap();
+            for [old, new] in [0, 1].map(|axis| [old, new].map(|entity| number(&entity["factors"][axis]))) {
+                [moved, size] = [moved + (old - new).powi(2), size + old * old];
+            }
+        }
+        assert!(moved < 0.1 * size, "{moved} of {size}");
+    }
+    let fresh = desk.json("fit rest.csv late.csv --epochs 4", 0);
+    assert!(number(&after["heldout_per_event"]) > number(&fresh["heldout_per_event"]) - 0.02);
+}
+
+#[test]
+fn update_stops_at_until_and_saves_a_row_that_it_sets_aside() {
+    let desk = Desk::new("");
+    let held = || desk.run("events p", 0)[0].lines().count() - 1;
+    let due = |days: usize| world().iter().filter(|row| row.0 < days).count();
+    std::fs::write(desk.path("ahead.csv"), "time,kind,site\n2024-02-25 09:00,k1,s0\n").unwrap();
+    assert!(desk.run("update p ahead.csv", 0)[1].contains("line 2 of ahead.csv"));
+    desk.run("update p new.csv --until 2024-02-13", 0);
+    assert_eq!(held(), due(FITTED_DAYS + 2));
+    let later = std::fs::read_to_string(desk.path("new.csv")).unwrap().replace("2024-02-18", "2024-02-26");
+    std::fs::write(desk.path("later.csv"), later).unwrap();
+    desk.run("update p later.csv", 0);
+    assert_eq!(held(), due(DAYS) + 1);
+}
+
+#[test]
+fn a_sample_of_totals_answers_in_the_tables_units_and_with_no_follow_ups() {
+    let desk = Desk(tempfile::tempdir().unwrap());
+    // Fractions are drawn as huge counts are, and give a smaller model.
+    let row = |row: usize| {
+        format!("{},k{},s{},{}\n", time(row / 48, row % 48 / 2 * 60), row % 2, row % 3, [0.125, 0.5][row % 2])
+    };
+    std::fs::write(desk.path("totals.csv"), format!("time,kind,site,n\n{}", (0..1920).map(row).collect::<String>()))
+        .unwrap();
+    let summary = desk.json("fit totals.csv --modes kind,site --count n -o p --epochs 3", 0);
+    assert_eq!(summary["modes"][0]["entities"][0]["events"], 480);
+    assert!(summary["followup_share"] == 0.0 && summary["followup_high"].is_null());
+    let whole = &desk.json("timeline p --points 1", 0)["points"][0];
+    for key in ["intensity", "background", "observed_rate"] {
+        assert!((number(&whole[key]) / 0.625 - 1.0).abs() < 0.05, "{whole}");
+    }
+    let rate = desk.rates(&format!("{},,\n", time(39, 1400)), "")[0];
+    assert!((rate / 15.0 - 1.0).abs() < 0.3, "{rate}");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array1, Array2, Axis, s};
+use ndarray::{Array1, Array2, Axis};
 
 use super::clusters::MAX_CLUSTERS;
 use crate::math::linear::{as_matrix, best_rotation, to_array};
@@ -78,14 +78,16 @@ pub(crate) fn average_aligned(maps: &[&Factors], counts: &[u32]) -> Factors {
 }
 
 /// A map shifted and turned to lie as an `earlier` one of its first entities does.
-pub(crate) fn turned_onto(map: Factors, earlier: &Factors, counts: &[u32]) -> Factors {
-    let shared = earlier.entities().min(map.entities());
-    if map.rank() == 0 || map.rank() != earlier.rank() {
+/// `numbers` has each earlier entity's number in `map`.
+pub(crate) fn turned_onto(map: Factors, earlier: &Factors, counts: &[u32], numbers: &[Option<usize>]) -> Factors {
+    let twin = |old: usize| Some((old, numbers[old].filter(|&new| new < map.entities())?));
+    let (old, new): (Vec<usize>, Vec<usize>) = (0..earlier.entities()).filter_map(twin).unzip();
+    if map.rank() == 0 || map.rank() != earlier.rank() || old.is_empty() {
         return map;
     }
-    let weights: Array1<f64> = counts[..shared].iter().map(|&count| f64::from(count.min(100))).collect();
-    let [now, before] = [&map, earlier].map(|map| map.means.slice(s![..shared, ..]));
-    let [centre, origin] = [now, before].map(|means| weights.dot(&means) / weights.sum());
+    let weights: Array1<f64> = old.iter().map(|&entity| f64::from(counts[entity].min(100))).collect();
+    let [now, before] = [(&map, new), (earlier, old)].map(|(map, entities)| map.means.select(Axis(0), &entities));
+    let [centre, origin] = [&now, &before].map(|means| weights.dot(means) / weights.sum());
     let target = (&before - &origin) * weights.view().insert_axis(Axis(1));
     let turn = to_array(best_rotation(as_matrix(&(&now - &centre)), as_matrix(&target)).as_ref());
     let mut means = Array2::zeros(map.means.dim());

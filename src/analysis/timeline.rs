@@ -101,11 +101,16 @@ impl Series {
         });
         let before: Vec<usize> = edges.iter().map(|&edge| self.before(edge)).collect();
         let bin = |i: usize| {
-            let Split { background, follow_ups } = expected.as_ref().map_or_else(Split::default, |all| all[i]);
-            // These are differences of large totals, which rounding can take just below zero.
-            let expected = Split { background: background.max(0.0), follow_ups: follow_ups.max(0.0) };
+            let expected =
+                self.fit().zip(expected.as_ref()).map_or_else(Split::default, |(fit, all)| fit.reported(all[i]));
             let is_unobserved = self.log.context.observed_length([edges[i], edges[i + 1]]) == 0.0;
-            Bin { start: edges[i], end: edges[i + 1], observed: before[i + 1] - before[i], expected, is_unobserved }
+            Bin {
+                start: edges[i],
+                end: edges[i + 1],
+                observed: self.log.unsampled(before[i + 1] - before[i]),
+                expected,
+                is_unobserved,
+            }
         };
         (0..edges.len().saturating_sub(1)).map(bin).collect()
     }

@@ -36,6 +36,10 @@ pub(super) struct CheckCall {
 pub(super) struct UpdateCall {
     #[command(flatten)]
     newer: Newer,
+    /// Take in every row up to this time and none after it; a date takes in its day [default: all but rows that are
+    /// dated far after the rest]
+    #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
+    until: Option<String>,
     /// Save to this file [default: the project itself]
     #[arg(short, long, value_name = "PROJECT")]
     output: Option<PathBuf>,
@@ -71,8 +75,9 @@ pub(super) fn update(call: &UpdateCall) -> Result<()> {
     let lock = lock(output)?;
     let project = Project::open(&saved.project)?;
     check_save(output, &project.inputs().and(files), call.writing.replace())?;
-    let update = with_bar("Updating", |progress| project.update(files, progress))?;
-    if update.new_events > 0 || call.output.is_some() {
+    let until = call.until.as_deref().map(|written| project.end_of(written)).transpose()?;
+    let update = with_bar("Updating", |progress| project.update_until(files, until, progress))?;
+    if update.is_changed || call.output.is_some() {
         update.project.save_under(&lock, call.writing.replace())?;
     }
     drop(lock);

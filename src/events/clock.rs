@@ -29,6 +29,11 @@ impl Clock {
         if self == Clock::Unitless { 1.0 } else { HOUR }
     }
 
+    /// The same instants written in hours and in seconds must give the same numbers, and −0 is 0.
+    pub fn tidy(self, time: f64) -> f64 {
+        0.0 + if self == Clock::Unitless { time } else { (time * 1e6).round() / 1e6 }
+    }
+
     pub fn rate_name(self) -> &'static str {
         if self == Clock::Unitless { "events per unit of time" } else { "events per hour" }
     }

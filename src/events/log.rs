@@ -1,42 +1,21 @@
 //! A log's events as they were recorded.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use rayon::prelude::*;
+use foldhash::HashMap;
 
-use super::{Clock, Context, Entries, Kept, resolution};
+use super::{Clock, Column, Context, Entries, Kept, Role, Rows, Shared, resolution, sample};
 use crate::error::{Error, ErrorKind, Result};
 
 /// The most columns of labels that a log may have.
 pub(crate) const MAX_MODES: usize = 8;
-
-/// One column of labels, as a reader collects it. Labels that no event names are dropped later.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct LabelColumn {
-    pub name: String,
-    pub labels: Vec<String>,
-    /// Each event's index into `labels`.
-    pub ids: Vec<u32>,
-}
-
-/// Events in the order of their file.
-#[derive(Debug, Clone)]
-pub(crate) struct Recorded {
-    pub clock: Clock,
-    pub times: Vec<f64>,
-    /// Each event's line in the file, from 1.
-    pub lines: Vec<u32>,
-    pub columns: Vec<LabelColumn>,
-    /// The clock's step, where the user gave it.
-    pub resolution: Option<f64>,
-}
 
 /// A column of labels. Its entities are numbered in order of first appearance.
 #[derive(Debug, Clone)]
 pub(crate) struct Mode {
     pub name: String,
     pub labels: Vec<String>,
-    /// The events of each entity.
+    /// The model's events of each entity. [`EventLog::events_of`] has the table's.
     pub counts: Vec<u32>,
 }
 
@@ -49,8 +28,8 @@ pub struct EventLog {
     pub(crate) clock: Clock,
     /// The step of the clock; 0 if ties are to be left alone.
     pub(crate) resolution: f64,
-    pub(crate) times: Vec<f64>,
-    pub(crate) lines: Vec<u32>,
+    pub(crate) times: Shared<f64>,
+    pub(crate) lines: Shared<u32>,
     /// Each event's entry.
     pub(crate) entry: Vec<u32>,
     pub(crate) entries: Arc<Entries>,
@@ -62,79 +41,117 @@ pub struct EventLog {
     /// Two modes that draw on one set of entities. Each numbers them its own way, and both spell them alike.
     pub(crate) same: Option<[usize; 2]>,
     pub(crate) kept: Kept,
+    /// The table that the events are taken from. Without counts, row `i` is event `i`.
+    pub(crate) rows: Rows,
+    /// How many of the table's events each of these stands for. It is 1 unless its counts are sampled.
+    pub(crate) weight: f64,
+    /// In a table of counts, the sum for each entity of each mode.
+    pub(crate) totals: OnceLock<Vec<Vec<f64>>>,
 }
 
 impl EventLog {
-    #[cfg(test)]
-    pub(crate) fn new(recorded: Recorded) -> Result<Self> {
-        Self::keeping(recorded, &Kept::default())
-    }
-
-    /// `kept` is in the order of `recorded`.
-    pub(crate) fn keeping(recorded: Recorded, kept: &Kept) -> Result<Self> {
-        let Recorded { clock, mut times, lines, columns, resolution } = recorded;
-        if times.is_empty() {
-            return Err(Error::of(ErrorKind::TooFewEvents, "There are no events.")
-                .with_remedy("Each row needs a time and a label in every mode."));
+    /// The events of rows that are in time order, with their values numbered by first appearance. The clock's step
+    /// is detected unless it is given.
+    pub(crate) fn of(rows: Rows, resolution: Option<f64>) -> Result<Self> {
+        if rows.with_events() == 0 {
+            return Err(no_events());
         }
-        if !(1..=MAX_MODES).contains(&columns.len()) {
-            return Err(Error::of(ErrorKind::InvalidSetting, format!("There are {} modes.", columns.len()))
+        if !(1..=MAX_MODES).contains(&rows.modes().len()) {
+            return Err(Error::of(ErrorKind::InvalidSetting, format!("There are {} modes.", rows.modes().len()))
                 .with_remedy(format!("Choose 1 to {MAX_MODES} columns as modes.")));
         }
-        if times.iter().any(|time| time.is_nan() || time.abs() > 1e20) {
-            return Err(Error::of(ErrorKind::NoTimes, "A time is missing or beyond ±1e20.")
-                .with_remedy("Remove such rows, or use a larger unit."));
-        }
-        // The same instants written in hours and in seconds must give the same numbers, and −0 is 0.
-        let tidy = |time: f64| if clock == Clock::Unitless { time } else { (time * 1e6).round() / 1e6 } + 0.0;
-        times.par_iter_mut().for_each(|time| *time = tidy(*time));
-
-        let mut columns: Vec<_> = columns.into_iter().enumerate().collect();
-        columns.sort_by_cached_key(|(_, column)| column.name.to_lowercase());
-        let mut display_order: Vec<usize> = (0..columns.len()).collect();
-        display_order.sort_by_key(|&mode| columns[mode].0);
-        let columns: Vec<_> = columns.into_iter().map(|(_, column)| column).collect();
-
-        let is_in_order = times.is_sorted();
-        let mut order = if is_in_order { (0..times.len() as u32).collect() } else { time_order(&times) };
-        if resolution != Some(0.0) {
-            order_ties(&mut order, &times, &columns);
-        }
-        if !is_in_order {
-            times = order.par_iter().map(|&event| times[event as usize]).collect();
-        }
-        let width = columns.len();
-        let mut rows = vec![0; order.len() * width];
-        let modes = (columns.into_iter().enumerate())
-            .map(|(mode, column)| number_entities(column, &order, rows[mode..].iter_mut().step_by(width)))
-            .collect();
-        let kept = kept.picked(order.iter().map(|&event| event as usize));
-        // In place, since fresh memory is slow to come by at this size.
-        order.par_iter_mut().for_each(|event| *event = lines[*event as usize]);
-        let lines = order;
-        let ((entries, entry), resolution) = rayon::join(
-            || Entries::number(width, rows),
-            || resolution.unwrap_or_else(|| resolution::detect(&times, clock)),
+        let (log, resolution) = rayon::join(
+            || Self::weighted(rows.clone(), 0.0, sample::weight(&rows)),
+            || resolution.unwrap_or_else(|| resolution::detect(&rows.times, rows.clock)),
         );
-        let entries = Arc::new(entries);
+        Ok(Self { resolution, ..log? })
+    }
+
+    pub(super) fn weighted(rows: Rows, resolution: f64, weight: f64) -> Result<Self> {
+        let mut events = Rows { counts: None, digests: Shared::default(), ..rows.clone() };
+        events.columns.retain(|column| matches!(column.role, Role::Mode | Role::Kept));
+        if rows.counts.is_some() {
+            events = events.picked(&sample::event_rows(&rows, weight));
+        }
+        if events.len() == 0 {
+            return Err(no_events());
+        }
+        let by_name = events.modes_by_name();
+        let width = by_name.len();
+        let mut display_order: Vec<usize> = (0..width).collect();
+        display_order.sort_by_key(|&mode| by_name[mode]);
+        let mut entities = vec![0; events.len() * width];
+        let mode = |(mode, &column): (usize, &usize)| {
+            let Column { name, values, ids, .. } = &events.columns[column];
+            let mut counts = vec![0; values.len()];
+            for (&id, entity) in ids.iter().zip(entities[mode..].iter_mut().step_by(width)) {
+                *entity = id;
+                counts[id as usize] += 1;
+            }
+            Mode { name: name.clone(), labels: values.to_vec(), counts }
+        };
+        let modes = by_name.iter().enumerate().map(mode).collect();
+        let (entries, entry) = Entries::number(width, entities);
+        let file = (events.files.len() > 1).then(|| Column {
+            name: Column::FILE.into(),
+            role: Role::Kept,
+            values: events.files.iter().map(|file| file.name.clone()).collect(),
+            ids: events.file_ids.clone(),
+        });
         Ok(Self {
-            clock,
+            clock: rows.clock,
             resolution,
-            times,
-            lines,
+            kept: Kept { columns: events.others().into(), file },
+            times: events.times,
+            lines: events.lines,
             entry,
-            entries,
+            entries: Arc::new(entries),
             modes,
             display_order,
             context: Context::default(),
             same: None,
-            kept,
+            rows,
+            weight,
+            totals: OnceLock::new(),
         })
     }
 
-    /// The number of events, which is never 0.
+    /// The number of events that a model is given, which is never 0. Of a table that counts over a million, they
+    /// are a sample; see [`total_events`](Self::total_events).
     pub fn event_count(&self) -> usize {
         self.times.len()
+    }
+
+    /// The number of events that the rows stand for, to the nearest whole one.
+    pub fn total_events(&self) -> usize {
+        self.rows.total().round() as usize
+    }
+
+    /// The events that the rows have of one entity.
+    pub(crate) fn events_of(&self, mode: usize, entity: usize) -> usize {
+        let Some(counts) = &self.rows.counts else { return self.modes[mode].counts[entity] as usize };
+        let totals = |mode: usize| {
+            let column = &self.rows.columns[self.column_of(mode)];
+            let mut sums = vec![0.0; column.values.len()];
+            column.ids.iter().zip(counts).for_each(|(&id, count)| sums[id as usize] += count);
+            let sums: HashMap<&String, f64> = column.values.iter().zip(sums).collect();
+            self.modes[mode].labels.iter().map(|label| sums.get(label).copied().unwrap_or(0.0)).collect()
+        };
+        self.totals.get_or_init(|| (0..self.modes.len()).map(totals).collect())[mode][entity].round() as usize
+    }
+
+    pub(crate) fn events_among(&self, mode: usize, entities: &[u32]) -> usize {
+        entities.iter().map(|&entity| self.events_of(mode, entity as usize)).sum()
+    }
+
+    /// How many of the table's events so many of the model's stand for.
+    pub(crate) fn unsampled(&self, events: usize) -> usize {
+        (events as f64 * self.weight).round() as usize
+    }
+
+    /// A mode's place among the columns of the rows.
+    pub(crate) fn column_of(&self, mode: usize) -> usize {
+        self.display_order.iter().position(|&other| other == mode).expect("every mode is displayed")
     }
 
     pub(crate) fn start(&self) -> f64 {
@@ -175,13 +192,6 @@ impl EventLog {
         labels.collect::<Vec<_>>().join(" × ")
     }
 
-    /// The rows that these events came from. Those of a row with a count lie together.
-    pub(crate) fn count_rows(&self, events: impl Iterator<Item = usize>) -> usize {
-        let mut last = None;
-        let rows = events.map(|event| Some((self.lines[event], self.kept.file.as_ref().map(|file| file.ids[event]))));
-        rows.filter(|&row| std::mem::replace(&mut last, row) != row).count()
-    }
-
     /// `line 7`, or `line 7 of march.csv` where there are several files.
     pub(crate) fn place(&self, event: usize) -> String {
         crate::text::place(self.lines[event], self.kept.file.as_ref().map(|file| file.text(event)))
@@ -193,53 +203,24 @@ impl EventLog {
     }
 }
 
-/// The events by time. Ties stay as in the file.
-fn time_order(times: &[f64]) -> Vec<u32> {
-    let mut keyed: Vec<(f64, u32)> = times.iter().copied().zip(0..).collect();
-    keyed.par_sort_by(|a, b| a.0.total_cmp(&b.0));
-    keyed.iter().map(|&(_, event)| event).collect()
-}
-
-/// Puts each run of events with one time in the order of their labels.
-fn order_ties(order: &mut [u32], times: &[f64], columns: &[LabelColumn]) {
-    let ranks: Vec<Vec<u32>> = columns.par_iter().map(|column| alphabetical_ranks(&column.labels)).collect();
-    let labels = |event: u32| {
-        (columns.iter().zip(&ranks)).map(move |(column, ranks)| ranks[column.ids[event as usize] as usize])
-    };
-    let ties = order.par_chunk_by_mut(|&a, &b| times[a as usize] == times[b as usize]);
-    ties.for_each(|ties| ties.sort_by(|&a, &b| labels(a).cmp(labels(b))));
-}
-
-fn alphabetical_ranks(labels: &[String]) -> Vec<u32> {
-    let mut sorted: Vec<usize> = (0..labels.len()).collect();
-    sorted.sort_by_cached_key(|&id| (labels[id].to_lowercase(), &labels[id]));
-    let mut ranks = vec![0; labels.len()];
-    for (rank, id) in sorted.into_iter().enumerate() {
-        ranks[id] = rank as u32;
+/// Each of some labels' number among `others`, if it is there.
+pub(crate) fn numbers_among(labels: &[String], others: &[String]) -> Vec<Option<usize>> {
+    if others.starts_with(labels) {
+        return (0..labels.len()).map(Some).collect();
     }
-    ranks
+    let numbers: HashMap<&String, usize> = others.iter().zip(0..).collect();
+    labels.iter().map(|label| numbers.get(label).copied()).collect()
 }
 
-/// Numbers a column's entities by first appearance in `order`, writing each event's into `out`.
-fn number_entities<'a>(mut column: LabelColumn, order: &[u32], out: impl Iterator<Item = &'a mut u32>) -> Mode {
-    let mut mode = Mode { name: column.name, labels: Vec::new(), counts: Vec::new() };
-    let mut numbers = vec![u32::MAX; column.labels.len()];
-    for (&event, out) in order.iter().zip(out) {
-        let id = column.ids[event as usize] as usize;
-        if numbers[id] == u32::MAX {
-            numbers[id] = mode.labels.len() as u32;
-            mode.labels.push(std::mem::take(&mut column.labels[id]));
-            mode.counts.push(0);
-        }
-        *out = numbers[id];
-        mode.counts[*out as usize] += 1;
-    }
-    mode
+fn no_events() -> Error {
+    Error::of(ErrorKind::TooFewEvents, "There are no events.")
+        .with_remedy("Each row needs a time and a label in every mode.")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::events::{LabelColumn, Recorded};
 
     fn log(rows: &[(f64, u32, u32)], swap_columns: bool) -> EventLog {
         let column =

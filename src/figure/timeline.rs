@@ -25,7 +25,7 @@ pub(crate) fn timeline(name: &str, series: &Series, view: &View, range: [f64; 2]
         let points = background.iter().map(|&[time, rate]| [time, 0.0, rate]).collect();
         figure.add(Mark::Band { points, paint: Ink::Accent.faded(0.45) });
         figure.key("background", Ink::Accent.faded(0.45));
-        if fit.model.has_follow_ups() {
+        if fit.shows_follow_ups() {
             let totals = steps(&view.expected, clock, |bin| bin.expected.total());
             let points = background.iter().zip(totals).map(|(low, high)| [low[0], low[1], high[1]]).collect();
             figure.add(Mark::Band { points, paint: Ink::Warm.faded(0.8) });

@@ -8,7 +8,7 @@ use super::results::Question;
 use super::table::{Sort, pasted};
 use crate::analysis::events::{Attribution, Attributor};
 use crate::error::{Error, Result};
-use crate::events::{EventLog, KeptColumn, Selection, Time};
+use crate::events::{Column, EventLog, Selection, Time};
 use crate::progress::Progress;
 use crate::project::{Cell, FileNames, RowWriter};
 use crate::train::Fit;
@@ -69,7 +69,7 @@ impl Field {
             Self::Time => "time",
             Self::Mode(mode) => &log.modes[mode].name,
             Self::Kept(column) => &log.kept.columns[column].name,
-            Self::File => KeptColumn::FILE,
+            Self::File => Column::FILE,
             Self::Line => "line",
             Self::FollowUp => "followup_chance",
             Self::Parent => "parent_line",

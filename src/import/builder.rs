@@ -2,14 +2,19 @@
 
 use std::fmt;
 
-use super::TimeUnit;
+use rayon::prelude::*;
+
 use super::labels::{self, Labels};
-use super::limits::{self, MAX_EVENTS, MAX_FIELD_BYTES};
+use super::limits::{self, MAX_FIELD_BYTES, MAX_UNNAMED_BYTES};
+use super::{TimeUnit, carried};
 use crate::error::{Error, ErrorKind, Result};
-use crate::events::{Clock, EventLog, Kept, KeptColumn, Recorded, Time};
+use crate::events::{Clock, EventLog, Role, Rows, SourceFile, Time};
 use crate::message::{Setting, phrase};
-use crate::note::Note;
+use crate::note::{Note, NoteKind};
 use crate::text::{self, quoted};
+
+/// The name of the source of rows that are in no file.
+pub(crate) const IN_MEMORY: &str = "Events in memory";
 
 /// Makes an [`EventLog`] from events that are in no file.
 ///
@@ -26,13 +31,18 @@ use crate::text::{self, quoted};
 /// ```
 #[must_use]
 pub struct LogBuilder {
-    /// The modes, and then the kept columns.
+    /// The modes, then the kept columns, then those that nobody named.
     columns: Vec<Labels>,
     modes: usize,
     times: Vec<f64>,
     lines: Vec<u32>,
-    /// Each file's name and its first event, where there are several.
-    files: Vec<(String, usize)>,
+    counts: Option<Vec<f64>>,
+    /// Each file and its first row.
+    files: Vec<(SourceFile, usize)>,
+    /// The places of the columns whose role is told from their cells.
+    undecided: Vec<usize>,
+    /// The rows from the second pass of an hour that the clocks repeat.
+    in_repeated_hour: Vec<usize>,
     clock: Option<Clock>,
     unit: Option<TimeUnit>,
     resolution: Option<f64>,
@@ -42,13 +52,16 @@ pub struct LogBuilder {
 impl LogBuilder {
     /// A log with these modes, of which there may be one to eight.
     pub fn new(modes: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        let columns: Vec<_> = modes.into_iter().map(|name| Labels::new(name.into(), false)).collect();
+        let columns: Vec<_> = modes.into_iter().map(|name| Labels::new(name.into(), Role::Mode)).collect();
         Self {
             modes: columns.len(),
             columns,
             times: Vec::new(),
             lines: Vec::new(),
+            counts: None,
             files: Vec::new(),
+            undecided: Vec::new(),
+            in_repeated_hour: Vec::new(),
             clock: None,
             unit: None,
             resolution: None,
@@ -59,7 +72,7 @@ impl LogBuilder {
     /// Adds columns that are carried along and not modelled. Events that were pushed before are blank in them.
     pub fn keeping(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
         for name in columns {
-            let mut column = [Labels::new(name.into(), true)];
+            let mut column = [Labels::new(name.into(), Role::Kept)];
             // Blank cells reach no limit.
             self.times.iter().for_each(|_| _ = Labels::push_row(&mut column, [&b""[..]].into_iter()));
             self.columns.extend(column);
@@ -113,7 +126,7 @@ impl LogBuilder {
                 "has another kind of time than the first: give all dates, or all numbers".into(),
             );
         }
-        self.add(time.seconds(), number, cells.iter().map(|cell| cell.as_bytes()))
+        self.add(time.seconds(), number, None, cells.iter().map(|cell| cell.as_bytes()))
     }
 
     /// The log, in time order.
@@ -136,22 +149,46 @@ impl LogBuilder {
             }
             (clock, _) => clock,
         };
-        self.finish(clock, &mut Vec::new())
+        let columns = self.columns[self.modes..].iter().map(|column| column.name.clone()).collect();
+        self.start_file(IN_MEMORY, columns);
+        self.files[0].1 = 0;
+        let resolution = self.resolution;
+        EventLog::of(self.finish(clock, &mut Vec::new())?, resolution)
     }
 
-    /// The events from now on are from this file.
-    pub(super) fn start_file(&mut self, name: &str) {
-        self.files.push((name.into(), self.times.len()));
+    /// Adds a column that nobody named, before any row. Its `role` is known if an earlier file had it.
+    pub(super) fn carry(&mut self, name: String, role: Option<Role>) {
+        self.undecided.extend(role.is_none().then_some(self.columns.len()));
+        self.columns.push(Labels::new(name, role.unwrap_or(Role::Private)));
     }
 
-    /// Adds an event whose cells have been checked.
+    /// The rows from now on are from this file, which has these columns besides its time, modes and count.
+    pub(super) fn start_file(&mut self, name: &str, mut columns: Vec<String>) {
+        columns.iter_mut().for_each(|name| *name = name.to_lowercase());
+        columns.sort_unstable();
+        self.files.push((SourceFile { name: name.into(), columns, fingerprint: 0 }, self.times.len()));
+    }
+
+    /// Tells the next row apart from one that is alike, and came an hour earlier at the same time on the clock.
+    pub(super) fn next_is_in_repeated_hour(&mut self) {
+        self.in_repeated_hour.push(self.times.len());
+    }
+
+    /// Adds a row whose cells have been checked. Either every row has a count, or none has.
     #[inline]
-    pub(super) fn add<'a>(&mut self, time: f64, line: u32, cells: impl Iterator<Item = &'a [u8]>) -> Result<()> {
-        if self.times.len() == MAX_EVENTS {
-            return Err(limits::too_many_events());
-        }
+    pub(super) fn add<'a>(
+        &mut self,
+        time: f64,
+        line: u32,
+        count: Option<f64>,
+        cells: impl Iterator<Item = &'a [u8]>,
+    ) -> Result<()> {
+        limits::check_size(self.times.len() + 1)?;
         self.times.push(time);
         self.lines.push(line);
+        if let Some(count) = count {
+            self.counts.get_or_insert_default().push(count);
+        }
         Labels::push_row(&mut self.columns, cells)
     }
 
@@ -163,7 +200,8 @@ impl LogBuilder {
         &self.columns[..self.modes]
     }
 
-    pub(super) fn finish(mut self, clock: Clock, notes: &mut Vec<Note>) -> Result<EventLog> {
+    /// The rows, in time order.
+    pub(super) fn finish(mut self, clock: Clock, notes: &mut Vec<Note>) -> Result<Rows> {
         if self.resolution.is_some_and(|step| !(step >= 0.0 && step.is_finite())) {
             return Err(Error::of(ErrorKind::InvalidSetting, "The resolution is no duration.").with_remedy(phrase![
                 "Give one such as ",
@@ -171,20 +209,62 @@ impl LogBuilder {
                 ", or 0."
             ]));
         }
-        let file = self.file_column();
-        let kept = self.columns.split_off(self.modes).into_iter().map(Labels::into_kept).collect::<Result<_>>()?;
-        let columns = self.columns.into_iter().map(|mode| mode.merge(self.keep_case, notes)).collect::<Result<_>>()?;
-        let recorded = Recorded { clock, times: self.times, lines: self.lines, columns, resolution: self.resolution };
-        EventLog::keeping(recorded, &Kept { columns: kept, file })
+        if self.times.iter().any(|time| time.is_nan() || time.abs() > 1e20) {
+            return Err(Error::of(ErrorKind::NoTimes, "A time is missing or beyond ±1e20.")
+                .with_remedy("Remove such rows, or use a larger unit."));
+        }
+        self.times.par_iter_mut().for_each(|time| *time = clock.tidy(*time));
+        let (mut columns, mut unheld) = (Vec::new(), Vec::new());
+        for (place, mut labels) in self.columns.into_iter().enumerate() {
+            if let Some(hashes) = labels.take_hashes()? {
+                notes.push(given_up(&labels.name));
+                unheld.push(hashes);
+            } else if labels.role == Role::Mode {
+                columns.push(labels.merge(self.keep_case, notes)?);
+            } else {
+                let mut column = labels.into_column()?;
+                if self.undecided.contains(&place) {
+                    column.role = carried::role(&column, &self.times);
+                }
+                if column.role == Role::Carried {
+                    column.merge_by(|value| labels::key(value, self.keep_case));
+                }
+                columns.push(column);
+            }
+        }
+        if !self.in_repeated_hour.is_empty() {
+            let mut marks = vec![0; self.times.len()];
+            self.in_repeated_hour.iter().for_each(|&row| marks[row] = 1);
+            unheld.push(marks);
+        }
+        let mut file_ids = Vec::new();
+        if self.files.len() > 1 {
+            let ends = self.files[1..].iter().map(|file| file.1).chain([self.times.len()]);
+            ends.zip(0..).for_each(|(end, id)| file_ids.resize(end, id));
+        }
+        let mut rows = Rows {
+            clock,
+            times: self.times.into(),
+            counts: self.counts.map(Into::into),
+            columns,
+            digests: Default::default(),
+            lines: self.lines.into(),
+            files: self.files.into_iter().map(|file| file.0).collect(),
+            file_ids: file_ids.into(),
+        };
+        rows.seal(&unheld);
+        drop(unheld);
+        Ok(rows.sorted(self.resolution))
     }
+}
 
-    fn file_column(&self) -> Option<KeptColumn> {
-        let ends = self.files.get(1..)?.iter().map(|file| file.1).chain([self.times.len()]);
-        let mut ids = Vec::new();
-        ends.zip(0..).for_each(|(end, id)| ids.resize(end, id));
-        let values = self.files.iter().map(|file| file.0.clone()).collect();
-        Some(KeptColumn { name: KeptColumn::FILE.into(), values, ids })
-    }
+fn given_up(column: &str) -> Note {
+    let statement = format!(
+        "Column {} does not come along: the values of columns that are not named may take {} MB in all.",
+        quoted(column),
+        MAX_UNNAMED_BYTES >> 20
+    );
+    Note::new(NoteKind::Data, statement).with_remedy(phrase!["To use it, name it in ", Setting::Keep, "."])
 }
 
 impl fmt::Debug for LogBuilder {

@@ -8,9 +8,9 @@ use hashbrown::HashTable;
 use rayon::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 
-use super::limits::{self, MAX_ENTITIES, MAX_LABEL_BYTES};
+use super::limits::{self, MAX_ENTITIES, MAX_LABEL_BYTES, MAX_UNNAMED_BYTES};
 use crate::error::Result;
-use crate::events::{KeptColumn, LabelColumn};
+use crate::events::{CellHasher, Column, Role};
 use crate::message::{Setting, phrase};
 use crate::note::{Note, NoteKind};
 use crate::text::{self, quoted};
@@ -22,6 +22,9 @@ const MANY_LABELS: usize = 8192;
 /// The bytes of one mode that wait to be looked up, with few labels and with many.
 const SHORT_RUN: usize = 16 << 10;
 const LONG_RUN: usize = 384 << 10;
+
+/// About what a value takes besides its text, in the table that numbers it and as a string.
+const VALUE_BYTES: usize = 96;
 
 /// Without outer spaces, and the invisible padding that exports leave.
 pub fn trimmed(text: &str) -> &str {
@@ -151,24 +154,26 @@ impl Spellings {
     }
 }
 
-/// A mode or a kept column, as it is read.
+/// A column as it is read.
 pub struct Labels {
     pub name: String,
-    /// A kept column may have another value for every event.
-    is_kept: bool,
+    /// A column that nobody named is private until it has been seen whole.
+    pub role: Role,
     spellings: Spellings,
-    /// Each event's spelling.
+    /// Each row's spelling.
     ids: Vec<u32>,
     /// Cells wait to be looked up in a run, so that the cache misses of a large table overlap.
     waiting: Cells,
+    /// The hash of each row's cell, once the cells themselves have been given up.
+    hashes: Option<Vec<u64>>,
 }
 
 impl Labels {
-    pub fn new(name: String, is_kept: bool) -> Self {
-        Self { name, is_kept, spellings: Spellings::default(), ids: Vec::new(), waiting: Cells::default() }
+    pub fn new(name: String, role: Role) -> Self {
+        Self { name, role, spellings: Spellings::default(), ids: Vec::new(), waiting: Cells::default(), hashes: None }
     }
 
-    /// Adds an event's cell to each of the `columns`.
+    /// Adds a row's cell to each of the `columns`.
     #[inline]
     pub fn push_row<'a>(columns: &mut [Self], cells: impl Iterator<Item = &'a [u8]>) -> Result<()> {
         let mut bytes = 0;
@@ -179,22 +184,50 @@ impl Labels {
             labels = labels.max(spellings.len());
         }
         if labels < MANY_LABELS && bytes >= SHORT_RUN {
-            columns.iter_mut().try_for_each(Self::look_up)
+            columns.iter_mut().try_for_each(Self::look_up)?;
         } else if bytes >= LONG_RUN {
-            columns.par_iter_mut().map(Self::look_up).reduce(|| Ok(()), Result::and)
+            columns.par_iter_mut().map(Self::look_up).reduce(|| Ok(()), Result::and)?;
         } else {
-            Ok(())
+            return Ok(());
+        }
+        Self::keep_within(columns, MAX_UNNAMED_BYTES);
+        Ok(())
+    }
+
+    /// Gives up the largest of the columns that nobody named, until their values take at most so many bytes.
+    pub fn keep_within(columns: &mut [Self], bytes: usize) {
+        let size = |column: &Self| match column.role {
+            Role::Private => column.spellings.cells.bytes.len() + VALUE_BYTES * column.spellings.len(),
+            _ => 0,
+        };
+        while columns.iter().map(size).sum::<usize>() > bytes {
+            let Some(largest) = columns.iter_mut().max_by_key(|column| size(column)) else { break };
+            let hasher = CellHasher::new(&largest.name);
+            let spellings = std::mem::take(&mut largest.spellings);
+            let hashes: Vec<u64> = spellings.iter().map(|cell| hasher.hash(trimmed(cell))).collect();
+            largest.hashes = Some(std::mem::take(&mut largest.ids).into_iter().map(|id| hashes[id as usize]).collect());
         }
     }
 
+    /// The hash of each cell, if the column was given up.
+    pub fn take_hashes(&mut self) -> Result<Option<Vec<u64>>> {
+        self.look_up()?;
+        Ok(self.hashes.take())
+    }
+
     fn look_up(&mut self) -> Result<()> {
+        if let Some(hashes) = &mut self.hashes {
+            let hasher = CellHasher::new(&self.name);
+            hashes.extend(std::mem::take(&mut self.waiting).texts().map(|cell| hasher.hash(trimmed(cell))));
+        }
+        let is_mode = self.role == Role::Mode;
         // Apart from the look-ups, which a branch on each cell's length would keep from overlapping.
         let probes: Vec<_> = self.waiting.iter().map(|cell| Probe::new(cell, &self.spellings.hasher)).collect();
         for (cell, probe) in self.waiting.iter().zip(probes) {
             self.ids.push(match self.spellings.find_by(probe, cell) {
                 Some(id) => id,
-                None if self.is_kept && self.spellings.has_no_room() => return Err(limits::too_much_kept(&self.name)),
-                None if !self.is_kept && self.spellings.is_full() => return Err(limits::too_many_labels(&self.name)),
+                None if !is_mode && self.spellings.has_no_room() => return Err(limits::too_much_kept(&self.name)),
+                None if is_mode && self.spellings.is_full() => return Err(limits::too_many_labels(&self.name)),
                 None => self.spellings.add(cell),
             });
         }
@@ -220,14 +253,18 @@ impl Labels {
     }
 
     /// The cells as they are written, but for their outer spaces.
-    pub fn into_kept(mut self) -> Result<KeptColumn> {
+    pub fn into_column(mut self) -> Result<Column> {
         self.look_up()?;
         let values = self.spellings.iter().map(|cell| trimmed(cell).into()).collect();
-        Ok(KeptColumn { name: self.name, values, ids: self.ids })
+        let mut column = Column { name: self.name, role: self.role, values, ids: self.ids.into() };
+        if self.spellings.iter().zip(&column.values).any(|(cell, value)| cell.len() > value.len()) {
+            column.merge_by(str::to_owned);
+        }
+        Ok(column)
     }
 
     /// Merges the spellings of each label under the commonest, and notes what it did.
-    pub fn merge(mut self, keep_case: bool, notes: &mut Vec<Note>) -> Result<LabelColumn> {
+    pub fn merge(mut self, keep_case: bool, notes: &mut Vec<Note>) -> Result<Column> {
         self.look_up()?;
         let mut counts = vec![0usize; self.spellings.len()];
         self.ids.iter().for_each(|&id| counts[id as usize] += 1);
@@ -284,7 +321,7 @@ impl Labels {
                 ),
             ));
         }
-        Ok(LabelColumn { name: self.name, labels, ids: self.ids })
+        Ok(Column { name: self.name, role: self.role, values: labels.into(), ids: self.ids.into() })
     }
 }
 

@@ -4,12 +4,17 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::message::{Phrase, Setting, phrase};
 use crate::text::{self, quoted};
 
-pub const MAX_EVENTS: usize = 100_000_000;
+pub const MAX_ROWS: usize = 100_000_000;
+/// Up to here, a float holds every whole number.
+pub const MAX_COUNT: f64 = 9e15;
 pub const MAX_LINES: u32 = 2_000_000_000;
 pub const MAX_ENTITIES: usize = 2_000_000;
 /// The text of one mode's different labels.
 pub const MAX_LABEL_BYTES: usize = 1 << 30;
+/// Kept columns, and as many again that come along unnamed.
 pub const MAX_KEPT: usize = 100;
+/// The different values of all the columns that come along unnamed.
+pub const MAX_UNNAMED_BYTES: usize = 512 << 20;
 pub const MAX_COLUMNS: usize = 16_384;
 pub const MAX_FIELD_BYTES: usize = 1 << 20;
 pub const MAX_ROW_BYTES: usize = 4 << 20;
@@ -100,11 +105,15 @@ pub fn too_many_lines() -> Error {
     exceeded(format!("It is past the limit of {} rows.", text::count(MAX_LINES as usize)), "Split it.")
 }
 
-pub fn too_many_events() -> Error {
-    exceeded(
-        format!("It is past the limit of {} events.", text::count(MAX_EVENTS)),
+#[inline]
+pub fn check_size(rows: usize) -> Result<()> {
+    if rows <= MAX_ROWS {
+        return Ok(());
+    }
+    Err(exceeded(
+        format!("It is past the limit of {} rows with events.", text::count(MAX_ROWS)),
         phrase!["Keep fewer with ", Setting::Filters, ", ", Setting::Since, " or ", Setting::Until, "."],
-    )
+    ))
 }
 
 /// Fails at a line past the limit, or too far below the last row.

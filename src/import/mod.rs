@@ -2,9 +2,10 @@
 //!
 //! A [`Source`] is listed as parts, each part is decompressed and read as a [`table`] of text cells,
 //! and the tables are [`joined`] by their columns' names. A [`Sample`] of the first rows settles what
-//! the [`Recipe`] leaves open. One pass then feeds the chosen columns to a [`LogBuilder`].
+//! the [`Recipe`] leaves open. One pass then feeds the rows to a [`LogBuilder`].
 
 mod builder;
+mod carried;
 mod collect;
 pub(crate) mod context;
 mod filter;
@@ -15,6 +16,7 @@ mod layout;
 mod limits;
 mod newer;
 mod options;
+pub(crate) mod outliers;
 mod plan;
 mod queries;
 mod recipe;
@@ -31,7 +33,9 @@ mod time;
 
 use std::path::Path;
 
+pub(crate) use builder::IN_MEMORY;
 pub use builder::LogBuilder;
+pub(crate) use limits::check_size;
 pub(crate) use newer::read_newer;
 pub use options::{Blank, DateOrder, ReadOptions, TimeUnit};
 pub(crate) use queries::{QueryRow, read_queries};
@@ -41,7 +45,7 @@ pub(crate) use source::Source;
 pub(crate) use time::{BareClock, TimeParser};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::events::EventLog;
+use crate::events::{EventLog, Rows};
 use crate::progress::Progress;
 use filter::Filters;
 use joined::Joined;
@@ -105,8 +109,11 @@ pub fn read_log(path: impl AsRef<Path>, options: &ReadOptions) -> Result<EventLo
 pub(crate) fn read(source: &Source, options: &ReadOptions, progress: &Progress) -> Result<Import> {
     let parts = Parts::of(source, progress)?;
     let import = || {
-        let (log, mut report) = follow(&parts, &Recipe::asked(options), Filters::of(options), progress)?;
-        let mut log = log.ok_or_else(|| Error::of(ErrorKind::TooFewEvents, "There are no events."))?;
+        let filters = Filters::of(options);
+        let (rows, mut report) = follow(source, &parts, &Recipe::asked(options), filters, None, progress)?;
+        let rows = rows.ok_or_else(|| Error::of(ErrorKind::TooFewEvents, "There are no events."))?;
+        let rows = strays::set_aside(survey::without_repeats(rows, &mut report), &mut report, filters);
+        let mut log = EventLog::of(rows, report.recipe.resolution)?;
         report.file = source.name();
         report.arguments = source.arguments();
         report.recipe.resolution = Some(log.resolution);
@@ -122,18 +129,20 @@ pub(crate) fn read(source: &Source, options: &ReadOptions, progress: &Progress) 
 
 /// Reads by a recipe, and guesses what it leaves open. The report has the settled recipe.
 fn follow(
+    source: &Source,
     parts: &[Part],
     recipe: &Recipe,
     filters: Filters,
+    known: Option<&Rows>,
     progress: &Progress,
-) -> Result<(Option<EventLog>, Report)> {
+) -> Result<(Option<Rows>, Report)> {
     let mut table = Joined::open(parts, TableRules::new(recipe, filters), progress)?;
     let plan = Plan::new(&mut table, recipe, filters, progress)?;
-    let (mut log, mut report) = collect::events(&mut table, plan, progress)?;
-    if let Some(log) = &mut log {
-        strays::set_aside(log, &mut report, filters)?;
+    let (mut rows, report) = collect::rows(&mut table, plan, known, progress)?;
+    if let Some([only]) = rows.as_mut().map(|rows| &mut rows.files[..]) {
+        only.name = source.name();
     }
-    Ok((log, report))
+    Ok((rows, report))
 }
 
 /// Looks at the start of the file. Succeeds whenever the table can be shown, even if no time or

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use super::filter::Filters;
 use super::joined::{Joined, Record};
 use super::layout::{Misfit, places};
-use super::limits::{self, MAX_EVENTS};
+use super::limits::{self, MAX_ROWS};
 use super::sample::{Reach, Sample};
 use super::source::{Part, Parts};
 use super::table::{Mark, TableRules};
@@ -84,7 +84,7 @@ fn read_in<T>(
             return Ok(ControlFlow::Continue(()));
         } else if row.mark == Mark::Garbled {
             return Err(wrong_encoding(line));
-        } else if queries.len() == MAX_EVENTS {
+        } else if queries.len() == MAX_ROWS {
             return Err(limits::too_many_lines());
         } else if !record.is_sound() && record.misfit != Some(Misfit::TooFew) {
             return Err(Error::of(ErrorKind::Damaged, format!("Line {line} does not fit the header.")).with_remedy(

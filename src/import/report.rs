@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::Recipe;
-use crate::events::EventLog;
+use crate::events::{Column, EventLog, Role, Rows};
 use crate::note::Note;
 use crate::text::{self, listed, quoted};
 
@@ -32,6 +32,8 @@ pub(crate) struct Report {
     pub duplicate_rows: usize,
     /// What was guessed, skipped, merged and found.
     pub notes: Vec<Note>,
+    /// Rows dated far after the rest, which an update takes in once the log reaches them.
+    pub ahead: Option<Rows>,
 }
 
 /// The rows that were skipped for one reason.
@@ -63,6 +65,10 @@ impl fmt::Display for Skipped {
     }
 }
 
+fn unnamed(log: &EventLog) -> impl Iterator<Item = &Column> {
+    log.rows.others().iter().filter(|column| column.role != Role::Kept)
+}
+
 impl Report {
     pub fn rows_skipped(&self) -> usize {
         self.skipped.iter().map(|skipped| skipped.count).sum()
@@ -88,9 +94,12 @@ impl Report {
             log.displayed_modes().map(|(_, mode)| json!({ "name": mode.name, "entity_count": mode.labels.len() }));
         let kept =
             log.kept.columns.iter().map(|column| json!({ "name": column.name, "numeric": column.numbers().is_some() }));
+        let carried = unnamed(log).map(|column| {
+            json!({ "name": column.name, "numeric": column.numbers().is_some(), "saved": column.role == Role::Carried })
+        });
         json!({
             "file": self.file,
-            "events": log.event_count(),
+            "events": log.total_events(),
             "rows_read": self.rows_read,
             "rows_filtered": self.rows_filtered,
             "rows_skipped": self.rows_skipped(),
@@ -103,6 +112,7 @@ impl Report {
             "time_columns": self.time_columns,
             "modes": modes.collect::<Vec<_>>(),
             "kept": kept.collect::<Vec<_>>(),
+            "carried": carried.collect::<Vec<_>>(),
             "notes": self.alarm().into_iter().chain(self.worded_notes()).collect::<Vec<_>>(),
         })
     }
@@ -110,7 +120,7 @@ impl Report {
     /// What `inspect` prints, without a final line end.
     pub fn text(&self, log: &EventLog) -> String {
         let [events, read, filtered, skipped] =
-            [log.event_count(), self.rows_read, self.rows_filtered, self.rows_skipped()].map(text::count);
+            [log.total_events(), self.rows_read, self.rows_filtered, self.rows_skipped()].map(text::count);
         let (written, as_read) = &self.time_example;
         let resolution = if log.resolution > 0.0 { log.clock.duration(log.resolution) } else { "none".into() };
         let mut lines: Vec<String> = self.alarm().map(|alarm| format!("Warning: {alarm}\n")).into_iter().collect();
@@ -135,6 +145,10 @@ impl Report {
                 quoted(&column.name),
                 text::counted(column.values.len(), &format!("different {kind}"))
             ));
+        }
+        for (role, caption) in [(Role::Carried, "Carried    "), (Role::Private, "Not saved  ")] {
+            let names: Vec<_> = unnamed(log).filter(|column| column.role == role).map(|column| &column.name).collect();
+            lines.extend((!names.is_empty()).then(|| format!("{caption} {}", listed(&names))));
         }
         lines.extend((!self.notes.is_empty()).then(String::new));
         lines.extend(self.worded_notes().iter().map(|note| format!("- {note}")));

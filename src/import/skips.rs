@@ -41,7 +41,7 @@ impl Reason {
             Reason::CutShort => "the file ends in the middle of the row".into(),
             Reason::RepeatedHeader => "the header is repeated".into(),
             Reason::Malformed => "the line is not in the format of the others".into(),
-            Reason::UnreadableCount => "the count is no whole number".into(),
+            Reason::UnreadableCount => "the count is no number of events".into(),
         }
     }
 }

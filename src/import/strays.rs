@@ -4,11 +4,10 @@ use std::ops::Range;
 
 use super::filter::Filters;
 use super::{Report, Skipped};
-use crate::error::Result;
-use crate::events::{Clock, EventLog};
+use crate::events::{Clock, Rows};
 use crate::message::{Setting, phrase};
 use crate::note::{Note, NoteKind};
-use crate::text::YEAR;
+use crate::text::{DAY, WEEK, YEAR};
 
 /// What programs write for a date that is unknown, give or take a zone.
 const PLACEHOLDERS: [(i16, i8, i8); 14] = [
@@ -32,38 +31,55 @@ const MIN_EVENTS: usize = 20;
 /// Any other date is a stray only across a gap of this many times the span of the rest.
 const FAR: f64 = 10.0;
 
-/// Leaves the strays out, except on a side where the user set a bound.
-pub fn set_aside(log: &mut EventLog, report: &mut Report, filters: Filters) -> Result<()> {
-    if log.clock != Clock::Calendar {
-        return Ok(());
-    }
-    let all = log.event_count();
-    let found = without_strays(log);
-    let kept =
-        if filters.since.is_some() { 0 } else { found.start }..if filters.until.is_some() { all } else { found.end };
-    for (strays, side, setting) in [(0..kept.start, "before", Setting::Since), (kept.end..all, "after", Setting::Until)]
-    {
-        let Some(skipped) = rows_of(log, strays.clone(), side) else { continue };
-        let outermost = if setting == Setting::Since { strays.start } else { strays.end - 1 };
-        let date = log.clock.iso(log.times[outermost]).split('T').next().unwrap_or_default().to_owned();
-        let note = Note::new(NoteKind::Skipped, format!("Skipped {skipped}, such as {}.", log.moment(outermost)));
-        report.notes.push(note.with_remedy(phrase!["To keep them, give ", setting.to(date), "."]));
-        report.skipped.push(skipped);
-    }
-    if kept.len() < all {
-        report.skipped.sort_by_key(|skipped| std::cmp::Reverse(skipped.count));
-        *log = log.within(kept, report.recipe.resolution)?;
-    }
-    Ok(())
+pub fn is_placeholder(clock: Clock, time: f64) -> bool {
+    clock.civil(time).is_some_and(|civil| PLACEHOLDERS.contains(&(civil.year(), civil.month(), civil.day())))
 }
 
-/// The run of events that are no strays.
-fn without_strays(log: &EventLog) -> Range<usize> {
-    let times = &log.times;
+/// Leaves the strays out, except on a side where the user set a bound. Those that are yet to come wait in the report.
+pub fn set_aside(rows: Rows, report: &mut Report, filters: Filters) -> Rows {
+    if rows.clock != Clock::Calendar {
+        return rows;
+    }
+    let all = rows.len();
+    let found = without_strays(&rows.times);
+    let [start, end] =
+        [if filters.since.is_some() { 0 } else { found.start }, if filters.until.is_some() { all } else { found.end }];
+    let now = jiff::Timestamp::now().as_second() as f64;
+    let future = if filters.until.is_some() { end } else { start + before_the_future(&rows.times[start..end], now) };
+    for (strays, when, setting) in [
+        (0..start, "years before the rest", Setting::Since),
+        (future..end, "yet to come", Setting::Until),
+        (end..all, "years after the rest", Setting::Until),
+    ] {
+        let Some(skipped) = rows_of(&rows, strays.clone(), when) else { continue };
+        let outermost = rows.times[if setting == Setting::Since { strays.start } else { strays.end - 1 }];
+        let date = rows.clock.iso(outermost).split('T').next().unwrap_or_default().to_owned();
+        let moment = rows.clock.moment(outermost, if outermost % DAY == 0.0 { DAY } else { 1.0 });
+        let note = Note::new(NoteKind::Skipped, format!("Skipped {skipped}, such as {moment}."));
+        report.notes.push(note.with_remedy(phrase!["To keep them, give ", setting.to(date), "."]));
+        report.rows_filtered -= strays.filter(|&row| rows.count(row) == 0.0).count();
+        report.skipped.push(skipped);
+    }
+    if (start, future) == (0, all) {
+        return rows;
+    }
+    report.skipped.sort_by_key(|skipped| std::cmp::Reverse(skipped.count));
+    report.ahead = (future < end).then(|| rows.filtered(|row| (future..end).contains(&row)).without_unused_files(0));
+    rows.filtered(|row| (start..future).contains(&row))
+}
+
+/// All the times, or all but a few that are later than `now` and far from the rest.
+fn before_the_future(times: &[f64], now: f64) -> usize {
+    // No zone is more than a day ahead.
+    let past = times.partition_point(|&time| time <= now + DAY);
+    let are_few = past >= MIN_EVENTS && (1..=(times.len() / 100).max(1)).contains(&(times.len() - past));
+    if are_few && times[past] - times[past - 1] > WEEK { past } else { times.len() }
+}
+
+/// The run of rows that are no strays.
+fn without_strays(times: &[f64]) -> Range<usize> {
     let all = times.len();
-    let is_placeholder = |time: &&f64| {
-        log.clock.civil(**time).is_some_and(|civil| PLACEHOLDERS.contains(&(civil.year(), civil.month(), civil.day())))
-    };
+    let is_placeholder = |time: &&f64| is_placeholder(Clock::Calendar, **time);
     let first = times.iter().take_while(is_placeholder).count();
     let last = all - times[first..].iter().rev().take_while(is_placeholder).count();
     if 2 * (last - first) <= all {
@@ -79,14 +95,13 @@ fn without_strays(log: &EventLog) -> Range<usize> {
     (1..=core.start).rfind(is_far).unwrap_or(0)..(core.end..all).find(is_far).unwrap_or(all)
 }
 
-fn rows_of(log: &EventLog, events: Range<usize>, side: &str) -> Option<Skipped> {
-    let file = |event: usize| log.kept.file.as_ref().map(|file| file.text(event));
-    let mut rows: Vec<_> = events.map(|event| (file(event), log.lines[event])).collect();
+fn rows_of(all: &Rows, rows: Range<usize>, when: &str) -> Option<Skipped> {
+    let mut rows: Vec<_> = rows.map(|row| (all.file_name(row), all.lines[row])).collect();
     rows.sort_unstable();
     rows.dedup();
     let &(file, _) = rows.first()?;
     Some(Skipped {
-        reason: format!("the date is years {side} the rest"),
+        reason: format!("the date is {when}"),
         count: rows.len(),
         first_lines: rows.iter().filter(|row| row.0 == file).take(5).map(|row| row.1).collect(),
         file: file.map(String::from),

@@ -1,7 +1,7 @@
-//! What the events show once they are in order: ties, duplicates, gaps and strays.
+//! What the rows show once they are in order: overlaps, ties, duplicates, gaps and strays.
 
 use super::Report;
-use crate::events::EventLog;
+use crate::events::{EventLog, Fate, Rows};
 use crate::message::{Setting, phrase};
 use crate::note::{Note, NoteKind};
 use crate::text;
@@ -16,7 +16,38 @@ const MISSING_EVENTS: f64 = 50.0;
 const RECURRING_RANK: usize = 10;
 const MAX_GAP_NOTES: usize = 3;
 
+/// Counts the rows once that several files share.
+pub fn without_repeats(rows: Rows, report: &mut Report) -> Rows {
+    if rows.files.len() == 1 {
+        return rows;
+    }
+    let fates = rows.fates(0, report.recipe.resolution);
+    for (fate, why) in
+        [(Fate::Repeated, "that another file has too"), (Fate::Revised, "whose total a later file revises")]
+    {
+        let mut left_out = (0..rows.len()).filter(|&row| fates[row] == fate);
+        // Rows with a count of 0 are among the filtered already.
+        report.rows_filtered += rows.lines_with_events(left_out.clone());
+        let Some(first) = left_out.next() else { continue };
+        let count = text::counted(1 + left_out.count(), "row");
+        let note = Note::new(NoteKind::Data, format!("Left out {count} {why}, such as {}.", rows.place(first)));
+        report
+            .notes
+            .push(note.with_remedy("If the files are of different sources, give them a column that says which."));
+    }
+    if fates.iter().all(|&fate| fate == Fate::Taken) { rows } else { rows.filtered(|row| fates[row] == Fate::Taken) }
+}
+
 pub fn add_findings(report: &mut Report, log: &EventLog) {
+    if log.rows.counts.is_some() {
+        let [events, rows] = [(log.total_events(), "event"), (log.rows.with_events(), "row")]
+            .map(|(count, noun)| text::counted(count, noun));
+        let zeros = match log.rows.len() - log.rows.with_events() {
+            0 => String::new(),
+            zeros => format!(", besides {} with a count of 0", text::counted(zeros, "row")),
+        };
+        report.notes.push(Note::new(NoteKind::Assumption, format!("{events} counted in {rows}{zeros}.")));
+    }
     let mut tied = 0;
     let mut start = 0;
     let mut rows = Vec::new();

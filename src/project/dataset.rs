@@ -27,8 +27,8 @@ pub struct Dataset {
 impl From<EventLog> for Dataset {
     fn from(log: EventLog) -> Self {
         let report = Report {
-            file: "Events in memory".into(),
-            rows_read: log.event_count(),
+            file: import::IN_MEMORY.into(),
+            rows_read: log.rows.len(),
             recipe: Recipe::of_log(&log),
             ..Report::default()
         };

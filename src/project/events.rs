@@ -7,7 +7,7 @@ use super::rows::{Cell, Format, RowWriter, header_with_modes, optional};
 use super::{FileNames, Query};
 use crate::analysis::events::{Attribution, Attributor};
 use crate::error::{Error, Result};
-use crate::events::{EventLog, KeptColumn, Time};
+use crate::events::{Column, EventLog, Time};
 
 /// Events are explained this many at a time.
 const BATCH: usize = 16_384;
@@ -15,6 +15,7 @@ const BATCH: usize = 16_384;
 /// One event, and what the model makes of it.
 ///
 /// The figures are `None` where the event has a label that the model does not know. They are rounded to six decimals.
+/// Those on follow-ups are also `None` where the clock cannot show any.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Event<'a> {
@@ -116,7 +117,8 @@ impl<'a> Events<'a> {
         let log = self.log();
         let entities = log.entities(event);
         let rounded = |value: f64| (value * 1e6).round() / 1e6;
-        let parent = account.and_then(|account| account.parent);
+        let origin = account.filter(|_| !self.query.project.fit.hides_follow_ups());
+        let parent = origin.and_then(|account| account.parent);
         let file = |event| log.kept.file.as_ref().map(|file| file.text(event));
         Event {
             line: log.lines[event] as usize,
@@ -126,9 +128,9 @@ impl<'a> Events<'a> {
             time: Time::new(log.clock, log.times[event]),
             labels: log.displayed_modes().map(|(k, mode)| mode.labels[entities[k] as usize].as_str()).collect(),
             held_out: event >= self.query.project.fit.boundary.events,
-            followup_chance: account.map(|account| rounded(account.followup_chance)),
+            followup_chance: origin.map(|account| rounded(account.followup_chance)),
             parent_line: parent.map(|(parent, _)| log.lines[parent as usize] as usize),
-            parent_chance: account.map(|_| parent.map_or(0.0, |(_, chance)| rounded(chance))),
+            parent_chance: origin.map(|_| parent.map_or(0.0, |(_, chance)| rounded(chance))),
             surprise: account.map(|account| rounded(account.surprise)),
         }
     }
@@ -152,7 +154,7 @@ impl<'a> Events<'a> {
             }
             header.push(name);
         }
-        let numbers: Vec<_> = kept.columns.iter().map(KeptColumn::numbers).collect();
+        let numbers: Vec<_> = kept.columns.iter().map(Column::numbers).collect();
         let mut table = RowWriter::new(format, out, "events", &header).map_err(Error::output)?;
         while let Some((index, account)) = self.next_account().transpose()? {
             let event = self.row(index, account);

@@ -20,10 +20,11 @@ impl Dataset {
             return Err(Error::of(ErrorKind::TooFewEvents, "That would leave no events. Select fewer entities."));
         }
         let mut dataset = self.clone();
-        dataset.log = Arc::new(log.filtered(|event| stays[log.entities(event)[mode] as usize])?);
-        let lost = log.event_count() - dataset.log.event_count();
-        dataset.report.rows_filtered +=
-            log.count_rows(0..log.event_count()) - dataset.log.count_rows(0..dataset.log.event_count());
+        let named: HashSet<&str> = entities.iter().map(|&entity| column.labels[entity as usize].as_str()).collect();
+        dataset.log = Arc::new(log.filtered(mode, |label| named.contains(label) == keeps)?);
+        let lost = log.total_events() - dataset.log.total_events();
+        let [before, after] = [&log.rows, &dataset.log.rows].map(|rows| rows.lines_with_events(0..rows.len()));
+        dataset.report.rows_filtered += before - after;
         let gone = stays.iter().filter(|&&stays| !stays).count();
         let [labels, events] = [text::counted(gone, "label"), text::counted(lost, "event")];
         dataset

@@ -66,10 +66,10 @@ pub(crate) struct Sources<'a> {
 
 /// `27,059 events, Jan 2013 – Jan 2014: about 74 a day`
 pub(crate) fn about(log: &EventLog) -> String {
-    let events = text::counted(log.event_count(), "event");
+    let events = text::counted(log.total_events(), "event");
     let days = log.context.observed_length(whole_period(log)) / DAY;
     let pace = match log.clock != Clock::Unitless && days >= 2.0 {
-        true => format!(": about {} a day", text::significant(log.event_count() as f64 / days, 2)),
+        true => format!(": about {} a day", text::significant(log.total_events() as f64 / days, 2)),
         false => String::new(),
     };
     format!("{events}, {}{pace}", log.clock.period(log.start(), log.end()))

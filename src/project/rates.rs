@@ -56,7 +56,8 @@ impl Project {
             let (dataset, notes) = match &history[..] {
                 [] => (self.dataset(), Vec::new()),
                 files => {
-                    self.dataset().with_newer(files, None, &progress.part(0, 8)).map(|all| (all.dataset, all.notes))?
+                    let all = self.dataset().with_newer(files, None, &progress.part(0, 8))?;
+                    (Dataset { log: all.after(&self.fit.log)?.into(), ..all.dataset }, all.notes)
                 }
             };
             let queries = dataset.read_queries(queries.as_ref(), &progress.part(1, 8))?;
@@ -92,7 +93,7 @@ impl Project {
         let questions: Vec<Question> =
             queries.iter().map(|query| events.scale.to_model(query.time)).zip(patterns).collect();
         let per_day = if log.clock == Clock::Unitless { 1.0 } else { DAY / events.scale.unit() };
-        Ok(self.fit.rates(&events, &questions, progress)?.into_iter().map(|rate| rate * per_day).collect())
+        Ok(self.fit.rates(&events, &questions, progress)?.into_iter().map(|rate| rate * per_day * log.weight).collect())
     }
 }
 

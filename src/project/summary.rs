@@ -49,7 +49,8 @@ pub struct Summary {
     pub verdict: String,
     /// The evidence lower bound in each epoch, in nats per training event.
     pub elbo: Vec<f64>,
-    /// The share of the events that follow up on another.
+    /// The share of the events that follow up on another. It is 0, and `followups` is empty, where the model has
+    /// none or the clock cannot show them.
     pub followup_share: f64,
     /// The least that this share could be, for a model whose levels move.
     pub followup_low: Option<f64>,
@@ -182,7 +183,7 @@ impl Project {
         let map = self.map(index, &Progress::new()).expect("nothing can cancel it");
         let entity = |entity: usize| EntitySummary {
             name: mode.labels[entity].clone(),
-            events: mode.counts[entity] as usize,
+            events: self.fit.log.events_of(index, entity),
             cluster: 1 + clusters.map_or(0, |clusters| usize::from(clusters.of_entity[entity])),
             factors: self.maps[index].of(entity).to_vec(),
             position: map.place(entity as u32),
@@ -193,7 +194,12 @@ impl Project {
             let clusters = clusters?;
             let group = &clusters.groups[number];
             let name = clusters.name(number, mode);
-            Some(ClusterSummary { name, events: group.events, members: group.members.len(), description })
+            Some(ClusterSummary {
+                name,
+                events: self.fit.log.events_among(index, &group.members),
+                members: group.members.len(),
+                description,
+            })
         };
         ModeSummary {
             name: mode.name.clone(),
@@ -215,7 +221,7 @@ impl Project {
             .collect();
         let (model, epochs) = (fit.settings.model.title(), text::counted(fit.curves.elbo_by_epoch().len(), "epoch"));
         let mut facts = vec![
-            ("Events", format!("{}, {}", text::count(log.event_count()), log.clock.period(log.start(), log.end()))),
+            ("Events", format!("{}, {}", text::count(log.total_events()), log.clock.period(log.start(), log.end()))),
             ("Time", self.report.time_columns.join(" + ")),
             ("Modes", modes.join(" × ")),
             (
@@ -304,7 +310,10 @@ impl Project {
             self.agreements(index).iter().for_each(|agreement| _ = writeln!(out, "  {}", agreement.summary));
             let Some(clusters) = &self.clusters[index] else { continue };
             for (number, (group, traits)) in clusters.groups.iter().zip(self.cluster_traits(index)).enumerate() {
-                let (events, members) = (text::count(group.events), text::counted(group.members.len(), "member"));
+                let (events, members) = (
+                    text::count(self.fit.log.events_among(index, &group.members)),
+                    text::counted(group.members.len(), "member"),
+                );
                 let mark =
                     clusters.stability.as_ref().map(|marks| format!(" [{}]", Stability::word(marks.clusters[number])));
                 let name = clusters.name(number, mode);

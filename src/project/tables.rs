@@ -26,7 +26,7 @@ impl Project {
                 let named = [
                     Cell::Text(&mode.name),
                     Cell::Text(&mode.labels[entity]),
-                    Cell::Count(mode.counts[entity] as usize),
+                    Cell::Count(self.fit.log.events_of(index, entity)),
                     Cell::Count(cluster + 1),
                     optional(names.get(cluster).map(String::as_str), Cell::Text),
                     Cell::Flag(clusters.is_some_and(|clusters| mode.counts[entity] < clusters.rare_below)),
@@ -59,7 +59,11 @@ impl Project {
                 let entities = log.entries.get(entry);
                 let count = counts[entry as usize];
                 let labels = log.displayed_modes().map(|(k, mode)| Cell::Text(&mode.labels[entities[k] as usize]));
-                let figures = [Cell::Count(count), Cell::Number(count as f64 / observed), Cell::Number(background)];
+                let figures = [
+                    Cell::Count(log.unsampled(count)),
+                    Cell::Number(count as f64 * log.weight / observed),
+                    Cell::Number(background * log.weight),
+                ];
                 table.row(labels.chain(figures))?;
             }
             table.finish()

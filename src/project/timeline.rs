@@ -70,7 +70,8 @@ impl Query<'_> {
         let point = |span: usize| {
             let start = model_edges[span];
             let end = model_edges[span + 1];
-            let rate = |count: f64| count.max(0.0) / (end - start);
+            let rate = |count: f64| count / (end - start);
+            let expected = fit.reported(expected[span]);
             // The last span is closed, so that the whole period counts every event.
             let within = fit.events.between(start, if span + 1 == points { end.next_up() } else { end });
             let count = within.filter(|&event| selection.contains(fit.events.entities(event))).count();
@@ -80,11 +81,11 @@ impl Query<'_> {
             TimelinePoint {
                 start: Time::new(scale.clock, edges[span]),
                 end: Time::new(scale.clock, edges[span + 1]),
-                intensity: rate(expected[span].total()),
-                background: rate(expected[span].background),
-                followups: rate(expected[span].follow_ups),
-                observed_rate: (observed > 0.0).then(|| count as f64 / observed),
-                events: was_observed.then_some(count),
+                intensity: rate(expected.total()),
+                background: rate(expected.background),
+                followups: rate(expected.follow_ups),
+                observed_rate: (observed > 0.0).then(|| count as f64 * fit.log.weight / observed),
+                events: was_observed.then(|| fit.log.unsampled(count)),
             }
         };
         Ok(Timeline { points: (0..points).map(point).collect() })

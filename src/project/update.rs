@@ -8,7 +8,7 @@ use super::newer::Extended;
 use crate::analysis::check::Check;
 use crate::analysis::stability::turned_onto;
 use crate::error::{Error, ErrorKind, Result};
-use crate::events::Time;
+use crate::events::{Time, numbers_among};
 use crate::note::Note;
 use crate::progress::Progress;
 use crate::text;
@@ -18,13 +18,17 @@ use crate::train::Training;
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Update {
-    /// The refitted project. With no new events, it is the one that was given.
+    /// The refitted project. With no new rows, its model is the one that was given.
     pub project: Project,
-    /// The events that were taken in.
+    /// The events that were taken in. Where totals were revised, it is by how many the events grew.
     pub new_events: usize,
     /// The events of the files that the project held already.
     pub already_held: usize,
-    /// What was skipped or left out of the files.
+    /// The rows of a table of counts that the files replaced.
+    pub revised_totals: usize,
+    /// Whether there is anything to save: rows were taken in, revised, or set aside for later.
+    pub is_changed: bool,
+    /// What was skipped, set aside or left out of the files.
     pub notes: Vec<Note>,
 }
 
@@ -52,31 +56,55 @@ impl Project {
         progress.track(|progress| {
             let newer = self.dataset().with_newer(&paths(files), last, &progress.part(0, 2))?;
             let until = until.map(Time::seconds);
-            let mut check = Check::new(&self.fit, &newer.dataset.log, newer.already_held, until, &progress.part(1, 2))?;
+            let mut check =
+                Check::new(&self.fit, &newer.after(&self.fit.log)?, newer.already_held, until, &progress.part(1, 2))?;
             check.notes.extend(held_in_words(newer.already_held));
             check.notes.extend(Note::for_scripts(&newer.notes));
             Ok(check)
         })
     }
 
-    /// Takes in the events of `files` that this project does not hold, and refits from the present model.
-    /// Clusters keep their names, and maps the way that they lie.
+    /// Takes in the rows of `files` that this project does not hold, however late they are, and refits from the
+    /// present model. Clusters keep their names, and maps the way that they lie.
+    ///
+    /// A few rows that are dated far after the rest are set aside, until an update reaches their time.
     pub fn update(&self, files: impl IntoIterator<Item = impl AsRef<Path>>, progress: &Progress) -> Result<Update> {
+        self.update_until(files, None, progress)
+    }
+
+    /// As [`update`](Self::update). With `until`, it takes in every row before that time, and none from it on.
+    pub fn update_until(
+        &self,
+        files: impl IntoIterator<Item = impl AsRef<Path>>,
+        until: Option<Time>,
+        progress: &Progress,
+    ) -> Result<Update> {
+        let last = until.map(|until| Time::from(until.seconds().next_down()));
         progress.track(|progress| {
-            let Extended { dataset, new_events, already_held, notes } =
-                self.dataset().with_newer(&paths(files), None, &progress.part(0, 20))?;
-            if new_events == 0 {
-                return Ok(Update { project: self.clone(), new_events, already_held, notes });
+            let Extended { dataset, new_events, already_held, revised, notes, .. } =
+                self.dataset().with_newer(&paths(files), last, &progress.part(0, 20))?;
+            let update = |project, is_changed| Update {
+                project,
+                new_events,
+                already_held,
+                revised_totals: revised,
+                is_changed,
+                notes,
+            };
+            if Arc::ptr_eq(&dataset.log, &self.fit.log) {
+                let is_changed = dataset.report != self.report;
+                return Ok(update(Self { report: dataset.report, ..self.clone() }, is_changed));
             }
             let first = progress.part(0, self.restarts);
             let fit = Training::update(&self.fit, dataset.log.clone(), &first)?.complete(&first)?;
             let unclustered = Self { fit: Arc::new(fit), report: dataset.report, ..self.clone() };
             let mut project = unclustered.clustered(self.restarts, progress, |mode, map| {
-                turned_onto(map, &self.maps[mode], &self.fit.log.modes[mode].counts)
+                let [before, now] = [&self.fit.log, &dataset.log].map(|log| &log.modes[mode]);
+                turned_onto(map, &self.maps[mode], &before.counts, &numbers_among(&before.labels, &now.labels))
             })?;
             project.inherit_cluster_counts(self);
             project.inherit_names(self);
-            Ok(Update { project, new_events, already_held, notes })
+            Ok(update(project, true))
         })
     }
 
@@ -99,9 +127,12 @@ impl Update {
     /// What was taken in and what was left out, a sentence each.
     pub fn remarks(&self) -> Vec<String> {
         let taken = match self.new_events {
-            0 => "The files hold no new event, so the project is as it was.".into(),
+            0 if !self.is_changed => "The files hold no new event, so the project is as it was.".into(),
             events => format!("Took in {}.", text::counted(events, "event")),
         };
-        [taken].into_iter().chain(held_in_words(self.already_held)).chain(Note::for_scripts(&self.notes)).collect()
+        let revised =
+            (self.revised_totals > 0).then(|| format!("Revised {}.", text::counted(self.revised_totals, "total")));
+        let remarks = [taken].into_iter().chain(revised).chain(held_in_words(self.already_held));
+        remarks.chain(Note::for_scripts(&self.notes)).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! The body of a format 2 file: its records, and then the long lists that were left out of them.
+//! The body of a file from format 2 on: its records, and then the long lists that were left out of them.
 //!
 //! Those lists are cut into blocks that threads pack and unpack side by side. A block holds the first bytes of
 //! all its numbers, then their second bytes, and so on, since most of those barely vary.
@@ -6,8 +6,9 @@
 use std::io::{self, BufWriter};
 
 use rayon::prelude::*;
+use serde::de::DeserializeOwned;
 
-use super::{Refusal, decode, v2};
+use super::{Refusal, decode, v2, v3};
 
 const BLOCK: usize = 1 << 16;
 const LEVEL: i32 = 1;
@@ -20,6 +21,8 @@ pub(super) enum List<'a> {
     Rising(&'a [u32]),
     Labels(&'a [u32]),
     Counts(&'a [f32]),
+    Amounts(&'a [f64]),
+    Hashes(&'a [u64]),
 }
 
 trait Number: Copy + Default + Send + Sync {
@@ -43,12 +46,13 @@ macro_rules! numbers {
 
 numbers! {
     f64: f64::to_bits, f64::from_bits;
+    u64: u64::from, u64::from;
     u32: u64::from, |bits| bits as u32;
     f32: |number: f32| number.to_bits().into(), |bits| f32::from_bits(bits as u32);
 }
 
 /// The `lists` must be in the order of [`unpack`].
-pub(super) fn pack(records: &v2::File, lists: &[List]) -> io::Result<Vec<Vec<u8>>> {
+pub(super) fn pack(records: &v3::File, lists: &[List]) -> io::Result<Vec<Vec<u8>>> {
     let pack_records = || {
         let mut packed = BufWriter::with_capacity(1 << 16, zstd::Encoder::new(Vec::new(), LEVEL)?);
         rmp_serde::encode::write_named(&mut packed, records).map_err(io::Error::other)?;
@@ -59,6 +63,8 @@ pub(super) fn pack(records: &v2::File, lists: &[List]) -> io::Result<Vec<Vec<u8>
         List::Rising(numbers) => pack_list(numbers, true),
         List::Labels(numbers) => pack_list(numbers, false),
         List::Counts(numbers) => pack_list(numbers, false),
+        List::Amounts(numbers) => pack_list(numbers, false),
+        List::Hashes(numbers) => pack_list(numbers, false),
     };
     let (records, lists) = rayon::join(pack_records, || lists.iter().map(pack_list).collect::<io::Result<Vec<_>>>());
     Ok([with_length(&records?)].into_iter().chain(lists?.into_iter().flatten()).collect())
@@ -84,30 +90,57 @@ fn pack_list<T: Number>(numbers: &[T], rises: bool) -> io::Result<Vec<Vec<u8>>> 
     Ok([(numbers.len() as u64).to_le_bytes().into()].into_iter().chain(blocks).collect())
 }
 
-/// If no lists follow the records, they must hold those themselves.
-pub(super) fn unpack(mut body: &[u8]) -> Result<v2::File, Refusal> {
-    let mut file: v2::File =
-        decode(&mut zstd::Decoder::with_buffer(take_block(&mut body)?).map_err(Refusal::because)?)?;
-    if body.is_empty() {
-        return Ok(file);
-    }
-    let v2::Log { times, lines, entry, entries, kept, .. } = &mut file.log;
-    *times = take_list(&mut body, true)?;
-    for rising in [lines, entry] {
-        *rising = take_list(&mut body, true)?;
-    }
-    entries.entities = take_list(&mut body, false)?;
-    for column in kept.columns.iter_mut().chain(&mut kept.file) {
-        column.ids = take_list(&mut body, false)?;
-    }
-    for term in
-        [&mut file.fit.model].into_iter().chain(&mut file.fit.before_last_pass).flat_map(|model| &mut model.terms)
-    {
-        if let v2::Term::Background(term) = term {
-            term.entry_counts = take_list(&mut body, false)?;
+pub(super) fn unpack(body: &[u8]) -> Result<v3::File, Refusal> {
+    with_lists(body, |file: &mut v3::File, body| {
+        take_events_and_model(&mut file.log, &mut file.fit, body)?;
+        for rows in [&mut file.rows].into_iter().chain(&mut file.ahead) {
+            rows.times = take_list(body, true)?;
+            rows.lines = take_list(body, true)?;
+            rows.file_ids = take_list(body, false)?;
+            rows.digests = take_list(body, false)?;
+            if let Some(counts) = &mut rows.counts {
+                *counts = take_list(body, false)?;
+            }
+            for column in &mut rows.columns {
+                column.ids = take_list(body, false)?;
+            }
         }
+        Ok(())
+    })
+}
+
+pub(super) fn unpack_v2(body: &[u8]) -> Result<v2::File, Refusal> {
+    with_lists(body, |file: &mut v2::File, body| take_events_and_model(&mut file.log, &mut file.fit, body))
+}
+
+/// If no lists follow the records, they must hold those themselves.
+fn with_lists<File: DeserializeOwned>(
+    mut body: &[u8],
+    take_lists: impl FnOnce(&mut File, &mut &[u8]) -> Result<(), Refusal>,
+) -> Result<File, Refusal> {
+    let mut file = decode(&mut zstd::Decoder::with_buffer(take_block(&mut body)?).map_err(Refusal::because)?)?;
+    if !body.is_empty() {
+        take_lists(&mut file, &mut body)?;
     }
     if body.is_empty() { Ok(file) } else { Err("it has more lists than it needs".into()) }
+}
+
+fn take_events_and_model(log: &mut v2::Log, fit: &mut v2::Fit, body: &mut &[u8]) -> Result<(), Refusal> {
+    let v2::Log { times, lines, entry, entries, kept, .. } = log;
+    *times = take_list(body, true)?;
+    for rising in [lines, entry] {
+        *rising = take_list(body, true)?;
+    }
+    entries.entities = take_list(body, false)?;
+    for column in kept.columns.iter_mut().chain(&mut kept.file) {
+        column.ids = take_list(body, false)?;
+    }
+    for term in [&mut fit.model].into_iter().chain(&mut fit.before_last_pass).flat_map(|model| &mut model.terms) {
+        if let v2::Term::Background(term) = term {
+            term.entry_counts = take_list(body, false)?;
+        }
+    }
+    Ok(())
 }
 
 fn take_count(body: &mut &[u8]) -> Result<u64, Refusal> {

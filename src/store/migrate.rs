@@ -1,7 +1,7 @@
 //! From the records of an earlier format to those of the newest. Nothing here trusts what it is given.
 
-use super::validate::{Flaw, require};
-use super::{v1, v2};
+use super::validate::{self, Flaw, require};
+use super::{v1, v2, v3};
 
 /// Builds a record from the like-named fields of an older one. What the older one lacks follows the `;`.
 macro_rules! carried {
@@ -9,6 +9,59 @@ macro_rules! carried {
         use $new as New;
         New { $($field: $old.$field,)* $($($added)*)? }
     }};
+}
+
+/// Format 2 has no rows but its events, and no columns but its modes and kept ones.
+pub(super) fn from_v2(file: v2::File) -> Result<v3::File, Flaw> {
+    let v2::File { log, reading, fit, grouping } = file;
+    let v2::Report { file, recipe, .. } = &reading.report;
+    let modelled = |name: &String| {
+        recipe.time.iter().chain(recipe.modes.iter().flatten()).chain(&recipe.count).any(|other| other == name)
+    };
+    let kept = log.kept.columns.iter().map(|column| &column.name).filter(|name| !modelled(name));
+    let mut columns: Vec<String> = kept.map(|name| name.to_lowercase()).collect();
+    // A nameless private column stands for all that was not recorded, so that no digest is compared with these rows.
+    columns.push(String::new());
+    columns.sort_unstable();
+    let names = log.kept.file.as_ref().map_or(std::slice::from_ref(file), |file| &file.values);
+    let files =
+        names.iter().map(|name| v3::SourceFile { name: name.clone(), columns: columns.clone(), fingerprint: 0 });
+    let rows = if recipe.count.is_some() { counted_rows(&log)? } else { v3::Rows::default() };
+    let rows = v3::Rows { files: files.collect(), ..rows };
+    Ok(v3::File { log, rows, weight: 1.0, ahead: None, reading, fit, grouping })
+}
+
+/// The events of a row with a count lie together.
+fn counted_rows(log: &v2::Log) -> Result<v3::Rows, Flaw> {
+    validate::log(log)?;
+    let files = log.kept.file.as_ref().map(|file| &file.ids);
+    let row = |event: usize| (log.times[event], log.entry[event], log.lines[event], files.map(|ids| ids[event]));
+    let firsts: Vec<usize> = (0..log.times.len()).filter(|&event| event == 0 || row(event) != row(event - 1)).collect();
+    let ends = firsts[1..].iter().copied().chain([log.times.len()]);
+    let pick = |list: &Vec<u32>| firsts.iter().map(|&event| list[event]).collect();
+    let modes = log.display_order.iter().map(|&mode| v3::Column {
+        name: log.modes[mode].name.clone(),
+        role: v3::Role::Mode,
+        values: log.modes[mode].labels.clone(),
+        ids: firsts
+            .iter()
+            .map(|&event| log.entries.entities[log.entry[event] as usize * log.modes.len() + mode])
+            .collect(),
+    });
+    let kept = log.kept.columns.iter().map(|column| v3::Column {
+        name: column.name.clone(),
+        role: v3::Role::Kept,
+        values: column.values.clone(),
+        ids: pick(&column.ids),
+    });
+    Ok(v3::Rows {
+        times: firsts.iter().map(|&event| log.times[event]).collect(),
+        counts: Some(firsts.iter().zip(ends).map(|(first, end)| (end - first) as f64).collect()),
+        columns: modes.chain(kept).collect(),
+        lines: pick(&log.lines),
+        file_ids: files.map(pick).unwrap_or_default(),
+        ..v3::Rows::default()
+    })
 }
 
 pub(super) fn from_v1(file: v1::File) -> Result<v2::File, Flaw> {

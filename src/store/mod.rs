@@ -11,6 +11,7 @@ mod migrate;
 mod tests;
 mod v1;
 mod v2;
+mod v3;
 mod validate;
 
 use std::fs::File;
@@ -28,7 +29,7 @@ use crate::model::Factors;
 use crate::train::Fit;
 
 const MAGIC: &[u8; 12] = b"\x89EVENTLENS\r\n";
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 /// All that a project file holds.
 pub(crate) struct Contents {
@@ -71,10 +72,15 @@ pub(crate) fn starts_as_project(path: &Path) -> bool {
 }
 
 pub(crate) fn save(contents: &Contents, path: &Path, origin: &disk::Origin) -> Result<()> {
-    let records = convert::to_file(contents)?;
-    let body = blocks::pack(&records, &convert::long_lists(&contents.fit));
-    let parts = framed(VERSION, body.map_err(|cause| Error::cannot_write(path, cause))?);
+    let parts = packed(contents, path)?;
     disk::write(path, origin, |out| parts.iter().try_for_each(|part| out.write_all(part)).map_err(Error::output))
+}
+
+/// The parts of the file for `path`.
+fn packed(contents: &Contents, path: &Path) -> Result<Vec<Vec<u8>>> {
+    let rows = convert::beyond_events(&contents.fit.log.rows);
+    let body = blocks::pack(&convert::to_file(contents, &rows)?, &convert::long_lists(contents, &rows));
+    Ok(framed(VERSION, body.map_err(|cause| Error::cannot_write(path, cause))?))
 }
 
 pub(crate) fn open(path: &Path) -> Result<Contents> {
@@ -114,7 +120,8 @@ fn unpack(bytes: &[u8]) -> Result<Contents, Refusal> {
         0 => return Err("it has no format version".into()),
         newer if newer > VERSION => return Err(Refusal::Newer(newer)),
         _ if crc32fast::hash(body) != u32::from_le_bytes(*checksum) => return Err("its checksum does not match".into()),
-        1 => migrate::from_v1(decode(&mut DeflateDecoder::new(body))?)?,
+        1 => migrate::from_v2(migrate::from_v1(decode(&mut DeflateDecoder::new(body))?)?)?,
+        2 => migrate::from_v2(blocks::unpack_v2(body)?)?,
         _ => blocks::unpack(body)?,
     };
     validate::file(&file)?;

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use super::plan::Plan;
 use super::{Boundary, Curves, Settings};
 use crate::error::Result;
 use crate::events::{EventLog, Selection, Tensor};
 use crate::model::{
-    Curve, FittedModel, Memory, Precision, Protocol, Question, Scope, Score, Support, by_pattern, sample_runs,
+    Curve, FittedModel, Memory, Precision, Protocol, Question, Scope, Score, Split, Support, by_pattern, sample_runs,
     selection_of,
 };
 use crate::note::Note;
@@ -42,7 +43,7 @@ pub(crate) struct Fit {
     pub evaluation: Option<Evaluation>,
     /// Whether training was stopped with no time to finish the model, which then has no levels and no score.
     pub is_sketch: bool,
-    /// Slowest first.
+    /// Slowest first. Empty where the clock cannot show follow-ups.
     pub follow_ups: Vec<FollowUpScale>,
     pub notes: Vec<Note>,
 }
@@ -132,13 +133,34 @@ impl Fit {
         model.curve_in(Scope { events: &self.events, selection, support, precision: Precision::Full }, progress)
     }
 
+    /// Whether what the model reads as follow-ups may be reported as such.
+    pub fn shows_follow_ups(&self) -> bool {
+        !self.follow_ups.is_empty()
+    }
+
+    /// Whether the model has follow-ups, but the clock cannot show that they are real.
+    pub fn hides_follow_ups(&self) -> bool {
+        self.model.has_follow_ups() && !self.shows_follow_ups()
+    }
+
+    /// What the model expects, as it is reported: in the log's own events, and with no follow-ups that are hidden.
+    pub fn reported(&self, expected: Split) -> Split {
+        // These are differences of large totals, which rounding can take just below zero.
+        let [background, follow_ups] =
+            [expected.background, expected.follow_ups].map(|count| count.max(0.0) * self.log.weight);
+        match self.hides_follow_ups() {
+            true => Split { background: background + follow_ups, follow_ups: 0.0 },
+            false => Split { background, follow_ups },
+        }
+    }
+
     pub fn follow_up_share(&self) -> f64 {
         self.follow_ups.iter().fold(0.0, |sum, scale| sum + scale.share)
     }
 
     /// The least and the greatest share of follow-ups that the events allow, for a model that can tell.
     pub fn follow_up_range(&self) -> Option<[f64; 2]> {
-        let [below, above] = self.model.history()?.follow_up_doubt;
+        let [below, above] = self.model.history().filter(|_| !self.hides_follow_ups())?.follow_up_doubt;
         Some([-below, above].map(|doubt| (self.follow_up_share() + doubt).clamp(0.0, 1.0)))
     }
 
@@ -204,12 +226,13 @@ impl Evaluation {
 }
 
 pub(super) fn follow_up_scales(
+    plan: &Plan,
     model: &FittedModel,
     events: &Tensor,
     precision: Precision,
     progress: &Progress,
 ) -> Result<Vec<FollowUpScale>> {
-    if !model.has_follow_ups() {
+    if !model.has_follow_ups() || !plan.clock_shows_follow_ups() {
         return Ok(Vec::new());
     }
     let decay_times = model.decay_times();

@@ -80,6 +80,12 @@ impl Plan {
         Schedule { rule, epochs: self.settings.epochs.unwrap_or(epochs) }
     }
 
+    /// It does not where the events come as totals, or where more share one step than can be an event's parents.
+    pub fn clock_shows_follow_ups(&self) -> bool {
+        let are_totals = self.log.weight != 1.0 || self.log.event_count() >= 2 * self.log.rows.with_events();
+        !are_totals && !self.window.is_finer_than_clock(&self.training)
+    }
+
     /// What the user should know before believing the result.
     pub fn cautions(&self) -> Vec<Note> {
         // A log of times alone has one mode, and needs it.
@@ -93,13 +99,20 @@ impl Plan {
             })
             .collect();
         let model = self.settings.model;
-        let scale = self.all.scale;
-        if matches!(model, Model::Extended | Model::RfpHp) && self.window.is_finer_than_clock(&self.training) {
+        let weight = self.log.weight;
+        if weight != 1.0 {
+            let [events, total] = [self.log.event_count(), self.log.total_events()].map(text::count);
             notes.push(format!(
-                "More than {} events share a typical step of the clock ({}), so it cannot show which follow which. \
-                 Do not read the follow-ups as real.",
-                self.window.max_parents,
-                scale.duration(scale.resolution),
+                "The model was fitted to a sample of {events} events, each of which stands for {} of the {total} that \
+                 the table counts. Rates and timelines are scaled back; scores and the list of events are of the sample.",
+                if weight > 1.0 { text::count(weight as usize) } else { text::number(weight) }
+            ));
+        }
+        if matches!(model, Model::Extended | Model::RfpHp) && !self.clock_shows_follow_ups() {
+            notes.push(format!(
+                "So many events share each step of the clock ({}) that it cannot show which follow which. No share \
+                 of follow-ups is given.",
+                self.all.scale.duration(self.all.scale.resolution),
             ));
         }
         let held_out = self.all.len() - self.training.len();

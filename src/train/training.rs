@@ -29,7 +29,7 @@ const NO_GRACE_FROM: usize = 50_000;
 const EPOCHS_PER_SCORE: usize = 2;
 /// An update takes an epoch for each sixth by which the training events have grown.
 const EPOCHS_PER_GROWTH: f64 = 6.0;
-/// An update that multiplies the training events by more than this starts afresh.
+/// An update that multiplies or divides the training events by more than this starts afresh.
 const MOST_GROWTH: f64 = 2.0;
 
 /// The shares of a schedule at which the levels are fitted. They are fitted once more at the very end.
@@ -142,12 +142,13 @@ impl Training {
         Ok(training)
     }
 
-    /// Fits a `log` that is a fit's own and then newer events. It goes on from the model as it stood at its
+    /// Fits a `log` that is a fit's own with more rows. It goes on from the model as it stood at its
     /// held-out score, and starts afresh where that is too little to go on from.
     pub fn update(fit: &Fit, log: Arc<EventLog>, progress: &Progress) -> Result<Self> {
         let plan = Plan::new(log, &fit.settings)?;
         let growth = plan.training.len() as f64 / fit.boundary.events as f64;
-        if fit.model.history().is_none() || !(1.0..=MOST_GROWTH).contains(&growth) {
+        let is_comparable = plan.log.weight == fit.log.weight && (1.0 / MOST_GROWTH..=MOST_GROWTH).contains(&growth);
+        if fit.model.history().is_none() || !is_comparable {
             return Self::afresh(plan, progress);
         }
         let earlier = Plan::of(fit)?.objective();
@@ -160,6 +161,12 @@ impl Training {
         let steps = fit.steps.next_multiple_of(objective.steps_per_epoch());
         let epochs = (EPOCHS_PER_GROWTH * (growth - 1.0)).ceil().max(1.0) as usize;
         let schedule = plan.schedule().gentler(epochs);
+        // Levels go by the numbers of entities and entries, so after late rows they may have to be fitted anew.
+        if !plan.log.is_numbered_like(&fit.log) {
+            let schedule = plan.schedule().gentler(epochs.max(LAST_PASS_EPOCHS));
+            let trainer = Trainer::new(objective, start, schedule, steps).with_rounds(Rounds::of(&plan).resumed);
+            return Self::begin(plan, trainer, fit.curves.clone(), progress);
+        }
         objective.take_levels(fit.at_score());
         let trainer = Trainer::new(objective, start, schedule, steps).with_rounds(Rounds::of(&plan).updated);
         let mut training = Self::begin(plan, trainer, fit.curves.clone(), progress)?;
@@ -348,7 +355,7 @@ impl Training {
         let plan = &*plan;
         let with_follow_ups = |model: FittedModel| -> Result<_> {
             let events = plan.all.known_to(&model.sizes());
-            Ok((follow_up_scales(&model, &events, Precision::Full, progress)?, events, model))
+            Ok((follow_up_scales(plan, &model, &events, Precision::Full, progress)?, events, model))
         };
         let widen = |mut pass: Trainer| {
             while !is_stopped && !pass.is_over() {
@@ -413,7 +420,7 @@ impl Training {
         notes.push(Note::new(NoteKind::Training, statement).with_remedy("Train it further for those."));
         let events = self.plan.all.known_to(&model.sizes());
         Ok(Fit {
-            follow_ups: follow_up_scales(&model, &events, Precision::Quick, progress)?,
+            follow_ups: follow_up_scales(&self.plan, &model, &events, Precision::Quick, progress)?,
             settings: self.plan.settings,
             log: self.plan.log,
             events,

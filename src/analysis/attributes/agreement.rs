@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Places, Values, kept};
 use crate::analysis::clusters::Clusters;
-use crate::events::{EventLog, KeptColumn};
+use crate::events::{Column, EventLog};
 use crate::math::random::Seed;
 use crate::text;
 
@@ -80,13 +80,7 @@ impl Agreement {
 }
 
 /// Otherwise the commonest value would tell only how busy an entity is: a busy one always has the log's commonest.
-fn is_own(
-    log: &EventLog,
-    mode: usize,
-    column: &KeptColumn,
-    commonest: &[Option<(u32, u32)>],
-    placed: &[usize],
-) -> bool {
+fn is_own(log: &EventLog, mode: usize, column: &Column, commonest: &[Option<(u32, u32)>], placed: &[usize]) -> bool {
     let mut counts = vec![0.0; column.values.len()];
     let mut given = vec![0.0; commonest.len()];
     for (entity, &id) in super::entities(log, mode).zip(&column.ids) {

@@ -14,7 +14,7 @@ pub(crate) use self::places::Places;
 use super::events::Attributor;
 use super::timeline::whole_period;
 use crate::error::Result;
-use crate::events::{Clock, EventLog, KeptColumn};
+use crate::events::{Clock, Column, EventLog};
 use crate::progress::Progress;
 use crate::text::HOUR;
 use crate::train::Fit;
@@ -52,7 +52,7 @@ impl Attribute {
         let log = &fit.log;
         let has_hours = log.clock == Clock::Calendar && log.resolution <= HOUR;
         let measures =
-            [(Self::Trend, true), (Self::BusiestHour, has_hours), (Self::FollowUpShare, fit.model.has_follow_ups())];
+            [(Self::Trend, true), (Self::BusiestHour, has_hours), (Self::FollowUpShare, fit.shows_follow_ups())];
         let measures = measures.into_iter().filter_map(|(measure, is_known)| is_known.then_some(measure));
         measures.chain((0..log.kept.columns.len()).map(Self::Kept)).collect()
     }
@@ -81,7 +81,7 @@ fn entities(log: &EventLog, mode: usize) -> impl Iterator<Item = usize> {
     (0..log.event_count()).map(move |event| log.entities(event)[mode] as usize)
 }
 
-fn kept(log: &EventLog, mode: usize, column: &KeptColumn) -> Values {
+fn kept(log: &EventLog, mode: usize, column: &Column) -> Values {
     let size = log.modes[mode].labels.len();
     let cells = entities(log, mode).zip(column.ids.iter().copied());
     if let Some(numbers) = column.numbers() {

@@ -1,7 +1,7 @@
 //! Where entities are on the ground, from kept columns of latitude and longitude.
 
 use super::entities;
-use crate::events::{EventLog, KeptColumn};
+use crate::events::{Column, EventLog};
 use crate::math::stats::median;
 
 /// Columns are a mode's own if an entity's events lie this much closer to its middle than to the log's.
@@ -43,7 +43,7 @@ impl Places {
 
     /// With how far the events lie from their entities, as a part of how far they lie from the log's middle.
     fn from_columns(log: &EventLog, mode: usize, columns: [usize; 2]) -> Option<(f64, Self)> {
-        let [north, east]: [&KeptColumn; 2] = columns.map(|column| &log.kept.columns[column]);
+        let [north, east]: [&Column; 2] = columns.map(|column| &log.kept.columns[column]);
         let latitudes = north.numbers()?;
         let longitudes = east.numbers()?;
         let mut by_entity = vec![Vec::new(); log.modes[mode].labels.len()];

@@ -40,7 +40,7 @@ fn keep(log: &mut EventLog, name: &str, mut cell: impl FnMut(usize) -> String) {
         })
     };
     let ids = entities(log, 0).map(id).collect();
-    log.kept.columns.push(KeptColumn { name: name.into(), values, ids });
+    log.kept.columns.push(Column { name: name.into(), role: crate::events::Role::Kept, values: values.into(), ids });
 }
 
 /// Site `i` is in cluster `i % 3`.

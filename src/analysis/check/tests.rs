@@ -1,8 +1,6 @@
-use std::sync::Arc;
-
 use super::Check;
 use crate::analysis::changes::ChangeKind;
-use crate::events::{Clock, EventLog};
+use crate::events::Clock;
 use crate::model::testing::{MONDAY, Planted, log_of, rows};
 use crate::progress::Progress;
 use crate::text::{DAY, HOUR, WEEK};
@@ -34,9 +32,7 @@ impl World {
 
     fn check(&self, newer: &Rows, until: Option<f64>) -> Check {
         let newer = log_of(Clock::Calendar, newer.clone());
-        let labels: Vec<_> = newer.modes.iter().map(|mode| mode.labels.clone()).collect();
-        let events: Vec<usize> = (0..newer.event_count()).collect();
-        let log: Arc<_> = EventLog::clone(&self.fit.log).extended_by(&newer, &events, &labels).into();
+        let log = self.fit.log.followed_by(&newer.rows).unwrap();
         Check::new(&self.fit, &log, 0, until, &Progress::default()).unwrap()
     }
 

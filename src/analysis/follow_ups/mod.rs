@@ -73,7 +73,7 @@ pub struct DelayScale {
 impl FollowUps {
     pub(crate) fn new(fit: &Fit, progress: &Progress) -> Result<Self> {
         let mut links = Links { links: Vec::new(), runs: Vec::new(), children: fit.events.len() };
-        if fit.model.has_follow_ups() {
+        if fit.shows_follow_ups() {
             links = Links::of(fit, progress)?;
         }
         let modes =
@@ -82,7 +82,8 @@ impl FollowUps {
 
         links.links.sort_by_cached_key(|link| delay(fit, link).to_bits());
         let share = chances(links.links.iter()) / links.children as f64;
-        let mut summary = match fit.model.has_follow_ups() {
+        let mut summary = match fit.shows_follow_ups() {
+            false if fit.hides_follow_ups() => "The clock is too coarse to show which events follow which.".into(),
             false => "This model has no follow-ups. Train the extended model to see them.".into(),
             true if share < LEAST_SHARE => "Hardly any event follows from an earlier one.".into(),
             true => format!("{} of events follow an earlier one{}.", text::percent(share), range_in_words(fit)),
@@ -118,7 +119,7 @@ pub(crate) fn range_in_words(fit: &Fit) -> String {
 }
 
 pub(crate) fn doubt(fit: &Fit) -> Option<String> {
-    if fit.is_sketch {
+    if fit.is_sketch && !fit.hides_follow_ups() {
         return Some("Training was stopped early, so the share of follow-ups may be far off.".into());
     }
     let [low, high] = fit.follow_up_range().filter(|[low, high]| high - low > WIDE_RANGE)?.map(text::percent);

@@ -126,7 +126,11 @@ fn row(ui: &mut Ui, session: &Session, clusters: &Clusters, cluster: usize, deta
     let row =
         Row { name: &name, detail, dot: Some(Ink::Cluster(cluster)), figures: &figures, is_selected, is_faint: false };
     let row = row.show(ui, row_id(cluster)).on_hover_ui(|ui| {
-        ui.label(format!("{}, {}", text::counted(group.members.len(), "member"), text::counted(group.events, "event")));
+        ui.label(format!(
+            "{}, {}",
+            text::counted(group.members.len(), "member"),
+            text::counted(session.log().unsampled(group.events), "event")
+        ));
         if !detail.is_empty() {
             ui.label(detail);
         }

@@ -105,7 +105,7 @@ fn outcome(ui: &mut Ui, opening: &Opening, options: &mut ReadOptions) {
 /// How a file was read.
 pub(super) fn report(ui: &mut Ui, data: &Data) {
     let (log, report) = (&data.log, &data.report);
-    let events = text::counted(log.event_count(), "event");
+    let events = text::counted(log.total_events(), "event");
     ui.label(format!("{events}, {}", log.clock.period(log.start(), log.end())));
     let [read, filtered, skipped] = [report.rows_read, report.rows_filtered, report.rows_skipped()].map(text::count);
     widgets::note(ui, format!("{read} rows read, {filtered} filtered out, {skipped} skipped"));

@@ -89,7 +89,7 @@ impl Picker {
 fn row(ui: &mut Ui, session: &Session, mode: usize, choice: &Choice, place: usize) -> bool {
     let (dot, figure) = match (choice, choice.single()) {
         (_, Some(entity)) => {
-            (session.cluster_of(mode, entity), text::count(session.log().modes[mode].counts[entity as usize] as usize))
+            (session.cluster_of(mode, entity), text::count(session.log().events_of(mode, entity as usize)))
         }
         (Choice::Cluster(cluster), _) => (Some(*cluster), "cluster".into()),
         (Choice::Entities(_), _) => (None, "selected".into()),

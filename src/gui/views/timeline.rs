@@ -332,7 +332,8 @@ fn interact(shown: &Shown, series: &Series, view: &View, actions: &mut Actions) 
                 None => (bin.rate(bin.expected.total(), clock), clock.rate_name()),
             };
             let share = text::percent(bin.expected.follow_ups / bin.expected.total().max(f64::MIN_POSITIVE));
-            ui.label(format!("{} {unit}, {share} as follow-ups", text::number(amount)));
+            let share = series.fit().filter(|fit| fit.shows_follow_ups()).map(|_| format!(", {share} as follow-ups"));
+            ui.label(format!("{} {unit}{}", text::number(amount), share.unwrap_or_default()));
         }
         widgets::note(
             ui,

@@ -40,7 +40,7 @@ fn summary(ui: &mut Ui, session: &Session) {
     widgets::line(ui, widgets::title(&report.file));
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 2.0;
-        ui.weak(text::counted(log.event_count(), "event"));
+        ui.weak(text::counted(log.total_events(), "event"));
         ui.weak(log.clock.period(log.start(), log.end()));
         let modes = log
             .displayed_modes()

@@ -1,8 +1,8 @@
-//! What a pass over the rows comes to: a log, its report and its settled recipe, or why there is none.
+//! What a pass over the rows comes to: the rows, their report and the settled recipe, or why there is none.
 
 use super::Collector;
 use crate::error::{Error, ErrorKind, Result};
-use crate::events::EventLog;
+use crate::events::Rows;
 use crate::import::joined::Joined;
 use crate::import::plan::affordable_rows;
 use crate::import::skips::{Occurrences, Reason};
@@ -20,7 +20,7 @@ impl Collector<'_> {
         self.plan.modes.iter().copied().max_by_key(lost).filter(|&column| is_too_many && self.plan.may_give_up(column))
     }
 
-    pub(super) fn finish(mut self, table: &Joined) -> Result<(Option<EventLog>, Report)> {
+    pub(super) fn finish(mut self, table: &Joined) -> Result<(Option<Rows>, Report)> {
         let plan = self.plan;
         if plan.recipe.is_settled {
             self.clock.check_date_order()?;
@@ -41,7 +41,7 @@ impl Collector<'_> {
             .notes
             .extend(report.skipped.iter().map(|skipped| Note::new(NoteKind::Skipped, format!("Skipped {skipped}."))));
         let times = self.builder.times();
-        let Some(&first) = times.first() else {
+        let Some(&first) = times.first().filter(|_| self.rows_with_events > 0 || plan.recipe.is_settled) else {
             let is_quiet = plan.recipe.is_settled && report.rows_skipped() <= report.rows_filtered;
             return if is_quiet { Ok((None, report)) } else { Err(self.no_events(&report)) };
         };
@@ -96,8 +96,10 @@ impl Collector<'_> {
         match plan.count {
             Some(column) if self.bad_counts.count > self.rows_with_events + self.zero_counts => {
                 let column = quoted(&plan.sample.layout.names[column]);
-                let problem =
-                    format!("Most counts in column {column} are no whole numbers, such as {}.", self.bad_counts.first);
+                let problem = format!(
+                    "Most counts in column {column} are no numbers of events, such as {}.",
+                    self.bad_counts.first
+                );
                 Err(Error::of(ErrorKind::InvalidSetting, problem).with_remedy(phrase!["Check ", Setting::Count, "."]))
             }
             _ => Ok(()),
@@ -117,13 +119,12 @@ impl Collector<'_> {
         for (Occurrences { count, first_place }, oddity) in oddities.into_iter().filter(|(seen, _)| seen.count > 0) {
             statements.push(format!("{oddity} in {}, first on {first_place}.", text::counted(*count, "row")));
         }
-        if self.plan.count.is_some() || self.builder.times().len() > self.rows_with_events {
-            let rows = text::counted(self.rows_with_events, "row");
-            let zeros = format!(", and {} with a count of 0 filtered out", text::counted(self.zero_counts, "row"));
+        if self.plan.count.is_none() && self.builder.times().len() > self.rows_with_events {
             let events = text::counted(self.builder.times().len(), "event");
-            statements.push(format!("{events} counted in {rows}{}.", if self.zero_counts > 0 { &zeros } else { "" }));
+            statements.push(format!("{events} counted in {}.", text::counted(self.rows_with_events, "row")));
         }
-        statements.into_iter().map(|statement| Note::new(NoteKind::Assumption, statement)).collect()
+        let assumptions = statements.into_iter().map(|statement| Note::new(NoteKind::Assumption, statement));
+        assumptions.chain(self.too_many_columns.clone()).collect()
     }
 
     fn no_events(&self, report: &Report) -> Error {

@@ -1,29 +1,35 @@
-//! The pass over all rows, in which each becomes an event or is accounted for.
+//! The pass over all rows, in which each is taken or accounted for.
 
 mod account;
 
 use std::ops::{ControlFlow, RangeInclusive};
 
-use super::filter::ValueFilter;
-use super::guess::whole_count;
+use super::filter::{self, ValueFilter};
 use super::joined::{Joined, Record};
-use super::limits::{self, MAX_EVENTS};
+use super::limits::{self, MAX_COUNT};
 use super::plan::Plan;
 use super::recipe::TimeRules;
 use super::skips::{Occurrences, Reason, Skips};
 use super::table::{Mark, Row};
 use super::time::{NoTime, TimeFormat, TimeReader};
-use super::{LogBuilder, Report, labels};
+use super::{LogBuilder, Report, carried, labels};
 use crate::error::{Error, Result};
-use crate::events::{Clock, EventLog};
+use crate::events::{Clock, Rows};
+use crate::note::Note;
 use crate::progress::Progress;
 use crate::text::{self, quoted};
 
 /// The mode and the label of a log of times alone.
 const ONE_STREAM: [&str; 2] = ["events", "all"];
 
-/// The events and the account of them. Only a settled recipe may give no events without an error.
-pub fn events(table: &mut Joined, mut plan: Plan, progress: &Progress) -> Result<(Option<EventLog>, Report)> {
+/// The rows and the account of them. Only a settled recipe may give no events without an error. Columns that the
+/// `known` rows have keep their roles.
+pub fn rows(
+    table: &mut Joined,
+    mut plan: Plan,
+    known: Option<&Rows>,
+    progress: &Progress,
+) -> Result<(Option<Rows>, Report)> {
     plan.check(table)?;
     let mut format = plan.format()?;
     let mut trial = TimeReader::new(&format);
@@ -32,7 +38,7 @@ pub fn events(table: &mut Joined, mut plan: Plan, progress: &Progress) -> Result
     let mut is_format_final = false;
     // The rest of the file can overturn what its head suggested.
     loop {
-        let collector = Collector::run(table, &plan, &format, &rules, progress)?;
+        let collector = Collector::run(table, &plan, &format, &rules, known, progress)?;
         if let Some(better) = collector.clock.better_format().filter(|_| !is_format_final) {
             rules = collector.clock.rules();
             format = better;
@@ -51,8 +57,11 @@ struct Collector<'a> {
     clock: TimeReader<'a>,
     filters: Vec<ValueFilter>,
     period: RangeInclusive<f64>,
-    /// The columns whose cells are used.
+    /// The columns that were named or guessed.
     wanted: Vec<usize>,
+    /// The kept columns, and then those that come along unnamed.
+    others: Vec<usize>,
+    too_many_columns: Option<Note>,
     wrong_encoding: Box<dyn Fn(u32) -> Error>,
     /// Parquet has rows and nothing else.
     may_have_footnotes: bool,
@@ -95,6 +104,7 @@ impl<'a> Collector<'a> {
         plan: &'a Plan,
         format: &'a TimeFormat,
         rules: &TimeRules,
+        known: Option<&Rows>,
         progress: &Progress,
     ) -> Result<Self> {
         let recipe = plan.recipe;
@@ -107,7 +117,14 @@ impl<'a> Collector<'a> {
             Some(names) if recipe.is_settled => names.clone(),
             _ => plan.names(&plan.modes),
         };
-        let builder = LogBuilder::new(modes).keeping(plan.names(&plan.keep)).keep_case(recipe.keep_case);
+        let mut builder = LogBuilder::new(modes).keeping(plan.names(&plan.keep)).keep_case(recipe.keep_case);
+        let (unnamed, too_many_columns) = carried::unnamed(plan);
+        for name in plan.names(&unnamed) {
+            let role = known.and_then(|known| carried::known_role(known, &name));
+            builder.carry(name, role);
+        }
+        let others = [&plan.keep[..], &unnamed].concat();
+        let modelled = [&plan.time[..], &plan.modes, plan.count.as_slice()].concat();
         let mut collector = Self {
             plan,
             format,
@@ -115,6 +132,8 @@ impl<'a> Collector<'a> {
             filters,
             period: plan.filters.period(format.clock(), rules)?,
             wanted: wanted.clone(),
+            others: others.clone(),
+            too_many_columns,
             wrong_encoding: Box::new(table.wrong_encoding()),
             may_have_footnotes: table.first().schema().is_none(),
             builder: recipe.resolution.into_iter().fold(builder, LogBuilder::resolution),
@@ -133,8 +152,10 @@ impl<'a> Collector<'a> {
         let total: f64 = (0..table.parts()).map(|part| table.part(part).size as f64).sum();
         let mut done = 0.0;
         for part in 0..table.parts() {
+            let is_own = |column: &usize| !modelled.contains(column) && table.has(part, *column);
+            let own: Vec<usize> = others.iter().copied().filter(is_own).collect();
+            collector.builder.start_file(&table.part(part).name, plan.names(&own));
             if let Some(file) = table.file(part) {
-                collector.builder.start_file(file);
                 collector.clock.file = Some(file.into());
                 collector.skips.file = Some(file.into());
             }
@@ -180,40 +201,48 @@ impl<'a> Collector<'a> {
             self.skips.add(Reason::BlankLabel(column), row.line);
             return Ok(());
         }
-        let events = plan.count.map_or(Ok(1), |column| self.count(row, column))?.saturating_mul(row.count as usize);
-        if events > MAX_EVENTS - self.builder.times().len() {
-            return Err(limits::too_many_events());
-        }
-        if self.rows_with_events == 0 {
+        let count = match plan.count.map(|column| self.count(row, column)) {
+            Some(None) => return Ok(()),
+            count => count.flatten(),
+        };
+        if self.builder.times().is_empty() {
             self.example = self.clock.as_written(row);
         }
-        self.rows_with_events += usize::from(events > 0);
+        *if count == Some(0.0) { &mut self.zero_counts } else { &mut self.rows_with_events } += 1;
         let label = |&column: &usize| {
             if plan.keeps_blanks && row.lacks(column) { labels::BLANK.as_bytes() } else { row.cell(column) }
         };
-        for _ in 0..events {
-            if plan.keep.is_empty() && !plan.modes.is_empty() {
-                self.builder.add(time, row.line, plan.modes.iter().map(label))?;
+        // A line that says "repeated 9 times" is nine rows, since a later one does not revise it as it would a total.
+        limits::check_size(self.builder.times().len() + row.count as usize)?;
+        for _ in 0..row.count {
+            if self.clock.is_in_repeated_hour {
+                self.builder.next_is_in_repeated_hour();
+            }
+            if self.others.is_empty() && !plan.modes.is_empty() {
+                self.builder.add(time, row.line, count, plan.modes.iter().map(label))?;
             } else {
                 let labels =
                     plan.modes.iter().map(label).chain(plan.modes.is_empty().then_some(ONE_STREAM[1].as_bytes()));
-                self.builder.add(time, row.line, labels.chain(plan.keep.iter().map(|&column| row.cell(column))))?;
+                self.builder.add(
+                    time,
+                    row.line,
+                    count,
+                    labels.chain(self.others.iter().map(|&column| row.cell(column))),
+                )?;
             }
         }
         Ok(())
     }
 
-    /// How many events a row stands for.
-    fn count(&mut self, row: &Row, column: usize) -> Result<usize> {
-        match whole_count(row.text(column), self.plan.sample.layout.has_decimal_comma()) {
-            Some(0) => self.zero_counts += 1,
-            Some(count) => return Ok(count),
-            None => {
-                self.bad_counts.add(row.text(column), row.line, self.skips.file.as_deref());
-                self.skips.add(Reason::UnreadableCount, row.line);
-            }
+    /// How many events a row stands for. A row that does not say is skipped.
+    fn count(&mut self, row: &Row, column: usize) -> Option<f64> {
+        let count = filter::number(row.text(column), self.plan.sample.layout.has_decimal_comma());
+        let count = count.filter(|count| (0.0..=MAX_COUNT).contains(count)).map(f64::abs);
+        if count.is_none() {
+            self.bad_counts.add(row.text(column), row.line, self.skips.file.as_deref());
+            self.skips.add(Reason::UnreadableCount, row.line);
         }
-        Ok(0)
+        count
     }
 
     /// Why a row's cells cannot be trusted.

@@ -41,9 +41,10 @@ pub(crate) fn amend(log: &mut EventLog, report: &mut Report, options: &ReadOptio
     for written in &options.merge {
         notes.push(merges::merge(log, written, options.keep_case)?);
     }
-    let rows = log.count_rows(0..log.event_count());
+    let lines = |log: &EventLog| log.rows.lines_with_events(0..log.rows.len());
+    let before = lines(log);
     notes.extend(spans::exclude(log, &options.exclude, &report.recipe.times)?);
-    report.rows_filtered += rows - log.count_rows(0..log.event_count());
+    report.rows_filtered += before - lines(log);
     if let Some(source) = &options.holidays {
         notes.extend(holidays::set(log, source, options, progress)?);
     }

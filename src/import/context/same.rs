@@ -66,8 +66,11 @@ fn named(log: &EventLog, names: &[String]) -> Result<[usize; 2]> {
 
 /// Writes the second mode's labels as the first spells them, and counts those that they share.
 fn spell_alike(log: &mut EventLog, pair: [usize; 2], keep_case: bool) -> usize {
+    let column = log.column_of(pair[1]);
     let [first, second] = log.modes.get_disjoint_mut(pair).expect("two different modes");
     let spellings: HashMap<_, _> = first.labels.iter().map(|label| (labels::key(label, keep_case), label)).collect();
+    log.rows.columns[column]
+        .respell(|label| spellings.get(&labels::key(label, keep_case)).map_or(label, |spelling| spelling).clone());
     let shared = second
         .labels
         .iter_mut()

@@ -42,7 +42,8 @@ pub(super) fn exclude(log: &mut EventLog, written: &[String], rules: &TimeRules)
         .with_remedy(phrase!["Exclude less", Setting::Exclude.aside(), "."]));
     }
     let note = |(&[from, to], written): (&[f64; 2], &String)| {
-        let inside = log.times.partition_point(|&time| time < to) - log.times.partition_point(|&time| time < from);
+        let inside = (0..log.rows.len()).filter(|&row| (from..to).contains(&log.rows.times[row]));
+        let inside = inside.map(|row| log.rows.count(row)).sum::<f64>().round() as usize;
         if to <= log.start() || from > log.end() {
             let statement = format!("The excluded span {written} lies outside the log, which runs from {period}.");
             return Note::new(NoteKind::Caution, statement);

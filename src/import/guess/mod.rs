@@ -8,7 +8,7 @@ mod quantity;
 mod time;
 mod timing;
 
-pub use count::{count_column, whole_count};
+pub use count::count_column;
 pub use modes::{modes, why_not};
 pub use name::Name;
 pub use profile::Profile;

@@ -35,22 +35,20 @@ impl<'a> Arrangement<'a> {
         wanted: Option<&'a [usize]>,
     ) -> Self {
         let folders: Vec<String> = partition.iter().map(|(name, _)| name.clone()).collect();
-        let origin = |(column, found)| match found {
-            _ if wanted.is_some_and(|wanted| !wanted.contains(&column)) => Origin::Absent,
+        let origin = |found| match found {
             (Some(own), _) => Origin::Own(own),
             (_, Some::<usize>(folder)) => Origin::Fixed(&partition[folder].1),
             _ => Origin::Absent,
         };
-        let origins =
-            places(&layout.names, names).into_iter().zip(places(&folders, names)).enumerate().map(origin).collect();
+        let origins = places(&layout.names, names).into_iter().zip(places(&folders, names)).map(origin).collect();
         let is_in_place = layout.names == names;
         Self { names, partition, wanted, layout, origins, is_in_place, arranged: OwnedRow::default() }
     }
 
     /// The part's own columns that are wanted.
     pub fn own_wanted(&self) -> Option<Vec<usize>> {
-        let own = |origin: &Origin| if let Origin::Own(own) = *origin { Some(own) } else { None };
-        self.wanted.map(|_| self.origins.iter().filter_map(own).collect())
+        let own = |&column: &usize| if let Origin::Own(own) = self.origins[column] { Some(own) } else { None };
+        self.wanted.map(|wanted| wanted.iter().filter_map(own).collect())
     }
 
     #[inline]
@@ -84,8 +82,11 @@ impl<'a> Arrangement<'a> {
         let Some(layout) = self.layout.below(header) else { return Ok(()) };
         let has_new_names = places(self.names, &layout.names).contains(&None);
         let next = Self::new(self.names, layout, self.partition, self.wanted);
-        let is_lost =
-            |&column: &usize| self.origins[column] != Origin::Absent && next.origins[column] == Origin::Absent;
+        let is_lost = |&column: &usize| {
+            self.wanted.is_none_or(|wanted| wanted.contains(&column))
+                && self.origins[column] != Origin::Absent
+                && next.origins[column] == Origin::Absent
+        };
         // A column that is gone while another has come was most likely renamed.
         if let Some(lost) = (0..self.names.len()).find(is_lost).filter(|_| has_new_names || self.wanted.is_some()) {
             let problem = format!(

@@ -91,7 +91,7 @@ impl Joined {
         move |line| table::wrong_encoding(encoding, line, "windows-1252")
     }
 
-    /// Visits a part's records. Cells outside `wanted` may be left empty.
+    /// Visits a part's records. The `wanted` columns must not end halfway through it.
     pub fn scan(
         &mut self,
         index: usize,

@@ -124,7 +124,7 @@ impl Table {
         Ok(Table::Delimited(delimited::Delimited { text, dialect }))
     }
 
-    /// Visits the rows that are not blank, from the first. Cells outside `wanted` may be left empty.
+    /// Visits the rows that are not blank, from the first. Long cells outside `wanted` may be cut.
     pub fn scan(&mut self, wanted: Option<&[usize]>, advance: &Advance, visit: &mut Visit) -> Result<()> {
         // Only the pass over the chosen columns is long enough to gain from a second thread.
         let mut run = |scan: &(dyn Fn(&mut Visit) -> Result<()> + Sync)| {
@@ -134,7 +134,7 @@ impl Table {
             Table::Delimited(table) => run(&|visit| table.scan(advance, visit)),
             Table::ServerLog(text, style) => run(&|visit| style.scan(text, advance, visit)),
             Table::Logfmt(logfmt) => run(&|visit| logfmt.scan(advance, visit)),
-            Table::Json(json) => run(&|visit| json.scan(wanted, advance, visit)),
+            Table::Json(json) => run(&|visit| json.scan(advance, visit)),
             Table::Xes(xes) => run(&|visit| xes.scan(advance, visit)),
             Table::Workbook(workbook) => contained(|| workbook.scan(advance, visit)),
             Table::Parquet(parquet) => contained(|| parquet.scan(wanted, advance, visit)),

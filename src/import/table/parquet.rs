@@ -99,21 +99,22 @@ impl Parquet {
 
     pub fn scan(&self, wanted: Option<&[usize]>, advance: &Advance, visit: &mut Visit) -> Result<()> {
         let total_rows = self.file.metadata().file_metadata().num_rows().max(1) as f64;
-        let longest = if wanted.is_some() { MAX_FIELD_BYTES + 4 } else { SAMPLED_BYTES };
+        // A cell that is cut a little past the limit is refused below.
+        let longest = |place| match wanted {
+            Some(wanted) => MAX_FIELD_BYTES + if wanted.contains(&place) { 4 } else { 0 },
+            None => SAMPLED_BYTES,
+        };
         let mut row = OwnedRow::default();
         for group in 0..self.file.num_row_groups() {
             let group = self.file.get_row_group(group).map_err(damaged)?;
             let mut columns = Vec::new();
             for (place, column) in self.columns.iter().enumerate() {
-                if wanted.is_none_or(|wanted| wanted.contains(&place)) {
-                    let reader = group.get_column_reader(column.leaf).map_err(damaged)?;
-                    columns.push((place, cells(reader, column, longest)));
-                }
+                let reader = group.get_column_reader(column.leaf).map_err(damaged)?;
+                columns.push((place, cells(reader, column, longest(place))));
             }
             for _ in 0..if self.columns.is_empty() { 0 } else { group.metadata().num_rows() } {
                 row.restart(row.line + 1);
                 for (place, push_next) in &mut columns {
-                    row.skip_to(*place);
                     push_next(&mut row)?;
                     if row.row().cell(*place).len() > MAX_FIELD_BYTES {
                         return Err(limits::row_too_long(row.line));

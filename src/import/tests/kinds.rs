@@ -228,10 +228,12 @@ fn the_recipe_of_every_kind_reads_it_again_with_no_guess() {
         let first = import(&bytes, args);
         let progress = Progress::new();
         let parts = Parts::of(&memory(&bytes), &progress).unwrap();
-        let (log, report) = follow(&parts, &first.report.recipe, Filters::default(), &progress).unwrap();
+        let (rows, mut report) =
+            follow(&memory(&bytes), &parts, &first.report.recipe, Filters::default(), None, &progress).unwrap();
         assert!(report.notes.iter().all(|note| note.kind() != crate::NoteKind::GuessedColumns), "{name}");
         assert_eq!(report.recipe, first.report.recipe, "{name}");
-        is_the_log(&Import { log: log.unwrap(), report, ..first }, name);
+        let rows = strays::set_aside(rows.unwrap(), &mut report, Filters::default());
+        is_the_log(&Import { log: EventLog::of(rows, None).unwrap(), report, ..first }, name);
     }
 }
 

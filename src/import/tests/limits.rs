@@ -75,5 +75,5 @@ fn nesting_and_counts_have_limits() {
     assert_eq!(import(packed(4), "").log.event_count(), 60);
     refusal(packed(12), "", &["limit of 8 archives"]);
     refusal(format!("{{\"time\":\"{}\"}}\n", "x".repeat(3 * MAX_ROW_BYTES)), "", &["Line 1", "limit"]);
-    refusal("time,kind,n\n2024-03-02,a,1e15\n", "--count n", &["100,000,000 events"]);
+    refusal("time,kind,n\n2024-03-02,a,1e16\n", "--count n", &["\"1e16\" on line 2"]);
 }

@@ -136,7 +136,8 @@ impl Import {
     #[track_caller]
     fn check_account(&self) {
         let Self { log, report, .. } = self;
-        let rows: std::collections::HashSet<_> = (0..log.event_count()).map(|event| log.place(event)).collect();
+        let rows: std::collections::HashSet<_> =
+            (0..log.rows.len()).filter(|&row| log.rows.count(row) > 0.0).map(|row| log.rows.place(row)).collect();
         assert_eq!(report.rows_read, rows.len() + report.rows_filtered + report.rows_skipped(), "{report:?}");
     }
 

@@ -39,7 +39,7 @@ fn filters_take_any_value_of_a_column_and_all_columns() {
 fn a_range_of_dates_includes_its_last_day() {
     let text = "time,kind\n2024-03-01 23:59,a\n2024-03-02 00:00,b\n2024-03-03 23:59,a\n2024-03-04 00:00,b\n";
     let kept = import(text, "--since 2024-03-02 --until 2024-03-03");
-    assert_eq!((kept.log.lines, kept.report.rows_filtered), (vec![3, 4], 2));
+    assert_eq!((kept.log.lines, kept.report.rows_filtered), (vec![3, 4].into(), 2));
     assert_eq!(import("time,kind\n1,a\n2,b\n3,a\n", "--time-unit h --since 2 --until 150m").log.lines, [3]);
     refusal(text, "--since soon", &["--since", "not a date"]);
 }

@@ -114,7 +114,7 @@ fn instants_move_to_the_chosen_zone_and_other_times_stay() {
 fn plain_numbers_have_a_unit_only_if_it_is_given() {
     assert_eq!(import(log_of(&["0", "1.5", "2"]), "").log.clock, Clock::Unitless);
     let hours = import(log_of(&["0", "1,5", "1 000,25"]), "--time-unit h");
-    assert_eq!((hours.log.clock, hours.log.times), (Clock::Elapsed, vec![0.0, 5400.0, 3_600_900.0]));
+    assert_eq!((hours.log.clock, hours.log.times), (Clock::Elapsed, vec![0.0, 5400.0, 3_600_900.0].into()));
     assert_eq!(times(&["0:00:05", "26:00:00"], ""), ["5", "93600"]);
     let long_run =
         lines("seconds,kind", 100, |row| format!("{},k{}", if row == 0 { 0 } else { 2_000_000_000 + row }, row % 2));

@@ -63,6 +63,8 @@ pub struct TimeReader<'a> {
     pub(super) today: Date,
     /// The file that the rows are in, where there are several.
     pub file: Option<String>,
+    /// Whether the last time is one that the clocks had shown an hour before.
+    pub is_in_repeated_hour: bool,
     pub(super) vote: Vote,
     pub(super) seen: Seen,
     pub(super) years: Option<Years<'a>>,
@@ -78,6 +80,7 @@ impl<'a> TimeReader<'a> {
             format,
             today: today(),
             file: None,
+            is_in_repeated_hour: false,
             vote: Vote::default(),
             seen: Seen::default(),
             years: format.rules.year.map(|year| Years::new(year, &format.first_years)),
@@ -262,6 +265,7 @@ impl<'a> TimeReader<'a> {
 
     #[inline]
     fn shown(&mut self, Reading { seconds, offset }: Reading, row: &Row) -> Option<f64> {
+        self.is_in_repeated_hour = offset.and_then(|offset| self.format.zone.repeats(seconds, offset)) == Some(true);
         let Some(offset) = offset else {
             self.seen.zoneless += 1;
             return Some(seconds);

@@ -91,6 +91,18 @@ impl Zone {
         Some(utc + f64::from(zone.to_offset(Timestamp::from_second(utc.floor() as i64).ok()?).seconds()))
     }
 
+    /// Whether an instant is in the hour after this zone's clocks went back, which they show for the second time.
+    #[inline]
+    pub fn repeats(&self, seconds: f64, offset: Offset) -> Option<bool> {
+        let Self::Named(zone) = self else { return None };
+        let utc = Self::Unset.show(seconds, offset).or_else(|| {
+            let Offset::Named(&(name, _)) = offset else { return None };
+            Some(seconds - f64::from(self.offset_called(name, seconds)?))
+        })?;
+        let at = |utc: f64| Some(zone.to_offset(Timestamp::from_second(utc.floor() as i64).ok()?));
+        Some(at(utc - crate::text::HOUR)? > at(utc)?)
+    }
+
     /// The offset that has this name here, in some season near `seconds`.
     pub fn offset_called(&self, name: &str, seconds: f64) -> Option<i32> {
         let Self::Named(zone) = self else { return None };

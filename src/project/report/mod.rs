@@ -95,7 +95,7 @@ impl Project {
         page.code(&self.command_line_naming(|path| names.name(path).into()));
         page.subheading("How the file was read");
         let report = &self.report;
-        let events = text::counted(self.fit.log.event_count(), "event");
+        let events = text::counted(self.fit.log.total_events(), "event");
         let [read, filtered, skipped] =
             [report.rows_read, report.rows_filtered, report.rows_skipped()].map(text::count);
         page.paragraph(&format!("{read} rows gave {events}, with {filtered} filtered out and {skipped} skipped."));
@@ -157,7 +157,7 @@ impl Project {
             let apart: Vec<String> = described.into_iter().chain(profile.rhythm()).chain(partners).collect();
             Ok((
                 Some(Ink::Cluster(number)),
-                vec![name, text::count(group.events), members.join(" · "), apart.join("\n")],
+                vec![name, text::count(self.fit.log.unsampled(group.events)), members.join(" · "), apart.join("\n")],
             ))
         };
         let rows: Vec<_> = clusters.groups.iter().enumerate().map(row).collect::<Result<_>>()?;

@@ -2,16 +2,16 @@
 
 use ndarray::Array2;
 
-use super::{Saved, v2};
+use super::{Saved, v3};
 use crate::analysis::clusters::{Cluster, Clusters};
 use crate::analysis::stability::Stability;
 
 same_fields! { Cluster, Cluster { members, events, name } }
 same_fields! { Stability, Stability { clusters, entities } }
 
-impl Saved<v2::Clusters> for Clusters {
-    fn record(&self) -> v2::Clusters {
-        v2::Clusters {
+impl Saved<v3::Clusters> for Clusters {
+    fn record(&self) -> v3::Clusters {
+        v3::Clusters {
             bic: self.bic.clone(),
             best_k: self.best_k,
             no_clear_groups: self.no_clear_groups,
@@ -27,7 +27,7 @@ impl Saved<v2::Clusters> for Clusters {
         }
     }
 
-    fn restore(record: v2::Clusters) -> Self {
+    fn restore(record: v3::Clusters) -> Self {
         let rank = record.map.rank;
         let table = |flat: Vec<f64>| Array2::from_shape_vec((flat.len() / rank, rank), flat).expect("validated");
         Self {

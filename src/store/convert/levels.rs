@@ -1,6 +1,6 @@
 //! A background's levels and their records.
 
-use super::{Saved, v2};
+use super::{Saved, v3};
 use crate::math::staircase::Staircase;
 use crate::model::parts::{Cycle, EntityLevel, EntityLevels, Heaps, Slots, TimeLevels};
 use crate::model::{Cause, History, Influence, Shift, ShiftKind};
@@ -16,22 +16,22 @@ same_variants! { Cause, Cause { Holiday, DayOfMonth, Season, Series } }
 same_fields! { Influence, Influence { name, cause, log_ratio, error, felt_most_by } }
 same_fields! { History, History { pace, whole, entities, shifts, influences, hours_moved, follow_up_doubt } }
 
-impl Saved<v2::Heaps> for Heaps {
-    fn record(&self) -> v2::Heaps {
-        v2::Heaps { phase: self.phase, density: self.density.record() }
+impl Saved<v3::Heaps> for Heaps {
+    fn record(&self) -> v3::Heaps {
+        v3::Heaps { phase: self.phase, density: self.density.record() }
     }
 
-    fn restore(record: v2::Heaps) -> Self {
+    fn restore(record: v3::Heaps) -> Self {
         Self::new(record.phase, Saved::restore(record.density))
     }
 }
 
-impl Saved<v2::EntityLevels> for EntityLevels {
-    fn record(&self) -> v2::EntityLevels {
-        v2::EntityLevels { list: self.list.record(), elapsed: self.elapsed().record() }
+impl Saved<v3::EntityLevels> for EntityLevels {
+    fn record(&self) -> v3::EntityLevels {
+        v3::EntityLevels { list: self.list.record(), elapsed: self.elapsed().record() }
     }
 
-    fn restore(record: v2::EntityLevels) -> Self {
+    fn restore(record: v3::EntityLevels) -> Self {
         let elapsed = Staircase::restore(record.elapsed);
         Self::with_elapsed(Saved::restore(record.list), |time| elapsed.at(time))
     }

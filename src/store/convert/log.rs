@@ -1,67 +1,144 @@
-//! The log and its records.
+//! The log, its rows and their records.
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::sync::Arc;
 
-use super::{Saved, v2};
-use crate::events::{Clock, Context, Entries, EventLog, Holiday, Kept, KeptColumn, Mode, OutsideSeries};
-use crate::store::validate;
+use super::{List, Saved, v3};
+use crate::events::{
+    Clock, Column, Context, Entries, EventLog, Holiday, Kept, Mode, OutsideSeries, Role, Rows, Shared, SourceFile,
+};
 
 same_variants! { Clock, Clock { Calendar, Elapsed, Unitless } }
 same_fields! { Mode, Mode { name, labels, counts } }
 same_fields! { Holiday, Holiday { name, days } }
 same_fields! { OutsideSeries, OutsideSeries { name, edges, values } }
 same_fields! { Context, Context { unobserved, holidays, series } }
-same_fields! { KeptColumn, KeptColumn { name, values, ids } }
-same_fields! { Kept, Kept { columns, file } }
-same_fields! { EventLog, Log {
-    clock, resolution, times, lines, entry, entries, modes, display_order, context, same, kept,
-} }
+same_fields! { SourceFile, SourceFile { name, columns, fingerprint } }
 
-impl Saved<v2::Entries> for Entries {
-    fn record(&self) -> v2::Entries {
-        v2::Entries { modes: self.modes(), entities: self.all().into() }
+/// The rows of a log without what its events have too.
+pub(in crate::store) fn beyond_events(rows: &Rows) -> Rows {
+    let mut rows = rows.clone();
+    if rows.counts.is_none() {
+        rows.columns.retain(|column| column.role == Role::Carried);
+        (rows.times, rows.lines, rows.file_ids) = Default::default();
     }
+    rows
+}
 
-    fn restore(record: v2::Entries) -> Self {
-        Entries::from_distinct(record.modes, record.entities)
+/// The columns that are saved. A private one has no role in the format.
+fn saved_columns(rows: &Rows) -> impl Iterator<Item = (&Column, v3::Role)> {
+    rows.columns.iter().filter_map(|column| match column.role {
+        Role::Mode => Some((column, v3::Role::Mode)),
+        Role::Kept => Some((column, v3::Role::Kept)),
+        Role::Carried => Some((column, v3::Role::Carried)),
+        Role::Private => None,
+    })
+}
+
+/// The record, with its [`lists_of_rows`] left empty.
+pub(super) fn record_rows(rows: &Rows) -> v3::Rows {
+    let column = |(column, role): (&Column, _)| v3::Column {
+        name: column.name.clone(),
+        role,
+        values: column.values.to_vec(),
+        ids: Vec::new(),
+    };
+    v3::Rows {
+        counts: rows.counts.as_ref().map(|_| Vec::new()),
+        columns: saved_columns(rows).map(column).collect(),
+        files: rows.files.record(),
+        ..v3::Rows::default()
     }
 }
 
-pub(super) fn without_long_lists(log: &EventLog) -> v2::Log {
-    let column = |KeptColumn { name, values, ids: _ }: &KeptColumn| v2::KeptColumn {
-        name: name.clone(),
-        values: values.clone(),
-        ids: Vec::new(),
+pub(super) fn lists_of_rows(rows: &Rows) -> impl Iterator<Item = List<'_>> {
+    let Rows { clock: _, times, counts, columns: _, digests, lines, files: _, file_ids } = rows;
+    [List::Times(times), List::Rising(lines), List::Labels(file_ids), List::Hashes(digests)]
+        .into_iter()
+        .chain(counts.as_deref().map(List::Amounts))
+        .chain(saved_columns(rows).map(|(column, _)| List::Labels(&column.ids)))
+}
+
+pub(super) fn restore_rows(record: v3::Rows, clock: Clock) -> Rows {
+    let v3::Rows { times, counts, columns, digests, lines, files, file_ids } = record;
+    let column = |v3::Column { name, role, values, ids }| {
+        let role = match role {
+            v3::Role::Mode => Role::Mode,
+            v3::Role::Kept => Role::Kept,
+            v3::Role::Carried => Role::Carried,
+        };
+        Column { name, role, values: values.into(), ids: ids.into() }
     };
-    v2::Log {
+    Rows {
+        clock,
+        times: times.into(),
+        counts: counts.map(Shared::from),
+        columns: columns.into_iter().map(column).collect(),
+        digests: digests.into(),
+        lines: lines.into(),
+        files: Saved::restore(files),
+        file_ids: file_ids.into(),
+    }
+}
+
+/// The record, with its long lists left empty.
+pub(super) fn record_log(log: &EventLog) -> v3::Log {
+    let column =
+        |column: &Column| v3::KeptColumn { name: column.name.clone(), values: column.values.to_vec(), ids: Vec::new() };
+    v3::Log {
         clock: log.clock.record(),
         resolution: log.resolution,
         times: Vec::new(),
         lines: Vec::new(),
         entry: Vec::new(),
-        entries: v2::Entries { modes: log.entries.modes(), entities: Vec::new() },
+        entries: v3::Entries { modes: log.entries.modes(), entities: Vec::new() },
         modes: log.modes.record(),
         display_order: log.display_order.clone(),
         context: log.context.record(),
         same: log.same,
-        kept: v2::Kept {
+        kept: v3::Kept {
             columns: log.kept.columns.iter().map(column).collect(),
             file: log.kept.file.as_ref().map(column),
         },
     }
 }
 
-// A log is public and was released with these traits. Its record has the fields that it had then.
-impl Serialize for EventLog {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.record().serialize(serializer)
+pub(super) fn restore_log(log: v3::Log, rows: v3::Rows, weight: f64) -> EventLog {
+    let v3::Log { clock, resolution, times, lines, entry, entries, modes, display_order, context, same, kept } = log;
+    let column = |v3::KeptColumn { name, values, ids }| Column {
+        name,
+        role: Role::Kept,
+        values: values.into(),
+        ids: ids.into(),
+    };
+    let clock = Saved::restore(clock);
+    let mut log = EventLog {
+        clock,
+        resolution,
+        times: times.into(),
+        lines: lines.into(),
+        entry,
+        entries: Arc::new(Entries::from_distinct(entries.modes, entries.entities)),
+        modes: Saved::restore(modes),
+        display_order,
+        context: Saved::restore(context),
+        same,
+        kept: Kept { columns: kept.columns.into_iter().map(column).collect(), file: kept.file.map(column) },
+        rows: restore_rows(rows, clock),
+        weight,
+        totals: Default::default(),
+    };
+    if log.rows.counts.is_none() {
+        let modes = log.displayed_modes().map(|(index, mode)| Column {
+            name: mode.name.clone(),
+            role: Role::Mode,
+            values: mode.labels.clone().into(),
+            ids: log.entry.iter().map(|&entry| log.entries.get(entry)[index]).collect(),
+        });
+        let named: Vec<Column> = modes.chain(log.kept.columns.iter().cloned()).collect();
+        log.rows.columns.splice(..0, named);
+        log.rows.times = log.times.clone();
+        log.rows.lines = log.lines.clone();
+        log.rows.file_ids = log.kept.file.as_ref().map(|file| file.ids.clone()).unwrap_or_default();
     }
-}
-
-impl<'de> Deserialize<'de> for EventLog {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let record = v2::Log::deserialize(deserializer)?;
-        validate::log(&record).map_err(|flaw| serde::de::Error::custom(format!("the log is damaged: {flaw}")))?;
-        Ok(Self::restore(record))
-    }
+    log
 }

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::blocks::List;
-use super::{Contents, v2};
+use super::{Contents, v3};
 use crate::error::Result;
-use crate::train::Fit;
+use crate::events::Rows;
+use crate::import::Report;
 
 /// A type that is saved as a `Record`.
 trait Saved<Record>: Sized {
@@ -18,16 +19,16 @@ trait Saved<Record>: Sized {
     fn restore(record: Record) -> Self;
 }
 
-/// For a struct and a record with the same fields.
+/// For a struct and a record with the same fields. Those after a `;` are saved elsewhere.
 macro_rules! same_fields {
-    ($live:ident, $record:ident { $($field:ident),* $(,)? }) => {
-        impl Saved<v2::$record> for $live {
-            fn record(&self) -> v2::$record {
-                v2::$record { $($field: self.$field.record()),* }
+    ($live:ident, $record:ident { $($field:ident),* $(,)? $(; $apart:ident)? }) => {
+        impl Saved<v3::$record> for $live {
+            fn record(&self) -> v3::$record {
+                v3::$record { $($field: self.$field.record()),* }
             }
 
-            fn restore(record: v2::$record) -> Self {
-                Self { $($field: Saved::restore(record.$field)),* }
+            fn restore(record: v3::$record) -> Self {
+                Self { $($field: Saved::restore(record.$field),)* $($apart: None)? }
             }
         }
     };
@@ -36,17 +37,17 @@ macro_rules! same_fields {
 /// For an enum and a record with the same variants.
 macro_rules! same_variants {
     ($live:ident, $record:ident { $($variant:ident $(($value:ident))? $({ $($field:ident),* })?),* $(,)? }) => {
-        impl Saved<v2::$record> for $live {
-            fn record(&self) -> v2::$record {
+        impl Saved<v3::$record> for $live {
+            fn record(&self) -> v3::$record {
                 match self {
                     $(Self::$variant $(($value))? $({ $($field),* })? =>
-                        v2::$record::$variant $(($value.record()))? $({ $($field: $field.record()),* })?),*
+                        v3::$record::$variant $(($value.record()))? $({ $($field: $field.record()),* })?),*
                 }
             }
 
-            fn restore(record: v2::$record) -> Self {
+            fn restore(record: v3::$record) -> Self {
                 match record {
-                    $(v2::$record::$variant $(($value))? $({ $($field),* })? =>
+                    $(v3::$record::$variant $(($value))? $({ $($field),* })? =>
                         Self::$variant $((Saved::restore($value)))? $({ $($field: Saved::restore($field)),* })?),*
                 }
             }
@@ -76,6 +77,8 @@ mod log;
 mod model;
 mod note;
 mod reading;
+
+pub(super) use self::log::beyond_events;
 
 as_they_are!(bool, char, i16, u8, u32, u64, usize, f32, f64, String);
 as_they_are!([usize; 2], [f64; 2], [f64; 3], (usize, f64), (usize, u32), (String, String));
@@ -131,19 +134,23 @@ impl<Record, T: Saved<Record>> Saved<Record> for Arc<T> {
     }
 }
 
-/// The records, with their [`long_lists`] left empty.
-pub(super) fn to_file(contents: &Contents) -> Result<v2::File> {
+/// The records, with their [`long_lists`] left empty. `rows` are the log's, [`beyond_events`].
+pub(super) fn to_file(contents: &Contents, rows: &Rows) -> Result<v3::File> {
     let Contents { fit, report, options, restarts, maps, clusters } = contents;
-    Ok(v2::File {
-        log: log::without_long_lists(&fit.log),
-        reading: v2::Reading { options: options.record(), report: report.record() },
+    Ok(v3::File {
+        log: log::record_log(&fit.log),
+        rows: log::record_rows(rows),
+        weight: fit.log.weight,
+        ahead: report.ahead.as_ref().map(log::record_rows),
+        reading: v3::Reading { options: options.record(), report: report.record() },
         fit: model::record_fit(fit)?,
-        grouping: v2::Grouping { restarts: *restarts, maps: maps.record(), clusters: clusters.record() },
+        grouping: v3::Grouping { restarts: *restarts, maps: maps.record(), clusters: clusters.record() },
     })
 }
 
 /// The lists that grow with the events. They are saved from where they lie, since a copy would double the memory.
-pub(super) fn long_lists(fit: &Fit) -> Vec<List<'_>> {
+pub(super) fn long_lists<'a>(contents: &'a Contents, rows: &'a Rows) -> Vec<List<'a>> {
+    let fit = &contents.fit;
     let log = &fit.log;
     let mut lists = vec![
         List::Times(&log.times),
@@ -153,14 +160,17 @@ pub(super) fn long_lists(fit: &Fit) -> Vec<List<'_>> {
     ];
     lists.extend(log.kept.columns.iter().chain(&log.kept.file).map(|column| List::Labels(&column.ids)));
     lists.extend([&fit.model].into_iter().chain(&fit.before_last_pass).flat_map(model::entry_counts).map(List::Counts));
+    lists.extend([rows].into_iter().chain(&contents.report.ahead).flat_map(log::lists_of_rows));
     lists
 }
 
-pub(super) fn from_file(file: v2::File) -> Contents {
-    let v2::File { log, reading, fit, grouping } = file;
+pub(super) fn from_file(file: v3::File) -> Contents {
+    let v3::File { log, rows, weight, ahead, reading, fit, grouping } = file;
+    let fit = model::restore_fit(log, rows, weight, fit);
+    let ahead = ahead.map(|rows| log::restore_rows(rows, fit.log.clock));
     Contents {
-        fit: Arc::new(model::restore_fit(log, fit)),
-        report: Saved::restore(reading.report),
+        fit: Arc::new(fit),
+        report: Report { ahead, ..Saved::restore(reading.report) },
         options: Saved::restore(reading.options),
         restarts: grouping.restarts,
         maps: Saved::restore(grouping.maps),

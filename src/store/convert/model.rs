@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 
-use super::{Saved, v2};
+use super::{Saved, v3};
 use crate::error::{Error, ErrorKind, Result};
-use crate::events::{EventLog, Schema, Tensor, Window};
+use crate::events::{Schema, Tensor, Window};
 use crate::model::parts::{
     Affinity, Background, Correction, EntryRates, Gp, Kernel, Nearness, Replies, Term, Transition, Triggering,
 };
@@ -41,10 +41,10 @@ same_fields! { Window, Window { length, max_parents } }
 same_fields! { Transition, Transition { rank, sharpness, repeat_logits, rows } }
 same_fields! { Triggering, Triggering { window, masses, decays, log_onsets, modes, normalised } }
 
-impl Saved<v2::Factors> for Factors {
-    fn record(&self) -> v2::Factors {
+impl Saved<v3::Factors> for Factors {
+    fn record(&self) -> v3::Factors {
         let flat = |table: &Array2<f64>| table.iter().copied().collect();
-        v2::Factors {
+        v3::Factors {
             entities: self.entities(),
             rank: self.rank(),
             means: flat(&self.means),
@@ -52,19 +52,19 @@ impl Saved<v2::Factors> for Factors {
         }
     }
 
-    fn restore(record: v2::Factors) -> Self {
+    fn restore(record: v3::Factors) -> Self {
         let table = |flat| Array2::from_shape_vec((record.entities, record.rank), flat).expect("validated");
         Self { means: table(record.means), deviations: record.deviations.map(table) }
     }
 }
 
 /// A kind of term that has no record is refused, so that it cannot be lost silently.
-fn record_term(term: &dyn Term) -> Result<v2::Term> {
+fn record_term(term: &dyn Term) -> Result<v3::Term> {
     let term: &dyn Any = term;
     if let Some(term) = term.downcast_ref::<Background>() {
         let Background { factors: _, entry_rates, time_levels, trained_entries, entry_counts: _, slot_levels, levels } =
             term;
-        return Ok(v2::Term::Background(Box::new(v2::BackgroundTerm {
+        return Ok(v3::Term::Background(Box::new(v3::BackgroundTerm {
             background: entry_rates.record(),
             time_levels: time_levels.record(),
             trained_entries: *trained_entries,
@@ -74,10 +74,10 @@ fn record_term(term: &dyn Term) -> Result<v2::Term> {
         })));
     }
     if let Some(term) = term.downcast_ref::<Triggering>() {
-        return Ok(v2::Term::FollowUps(term.record()));
+        return Ok(v3::Term::FollowUps(term.record()));
     }
     if let Some(&Replies { window, masses, decays, .. }) = term.downcast_ref() {
-        return Ok(v2::Term::Replies(v2::Replies { window: window.record(), masses, decays }));
+        return Ok(v3::Term::Replies(v3::Replies { window: window.record(), masses, decays }));
     }
     Err(Error::of(ErrorKind::Internal, "The model has a kind of term that cannot be saved."))
 }
@@ -87,9 +87,9 @@ pub(super) fn entry_counts(model: &FittedModel) -> impl Iterator<Item = &[f32]> 
     model.terms().filter_map(|term| Some(&(term as &dyn Any).downcast_ref::<Background>()?.entry_counts[..]))
 }
 
-fn restore_term(record: v2::Term, model: &FittedModel) -> Arc<dyn Term> {
+fn restore_term(record: v3::Term, model: &FittedModel) -> Arc<dyn Term> {
     match record {
-        v2::Term::Background(term) => Arc::new(Background {
+        v3::Term::Background(term) => Arc::new(Background {
             factors: model.factors.clone(),
             entry_rates: Saved::restore(term.background),
             time_levels: Saved::restore(term.time_levels),
@@ -98,25 +98,25 @@ fn restore_term(record: v2::Term, model: &FittedModel) -> Arc<dyn Term> {
             slot_levels: term.slot_levels,
             levels: Saved::restore(term.history),
         }),
-        v2::Term::FollowUps(term) => Arc::new(Triggering::restore(term)),
-        v2::Term::Replies(v2::Replies { window, masses, decays }) => {
+        v3::Term::FollowUps(term) => Arc::new(Triggering::restore(term)),
+        v3::Term::Replies(v3::Replies { window, masses, decays }) => {
             Arc::new(Replies::new(model, Saved::restore(window), masses, decays).expect("validated"))
         }
     }
 }
 
-fn record_model(model: &FittedModel) -> Result<v2::Model> {
-    Ok(v2::Model {
+fn record_model(model: &FittedModel) -> Result<v3::Model> {
+    Ok(v3::Model {
         factors: model.factors.iter().map(Factors::record).collect(),
         terms: model.terms().map(record_term).collect::<Result<_>>()?,
     })
 }
 
-fn restore_model(record: v2::Model, schema: &Arc<Schema>) -> FittedModel {
+fn restore_model(record: v3::Model, schema: &Arc<Schema>) -> FittedModel {
     // The paper's backgrounds are trained on the entries with events alone.
     let trained_entries = record.terms.iter().find_map(|term| match term {
-        v2::Term::Background(term)
-            if matches!(term.background, v2::Background::Cp { .. } | v2::Background::Gp { .. }) =>
+        v3::Term::Background(term)
+            if matches!(term.background, v3::Background::Cp { .. } | v3::Background::Gp { .. }) =>
         {
             Some(term.trained_entries as u32)
         }
@@ -127,13 +127,13 @@ fn restore_model(record: v2::Model, schema: &Arc<Schema>) -> FittedModel {
     record.terms.into_iter().fold(bare.clone(), |model, term| model.with_shared(restore_term(term, &bare)))
 }
 
-pub(super) fn record_fit(fit: &Fit) -> Result<v2::Fit> {
-    Ok(v2::Fit {
+pub(super) fn record_fit(fit: &Fit) -> Result<v3::Fit> {
+    Ok(v3::Fit {
         settings: fit.settings.record(),
-        split: v2::Split { held_out_from: fit.boundary.time, training_events: fit.boundary.events },
+        split: v3::Split { held_out_from: fit.boundary.time, training_events: fit.boundary.events },
         model: record_model(&fit.model)?,
         before_last_pass: fit.before_last_pass.as_ref().map(record_model).transpose()?,
-        memory: fit.memory.as_ref().map(|memory| v2::Memory {
+        memory: fit.memory.as_ref().map(|memory| v3::Memory {
             ladder: [memory.ladder.shortest, memory.ladder.longest],
             paced_until: memory.paced_until,
             weights: memory.weights(),
@@ -149,10 +149,10 @@ pub(super) fn record_fit(fit: &Fit) -> Result<v2::Fit> {
     })
 }
 
-pub(super) fn restore_fit(log: v2::Log, fit: v2::Fit) -> Fit {
+pub(super) fn restore_fit(log: v3::Log, rows: v3::Rows, weight: f64, fit: v3::Fit) -> Fit {
     let boundary = fit.split.training_events;
     let v1::Spread { times, source } = v1::spread(&log.times, log.clock, log.resolution, boundary, fit.settings.seed);
-    let log: Arc<EventLog> = Saved::restore(log);
+    let log = Arc::new(super::log::restore_log(log, rows, weight));
     let all_events = Tensor::at_times(&log, times, source);
     let model = restore_model(fit.model, &all_events.schema);
     Fit {

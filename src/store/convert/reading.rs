@@ -1,6 +1,6 @@
 //! How a log was read, and its records.
 
-use super::{Saved, v2};
+use super::{Saved, v3};
 use crate::import::{BareClock, Blank, DateOrder, ReadOptions, Recipe, Report, Skipped, TimeRules, TimeUnit};
 
 same_variants! { DateOrder, DateOrder { Dmy, Mdy } }
@@ -13,7 +13,8 @@ same_fields! { ReadOptions, ReadOptions {
 same_fields! { Skipped, Skipped { reason, count, first_lines, file } }
 same_fields! { Report, Report {
     file, arguments, recipe,
-    rows_read, rows_filtered, skipped, time_columns, time_example, tie_share, duplicate_rows, notes,
+    rows_read, rows_filtered, skipped, time_columns, time_example, tie_share, duplicate_rows, notes;
+    ahead
 } }
 same_variants! { Blank, Blank { Skip, Keep } }
 same_variants! { BareClock, BareClock {

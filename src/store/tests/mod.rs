@@ -19,8 +19,7 @@ fn released() -> Vec<PathBuf> {
 }
 
 fn saved(contents: &Contents) -> Vec<u8> {
-    let body = blocks::pack(&convert::to_file(contents).unwrap(), &convert::long_lists(&contents.fit));
-    framed(VERSION, body.unwrap()).concat()
+    packed(contents, Path::new("saved")).unwrap().concat()
 }
 
 fn tied_log(clock: Clock, resolution: f64) -> EventLog {
@@ -75,17 +74,57 @@ fn a_released_project_is_the_same_after_saving_it_anew() {
     }
 }
 
-#[test]
-fn a_log_keeps_its_released_serde_form_and_a_wrong_one_is_refused() {
-    let released = serde_json::json!({
-        "clock": "Elapsed", "resolution": 1.0, "times": [0.0, 5.0], "lines": [2, 3], "entry": [0, 0],
-        "entries": { "modes": 1, "entities": [0] },
-        "modes": [{ "name": "kind", "labels": ["a"], "counts": [2] }], "display_order": [0],
+/// A project with counts or without, with columns of each kind and a row that is set aside.
+fn with_rows(count: Option<&str>) -> crate::Project {
+    let folder = tempfile::tempdir().unwrap();
+    let row = |row: usize| {
+        format!(
+            "{},k{},d{},{},n{row},secret{row}\n",
+            1_700_000_000 + 977 * row,
+            row % 3,
+            row % 5,
+            (row % 4) as f64 / 2.0
+        )
+    };
+    let [first, next] = [("first.csv", 0..200, 200), ("next.csv", 190..230, 9000)].map(|(name, rows, last)| {
+        let path = folder.path().join(name);
+        std::fs::write(
+            &path,
+            format!("time,kind,desk,n,note,mail\n{}", rows.chain([last]).map(row).collect::<String>()),
+        )
+        .unwrap();
+        path
     });
-    let log: EventLog = serde_json::from_value(released.clone()).unwrap();
-    let written = serde_json::to_value(&log).unwrap();
-    assert!(released.as_object().unwrap().iter().all(|(key, value)| written[key] == *value));
-    let mut wrong = released;
-    wrong["entry"][1] = 7.into();
-    assert!(serde_json::from_value::<EventLog>(wrong).unwrap_err().to_string().contains("misnumbered"));
+    let options = ReadOptions {
+        modes: vec!["kind".into()],
+        keep: vec!["note".into()],
+        count: count.map(Into::into),
+        ..Default::default()
+    };
+    let project = crate::Project::fit(first, &options, &crate::Settings { epochs: Some(1), ..Default::default() });
+    project.unwrap().update([next], &Progress::new()).unwrap().project
+}
+
+fn saved_project(project: &crate::Project) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    project.save(folder.path().join("saved")).unwrap();
+    std::fs::read(folder.path().join("saved")).unwrap()
+}
+
+#[test]
+fn rows_are_saved_without_their_private_columns() {
+    for count in [None, Some("n")] {
+        let project = with_rows(count);
+        let bytes = saved_project(&project);
+        let opened = unpack(&bytes).unwrap();
+        let ahead = [project.report.ahead.as_ref(), opened.report.ahead.as_ref()].map(Option::unwrap);
+        for [before, after] in [[&project.fit.log.rows, &opened.fit.log.rows], ahead] {
+            let mut expected = before.clone();
+            assert_eq!(expected.columns.pop().unwrap().name, "mail");
+            assert!(*after == expected && after.columns[2].name == "desk");
+        }
+        let records = rmp_serde::to_vec_named(&blocks::unpack(&bytes[20..]).unwrap()).unwrap();
+        let records = String::from_utf8_lossy(&records);
+        assert!(records.contains("n229") && !records.contains("secret"));
+    }
 }

@@ -16,6 +16,9 @@ use crate::math::random::Rng;
 fn decoded(bytes: &[u8]) -> Value {
     match bytes[MAGIC.len()] {
         1 => rmpv::decode::read_value(&mut BufReader::new(DeflateDecoder::new(&bytes[20..]))),
+        2 => rmpv::decode::read_value(
+            &mut &rmp_serde::to_vec_named(&blocks::unpack_v2(&bytes[20..]).unwrap()).unwrap()[..],
+        ),
         _ => {
             rmpv::decode::read_value(&mut &rmp_serde::to_vec_named(&blocks::unpack(&bytes[20..]).unwrap()).unwrap()[..])
         }
@@ -125,7 +128,8 @@ fn survive(rounds: std::ops::Range<usize>, ask: impl Fn(Project, &mut Rng)) {
         let bytes = std::fs::read(path).unwrap();
         [(bytes[MAGIC.len()].into(), decoded(&bytes)), (VERSION, decoded(&saved(&open(path).unwrap())))]
     };
-    let files: Vec<(u32, Value)> = released().iter().flat_map(both_formats).collect();
+    let fresh = [None, Some("n")].map(|count| (VERSION, decoded(&saved_project(&with_rows(count)))));
+    let files: Vec<(u32, Value)> = released().iter().flat_map(both_formats).chain(fresh).collect();
     let mut answered = 0;
     let mut panics = Vec::new();
     for round in rounds.clone() {

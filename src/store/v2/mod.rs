@@ -1,7 +1,4 @@
-//! Format 2, which saving writes. It takes a record from format 1 wherever the two are the same.
-//!
-//! The names of the fields and variants are the format. Once it is released, a field may only be added,
-//! with a default.
+//! Format 2, which is frozen. It takes a record from format 1 wherever the two are the same.
 
 mod clusters;
 mod levels;

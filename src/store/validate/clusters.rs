@@ -1,11 +1,11 @@
 //! The maps and their clusters.
 
 use super::model::{MAX_RESTARTS, factors};
-use super::{Flaw, is_number, is_share, numbers, require, v2};
+use super::{Flaw, is_number, is_share, numbers, require, v3};
 use crate::analysis::clusters::MAX_CLUSTERS;
 
-pub(super) fn grouping(grouping: &v2::Grouping, model: &v2::Model, log: &v2::Log) -> Result<(), Flaw> {
-    let v2::Grouping { restarts, maps, clusters: all_clusters } = grouping;
+pub(super) fn grouping(grouping: &v3::Grouping, model: &v3::Model, log: &v3::Log) -> Result<(), Flaw> {
+    let v3::Grouping { restarts, maps, clusters: all_clusters } = grouping;
     require((1..=MAX_RESTARTS).contains(restarts), "its number of restarts is out of range")?;
     require(maps.len() == log.modes.len() && all_clusters.len() == maps.len(), "a mode lacks its map")?;
     for (mode, fitted) in model.factors.iter().enumerate() {
@@ -20,7 +20,7 @@ pub(super) fn grouping(grouping: &v2::Grouping, model: &v2::Model, log: &v2::Log
     Ok(())
 }
 
-fn members(clusters: &v2::Clusters) -> Result<(), Flaw> {
+fn members(clusters: &v3::Clusters) -> Result<(), Flaw> {
     const FLAW: Flaw = "its clusters do not match their members";
     let entities = clusters.map.entities;
     require((1..=MAX_CLUSTERS).contains(&clusters.groups.len()) && clusters.of_entity.len() == entities, FLAW)?;
@@ -38,8 +38,8 @@ fn members(clusters: &v2::Clusters) -> Result<(), Flaw> {
 }
 
 /// Those for the other values of k, and those of the refits.
-fn other_groupings(clusters: &v2::Clusters) -> Result<(), Flaw> {
-    let v2::Clusters { map, bic, centres, .. } = clusters;
+fn other_groupings(clusters: &v3::Clusters) -> Result<(), Flaw> {
+    let v3::Clusters { map, bic, centres, .. } = clusters;
     let are_centres = |(centres, k): (&Vec<f64>, usize)| (1..=k).any(|found| numbers(centres, found * map.rank));
     require(
         map.rank > 0
@@ -55,7 +55,7 @@ fn other_groupings(clusters: &v2::Clusters) -> Result<(), Flaw> {
     let is_grouping = |of_entity: &Vec<u8>| {
         of_entity.len() == map.entities && of_entity.iter().all(|&cluster| usize::from(cluster) < MAX_CLUSTERS)
     };
-    let is_stability = |stability: &v2::Stability| {
+    let is_stability = |stability: &v3::Stability| {
         stability.clusters.len() == clusters.groups.len()
             && stability.entities.len() == map.entities
             && stability.clusters.iter().all(|&score| is_share(score))

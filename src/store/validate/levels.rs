@@ -1,18 +1,18 @@
 //! How a background moves with time.
 
-use super::{Flaw, amounts, in_order, is_number, is_share, numbers, require, v2};
+use super::{Flaw, amounts, in_order, is_number, is_share, numbers, require, v3};
 
 /// Far more than any model has. Its tables hold a number for each slot of each period, cell and step.
 const MAX_TABLE: usize = 1 << 25;
 
-fn is_staircase(stairs: &v2::Staircase) -> bool {
+fn is_staircase(stairs: &v3::Staircase) -> bool {
     in_order(&stairs.breaks) && amounts(&stairs.levels, stairs.breaks.len() + 1)
 }
 
 /// `None` if the levels are malformed.
-pub(super) fn slot_count(levels: &v2::TimeLevels) -> Option<usize> {
-    let v2::TimeLevels { periods, cycle, slots, shapes, period_shapes, heaps } = levels;
-    let are_heaps = |heaps: &v2::Heaps| {
+pub(super) fn slot_count(levels: &v3::TimeLevels) -> Option<usize> {
+    let v3::TimeLevels { periods, cycle, slots, shapes, period_shapes, heaps } = levels;
+    let are_heaps = |heaps: &v3::Heaps| {
         heaps.phase.abs() < 1e6
             && is_staircase(&heaps.density)
             && heaps.density.breaks.iter().all(|&hour| 0.0 < hour && hour < 24.0)
@@ -27,28 +27,28 @@ pub(super) fn slot_count(levels: &v2::TimeLevels) -> Option<usize> {
         && heaps.as_ref().is_none_or(are_heaps);
     let count = match slots {
         _ if !is_whole => return None,
-        v2::Slots::ByPeriod => periods.levels.len(),
-        v2::Slots::ByCell(slots) => {
+        v3::Slots::ByPeriod => periods.levels.len(),
+        v3::Slots::ByCell(slots) => {
             slots.iter().max().filter(|&&last| slots.len() == cycle.cells && last < cycle.cells)? + 1
         }
     };
     ((periods.levels.len() + shapes.len() * cycle.cells).saturating_mul(count) <= MAX_TABLE).then_some(count)
 }
 
-pub(super) fn history(history: &v2::History, slots: usize, sizes: &[usize]) -> Result<(), Flaw> {
-    let v2::History { pace, whole, entities, shifts, influences, hours_moved, follow_up_doubt } = history;
+pub(super) fn history(history: &v3::History, slots: usize, sizes: &[usize]) -> Result<(), Flaw> {
+    let v3::History { pace, whole, entities, shifts, influences, hours_moved, follow_up_doubt } = history;
     let is_known = |&(mode, entity): &(usize, u32)| sizes.get(mode).is_some_and(|&size| (entity as usize) < size);
     let steps: usize = entities.list.iter().map(|own| own.level.breaks.len()).sum();
     require(
         slot_count(pace) == Some(slots)
-            && matches!(pace.slots, v2::Slots::ByCell(_))
+            && matches!(pace.slots, v3::Slots::ByCell(_))
             && is_staircase(whole)
             && is_staircase(&entities.elapsed)
             && (steps + whole.breaks.len()).saturating_mul(slots) <= MAX_TABLE
             && entities.list.iter().all(|own| is_known(&(own.mode, own.entity)) && is_staircase(&own.level)),
         "its levels are malformed",
     )?;
-    let is_shift = |shift: &v2::Shift| {
+    let is_shift = |shift: &v3::Shift| {
         shift.who.len() <= sizes.len()
             && shift.who.iter().all(is_known)
             && in_order(&shift.span)
@@ -57,7 +57,7 @@ pub(super) fn history(history: &v2::History, slots: usize, sizes: &[usize]) -> R
             && amounts(&[shift.factor], 1)
             && is_number(shift.gain)
     };
-    let is_influence = |influence: &v2::Influence| {
+    let is_influence = |influence: &v3::Influence| {
         influence.log_ratio.abs() < 300.0
             && (0.0..100.0).contains(&influence.error)
             && influence.felt_most_by.iter().all(is_known)

@@ -2,12 +2,12 @@
 
 use rayon::prelude::*;
 
-use super::{Flaw, in_order, is_number, require, v2};
+use super::{Flaw, in_order, is_number, require, v3};
 use crate::events::MAX_MODES;
 
-const MAX_TIME: f64 = 1e20;
+pub(super) const MAX_TIME: f64 = 1e20;
 
-pub(in crate::store) fn log(log: &v2::Log) -> Result<(), Flaw> {
+pub(in crate::store) fn log(log: &v3::Log) -> Result<(), Flaw> {
     let events = log.times.len();
     require(events > 0 && log.lines.len() == events && log.entry.len() == events, "its events are incomplete")?;
     require(in_order(&log.times), "its times are out of order")?;
@@ -37,7 +37,7 @@ pub(in crate::store) fn log(log: &v2::Log) -> Result<(), Flaw> {
         require(counts == mode.counts, "its counts do not match its events")
     })?;
     require(log.same.is_none_or(|[a, b]| a != b && a.max(b) < modes), "it pairs modes that it lacks")?;
-    let is_whole = |column: &v2::KeptColumn| {
+    let is_whole = |column: &v3::KeptColumn| {
         column.ids.len() == events && column.ids.iter().all(|&id| (id as usize) < column.values.len())
     };
     require(log.kept.columns.iter().chain(&log.kept.file).all(is_whole), "a kept column does not match its events")?;
@@ -49,10 +49,10 @@ fn by_first_appearance<'a>(mut ids: impl Iterator<Item = &'a u32>) -> Option<usi
     ids.try_fold(0, |seen, &id| (id as usize <= seen).then(|| seen.max(id as usize + 1)))
 }
 
-fn context(context: &v2::Context) -> Result<(), Flaw> {
+fn context(context: &v3::Context) -> Result<(), Flaw> {
     require(in_order(context.unobserved.as_flattened()), "its unobserved spans are out of order")?;
     require(context.holidays.iter().all(|holiday| in_order(&holiday.days)), "its holidays are out of order")?;
-    let is_whole = |series: &v2::OutsideSeries| {
+    let is_whole = |series: &v3::OutsideSeries| {
         series.edges.len() == series.values.len() + 1
             && in_order(&series.edges)
             && series.edges.is_sorted_by(|a, b| a < b)

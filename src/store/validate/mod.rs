@@ -7,9 +7,10 @@ mod clusters;
 mod levels;
 mod log;
 mod model;
+mod rows;
 
 pub(super) use self::log::log;
-use super::v2;
+use super::v3;
 
 /// What is wrong with a file, as a clause: `its times are out of order`.
 pub(super) type Flaw = &'static str;
@@ -19,14 +20,15 @@ const MAX_COUNT: usize = 1 << 48;
 /// No saved number comes near this, and squares of such numbers stay finite.
 const MAX_NUMBER: f64 = 1e150;
 
-pub(super) fn file(file: &v2::File) -> Result<(), Flaw> {
+pub(super) fn file(file: &v3::File) -> Result<(), Flaw> {
     log(&file.log)?;
+    rows::rows(file)?;
     reading(&file.reading)?;
     model::fit(&file.fit, &file.log)?;
     clusters::grouping(&file.grouping, &file.fit.model, &file.log)
 }
 
-fn reading(reading: &v2::Reading) -> Result<(), Flaw> {
+fn reading(reading: &v3::Reading) -> Result<(), Flaw> {
     let report = &reading.report;
     let skipped = report.skipped.iter().fold(0, |sum: usize, skipped| sum.saturating_add(skipped.count));
     let counts = [report.rows_filtered, skipped, report.duplicate_rows];

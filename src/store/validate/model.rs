@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Flaw, MAX_COUNT, amounts, is_number, is_share, levels, numbers, require, v2};
+use super::{Flaw, MAX_COUNT, amounts, is_number, is_share, levels, numbers, require, v3};
 
 use crate::model::Memory;
 
@@ -11,7 +11,7 @@ const MAX_PARENTS: usize = 10_000;
 const MAX_EPOCHS: usize = 100_000;
 pub(super) const MAX_RESTARTS: usize = 100;
 
-pub(super) fn fit(fit: &v2::Fit, log: &v2::Log) -> Result<(), Flaw> {
+pub(super) fn fit(fit: &v3::Fit, log: &v3::Log) -> Result<(), Flaw> {
     settings(&fit.settings)?;
     let training = fit.split.training_events;
     require(
@@ -32,9 +32,9 @@ pub(super) fn fit(fit: &v2::Fit, log: &v2::Log) -> Result<(), Flaw> {
     scores(fit, log.times.len() - training)
 }
 
-fn is_memory(memory: &v2::Memory, fit: &v2::Fit, log: &v2::Log) -> bool {
+fn is_memory(memory: &v3::Memory, fit: &v3::Fit, log: &v3::Log) -> bool {
     let [shortest, longest] = memory.ladder;
-    fit.settings.model == v2::ModelKind::Extended
+    fit.settings.model == v3::ModelKind::Extended
         && 1e-30 < shortest
         && shortest < longest
         && longest < 1e30
@@ -45,15 +45,15 @@ fn is_memory(memory: &v2::Memory, fit: &v2::Fit, log: &v2::Log) -> bool {
         && memory.weights.iter().all(|weight| (0.0..1e30).contains(weight))
 }
 
-fn settings(settings: &v2::Settings) -> Result<(), Flaw> {
-    let lowest_rank = usize::from(settings.model != v2::ModelKind::Extended);
+fn settings(settings: &v3::Settings) -> Result<(), Flaw> {
+    let lowest_rank = usize::from(settings.model != v3::ModelKind::Extended);
     require(
         (lowest_rank..=MAX_RANK).contains(&settings.rank)
             && settings.epochs.is_none_or(|epochs| (1..=MAX_EPOCHS).contains(&epochs))
             && settings.max_parents.is_none_or(|parents| (1..=MAX_PARENTS).contains(&parents))
             && settings.window.is_none_or(|window| window > 0.0 && is_number(window))
             && (1..=MAX_RESTARTS).contains(&settings.restarts)
-            && !matches!(settings.holdout, v2::Holdout::Share(share) if !is_share(share)),
+            && !matches!(settings.holdout, v3::Holdout::Share(share) if !is_share(share)),
         "a setting is out of range",
     )
 }
@@ -67,7 +67,7 @@ struct Extent {
 }
 
 impl Extent {
-    fn of(log: &v2::Log, events: usize) -> Self {
+    fn of(log: &v3::Log, events: usize) -> Self {
         let modes = log.modes.len();
         let entries = log.entry[..events].iter().copied().max().map_or(0, |last| last as usize + 1);
         let rows = log.entries.entities[..entries * modes].chunks_exact(modes);
@@ -81,27 +81,27 @@ impl Extent {
     }
 }
 
-fn model(model: &v2::Model, extent: &Extent, rank: usize) -> Result<(), Flaw> {
+fn model(model: &v3::Model, extent: &Extent, rank: usize) -> Result<(), Flaw> {
     require(extent.by_mode(&model.factors, |mode, size| factors(mode, size, rank).is_ok()), FACTORS)?;
     require(
         matches!(
             model.terms[..],
-            [v2::Term::Background(_)]
-                | [v2::Term::Background(_), v2::Term::FollowUps(_)]
-                | [v2::Term::Background(_), v2::Term::FollowUps(_), v2::Term::Replies(_)]
+            [v3::Term::Background(_)]
+                | [v3::Term::Background(_), v3::Term::FollowUps(_)]
+                | [v3::Term::Background(_), v3::Term::FollowUps(_), v3::Term::Replies(_)]
         ),
         "its model has the wrong terms",
     )?;
     model.terms.iter().try_for_each(|term| match term {
-        v2::Term::Background(term) => background(term, extent, rank),
-        v2::Term::FollowUps(term) => follow_ups(term, extent, rank),
-        v2::Term::Replies(term) => replies(term, extent),
+        v3::Term::Background(term) => background(term, extent, rank),
+        v3::Term::FollowUps(term) => follow_ups(term, extent, rank),
+        v3::Term::Replies(term) => replies(term, extent),
     })
 }
 
 const FACTORS: Flaw = "its factors do not match its entities";
 
-pub(super) fn factors(factors: &v2::Factors, entities: usize, rank: usize) -> Result<(), Flaw> {
+pub(super) fn factors(factors: &v3::Factors, entities: usize, rank: usize) -> Result<(), Flaw> {
     require(
         factors.entities == entities
             && factors.rank == rank
@@ -111,22 +111,22 @@ pub(super) fn factors(factors: &v2::Factors, entities: usize, rank: usize) -> Re
     )
 }
 
-fn background(term: &v2::BackgroundTerm, extent: &Extent, rank: usize) -> Result<(), Flaw> {
+fn background(term: &v3::BackgroundTerm, extent: &Extent, rank: usize) -> Result<(), Flaw> {
     let slots = levels::slot_count(&term.time_levels).ok_or("its timetable is malformed")?;
     require(term.slot_levels.is_empty() || amounts(&term.slot_levels, slots), "its timetable is malformed")?;
     term.history.iter().try_for_each(|history| levels::history(history, slots, &extent.sizes))?;
     let dimensions = extent.sizes.len() * rank;
     let is_whole = match &term.background {
-        v2::Background::Table { per_event, independent, shares } => {
+        v3::Background::Table { per_event, independent, shares } => {
             slots == 1
                 && amounts(&[*per_event, *independent], 2)
                 && extent.by_mode(shares, |shares, size| amounts(shares, size))
         }
-        v2::Background::Cp { constant, weights } => rank > 0 && is_number(*constant) && numbers(weights, slots * rank),
-        v2::Background::Gp { constant, gp } => slots == 1 && is_number(*constant) && is_process(gp, dimensions),
-        v2::Background::Extended { log_activity, gp, affinity, hours, correction } => {
+        v3::Background::Cp { constant, weights } => rank > 0 && is_number(*constant) && numbers(weights, slots * rank),
+        v3::Background::Gp { constant, gp } => slots == 1 && is_number(*constant) && is_process(gp, dimensions),
+        v3::Background::Extended { log_activity, gp, affinity, hours, correction } => {
             let is_correction =
-                |correction: &v2::Correction| is_positive(correction.strength) && amounts(&correction.exposure, slots);
+                |correction: &v3::Correction| is_positive(correction.strength) && amounts(&correction.exposure, slots);
             extent.by_mode(log_activity, |logs, size| numbers(logs, size))
                 && gp.as_ref().is_none_or(|gp| is_process(gp, dimensions))
                 && affinity.as_ref().is_none_or(|affinity| is_affinity(affinity, &extent.sizes, rank))
@@ -143,9 +143,9 @@ fn background(term: &v2::BackgroundTerm, extent: &Extent, rank: usize) -> Result
     )
 }
 
-fn is_affinity(affinity: &v2::Affinity, sizes: &[usize], rank: usize) -> bool {
-    let is_nearness = |nearness: &v2::Nearness| {
-        let v2::Nearness { modes: [first, second], twins, floor, itself, heights, sharpness } = nearness;
+fn is_affinity(affinity: &v3::Affinity, sizes: &[usize], rank: usize) -> bool {
+    let is_nearness = |nearness: &v3::Nearness| {
+        let v3::Nearness { modes: [first, second], twins, floor, itself, heights, sharpness } = nearness;
         first < second
             && sizes.get(*second) == Some(&twins.len())
             && twins.iter().flatten().all(|&twin| (twin as usize) < sizes[*first])
@@ -159,7 +159,7 @@ fn is_affinity(affinity: &v2::Affinity, sizes: &[usize], rank: usize) -> bool {
         && affinity.nearness.as_ref().is_none_or(is_nearness)
 }
 
-fn is_process(gp: &v2::Gp, dimensions: usize) -> bool {
+fn is_process(gp: &v3::Gp, dimensions: usize) -> bool {
     let size = gp.alpha.len();
     dimensions > 0
         && size > 0
@@ -170,14 +170,14 @@ fn is_process(gp: &v2::Gp, dimensions: usize) -> bool {
         && amounts(&[gp.kernel.sigma, gp.noise], 2)
 }
 
-fn follow_ups(term: &v2::Triggering, extent: &Extent, rank: usize) -> Result<(), Flaw> {
+fn follow_ups(term: &v3::Triggering, extent: &Extent, rank: usize) -> Result<(), Flaw> {
     // A scale or a repeat that a model does not use has a weight of 0.
     let are_logs = |logs: &[f64]| logs.iter().all(|&log| is_number(log) || log == f64::NEG_INFINITY);
-    let is_transition = |mode: &v2::Transition, size: usize| {
+    let is_transition = |mode: &v3::Transition, size: usize| {
         mode.rank == rank
             && amounts(&[mode.sharpness], 1)
             && are_logs(&mode.repeat_logits)
-            && numbers(&mode.rows, size * (rank + v2::Transition::EXTRAS))
+            && numbers(&mode.rows, size * (rank + v3::Transition::EXTRAS))
     };
     require(
         is_positive(term.window.length)
@@ -190,7 +190,7 @@ fn follow_ups(term: &v2::Triggering, extent: &Extent, rank: usize) -> Result<(),
     )
 }
 
-fn replies(term: &v2::Replies, extent: &Extent) -> Result<(), Flaw> {
+fn replies(term: &v3::Replies, extent: &Extent) -> Result<(), Flaw> {
     require(
         extent.has_roles
             && is_positive(term.window.length)
@@ -201,12 +201,12 @@ fn replies(term: &v2::Replies, extent: &Extent) -> Result<(), Flaw> {
     )
 }
 
-fn scores(fit: &v2::Fit, held_out: usize) -> Result<(), Flaw> {
-    let v2::Curves { elbo, held_out: monitored, kept, count_table } = &fit.curves;
+fn scores(fit: &v3::Fit, held_out: usize) -> Result<(), Flaw> {
+    let v3::Curves { elbo, held_out: monitored, kept, count_table } = &fit.curves;
     let points = elbo.iter().chain(monitored).chain(kept).flatten();
     require(points.chain(count_table).all(|value| value.is_finite()), "its training curves are not finite")?;
-    let is_evaluation = |evaluation: &v2::Evaluation| {
-        let is_score = |score: &v2::Score, unscored: usize| {
+    let is_evaluation = |evaluation: &v3::Evaluation| {
+        let is_score = |score: &v3::Score, unscored: usize| {
             let events = score.segments.iter().try_fold(unscored, |sum, part| sum.checked_add(part.0));
             events == Some(held_out)
                 && !score.segments.is_empty()
@@ -218,7 +218,7 @@ fn scores(fit: &v2::Fit, held_out: usize) -> Result<(), Flaw> {
                 .is_none_or(|memory| is_score(&memory.recent_counts, evaluation.unscored) && is_score(&memory.all, 0))
     };
     require(fit.evaluation.as_ref().is_none_or(is_evaluation), "its score does not match its held-out events")?;
-    let is_scale = |scale: &v2::FollowUpScale| is_share(scale.share) && amounts(&[scale.decay], 1);
+    let is_scale = |scale: &v3::FollowUpScale| is_share(scale.share) && amounts(&[scale.decay], 1);
     require(fit.follow_ups.iter().all(is_scale), "its follow-up shares are out of range")
 }
 

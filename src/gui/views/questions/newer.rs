@@ -81,7 +81,7 @@ impl NewerView {
 
 fn invitation(ui: &mut Ui, session: &Session, actions: &mut Actions) {
     let log = session.log();
-    let events = text::counted(log.event_count(), "event");
+    let events = text::counted(log.total_events(), "event");
     widgets::placeholder(ui, &format!("The project holds {events}, up to {}.", log.moment(log.event_count() - 1)));
     ui.vertical_centered(|ui| {
         ui.label("Drop a file of later events on the window, to see whether they are as expected.");

@@ -43,11 +43,9 @@ impl Json {
         Ok(json)
     }
 
-    pub fn scan(&self, wanted: Option<&[usize]>, advance: &Advance, visit: &mut Visit) -> Result<()> {
-        let root = self.root.keeping(&|column| wanted.is_none_or(|wanted| wanted.contains(&column)));
-        let width = wanted.map_or(self.keys.names.len(), |wanted| wanted.iter().max().map_or(0, |last| last + 1));
-        let mut cells = Cells::new(width);
-        self.records(advance, |record, row| Ok(cells.read(record, &root, row)), visit)
+    pub fn scan(&self, advance: &Advance, visit: &mut Visit) -> Result<()> {
+        let mut cells = Cells::new(self.keys.names.len());
+        self.records(advance, |record, row| Ok(cells.read(record, &self.root, row)), visit)
     }
 
     fn records(

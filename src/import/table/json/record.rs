@@ -66,15 +66,6 @@ impl Node {
         }
         self.children.iter().position(|(known, _)| known == key)
     }
-
-    /// The keys that lead to the wanted columns.
-    pub fn keeping(&self, is_wanted: &impl Fn(usize) -> bool) -> Self {
-        let children = self.children.iter().map(|(key, child)| (key.clone(), child.keeping(is_wanted)));
-        Self {
-            column: self.column.filter(|&column| is_wanted(column)),
-            children: children.filter(|(_, child)| !child.is_empty()).collect(),
-        }
-    }
 }
 
 /// Where each column's value lies in the record.

@@ -6,7 +6,9 @@ use rayon::prelude::*;
 use super::Extended;
 use super::correspondence::{Links, correspondence};
 use super::projection::project;
+use super::twins::Twins;
 use crate::error::Result;
+use crate::events::numbers_among;
 use crate::math::columns::Columns;
 use crate::math::random::normal;
 use crate::model::Objective;
@@ -79,24 +81,29 @@ fn mean_nearness(model: &Extended, parameters: &[f64]) -> f64 {
     (0..MEETINGS).map(meeting).sum::<f64>() / MEETINGS as f64
 }
 
-/// Carries a trained model's parameters over to one that has seen more events. New entities start
-/// at the prior's mean.
-pub(super) fn from_narrower(model: &Extended, narrower: &Extended, trained: &[f64]) -> Vec<f64> {
+/// Carries a trained model's parameters over to one that has seen more events. Entities are matched by their
+/// labels, since late rows may have renumbered them. New ones start at the prior's mean.
+pub(super) fn from_narrower<'a>(model: &'a Extended, narrower: &'a Extended, trained: &[f64]) -> Vec<f64> {
     let mut parameters = blank(model);
     let old = &narrower.blocks;
     let new = &model.blocks;
-    for (old, new) in old.entities.iter().zip(&new.entities) {
-        parameters[new.start..][..old.len()].copy_from_slice(&trained[old.clone()]);
-    }
-    if let Some(twins) = &model.affinity.twins {
-        let [first, second] = twins.modes;
-        let [known_first, known_second] = twins.modes.map(|mode| narrower.tally.entities[mode].len());
-        // An entity that takes up its first role late brings its factor along from the second.
-        for [twin, entity] in twins.pairs().filter(|&[twin, entity]| twin >= known_first && entity < known_second) {
-            let factor = &trained[narrower.mode_batches[second].factor_place(entity)];
-            parameters[model.mode_batches[first].factor_place(twin)].copy_from_slice(factor);
+    let labels =
+        |model: &'a Extended, mode: usize| &model.events.schema.modes[mode].labels[..model.tally.entities[mode].len()];
+    let carry = |from: usize, to: usize, parameters: &mut [f64]| {
+        let numbers = numbers_among(labels(narrower, from), labels(model, to));
+        let [before, now] = [&narrower.mode_batches[from], &model.mode_batches[to]];
+        for (old, new) in numbers.into_iter().enumerate().filter_map(|(old, new)| Some((old, new?))) {
+            if from == to {
+                parameters[now.place(new)].copy_from_slice(&trained[before.place(old)]);
+            }
+            parameters[now.factor_place(new)].copy_from_slice(&trained[before.factor_place(old)]);
         }
+    };
+    // An entity that takes up its first role late brings its factor along from the second.
+    if let Some(Twins { modes: [first, second], .. }) = model.affinity.twins {
+        carry(second, first, &mut parameters);
     }
+    (0..new.entities.len()).rev().for_each(|mode| carry(mode, mode, &mut parameters));
     parameters[new.level.start..].copy_from_slice(&trained[old.level.start..]);
     parameters
 }

@@ -1,5 +1,7 @@
 use tempfile::TempDir;
 
+mod once;
+
 use super::*;
 use crate::{LogBuilder, Project, ReadOptions};
 
@@ -36,24 +38,26 @@ fn events(log: &EventLog) -> Vec<String> {
 }
 
 #[test]
-fn held_rows_count_once_and_the_old_events_keep_their_numbers() {
+fn held_rows_count_once_and_late_ones_are_taken_in() {
     let desk = Desk::new();
     let first = desk.read(FIRST, |_| {});
     let newer = format!(
         "{FIRST}01/04/2024 10:00;Alarm;north\n01/04/2024 10:00;SMOKE;south\n02/04/2024 09:00;leak;east\n20/03/2024 08:00;Leak;north\n"
     );
-    let Extended { dataset, new_events, already_held, notes } = desk.add(&first, &newer).unwrap();
-    assert_eq!((new_events, already_held), (3, 3));
-    let log = &dataset.log;
-    assert_eq!(events(log)[3..], ["04-01T10:00 Alarm × north", "04-01T10:00 Smoke × south", "04-02T09:00 Leak × east"]);
-    assert_eq!(log.entry, [0, 1, 1, 2, 1, 3]);
-    assert_eq!((&log.modes[0].labels[..2], &log.modes[0].counts[..]), (&first.log.modes[0].labels[..], &[2, 3, 1][..]));
-    assert_eq!([log.place(0), log.place(5)], ["line 2 of first.csv", "line 7 of newer.csv"]);
-    assert!(notes[0].to_string().contains("1 event from before the project's end") && notes.len() == 1);
-    // What is saved must pass the checks of a project file.
-    serde_json::from_value::<EventLog>(serde_json::to_value(&**log).unwrap()).unwrap();
-    let again = desk.add(&dataset, &newer).unwrap();
-    assert_eq!((again.new_events, again.already_held), (0, 6));
+    let extended = desk.add(&first, &newer).unwrap();
+    assert_eq!((extended.new_events, extended.already_held, extended.notes.len()), (4, 3, 0));
+    let log = &extended.dataset.log;
+    assert_eq!(events(log)[1..3], ["03-20T08:00 Leak × north", "04-01T10:00 Alarm × north"]);
+    assert_eq!([log.place(0), log.place(6)], ["line 2 of first.csv", "line 7 of newer.csv"]);
+    let again = desk.add(&extended.dataset, &newer).unwrap();
+    assert_eq!((again.new_events, again.already_held), (0, 7));
+
+    let log = extended.after(&first.log).unwrap();
+    assert_eq!(
+        events(&log)[3..],
+        ["04-01T10:00 Alarm × north", "04-01T10:00 Smoke × south", "04-02T09:00 Leak × east"]
+    );
+    assert!(log.entry == [0, 1, 1, 2, 1, 3] && log.is_numbered_like(&first.log));
 }
 
 #[test]
@@ -68,7 +72,6 @@ fn a_newer_file_is_read_as_the_first_was_or_refused_with_the_cause() {
     assert_eq!(desk.add(&first, "when;kind;site\n").unwrap().new_events, 0);
     for (text, words) in [
         ("when;kind;town\n02/04/2024 09:00;Leak;north\n", "no column \"site\", only"),
-        ("when;kind;site\n02/01/2024 09:00;Leak;north\n", "older than the project"),
         ("when;kind;site\n04/02/2024 09:00;Leak;north\n04/25/2024 09:00;Leak;north\n", "line 3 has its month first"),
         ("when;kind;site\n12.5;Leak;north\n", "cannot be read"),
     ] {
@@ -92,7 +95,7 @@ fn filters_merges_and_exclusions_hold_but_the_range_of_times_does_not() {
     let until = "2024-03-06".parse().ok();
     let log = first.with_newer(&[desk.file("newer.csv", text)], until, &Progress::new()).unwrap().dataset.log;
     assert_eq!(events(&log)[2..], ["03-03T00:00 New", "03-06T00:00 New"]);
-    assert_eq!((log.kept.columns[0].ids.clone(), log.context.unobserved.len()), (vec![0, 1, 2, 0], 1));
+    assert_eq!((log.kept.columns[0].ids.clone(), log.context.unobserved.len()), (vec![0, 1, 2, 0].into(), 1));
 }
 
 #[test]
@@ -115,7 +118,8 @@ fn a_built_log_and_a_released_project_take_newer_files() {
 
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/706e3d8/extended.eventlens");
     let released = Project::open(path).unwrap().dataset();
-    let extended = desk.add(&released, "site,time,kind\nS1,2030-01-01 10:00:00,k1\n").unwrap();
+    let next = released.log.clock.iso(released.log.end() + 60.0);
+    let extended = desk.add(&released, &format!("site,time,kind\nS1,{next},k1\n")).unwrap();
     assert_eq!(
         (extended.new_events, extended.dataset.log.modes[1].labels.len()),
         (1, released.log.modes[1].labels.len())
