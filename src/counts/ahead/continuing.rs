@@ -30,6 +30,9 @@ pub(super) fn is_continuing(projection: &Projection, alert: &Finding, period: Sp
     let earlier = |periods: usize| alert.span.map(|time| (time - periods as f64 * step).min(origin));
     let repeats = |periods: usize| was_out(&(1..=periods).map(earlier).collect::<Vec<_>>(), periods * lead);
     let starts_at_once = projection.sum([period[0], alert.span[0]]).base <= 0.25 * now.base;
-    let runs_on = |part: f64| was_out(&[[origin - part * length(period).min(step), origin]], lead);
+    // Part of a bin may hold no row of a table of totals, however busy it was.
+    let unit = projection.baseline.grid.unit;
+    let runs_on =
+        |part: f64| was_out(&[[origin - (part * length(period).min(step) / unit).ceil() * unit, origin]], lead);
     (1..=MOST_PERIODS).any(repeats) || starts_at_once && [0.1, 0.25, 0.5, 1.0].into_iter().any(runs_on)
 }

@@ -135,7 +135,7 @@ fn a_lasting_move_alerts_once_and_is_then_continuing() {
 fn an_empty_day_of_totals_is_a_gap() {
     let log = World { days: 56.0, ..BUSY }.log(Event::usual).daily_totals(1.0);
     assert_eq!(sentences(&night(&log, 55).alerts), "");
-    assert!(matches!(&night(&log, 56).alerts[..], [alert] if alert.kind == ChangeKind::Gap));
+    assert!(matches!(&night(&log, 56).alerts[..], [alert] if alert.kind == ChangeKind::Gap && !alert.continuing));
 }
 
 #[test]
