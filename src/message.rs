@@ -62,6 +62,7 @@ settings! {
     Blank: "--blank", "Blank labels", "ReadOptions::blank";
     Year: "--year", "Year", "ReadOptions::year";
     Keep: "--keep", "Keep", "ReadOptions::keep";
+    Templates: "--templates", "Messages", "ReadOptions::templates";
 
     Model: "--model", "Model", "Settings::model";
     Rank: "--rank", "Rank", "Settings::rank";

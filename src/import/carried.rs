@@ -29,6 +29,10 @@ pub fn unnamed(plan: &Plan) -> (Vec<usize>, Option<Note>) {
     };
     let mut columns: Vec<usize> =
         (0..layout.names.len()).filter(|&column| !named.contains(&column) && !numbers_the_rows(column)).collect();
+    // The templates are the last column, and must not be the one too many.
+    if columns.len() > MAX_KEPT && plan.templated.is_some_and(|[_, templates]| columns.last() == Some(&templates)) {
+        columns[MAX_KEPT - 1..].rotate_right(1);
+    }
     let note = columns.get(MAX_KEPT).map(|&first| {
         let statement = format!(
             "Only {MAX_KEPT} columns come along without being named. Left out {}, from {} on.",
@@ -49,6 +53,15 @@ pub fn known_role(known: &Rows, name: &str) -> Option<Role> {
     } else {
         known.files.iter().any(|file| file.columns.contains(&name)).then_some(Role::Private)
     }
+}
+
+/// Templates look like free text, but are what a project keeps in place of the messages and their values.
+pub fn role_by_templates(plan: &Plan, column: usize) -> Option<Role> {
+    let [messages, templates] = plan.templated?;
+    if column == templates {
+        return Some(Role::Carried);
+    }
+    (column == messages && plan.profiles[templates].is_template).then_some(Role::Private)
 }
 
 /// Labels come back at other times, and ids and free text mostly do not. An empty column may yet hold anything.

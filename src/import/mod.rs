@@ -27,6 +27,7 @@ mod source;
 mod strays;
 mod survey;
 mod table;
+mod templates;
 #[cfg(test)]
 mod tests;
 mod time;
@@ -48,7 +49,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::events::{EventLog, Rows};
 use crate::progress::Progress;
 use filter::Filters;
-use joined::Joined;
+use joined::{Extent, Joined};
 use plan::Plan;
 use sample::Sample;
 use source::{Part, Parts};
@@ -137,6 +138,8 @@ fn follow(
     progress: &Progress,
 ) -> Result<(Option<Rows>, Report)> {
     let mut table = Joined::open(parts, TableRules::new(recipe, filters), progress)?;
+    let known_templates = known.and_then(|rows| rows.columns.iter().find(|column| column.name == templates::COLUMN));
+    table.add_templates(recipe, known_templates.map_or(&[], |column| &column.values), Extent::Whole, progress)?;
     let plan = Plan::new(&mut table, recipe, filters, progress)?;
     let (mut rows, report) = collect::rows(&mut table, plan, known, progress)?;
     if let Some([only]) = rows.as_mut().map(|rows| &mut rows.files[..]) {
@@ -153,6 +156,7 @@ pub(crate) fn preview(source: &Source, options: &ReadOptions, progress: &Progres
         let recipe = Recipe::asked(options);
         let filters = Filters::of(options);
         let mut table = Joined::open(&parts, TableRules::new(&recipe, filters), progress)?;
+        table.add_templates(&recipe, &[], Extent::Head, progress)?;
         let plan = Plan::new(&mut table, &recipe, filters, progress)?;
         let Sample { layout, rows, complete, .. } = &plan.sample;
         let columns = layout.names.iter().zip(&plan.profiles).map(|(name, profile)| PreviewColumn {

@@ -29,6 +29,11 @@ pub struct ReadOptions {
     #[arg(long, value_name = "COL,COL…", value_delimiter = ',')]
     pub keep: Vec<String>,
 
+    /// A column of messages to group by their constant words, which gives a further column, "template"; or "none"
+    /// (default: a column called "message")
+    #[arg(long, value_name = "COL")]
+    pub templates: Option<String>,
+
     /// What becomes of a row with a blank label (default: skip)
     #[arg(long, value_name = "skip|keep", ignore_case = true, hide_possible_values = true)]
     pub blank: Option<Blank>,
@@ -211,6 +216,7 @@ impl ReadOptions {
             ("--sheet", self.sheet.clone()),
             ("--count", self.count.clone()),
             ("--keep", list(&self.keep)),
+            ("--templates", self.templates.clone()),
             ("--blank", self.blank.map(text::spelling)),
             ("--year", self.year.map(|year| year.to_string())),
             ("--same", list(&self.same)),

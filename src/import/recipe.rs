@@ -23,6 +23,8 @@ pub(crate) struct Recipe {
     pub modes: Option<Vec<String>>,
     pub count: Option<String>,
     pub keep: Vec<String>,
+    /// The column of messages, or `none`. Once the recipe is settled, `None` means that too.
+    pub templates: Option<String>,
     pub times: TimeRules,
     /// The step of the clock.
     pub resolution: Option<f64>,
@@ -57,6 +59,7 @@ impl Recipe {
             modes: (!options.modes.is_empty()).then(|| options.modes.clone()),
             count: options.count.clone(),
             keep: options.keep.clone(),
+            templates: options.templates.clone(),
             times: TimeRules {
                 format: options.time_format.clone(),
                 date_order: options.date_order,
@@ -88,8 +91,18 @@ impl Recipe {
         Self { delimiter: None, header: None, times, ..self.clone() }
     }
 
+    /// The column that is to get templates, if one is named.
+    pub fn message_column(&self) -> Option<&String> {
+        self.templates.as_ref().filter(|name| *name != "none")
+    }
+
     /// The columns that it names.
     pub fn columns(&self) -> impl Iterator<Item = &String> {
-        self.time.iter().chain(self.modes.iter().flatten()).chain(&self.count).chain(&self.keep)
+        self.time
+            .iter()
+            .chain(self.modes.iter().flatten())
+            .chain(&self.count)
+            .chain(&self.keep)
+            .chain(self.message_column())
     }
 }

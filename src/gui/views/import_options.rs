@@ -154,6 +154,10 @@ fn reading(ui: &mut Ui, preview: Option<&Preview>, options: &mut ReadOptions) {
         if let Some(count) = &options.count {
             options.modes.retain(|mode| mode != count);
         }
+        let messages = [&[("none".into(), "None")], &columns[..]].concat();
+        row(ui, "Messages", "The column of messages to group into templates", |ui, name| {
+            choice(ui, name, &mut options.templates, &messages);
+        });
     }
     row(ui, "Blank labels", "What becomes of a row with a blank in a mode", |ui, name| {
         choice(ui, name, &mut options.blank, &[(Blank::Skip, "Skip the row"), (Blank::Keep, "Keep as a label")]);

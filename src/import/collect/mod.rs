@@ -119,8 +119,9 @@ impl<'a> Collector<'a> {
         };
         let mut builder = LogBuilder::new(modes).keeping(plan.names(&plan.keep)).keep_case(recipe.keep_case);
         let (unnamed, too_many_columns) = carried::unnamed(plan);
-        for name in plan.names(&unnamed) {
+        for (name, &column) in plan.names(&unnamed).into_iter().zip(&unnamed) {
             let role = known.and_then(|known| carried::known_role(known, &name));
+            let role = role.or_else(|| carried::role_by_templates(plan, column));
             builder.carry(name, role);
         }
         let others = [&plan.keep[..], &unnamed].concat();

@@ -9,7 +9,7 @@ mod time;
 mod timing;
 
 pub use count::count_column;
-pub use modes::{modes, why_not};
+pub use modes::{mind_templates, modes, why_not};
 pub use name::Name;
 pub use profile::Profile;
 pub use time::{overlooked_clock, time_columns};

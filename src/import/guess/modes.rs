@@ -43,6 +43,17 @@ pub fn modes(profiles: &[Profile], taken: &[usize], is_affordable: impl Fn(&[usi
     chosen
 }
 
+/// Templates are labels however long they are. They stand in for their messages, unless those are labels as they stand.
+pub fn mind_templates(profiles: &mut [Profile], [messages, templates]: [usize; 2]) {
+    if profiles[messages].unsuitable.is_none() && profiles[messages].distinct <= profiles[templates].distinct {
+        return;
+    }
+    profiles[messages].unsuitable.get_or_insert(Profile::TEXT);
+    let profile = &mut profiles[templates];
+    profile.is_template = true;
+    profile.unsuitable.take_if(|objection| *objection != Profile::CONSTANT);
+}
+
 /// Why a column is not among the `chosen` modes.
 pub fn why_not(profiles: &[Profile], names: &[String], chosen: &[usize], column: usize) -> String {
     let repeated = || chosen.iter().find(|&&mode| nesting(&profiles[mode], &profiles[column]).contains(&true));
@@ -60,9 +71,10 @@ fn nesting(first: &Profile, second: &Profile) -> [bool; 2] {
     [determines(&first.ids, &second.ids), determines(&second.ids, &first.ids)]
 }
 
-/// Names make a more legible map than numbers.
+/// Names make a more legible map than numbers, and what a program said more than either.
 fn legibility(profile: &Profile) -> f64 {
     match profile.shape {
+        _ if profile.is_template => 2.0,
         Shape::Number => 0.55,
         _ if profile.is_numbered() && !profile.name.says_entity() => 0.75,
         _ => 1.0,

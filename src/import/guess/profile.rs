@@ -27,6 +27,7 @@ pub struct Profile {
     pub entropy: f64,
     /// Values spread over the sample.
     pub examples: Vec<String>,
+    pub is_template: bool,
     /// Why the column is no guess for a mode.
     pub unsuitable: Option<&'static str>,
 }
@@ -63,6 +64,7 @@ impl Profile {
             top_share: counts.iter().max().map_or(0.0, |&top| top as f64 / filled as f64),
             entropy: counts.iter().map(|&count| count as f64 / filled as f64).map(|share| -share * share.log2()).sum(),
             examples,
+            is_template: false,
             unsuitable: None,
         };
         let numbers = by_key.iter().filter_map(|(key, &id)| Some((time::as_number(key)?, counts[id as usize])));

@@ -2,12 +2,15 @@
 
 mod arrangement;
 mod members;
+mod templated;
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use self::arrangement::Arrangement;
 use self::members::Member;
+pub use self::templated::Extent;
+use self::templated::Templated;
 use super::labels;
 use super::layout::{Layout, Misfit, places};
 use super::recipe::Recipe;
@@ -45,19 +48,20 @@ pub struct Joined {
     /// Never empty.
     members: Vec<Member>,
     rules: TableRules,
-    /// The parts that were left out, and why.
-    left_out: Vec<Note>,
+    templated: Option<Templated>,
+    /// What was left out, and why.
+    notes: Vec<Note>,
 }
 
 impl Joined {
     pub fn open(parts: &[Part], rules: TableRules, progress: &Progress) -> Result<Self> {
-        let (members, left_out) = members::choose(parts, &rules, progress)?;
+        let (members, notes) = members::choose(parts, &rules, progress)?;
         let mut layout = members[0].layout.clone();
         let mut known: HashSet<String> = layout.names.iter().map(|name| labels::key(name, false)).collect();
         let own = members.iter().flat_map(|member| &member.layout.names);
         let of_folders = members.iter().flat_map(|member| &member.part.partition).map(|(name, _)| name);
         layout.names.extend(own.chain(of_folders).filter(|name| known.insert(labels::key(name, false))).cloned());
-        Ok(Self { layout, members, rules, left_out })
+        Ok(Self { layout, members, rules, templated: None, notes })
     }
 
     pub fn parts(&self) -> usize {
@@ -82,7 +86,8 @@ impl Joined {
     pub fn has(&self, index: usize, column: usize) -> bool {
         let Member { part, layout, .. } = &self.members[index];
         let names: Vec<_> = layout.names.iter().chain(part.partition.iter().map(|(name, _)| name)).cloned().collect();
-        places(&names, &self.layout.names[column..=column])[0].is_some()
+        self.template_columns().is_some_and(|[_, template]| column == template)
+            || places(&names, &self.layout.names[column..=column])[0].is_some()
     }
 
     /// Makes the error for a line that is [`Garbled`](table::Mark::Garbled).
@@ -107,9 +112,22 @@ impl Joined {
                 Some(table) => table,
                 None => reopened.insert(Table::open(part, &self.rules, progress)?),
             };
-            let mut arrangement = Arrangement::new(&self.layout.names, layout.clone(), &part.partition, wanted);
+            let mut names = &self.layout.names[..];
+            let mut wanted = wanted.map(Vec::from);
+            if let Some(templated) = &self.templated {
+                names = &names[..templated.column];
+                wanted
+                    .iter_mut()
+                    .flatten()
+                    .filter(|column| **column == templated.column)
+                    .for_each(|column| *column = templated.source);
+            }
+            let mut arrangement = Arrangement::new(names, layout.clone(), &part.partition, wanted.as_deref());
             table.scan(arrangement.own_wanted().as_deref(), advance, &mut |row| match row.line < layout.first_line {
                 true => Ok(ControlFlow::Continue(())),
+                false if let Some(templated) = &mut self.templated => {
+                    visit(&templated.record(&arrangement.record(row)?))
+                }
                 false => visit(&arrangement.record(row)?),
             })
         };
@@ -128,6 +146,9 @@ impl Joined {
             recipe.header = Some(first.named);
         }
         recipe.width = (!first.named).then_some(first.names.len());
+        if let Some([source, _]) = self.template_columns() {
+            recipe.templates = Some(self.layout.names[source].clone());
+        }
         recipe.sheet = self.first().sheet().map(String::from);
     }
 
@@ -141,7 +162,7 @@ impl Joined {
         } else if !self.part(0).is_named {
             notes.push(assumed(format!("Read {}.", self.part(0).name)));
         }
-        notes.extend(self.left_out.iter().cloned());
+        notes.extend(self.notes.iter().cloned());
         if let (Some(sheet), None, count @ 2..) = (self.first().sheet(), &self.rules.sheet, self.first().sheets().len())
         {
             let statement = format!("Of {count} sheets, {} was read.", quoted(sheet));

@@ -29,6 +29,8 @@ pub struct Plan<'a> {
     pub modes: Vec<usize>,
     pub count: Option<usize>,
     pub keep: Vec<usize>,
+    /// The columns of the messages and of their templates.
+    pub templated: Option<[usize; 2]>,
     /// Whether a blank is a label.
     pub keeps_blanks: bool,
     /// For each sound row of the sample, whether it has a time and passes the filters.
@@ -47,9 +49,11 @@ impl<'a> Plan<'a> {
     /// A plan may lack its time, or columns that were named; see [`Self::check`].
     pub fn new(table: &mut Joined, recipe: &'a Recipe, filters: Filters<'a>, progress: &Progress) -> Result<Self> {
         let usual = table.first().usual_modes();
-        let plan = Self::from_sample(Sample::take(table, Reach::HEAD, progress)?, usual, recipe, filters);
+        let templated = table.template_columns();
+        let plan_of = |sample| Self::from_sample(sample, usual, templated, recipe, filters);
+        let plan = plan_of(Sample::take(table, Reach::HEAD, progress)?);
         if !plan.sample.complete && plan.may_change_further_on() {
-            return Ok(Self::from_sample(Sample::take(table, Reach::FAR, progress)?, usual, recipe, filters));
+            return Ok(plan_of(Sample::take(table, Reach::FAR, progress)?));
         }
         Ok(plan)
     }
@@ -71,7 +75,13 @@ impl<'a> Plan<'a> {
     }
 
     /// `usual` names the modes of a format that always has the same columns.
-    fn from_sample(sample: Sample, usual: &[&str], recipe: &'a Recipe, filters: Filters<'a>) -> Self {
+    fn from_sample(
+        sample: Sample,
+        usual: &[&str],
+        templated: Option<[usize; 2]>,
+        recipe: &'a Recipe,
+        filters: Filters<'a>,
+    ) -> Self {
         let layout = &sample.layout;
         let mut profiles: Vec<_> = (0..layout.names.len()).map(|column| Profile::new(&sample, column)).collect();
         let chosen = |names| columns_named(layout, names).into_iter().flatten().collect::<Vec<_>>();
@@ -97,6 +107,9 @@ impl<'a> Plan<'a> {
             is_event.iter_mut().zip(&times).for_each(|(is_event, time)| *is_event &= time.is_some());
             guess::mind_times(&mut profiles, &times, format.clock());
         }
+        if let Some(columns) = templated {
+            guess::mind_templates(&mut profiles, columns);
+        }
         taken.extend(time.iter().chain(&keep));
         let pinned: Vec<usize> = tests.iter().filter(|test| test.pins()).map(|test| test.column).collect();
         taken.extend(&pinned);
@@ -116,6 +129,7 @@ impl<'a> Plan<'a> {
             modes,
             count,
             keep,
+            templated,
             keeps_blanks: recipe.blank == Some(Blank::Keep),
             is_event,
             taken,

@@ -1,6 +1,8 @@
 //! Text with one record on each line.
 
-use memchr::{memchr2, memrchr2};
+use std::borrow::Cow;
+
+use memchr::{memchr, memchr2, memrchr2};
 
 use super::text_window::{Text, TextWindow};
 use super::{Advance, Mark, OwnedRow, Visit};
@@ -27,7 +29,7 @@ pub fn scan(
         let lines = &window.rest()[..length];
         // Checking is many times faster than replacing.
         let lines = str::from_utf8(lines).map_or_else(|_| String::from_utf8_lossy(lines), Into::into);
-        let mut rest = &lines[..];
+        let mut rest = &without_colours(&lines)[..];
         while let Some(end) = memchr2(b'\r', b'\n', rest.as_bytes()) {
             let record = rest[..end].trim_ascii().trim_start_matches(['\0', '\u{FEFF}']);
             let is_second_half = after_cr && end == 0 && rest.starts_with('\n');
@@ -55,6 +57,22 @@ pub fn scan(
         window.consume(length);
     }
     if window.rest().is_empty() { Ok(()) } else { Err(limits::row_too_long(line)) }
+}
+
+/// Text without the codes that colour it in a terminal, such as `ESC[1;31m`.
+pub fn without_colours(text: &str) -> Cow<'_, str> {
+    if memchr(0x1B, text.as_bytes()).is_none() {
+        return text.into();
+    }
+    let mut pieces = text.split("\u{1B}[");
+    let mut plain = String::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        match piece.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').strip_prefix('m') {
+            Some(rest) => plain.push_str(rest),
+            None => plain.extend(["\u{1B}[", piece]),
+        }
+    }
+    plain.into()
 }
 
 /// The first lines that are not blank.

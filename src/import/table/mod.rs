@@ -31,6 +31,7 @@ use self::text_window::{Text, TextWindow};
 use super::filter::Filters;
 use super::recipe::Recipe;
 use super::source::{Kind, Part, damaged};
+use super::templates;
 use crate::error::{Error, ErrorKind, Result};
 use crate::progress::Progress;
 
@@ -54,12 +55,14 @@ pub struct TableRules {
 
 impl TableRules {
     pub fn new(recipe: &Recipe, filters: Filters) -> Self {
+        let named = recipe.columns().cloned().chain(filters.columns().map(String::from));
+        let is_derived = |name: &str| recipe.message_column().is_some() && name.eq_ignore_ascii_case(templates::COLUMN);
         Self {
             delimiter: recipe.delimiter,
             encoding: recipe.encoding.clone(),
             header: recipe.header,
             sheet: recipe.sheet.clone(),
-            chosen: recipe.columns().cloned().chain(filters.columns().map(String::from)).collect(),
+            chosen: named.filter(|name| !is_derived(name)).collect(),
             is_settled: recipe.is_settled,
         }
     }
@@ -114,6 +117,7 @@ impl Table {
         let counts_columns =
             rules.chosen.iter().any(|name| name.trim_start_matches("column ").parse::<usize>().is_ok());
         if rules.delimiter.is_none() && !counts_columns {
+            let start = lines::without_colours(&start);
             if let Some(style) = Style::of(&start) {
                 return Ok(Table::ServerLog(text, style));
             } else if logfmt::begins(&start) {
@@ -186,8 +190,8 @@ impl Table {
     pub fn usual_modes(&self) -> &'static [&'static str] {
         match self {
             Table::ServerLog(_, Style::Access) => &["client", "path", "status"],
-            Table::ServerLog(_, Style::Syslog) => &["host", "program", "severity"],
-            Table::ServerLog(_, Style::Program) => &["level", "source"],
+            Table::ServerLog(_, Style::Syslog) => &["host", "program", "severity", templates::COLUMN],
+            Table::ServerLog(_, Style::Program) => &["level", "source", templates::COLUMN],
             Table::Xes(_) => &["concept:name", "org:resource"],
             _ => &[],
         }

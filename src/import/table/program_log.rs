@@ -38,7 +38,7 @@ pub fn cells(line: &str) -> Option<[&str; 4]> {
         let name = word.trim_matches([' ', ':']);
         // Apache writes the module before the level.
         let (module, last) = name.rsplit_once(':').unwrap_or(("", name));
-        let ends_a_field = word.ends_with(':') || ["- ", ": "].iter().any(|mark| after.trim_start().starts_with(mark));
+        let ends_a_field = word.ends_with(':') || matches!(after.trim_start().split(' ').next(), Some("-" | ":"));
         if level.is_none() && LEVELS.iter().any(|known| known.eq_ignore_ascii_case(last)) {
             level = Some(last);
             named = named.or(Some(module).filter(|module| !module.is_empty()));

@@ -76,7 +76,7 @@ fn every_column_comes_along_and_ids_and_free_text_are_private() {
         let rows = import(&text, args).log.rows;
         rows.columns.iter().filter(|column| column.role == role).map(|column| column.name.clone()).collect()
     };
-    assert_eq!(named("--modes kind", Role::Carried), ["desk", "wait", "fee"]);
+    assert_eq!(named("--modes kind", Role::Carried), ["desk", "wait", "fee", "template"]);
     assert_eq!(named("--modes kind", Role::Private), ["mail", "ticket", "caller", "message", "spare"]);
     assert_eq!(named("--modes kind --keep mail", Role::Kept), ["mail"]);
     let log = import(&text, "--modes kind").log;

@@ -14,6 +14,7 @@ mod reports;
 mod round_trip;
 mod server_logs;
 mod tables;
+mod templates;
 mod times;
 mod years;
 
@@ -42,7 +43,7 @@ fn options<T: AsRef<str>>(args: &[T]) -> ReadOptions {
 fn every_import_case_gives_what_is_expected() {
     let cases: Vec<Value> =
         serde_json::from_slice(&std::fs::read(cases_folder().join("expected.json")).unwrap()).unwrap();
-    assert_eq!(cases.len(), 62);
+    assert_eq!(cases.len(), 63);
     let reference = &cases[0]["expect"];
     for case in &cases {
         let file = case["file"].as_str().unwrap();

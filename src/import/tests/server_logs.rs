@@ -102,3 +102,9 @@ fn a_key_of_logfmt_may_hold_any_character() {
     let table = kinds::table("time,query", "%F,kind=KIND place=PLACE");
     assert_eq!(look(table.replace(' ', "  "), "").columns[1].name, "query");
 }
+
+#[test]
+fn the_codes_that_colour_a_line_are_no_part_of_it() {
+    let line = "\u{1B}[2m2024-03-02 16:57:00\u{1B}[0m \u{1B}[1;31mERROR\u{1B}[m [shop] Out of stock";
+    assert_eq!(cells(&[line], "time,level,source,message"), "2024-03-02 16:57:00|ERROR|shop|Out of stock");
+}

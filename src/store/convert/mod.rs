@@ -9,7 +9,7 @@ use super::blocks::List;
 use super::{Contents, v3};
 use crate::error::Result;
 use crate::events::Rows;
-use crate::import::Report;
+use crate::import::{ReadOptions, Report};
 
 /// A type that is saved as a `Record`.
 trait Saved<Record>: Sized {
@@ -143,6 +143,7 @@ pub(super) fn to_file(contents: &Contents, rows: &Rows) -> Result<v3::File> {
         weight: fit.log.weight,
         ahead: report.ahead.as_ref().map(log::record_rows),
         reading: v3::Reading { options: options.record(), report: report.record() },
+        templates: v3::Templates { asked: options.templates.clone(), column: report.recipe.templates.clone() },
         fit: model::record_fit(fit)?,
         grouping: v3::Grouping { restarts: *restarts, maps: maps.record(), clusters: clusters.record() },
     })
@@ -165,13 +166,15 @@ pub(super) fn long_lists<'a>(contents: &'a Contents, rows: &'a Rows) -> Vec<List
 }
 
 pub(super) fn from_file(file: v3::File) -> Contents {
-    let v3::File { log, rows, weight, ahead, reading, fit, grouping } = file;
+    let v3::File { log, rows, weight, ahead, reading, templates, fit, grouping } = file;
+    let mut report: Report = Saved::restore(reading.report);
+    report.recipe.templates = templates.column;
     let fit = model::restore_fit(log, rows, weight, fit);
     let ahead = ahead.map(|rows| log::restore_rows(rows, fit.log.clock));
     Contents {
         fit: Arc::new(fit),
-        report: Report { ahead, ..Saved::restore(reading.report) },
-        options: Saved::restore(reading.options),
+        report: Report { ahead, ..report },
+        options: ReadOptions { templates: templates.asked, ..Saved::restore(reading.options) },
         restarts: grouping.restarts,
         maps: Saved::restore(grouping.maps),
         clusters: Saved::restore(grouping.clusters),

@@ -8,7 +8,8 @@ same_variants! { TimeUnit, TimeUnit { Milliseconds, Seconds, Minutes, Hours, Day
 same_fields! { ReadOptions, ReadOptions {
     time, modes, filters, since, until, time_format, date_order, time_unit, time_zone, resolution, delimiter, encoding,
     keep_case, header, sheet,
-    exclude, merge, same, holidays, series, series_time, count, keep, blank, year,
+    exclude, merge, same, holidays, series, series_time, count, keep, blank, year;
+    templates
 } }
 same_fields! { Skipped, Skipped { reason, count, first_lines, file } }
 same_fields! { Report, Report {
@@ -22,5 +23,6 @@ same_variants! { BareClock, BareClock {
 } }
 same_fields! { TimeRules, TimeRules { format, date_order, bare_clock, unit, zone, year } }
 same_fields! { Recipe, Recipe {
-    is_settled, delimiter, encoding, header, sheet, width, time, modes, count, keep, times, resolution, keep_case, blank,
+    is_settled, delimiter, encoding, header, sheet, width, time, modes, count, keep, times, resolution, keep_case, blank;
+    templates
 } }

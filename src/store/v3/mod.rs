@@ -18,8 +18,19 @@ pub struct File {
     /// Rows that wait for the log to reach their time.
     pub ahead: Option<Rows>,
     pub reading: Reading,
+    pub templates: Templates,
     pub fit: Fit,
     pub grouping: Grouping,
+}
+
+/// Which column of messages has templates. They themselves are the labels of the column `template`.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Templates {
+    /// As the options have it.
+    pub asked: Option<String>,
+    /// As the recipe has it.
+    pub column: Option<String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

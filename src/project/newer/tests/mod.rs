@@ -1,6 +1,7 @@
 use tempfile::TempDir;
 
 mod once;
+mod templates;
 
 use super::*;
 use crate::{LogBuilder, Project, ReadOptions};
