@@ -29,6 +29,7 @@
 //! | Fit a file, or a log in memory | [`Project::fit`], [`Project::fit_log`] |
 //! | Make a log from events that are in no file | [`LogBuilder`] |
 //! | Read once and fit or compare many times | [`Dataset`] |
+//! | Find changes, forecast or check a log, with no training | [`Dataset::changes`], [`Dataset::query`], [`Dataset::check_last`] |
 //! | Ask about some entities: their timeline, events, changes, findings or forecast | [`Project::query`] |
 //! | Check newer events, take them in, or ask for rates | [`Project::check`], [`Project::update`], [`Project::rates`] |
 //! | Watch or cancel long work from another thread | [`Progress`] |
@@ -42,7 +43,6 @@
 
 mod analysis;
 mod cli;
-#[allow(dead_code, unused_imports)]
 mod counts;
 mod error;
 mod events;
@@ -64,16 +64,17 @@ mod text;
 mod train;
 
 pub use analysis::attributes::Agreement;
-pub use analysis::changes::{Change, ChangeKind, Changes, Effect, Label, Rename};
-pub use analysis::check::{Check, CheckStep, NewLabel};
 pub use analysis::checks::{Checks, CountCell, CountCheck, GapCheck, Grade, Verdict};
 pub use analysis::compare::{Compared, Comparison};
 pub use analysis::findings::Findings;
 pub use analysis::follow_ups::{DelayScale, Duplicates, FollowUps, ModePairs, Pair};
-pub use analysis::forecast::{Backtest, EntityForecast, Forecast, ForecastOptions, ForecastStep, Length};
-pub use analysis::unusual::{Contributor, UnusualTime, UnusualTimes};
 #[doc(hidden)]
 pub use cli::main;
+pub use counts::{
+    Backtest, Change, ChangeKind, Changes, Check, CheckOptions, CheckStep, Contributor, Direction, Effect,
+    EntityForecast, Forecast, ForecastOptions, ForecastStep, Label, Length, Measure, Member, NewLabel, Rename,
+    UnusualTime, UnusualTimes, Values,
+};
 pub use error::{Error, ErrorKind, Result};
 
 pub use events::{EventLog, Time};

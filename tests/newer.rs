@@ -97,7 +97,7 @@ fn check_exits_3_on_an_alert_and_alters_nothing() {
 
     desk.write("silent.csv", |row| row.0 >= FITTED_DAYS && row.3 != 5);
     let [report, _] = desk.run("check p silent.csv", 3);
-    assert!(report.lines().count() == 2 && report.contains("Alert: s5 (site) had no events"), "{report}");
+    assert!(report.lines().count() == 2 && report.contains("Alert: s5 (site)"), "{report}");
     assert_eq!(desk.json("check p new.csv --until 2024-02-19", 3)["alerts"][0]["kind"], "gap");
     desk.write("empty.csv", |_| false);
     assert_eq!(desk.json("check p empty.csv --until 2024-02-12", 3)["alerts"][0]["kind"], "gap");
@@ -105,10 +105,8 @@ fn check_exits_3_on_an_alert_and_alters_nothing() {
     let renamed = std::fs::read_to_string(desk.path("new.csv")).unwrap().replace("k0", "k9");
     std::fs::write(desk.path("renamed.csv"), renamed).unwrap();
     let check = desk.json("check p renamed.csv", 3);
-    let mut kinds: Vec<_> =
-        check["alerts"].as_array().unwrap().iter().map(|alert| alert["kind"].as_str().unwrap()).collect();
-    kinds.sort_unstable();
-    assert!(check["new_labels"][0]["label"] == "k9" && kinds == ["start", "stop"], "{check}");
+    let names = |label: &str| check["alerts"].to_string().contains(&format!("\"label\":\"{label}\""));
+    assert!(check["new_labels"][0]["label"] == "k9" && names("k9") && names("k0"), "{check}");
     assert_eq!(std::fs::read(desk.path("p")).unwrap(), saved);
 }
 
@@ -237,12 +235,12 @@ fn rates_use_only_earlier_events_and_sum_over_blanks() {
 }
 
 #[test]
-fn the_papers_models_give_rates_and_are_updated_but_check_nothing() {
+fn the_papers_models_give_rates_and_are_checked_and_updated() {
     let desk = Desk::new("--model rfp-hp");
     let noon = time(45, 720);
     let rates = desk.rates(&format!("{noon},k1,s0\n{noon},k1,\n{noon},k1,elsewhere\n"), "--history new.csv");
     assert!(0.0 < rates[0] && rates[0] < rates[1] && rates[2] == 0.0, "{rates:?}");
-    assert!(desk.run("check p new.csv", 1)[1].contains("extended model"));
+    assert_eq!(desk.json("check p new.csv", 0)["observed"], world().iter().filter(|row| row.0 >= FITTED_DAYS).count());
     assert_eq!(desk.json("update p new.csv", 0)["model"], "rfp-hp");
 }
 

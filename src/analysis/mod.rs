@@ -1,8 +1,6 @@
 //! What a fitted model has to say about its log.
 
 pub(crate) mod attributes;
-pub(crate) mod changes;
-pub(crate) mod check;
 pub(crate) mod checks;
 pub(crate) mod clusters;
 pub(crate) mod compare;
@@ -11,7 +9,6 @@ pub(crate) mod daily;
 pub(crate) mod events;
 pub(crate) mod findings;
 pub(crate) mod follow_ups;
-pub(crate) mod forecast;
 mod layout;
 pub(crate) mod map;
 pub(crate) mod profile;
@@ -19,4 +16,3 @@ mod separation;
 pub(crate) mod stability;
 pub(crate) mod timeline;
 pub(crate) mod traits;
-pub(crate) mod unusual;

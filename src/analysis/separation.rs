@@ -34,7 +34,7 @@ pub(super) struct Cloud {
 
 /// Clouds with no groups. Each has our spread along our axes.
 #[derive(Clone, Copy, PartialEq)]
-enum Formless {
+enum NullDistribution {
     /// Splits most cleanly into equal parts.
     Even,
     /// Along the first two axes: a line, a horseshoe or a ring, as their spreads suggest.
@@ -43,7 +43,7 @@ enum Formless {
     Skewed,
 }
 
-impl Formless {
+impl NullDistribution {
     fn draw(self, points: usize, deviations: &[f64], rng: &mut Rng) -> Array2<f64> {
         let shape = (points, deviations.len());
         match self {
@@ -89,13 +89,13 @@ impl Cloud {
         let mut cloud =
             Self { points: Array2::zeros(shape), variances: Array2::from_shape_fn(shape, |at| along(at.1)) };
         let mut rng = Seed::new(0).of("clouds").at(centres.nrows()).rng();
-        for kind in [Formless::Even, Formless::Arc, Formless::Skewed].repeat(CLOUDS) {
+        for kind in [NullDistribution::Even, NullDistribution::Arc, NullDistribution::Skewed].repeat(CLOUDS) {
             progress.check()?;
             cloud.points = kind.draw(shape.0, &deviations, &mut rng);
             let fits = (0..STARTS).map(|_| KMeans::fit(&cloud.points, centres.nrows(), &mut rng));
             let best = fits.min_by(|a, b| a.scatter.total_cmp(&b.scatter));
             let is_as_clear = |theirs: Parting| {
-                theirs.gap >= ours.gap && (kind != Formless::Skewed || theirs.balance >= ours.balance)
+                theirs.gap >= ours.gap && (kind != NullDistribution::Skewed || theirs.balance >= ours.balance)
             };
             if best.is_some_and(|fit| is_as_clear(cloud.parting(&fit.centres))) {
                 return Ok(false);

@@ -24,12 +24,12 @@ const QUARTERS: [&str; 4] = ["at night", "in the morning", "in the afternoon", "
 
 /// A cluster's events of some kind, and the whole mode's.
 #[derive(Clone, Copy)]
-struct Part {
+struct Contingency {
     ours: usize,
     all: usize,
 }
 
-impl Part {
+impl Contingency {
     /// Its share of the cluster's events, and of the other events.
     fn shares(self, whole: Self) -> [f64; 2] {
         [self.ours as f64 / whole.ours as f64, (self.all - self.ours) as f64 / (whole.all - whole.ours).max(1) as f64]
@@ -96,16 +96,16 @@ impl<'a> Counts<'a> {
         Self { log, mode, clusters, cells, met }
     }
 
-    fn part(&self, cluster: usize, count: impl Fn(usize) -> usize) -> Part {
-        Part { ours: count(cluster), all: (0..self.cells.len()).map(count).sum() }
+    fn part(&self, cluster: usize, count: impl Fn(usize) -> usize) -> Contingency {
+        Contingency { ours: count(cluster), all: (0..self.cells.len()).map(count).sum() }
     }
 
-    fn in_cells(&self, cluster: usize, is_counted: impl Fn(usize) -> bool) -> Part {
+    fn in_cells(&self, cluster: usize, is_counted: impl Fn(usize) -> bool) -> Contingency {
         self.part(cluster, |any| (0..56).filter(|&cell| is_counted(cell)).map(|cell| self.cells[any][cell]).sum())
     }
 
     /// The entity of another mode that stands out most.
-    fn partner(&self, cluster: usize, other: usize, whole: Part) -> Option<(f64, String)> {
+    fn partner(&self, cluster: usize, other: usize, whole: Contingency) -> Option<(f64, String)> {
         let labels = &self.log.modes[other].labels;
         let part = |entity: usize| self.part(cluster, |any| self.met[any][other][entity] as usize);
         let common = |&entity: &usize| f64::from(self.met[cluster][other][entity]) >= LEAST_EXCESS * whole.ours as f64;
@@ -116,7 +116,7 @@ impl<'a> Counts<'a> {
     }
 
     /// Where another mode has the same entities: the events whose other end is a member too.
-    fn among_themselves(&self, cluster: usize, whole: Part) -> Option<(f64, String)> {
+    fn among_themselves(&self, cluster: usize, whole: Contingency) -> Option<(f64, String)> {
         let twin = self.log.twin_mode(self.mode)?;
         let in_twin: HashMap<&String, usize> = self.log.modes[twin].labels.iter().zip(0..).collect();
         let labels = &self.log.modes[self.mode].labels;
@@ -128,7 +128,7 @@ impl<'a> Counts<'a> {
     }
 
     /// The time of day, the part of the week and the half of the period that stand out.
-    fn times(&self, cluster: usize, whole: Part) -> Vec<(f64, String)> {
+    fn times(&self, cluster: usize, whole: Contingency) -> Vec<(f64, String)> {
         let log = self.log;
         let shows = |step: f64, cycle: f64| {
             log.clock == Clock::Calendar && log.resolution <= step && log.end() - log.start() >= 2.0 * cycle

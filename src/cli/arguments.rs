@@ -5,14 +5,16 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 use clap_complete::Shell;
 
-use super::newer::{CheckCall, RatesCall, UpdateCall};
+use super::check::CheckCall;
+use super::newer::{RatesCall, UpdateCall};
 use super::questions::{ChangesCall, ExplainCall, ForecastCall};
+use super::source::Period;
 use crate::error::{Error, ErrorKind, Result};
 use crate::text::parse_duration;
 use crate::{Holdout, Model, Protocol, ReadOptions, Replace, Settings};
 
 const AFTER_HELP: &str = "With no command, the window opens.
-Exit status: 0 is success, 1 a problem with the input, 2 a wrong call, and 3 an alert from `check`.";
+Exit status: 0 is success, 1 a problem with the input, 2 a wrong call, and 3 a new alert from `check`.";
 
 /// Explore an event log: maps of its entities, clusters, timelines and forecasts.
 #[derive(Debug, Parser)]
@@ -46,7 +48,7 @@ pub(super) enum Command {
     Explain(ExplainCall),
     /// Give the events to expect after the end of the log, with a 90% range
     Forecast(ForecastCall),
-    /// Say whether newer events are as a project expected; exit 3 on an alert
+    /// Say whether newer events, or the end of a log, are as expected; exit 3 on a new alert
     Check(CheckCall),
     /// Take newer events into a project, and refit from its present model
     Update(UpdateCall),
@@ -201,18 +203,15 @@ pub(super) struct Export {
 }
 
 #[derive(Debug, Args)]
+#[command(mut_arg("from", |flag| flag.visible_alias("since")), mut_arg("to", |flag| flag.visible_alias("until")))]
 pub(super) struct Stretch {
     #[command(flatten)]
     pub saved: Saved,
     /// The entities to keep; a mode left out keeps all of its own
     #[arg(long, value_name = "MODE=LABEL", num_args = 1..)]
     pub entry: Vec<String>,
-    /// The start, such as 2024-03-02 or 2024-03-02T16:00 [default: the first event]
-    #[arg(long, visible_alias = "since", value_name = "TIME", allow_negative_numbers = true)]
-    pub from: Option<String>,
-    /// The end, which is left out [default: just after the last event]
-    #[arg(long, visible_alias = "until", value_name = "TIME", allow_negative_numbers = true)]
-    pub to: Option<String>,
+    #[command(flatten)]
+    pub period: Period,
 }
 
 #[derive(Debug, Args)]

@@ -1,7 +1,6 @@
 //! The commands that read a log or a project.
 
 use std::fmt::Write;
-use std::ops::Bound;
 use std::path::Path;
 
 use serde_json::json;
@@ -10,7 +9,7 @@ use super::arguments::{Compare, Export, Fit, Log, Rank, Saved, Stretch, Timeline
 use super::output::{answer, note, stream, with_bar};
 use crate::project::check_save;
 use crate::store::disk::{Lock, Origin};
-use crate::{Comparison, Dataset, Error, ErrorKind, Model, Project, Result, Settings, Time, text};
+use crate::{Comparison, Dataset, Model, Project, Result, Settings, text};
 
 fn read(call: &Log) -> Result<Dataset> {
     with_bar("Reading", |progress| Dataset::read_all(&call.files, &call.reading, progress))
@@ -87,30 +86,17 @@ pub(super) fn export(call: &Export) -> Result<()> {
     )
 }
 
-/// The period from `--from` up to `--to`. An end that is not given is open.
-fn period(project: &Project, call: &Stretch) -> Result<(Bound<Time>, Bound<Time>)> {
-    let from = call.from.as_deref().map(|written| project.time(written)).transpose()?;
-    let to = call.to.as_deref().map(|written| project.time(written)).transpose()?;
-    if let Some((from, to)) = from.zip(to).filter(|(from, to)| to <= from) {
-        return Err(Error::of(
-            ErrorKind::InvalidSetting,
-            format!("There is no time from {from} to {to}. --to must come after --from."),
-        ));
-    }
-    Ok((from.map_or(Bound::Unbounded, Bound::Included), to.map_or(Bound::Unbounded, Bound::Excluded)))
-}
-
 pub(super) fn timeline(call: &Timeline) -> Result<()> {
     let stretch = &call.stretch;
     let project = Project::open(&stretch.saved.project)?;
     let query = project.query().matching(&stretch.entry)?;
-    let period = period(&project, stretch)?;
+    let period = stretch.period.within(&project.dataset())?;
     let timeline = with_bar("Summing", |progress| query.progress(progress).timeline(period, call.points as usize))?;
     stream(stretch.saved.json, |format, out| timeline.write(format, out))
 }
 
 pub(super) fn events(call: &Stretch) -> Result<()> {
     let project = Project::open(&call.saved.project)?;
-    let events = project.query().matching(&call.entry)?.events(period(&project, call)?);
+    let events = project.query().matching(&call.entry)?.events(call.period.within(&project.dataset())?);
     stream(call.saved.json, |format, out| events.write(format, out))
 }

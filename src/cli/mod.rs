@@ -4,6 +4,7 @@
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
 mod arguments;
+mod check;
 mod commands;
 #[cfg(all(windows, feature = "gui"))]
 mod console;
@@ -12,6 +13,7 @@ mod newer;
 mod output;
 mod questions;
 mod simulate;
+mod source;
 
 use std::process::ExitCode;
 
@@ -28,10 +30,7 @@ pub fn main() -> ExitCode {
     let arguments = match Arguments::try_parse() {
         Ok(arguments) => arguments,
         // The complaint quotes the argument, which may be a file's name.
-        Err(wrong) if wrong.use_stderr() => {
-            output::note(wrong.render().to_string().trim_end());
-            return WRONG_CALL.into();
-        }
+        Err(wrong) if wrong.use_stderr() => return wrong_call(wrong.render().to_string().trim_end()),
         Err(help) => help.exit(),
     };
     match run(arguments) {
@@ -41,6 +40,11 @@ pub fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+fn wrong_call(complaint: &str) -> ExitCode {
+    output::note(complaint);
+    WRONG_CALL.into()
 }
 
 fn run(arguments: Arguments) -> Result<ExitCode> {
@@ -55,7 +59,7 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
         Some(Command::Changes(call)) => questions::changes(&call),
         Some(Command::Explain(call)) => questions::explain(&call),
         Some(Command::Forecast(call)) => questions::forecast(&call),
-        Some(Command::Check(call)) => return newer::check(&call),
+        Some(Command::Check(call)) => return check::check(&call),
         Some(Command::Update(call)) => newer::update(&call),
         Some(Command::Rates(call)) => newer::rates(&call),
         Some(Command::Simulate(call)) => simulate::run(&call),

@@ -1,18 +1,14 @@
-//! The `check`, `update` and `rates` commands.
+//! The `update` and `rates` commands.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use clap::Args;
 
 use super::arguments::{Saved, Writing};
 use super::commands::{describe, lock};
-use super::output::{answer, note, stream, with_bar};
+use super::output::{note, stream, with_bar};
 use crate::project::check_save;
 use crate::{Note, Project, Result};
-
-/// The exit code of a check that raised an alert.
-const ALERT: u8 = 3;
 
 #[derive(Debug, Args)]
 pub(super) struct Newer {
@@ -21,15 +17,6 @@ pub(super) struct Newer {
     /// Newer events, which are read as the project's own file was; - is standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
-}
-
-#[derive(Debug, Args)]
-pub(super) struct CheckCall {
-    #[command(flatten)]
-    newer: Newer,
-    /// The end of the period, so that a silence at its end counts; a date takes in its day [default: the last event]
-    #[arg(long, value_name = "TIME", allow_negative_numbers = true)]
-    until: Option<String>,
 }
 
 #[derive(Debug, Args)]
@@ -58,16 +45,6 @@ pub(super) struct RatesCall {
     history: Vec<PathBuf>,
 }
 
-pub(super) fn check(call: &CheckCall) -> Result<ExitCode> {
-    let Newer { saved, files } = &call.newer;
-    let project = Project::open(&saved.project)?;
-    let until = call.until.as_deref().map(|written| project.end_of(written)).transpose()?;
-    let check = with_bar("Checking", |progress| project.check(files, until, progress))?;
-    check.notes.iter().for_each(|remark| note(remark));
-    answer(saved.json, || &check, || check.to_string())?;
-    Ok(if check.alerts.is_empty() { ExitCode::SUCCESS } else { ALERT.into() })
-}
-
 pub(super) fn update(call: &UpdateCall) -> Result<()> {
     let Newer { saved, files } = &call.newer;
     let output = call.output.as_ref().unwrap_or(&saved.project);
@@ -75,7 +52,7 @@ pub(super) fn update(call: &UpdateCall) -> Result<()> {
     let lock = lock(output)?;
     let project = Project::open(&saved.project)?;
     check_save(output, &project.inputs().and(files), call.writing.replace())?;
-    let until = call.until.as_deref().map(|written| project.end_of(written)).transpose()?;
+    let until = call.until.as_deref().map(|written| project.dataset().end_of(written)).transpose()?;
     let update = with_bar("Updating", |progress| project.update_until(files, until, progress))?;
     if update.is_changed || call.output.is_some() {
         update.project.save_under(&lock, call.writing.replace())?;

@@ -6,11 +6,12 @@ use clap::Args;
 
 use super::arguments::Saved;
 use super::output::{answer, with_bar};
+use super::source::{Period, Source};
 use crate::analysis::follow_ups::CAVEAT;
 use crate::error::Result;
 use crate::events::Clock;
 use crate::text;
-use crate::{Checks, FollowUps, Forecast, ForecastOptions, Length, Project, UnusualTimes};
+use crate::{Changes, Checks, FollowUps, Forecast, ForecastOptions, Length, Project, UnusualTimes};
 
 /// The readable report keeps to this many rows of a list.
 const ROWS: usize = 8;
@@ -18,23 +19,23 @@ const LONGEST_LABEL: usize = 40;
 
 #[derive(Debug, Args)]
 pub(super) struct ForecastCall {
-    #[command(flatten)]
-    saved: Saved,
     /// How far ahead, such as 12h, 7d, 2w or 3mo; a plain number where the log's time has no unit
     #[arg(long, value_name = "DURATION")]
     horizon: Length,
     /// The length of a step, such as 1d, 1w or 1mo; steps follow the calendar
     #[arg(long, value_name = "DURATION")]
     step: Option<Length>,
-    /// Also forecast each entity of this mode
-    #[arg(long, value_name = "MODE")]
+    /// Also forecast each label of this column
+    #[arg(long, value_name = "COL")]
     by: Option<String>,
     /// Keep only the busiest of those
     #[arg(long, value_name = "N", requires = "by", value_parser = clap::value_parser!(u32).range(1..))]
     top: Option<u32>,
-    /// The entities to count; a mode left out is summed over
-    #[arg(long, value_name = "MODE=LABEL", num_args = 1..)]
+    /// The labels to count; a column left out is summed over
+    #[arg(long, value_name = "COL=LABEL", num_args = 1..)]
     entry: Vec<String>,
+    #[command(flatten)]
+    source: Source,
 }
 
 #[derive(Debug, Args)]
@@ -48,26 +49,35 @@ pub(super) struct ExplainCall {
 
 #[derive(Debug, Args)]
 pub(super) struct ChangesCall {
-    #[command(flatten)]
-    saved: Saved,
-    /// Keep only the changes of these entities, and those of the whole log
-    #[arg(long, value_name = "MODE=LABEL", num_args = 1..)]
+    /// List only the changes of these labels, and those of the whole log
+    #[arg(long, value_name = "COL=LABEL", num_args = 1..)]
     entry: Vec<String>,
+    #[command(flatten)]
+    period: Period,
+    /// List only so many, the weightiest [default: 10, or all with --json]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    top: Option<u32>,
+    #[command(flatten)]
+    source: Source,
 }
 
 pub(super) fn changes(call: &ChangesCall) -> Result<()> {
-    let project = Project::open(&call.saved.project)?;
-    let changes = project.query().matching(&call.entry)?.changes()?;
-    answer(call.saved.json, || &changes, || changes.to_string())
+    let dataset = call.source.open()?;
+    let (query, period) = (dataset.query().matching(&call.entry)?, call.period.within(&dataset)?);
+    let found = with_bar("Searching", |progress| query.progress(progress).changes_during(period))?;
+    let top = call.top.map(|top| top as usize);
+    let first = || found.changes.iter().take(top.unwrap_or(usize::MAX)).cloned().collect();
+    let listed = || Changes { changes: first(), ..found.clone() };
+    answer(call.source.json, listed, || found.text(top.unwrap_or(Changes::MOST_SHOWN)))
 }
 
 pub(super) fn forecast(call: &ForecastCall) -> Result<()> {
-    let project = Project::open(&call.saved.project)?;
-    let query = project.query().matching(&call.entry)?;
+    let dataset = call.source.open()?;
+    let query = dataset.query().matching(&call.entry)?;
     let top = call.top.map(|top| top as usize);
     let options = ForecastOptions { horizon: call.horizon, step: call.step, by: call.by.clone(), top };
     let forecast = with_bar("Forecasting", |progress| query.progress(progress).forecast_with(&options))?;
-    answer(call.saved.json, || &forecast, || forecast_text(&forecast, project.fit.log.clock))
+    answer(call.source.json, || &forecast, || forecast_text(&forecast, dataset.log.clock))
 }
 
 pub(super) fn explain(call: &ExplainCall) -> Result<()> {
@@ -92,8 +102,8 @@ fn forecast_text(forecast: &Forecast, clock: Clock) -> String {
         let Some(width) = rows.iter().map(|row| row.0.chars().count().max(30)).max() else { continue };
         _ = writeln!(out, "{heading:<width$} {:>9}  90% range", "Expected");
         for (name, expected, range) in rows {
-            let [low, high] = range.map(|count| text::count(count as usize));
-            let expected = if expected < 0.005 { "0".into() } else { text::significant(expected, 2) };
+            let [low, high] = range.map(text::number);
+            let expected = if expected.abs() < 0.005 { "0".into() } else { text::significant(expected, 2) };
             _ = writeln!(out, "{name:<width$} {expected:>9}  {low} to {high}");
         }
         out.push('\n');

@@ -109,7 +109,8 @@ impl Drivers {
             let stride = parts().map(<[u32]>::len).sum::<usize>().div_ceil(MOST_ROWS).max(1);
             times[side] = spans[side].iter().map(|&span| table.observed(span)).sum::<f64>() / stride as f64;
             // Rows may repeat in a fixed order, which a plain stride would fall in step with.
-            let is_drawn = |row: &u32| stride == 1 || (row.wrapping_mul(0x9E37_79B1) >> 8) as usize % stride == 0;
+            let is_drawn =
+                |row: &u32| stride == 1 || ((row.wrapping_mul(0x9E37_79B1) >> 8) as usize).is_multiple_of(stride);
             parts().flatten().copied().filter(is_drawn).collect::<Vec<u32>>()
         });
         let search = Search { table, amounts, times, unit };

@@ -3,18 +3,30 @@
 //! A [`Measure`] is summed over time and labels. A baseline says what is usual for it, one scan finds where it left
 //! that, and one search says who is behind a difference. `docs/findings.md` gives the methods.
 
+mod adapter;
 pub(crate) mod ahead;
 mod baseline;
 pub(crate) mod changes;
 mod drivers;
+mod filter;
 mod grid;
 mod measure;
 mod repeats;
 mod scan;
+mod strips;
 mod table;
 #[cfg(test)]
 mod tests;
+mod unusual;
 
+pub use ahead::Length;
+pub use ahead::check::{Check, CheckOptions, CheckStep, Direction, NewLabel};
+pub use ahead::forecast::{Backtest, EntityForecast, Forecast, ForecastOptions, ForecastStep};
+pub(crate) use baseline::Calendar;
+pub use changes::{Change, ChangeKind, Changes, Effect, Label, Member, Rename, Values};
+pub(crate) use filter::LabelFilter;
 pub(crate) use measure::Amounts;
 pub use measure::Measure;
-pub(crate) use table::{Column, Table};
+pub(crate) use strips::Strip;
+pub(crate) use table::Table;
+pub use unusual::{Contributor, UnusualTime, UnusualTimes};

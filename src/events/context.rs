@@ -63,15 +63,6 @@ impl OutsideSeries {
         }
     }
 
-    /// Whether its mean over a span is above that of all its values, if it has a value there.
-    pub fn is_above_its_mean(&self, [start, end]: [f64; 2]) -> Option<bool> {
-        let mean =
-            |values: &[Option<f64>]| values.iter().flatten().sum::<f64>() / values.iter().flatten().count() as f64;
-        let first = self.edges[1..].partition_point(|&edge| edge <= start);
-        let last = self.edges[..self.values.len()].partition_point(|&edge| edge < end).max(first);
-        mean(&self.values[first..last]).partial_cmp(&mean(&self.values)).map(std::cmp::Ordering::is_gt)
-    }
-
     /// The parts of a period in which there is no value.
     pub fn holes(&self, [start, end]: [f64; 2]) -> Vec<[f64; 2]> {
         let known = self.edges.windows(2).zip(&self.values).filter(|(_, value)| value.is_some());

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
-use super::{Clock, Column, Context, Entries, Kept, Role, Rows, Shared, resolution, sample};
+use super::{Clock, Column, Context, Entries, Kept, Role, Rows, Shared, SourceFile, resolution, sample};
 use crate::error::{Error, ErrorKind, Result};
 
 /// The most columns of labels that a log may have.
@@ -67,6 +67,12 @@ impl EventLog {
         Ok(Self { resolution, ..log? })
     }
 
+    /// The same for questions that need no model: a row is one event whatever it counts, so it costs by rows.
+    pub(crate) fn unexpanded(rows: Rows, resolution: Option<f64>) -> Result<Self> {
+        let counts = rows.counts.as_ref().map(|counts| counts.iter().map(|&count| f64::from(count > 0.0)).collect());
+        Ok(Self { rows: rows.clone(), ..Self::of(Rows { counts, ..rows }, resolution)? })
+    }
+
     pub(super) fn weighted(rows: Rows, resolution: f64, weight: f64) -> Result<Self> {
         let mut events = Rows { counts: None, digests: Shared::default(), ..rows.clone() };
         events.columns.retain(|column| matches!(column.role, Role::Mode | Role::Kept));
@@ -95,7 +101,7 @@ impl EventLog {
         let file = (events.files.len() > 1).then(|| Column {
             name: Column::FILE.into(),
             role: Role::Kept,
-            values: events.files.iter().map(|file| file.name.clone()).collect(),
+            values: distinct_names(&events.files).into(),
             ids: events.file_ids.clone(),
         });
         Ok(Self {
@@ -154,6 +160,13 @@ impl EventLog {
         self.display_order.iter().position(|&other| other == mode).expect("every mode is displayed")
     }
 
+    /// From the first row to the end of the last one's step of the clock. A row may count no events.
+    pub(crate) fn period_of_rows(&self) -> [f64; 2] {
+        let [start, last] = [0, self.rows.len() - 1].map(|row| self.rows.times[row]);
+        let end = last + self.resolution;
+        [start, if end > start { end.max(last.next_up()) } else { end + end.abs().mul_add(1e-9, 1.0) }]
+    }
+
     pub(crate) fn start(&self) -> f64 {
         self.times[0]
     }
@@ -210,6 +223,18 @@ pub(crate) fn numbers_among(labels: &[String], others: &[String]) -> Vec<Option<
     }
     let numbers: HashMap<&String, usize> = others.iter().zip(0..).collect();
     labels.iter().map(|label| numbers.get(label).copied()).collect()
+}
+
+/// A file that comes again under one name, as a nightly export does, is numbered: `day.csv`, `day.csv (2)`.
+fn distinct_names(files: &[SourceFile]) -> Vec<String> {
+    let mut seen: HashMap<&str, usize> = HashMap::default();
+    let names = files.iter().map(|SourceFile { name, .. }| {
+        match *seen.entry(name).and_modify(|count| *count += 1).or_insert(1) {
+            1 => name.clone(),
+            count => format!("{name} ({count})"),
+        }
+    });
+    names.collect()
 }
 
 fn no_events() -> Error {

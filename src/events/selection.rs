@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use super::Tensor;
-
 /// A set of entities for each mode, where `None` stands for all.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Selection {
@@ -45,12 +43,6 @@ impl Selection {
     #[inline]
     pub fn contains(&self, entities: &[u32]) -> bool {
         entities.iter().enumerate().all(|(mode, &entity)| self.has(mode, entity))
-    }
-
-    /// The selected ones among `events`.
-    pub fn events<'a>(&'a self, events: &'a Tensor) -> impl DoubleEndedIterator<Item = usize> + 'a {
-        let is_all = self.is_all();
-        (0..events.len()).filter(move |&event| is_all || self.contains(events.entities(event)))
     }
 
     /// The selected entities among the first `size` of a mode.

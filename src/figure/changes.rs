@@ -2,9 +2,9 @@
 
 use super::timeline::unobserved;
 use super::{Axis, Cell, Figure, Ink, Mark, Scale};
-use crate::analysis::changes::{Change, ChangeKind, Changes, Effect, Strip};
 use crate::analysis::timeline::whole_period;
-use crate::events::{EventLog, Selection};
+use crate::counts::{Change, ChangeKind, Changes, Effect, LabelFilter, Strip};
+use crate::events::EventLog;
 use crate::text;
 
 /// A level of this many times the usual, or one over it, has the full colour.
@@ -19,8 +19,8 @@ const SETTLED: f64 = 0.05;
 
 pub(crate) fn ink(change: &Change) -> Ink {
     match change.kind {
-        ChangeKind::Gap => Ink::Muted,
-        _ if change.after_per_day > change.before_per_day => Ink::Warm,
+        ChangeKind::Gap | ChangeKind::Rename => Ink::Muted,
+        _ if change.rises() => Ink::Warm,
         _ => Ink::Accent,
     }
 }
@@ -45,9 +45,10 @@ pub(crate) fn usual_level(strip: &Strip) -> f64 {
 }
 
 pub(crate) fn strip_name(log: &EventLog, strip: &Strip) -> String {
-    strip.entity.map_or("The whole log".into(), |(mode, entity)| {
-        let label = text::shortened(&log.modes[mode].labels[entity as usize], 28);
-        if log.twin_mode(mode).is_some() { format!("{label} as {}", log.modes[mode].name) } else { label }
+    strip.label.as_ref().map_or("The whole log".into(), |label| {
+        let name = text::shortened(&label.label, 28);
+        let has_two_roles = log.mode_named(&label.mode).is_ok_and(|mode| log.twin_mode(mode).is_some());
+        if has_two_roles { format!("{name} as {}", label.mode) } else { name }
     })
 }
 
@@ -79,23 +80,19 @@ pub(crate) fn strip_chart(log: &EventLog, strips: &[Strip], is_lit: impl Fn(&Str
     figure
 }
 
-pub(crate) fn span(change: &Change) -> [f64; 2] {
-    [change.start, change.end.unwrap_or(change.start)].map(|time| time.seconds())
-}
-
 /// The weightiest changes that concern a selection and touch a range, each with its place in the list.
-pub(crate) fn flagged<'a>(changes: &'a Changes, selection: &Selection, range: [f64; 2]) -> Vec<(usize, &'a Change)> {
+pub(crate) fn flagged<'a>(changes: &'a Changes, filter: &LabelFilter, range: [f64; 2]) -> Vec<(usize, &'a Change)> {
     let is_shown = |(_, change): &(usize, &Change)| {
-        let [start, end] = span(change);
+        let [start, end] = change.span();
         // A drift would put a bar over most of the plot, and says nothing of any one time.
-        change.kind != ChangeKind::Drift && start <= range[1] && end >= range[0] && change.concerns(selection)
+        change.kind != ChangeKind::Drift && start <= range[1] && end >= range[0] && filter.concerns(change)
     };
     changes.changes.iter().enumerate().filter(is_shown).take(MOST_FLAGS).collect()
 }
 
 /// A change's mark on a timeline, with its number in the list.
 pub(crate) fn flag(&(place, change): &(usize, &Change)) -> Mark {
-    Mark::Flag { x: span(change), ink: ink(change), label: (place + 1).to_string() }
+    Mark::Flag { x: change.span(), ink: ink(change), label: (place + 1).to_string() }
 }
 
 pub(crate) fn effect_ink(effect: &Effect) -> Ink {
@@ -142,6 +139,6 @@ mod tests {
     #[test]
     fn neither_a_long_silence_nor_a_burst_is_the_usual_level() {
         let pieces = vec![([0.0, 20.0], 4.0), ([20.0, 20.1], 200.0), ([20.1, 100.0], 0.001)];
-        assert_eq!(usual_level(&Strip { entity: None, pieces }), 4.0);
+        assert_eq!(usual_level(&Strip { label: None, pieces }), 4.0);
     }
 }

@@ -1,12 +1,11 @@
 //! The plots of follow-ups, forecasts and checks.
 
 use super::{Axis, Cell, Figure, Ink, Label, Mark, Point, Scale};
-use crate::analysis::check::{Check, CheckStep};
 use crate::analysis::checks::{CountCheck, GapCheck, Grade};
 use crate::analysis::compare::Compared;
 use crate::analysis::follow_ups::{FollowUps, Pair};
-use crate::analysis::forecast::Forecast;
-use crate::events::{Clock, EventLog, Selection};
+use crate::counts::{Check, CheckStep, Forecast, Length, Table};
+use crate::events::Clock;
 use crate::text::{self, DAY, HOUR, MINUTE, YEAR};
 
 const MOST_ARROWS: usize = 8;
@@ -186,25 +185,25 @@ pub(crate) fn comparison(results: &[Compared]) -> Figure {
 }
 
 /// `12 to 30`
-pub(crate) fn range(low: u64, high: u64) -> String {
-    format!("{} to {}", text::count(low as usize), text::count(high as usize))
+pub(crate) fn range(low: f64, high: f64) -> String {
+    format!("{} to {}", text::number(low), text::number(high))
 }
 
 /// A count that is expected of a span, between the ends of its range.
 type Expected = ([f64; 2], [f64; 3]);
 
 /// What was expected of some steps and what came in others, as counts in a step of the usual length.
-fn expected_and_observed(title: &str, clock: Clock, expected: &[Expected], observed: &[([f64; 2], usize)]) -> Figure {
+fn expected_and_observed(title: &str, clock: Clock, expected: &[Expected], observed: &[([f64; 2], f64)]) -> Figure {
     let step = usual_length(expected);
     let scaled = |[from, to]: [f64; 2], count: f64| count * step / (to - from);
-    let unit = Forecast::horizon_name(clock, step);
+    let unit = Length::Seconds(step).name(clock);
     let mut figure = Figure::new(title, Axis::time(clock), Axis::number(format!("events per {unit}")));
     let corners =
         expected.iter().flat_map(|&(span, counts)| span.map(|time| (time, counts.map(|count| scaled(span, count)))));
     let points = corners.clone().map(|(time, [low, _, high])| [time, low, high]).collect();
     figure.add(Mark::Band { points, paint: Ink::Good.faded(0.25) });
     figure.add(Mark::line(corners.map(|(time, [_, mean, _])| [time, mean]).collect(), Ink::Good));
-    let points = observed.iter().flat_map(|&(span, count)| span.map(|time| [time, scaled(span, count as f64)]));
+    let points = observed.iter().flat_map(|&(span, count)| span.map(|time| [time, scaled(span, count)]));
     figure.add(Mark::Line { points: points.collect(), paint: Ink::Text.faded(0.8), width: 1.2, dashed: false });
     figure.add(Mark::horizontal_rule(0.0, Ink::Grid, ""));
     figure.key("observed", Ink::Text.faded(0.8));
@@ -222,29 +221,28 @@ fn is_drawn([from, to]: [f64; 2], usual: f64) -> bool {
     to - from >= 0.25 * usual
 }
 
-/// A forecast, after the events that led up to it, counted in steps of the same length.
-pub(crate) fn forecast(log: &EventLog, selection: &Selection, forecast: &Forecast) -> Figure {
-    let steps = forecast.steps.iter().map(|step| (step.span, [step.low as f64, step.expected, step.high as f64]));
+/// A forecast, after the `rows` that led up to it, counted in steps of the same length.
+pub(crate) fn forecast(table: &Table, rows: &[u32], forecast: &Forecast) -> Figure {
+    let steps = forecast.steps.iter().map(|step| (step.span, [step.low, step.expected, step.high]));
     let mut expected: Vec<Expected> = steps.collect();
     let step = usual_length(&expected);
     let [start, first_end] = expected[0].0;
     let counted = |back: usize| {
         let span = [1.0, 0.0].map(|more| (first_end - (back as f64 + more) * step).min(start));
-        let [first, last] = span.map(|edge| log.times.partition_point(|&time| time < edge));
-        (span, (first..last).filter(|&event| selection.contains(log.entities(event))).count())
+        (span, table.events(table.within(rows, span)))
     };
     let mut observed: Vec<_> = (0..=3 * expected.len()).rev().map(counted).collect();
-    observed.retain(|&(span, _)| span[0] >= log.start() && is_drawn(span, step));
+    observed.retain(|&(span, _)| span[0] >= table.period[0] && is_drawn(span, step));
     expected.retain(|&(span, _)| is_drawn(span, step));
-    let mut figure = expected_and_observed("What comes next", log.clock, &expected, &observed);
-    figure.marks.extend(log.context.unobserved.iter().map(|&x| Mark::Hatched { x, label: "not observed".into() }));
+    let mut figure = expected_and_observed("What comes next", table.clock, &expected, &observed);
+    figure.marks.extend(table.context.unobserved.iter().map(|&x| Mark::Hatched { x, label: "not observed".into() }));
     figure
 }
 
 /// Newer events against what was expected of them, with a flag for each alert.
 pub(crate) fn check(check: &Check, clock: Clock) -> Figure {
     let span = |step: &CheckStep| [step.start, step.end].map(|time| time.seconds());
-    let steps = check.steps.iter().map(|step| (span(step), [step.low as f64, step.expected, step.high as f64]));
+    let steps = check.steps.iter().map(|step| (span(step), [step.low, step.expected, step.high]));
     let mut expected: Vec<Expected> = steps.collect();
     let usual = usual_length(&expected);
     expected.retain(|&(span, _)| is_drawn(span, usual));

@@ -119,8 +119,7 @@ impl App {
 
     /// Whether a log that is dropped on the window is taken for newer events of the open project.
     pub fn checks_drops(&self) -> bool {
-        let project = self.session.as_ref().and_then(Session::project);
-        self.opening.is_none() && project.is_some_and(|project| project.fit.looks_ahead())
+        self.opening.is_none() && self.session.as_ref().and_then(Session::project).is_some()
     }
 
     pub(super) fn on_drop(&self, paths: Vec<PathBuf>) -> Action {

@@ -148,13 +148,12 @@ impl Command {
                 Some("A project holds only its own columns. Open the log's file instead")
             }
             Save | SaveAs if app.is_saving() => Some("Wait for the save that is under way"),
-            Save | SaveAs | ExportReport | ExportTables | ExportRates | CheckNewer | CopyCommandLine | Train
-            | TrainFurther
+            Save | SaveAs | ExportReport | ExportTables | ExportRates | CopyCommandLine | Train | TrainFurther
                 if session.run.is_some() =>
             {
                 Some("Wait for training to end, or stop it")
             }
-            Save | SaveAs | ExportReport | ExportTables | ExportRates | CheckNewer | CopyCommandLine | TrainFurther
+            Save | SaveAs | ExportReport | ExportTables | ExportRates | CopyCommandLine | TrainFurther
                 if session.project().is_none() =>
             {
                 Some("Train a model first")

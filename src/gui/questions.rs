@@ -5,26 +5,23 @@ use std::sync::Arc;
 
 use super::job::Same;
 use super::results::Question;
+use super::roster::Data;
 use crate::analysis::attributes::{Agreement, Attribute, Places, Values};
-use crate::analysis::changes::Changes;
-use crate::analysis::check::Check;
 use crate::analysis::checks::Checks;
 use crate::analysis::clusters::Clusters;
 use crate::analysis::contrast::{Contrast, Part};
 use crate::analysis::daily;
 use crate::analysis::follow_ups::FollowUps;
-use crate::analysis::forecast::{Forecast, ForecastOptions};
 use crate::analysis::map::Map;
 use crate::analysis::profile::{Excess, Partner, Profile, meetings, standouts};
 use crate::analysis::timeline::{Origin, Series};
 use crate::analysis::traits::traits;
-use crate::analysis::unusual::UnusualTimes;
+use crate::counts::{Changes, Check, Forecast, ForecastOptions, LabelFilter, Length, Strip, Table, UnusualTimes};
 use crate::error::Result;
 use crate::events::{EventLog, Selection};
 use crate::figure::{self, Figure};
 use crate::model::Factors;
 use crate::progress::Progress;
-use crate::project::Project;
 use crate::train::Fit;
 
 /// Declares a question from its fields, the type of its answer, and the work that gives it.
@@ -70,13 +67,16 @@ question! {
 }
 
 question! {
-    UnusualIn { fit: Same<Fit>, selection: Selection } -> Vec<UnusualTimes>
-    = |progress| UnusualTimes::find(&fit.0, &selection, progress)
+    UnusualIn { log: Same<EventLog>, changes: Same<Changes>, selection: Selection } -> Vec<UnusualTimes>
+    = |_progress| Ok(UnusualTimes::among(&Table::of(&log.0), &changes.0, &LabelFilter::of(&log.0, &selection)))
 }
 
 question! {
-    ForecastOf { fit: Same<Fit>, selection: Selection, options: ForecastOptions } -> Forecast
-    = |progress| Forecast::with(&fit.0, &selection, &options, progress)
+    ForecastOf { data: Same<Data>, selection: Selection, options: ForecastOptions } -> Forecast
+    = |progress| {
+        let filter = LabelFilter::of(&data.0.log, &selection);
+        data.0.dataset().query().with_filter(filter).progress(progress).forecast_with(&options)
+    }
 }
 
 question! {
@@ -110,8 +110,16 @@ question! {
 }
 
 question! {
-    ChangesOf { fit: Same<Fit> } -> Changes
-    = |progress| Changes::find(&fit.0, &Selection::all(fit.0.log.modes.len()), progress)
+    ChangesOf { data: Same<Data> } -> Changes = |progress| data.0.dataset().query().progress(progress).changes()
+}
+
+question! {
+    /// The strips of at most `most` labels of the `listed` changes.
+    StripsOf { log: Same<EventLog>, changes: Same<Changes>, listed: Vec<usize>, most: usize } -> Vec<Strip>
+    = |_progress| {
+        let all = &changes.0.changes;
+        Ok(Strip::all(&Table::of(&log.0), all, listed.iter().map(|&place| &all[place]), most))
+    }
 }
 
 question! {
@@ -143,10 +151,18 @@ question! {
 question! {
     /// The figure of a forecast, after the events that led up to it.
     LeadUpTo { log: Same<EventLog>, selection: Selection, forecast: Same<Forecast> } -> Figure
-    = |_progress| Ok(figure::questions::forecast(&log.0, &selection, &forecast.0))
+    = |_progress| {
+        let table = Table::of(&log.0);
+        Ok(figure::questions::forecast(&table, &LabelFilter::of(&log.0, &selection).rows(&table), &forecast.0))
+    }
 }
 
 question! {
-    CheckOf { project: Same<Project>, files: Same<Vec<PathBuf>> } -> Check, keeping 2
-    = |progress| project.0.check(files.0.iter(), None, progress)
+    CheckOf { data: Same<Data>, files: Same<Vec<PathBuf>> } -> Check, keeping 2
+    = |progress| data.0.dataset().check(files.0.iter(), None, progress)
+}
+
+question! {
+    CheckOfLast { data: Same<Data>, last: Length } -> Check
+    = |progress| data.0.dataset().check_last(last, None, &Default::default(), progress)
 }

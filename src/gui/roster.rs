@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use crate::analysis::map::busiest_first;
-use crate::events::EventLog;
+use crate::counts::{Forecast, Label, Length, Table};
+use crate::events::{Clock, EventLog};
 use crate::import::{ReadOptions, Report};
 use crate::project::Dataset;
+use crate::text::DAY;
 
 /// A log that has been read.
 pub(crate) struct Data {
@@ -15,6 +17,9 @@ pub(crate) struct Data {
     pub rosters: Vec<Roster>,
     /// For each kept column.
     pub is_numeric: Vec<bool>,
+    /// The round horizons that suit the log, shortest first, with a month of the calendar in place of 30 days.
+    pub horizons: Vec<Length>,
+    pub usual_horizon: Length,
 }
 
 /// One mode's entities.
@@ -23,6 +28,8 @@ pub(crate) struct Roster {
     pub order: Vec<u32>,
     /// Each label in lower case.
     pub folded: Vec<String>,
+    /// In the order of their labels.
+    sorted: Vec<u32>,
     /// The events and the number of each entity's busiest entry.
     busiest_entry: Vec<(u32, u32)>,
 }
@@ -38,10 +45,31 @@ impl Data {
                 *busiest = (count, entry).max(*busiest);
             }
             let folded = mode.labels.iter().map(|label| label.to_lowercase()).collect();
-            Roster { order: busiest_first(&mode.counts), folded, busiest_entry }
+            let mut sorted: Vec<u32> = (0..mode.labels.len() as u32).collect();
+            sorted.sort_unstable_by_key(|&entity| &mode.labels[entity as usize]);
+            Roster { order: busiest_first(&mode.counts), folded, sorted, busiest_entry }
         });
         let is_numeric = log.kept.columns.iter().map(|column| column.numbers().is_some()).collect();
-        Arc::new(Self { rosters: rosters.collect(), is_numeric, log, report, options })
+        let length = |seconds: f64| match seconds == 30.0 * DAY && log.clock == Clock::Calendar {
+            true => Length::Months(1),
+            false => Length::Seconds(seconds),
+        };
+        let table = Table::of(&log);
+        let horizons = Forecast::horizons(&table).into_iter().map(length).collect();
+        let usual_horizon = length(Forecast::usual_horizon(&table));
+        Arc::new(Self { rosters: rosters.collect(), is_numeric, horizons, usual_horizon, log, report, options })
+    }
+
+    /// The entity of a mode that has a label.
+    pub fn entity(&self, mode: usize, label: &str) -> Option<u32> {
+        let (sorted, labels) = (&self.rosters[mode].sorted, &self.log.modes[mode].labels);
+        Some(sorted[sorted.binary_search_by_key(&label, |&entity| &labels[entity as usize]).ok()?])
+    }
+
+    /// A label's mode and entity, if it is of a mode and the log has it.
+    pub fn place(&self, label: &Label) -> Option<(usize, u32)> {
+        let mode = self.log.modes.iter().position(|mode| mode.name == label.mode)?;
+        Some((mode, self.entity(mode, &label.label)?))
     }
 
     pub fn of(dataset: Dataset) -> Arc<Self> {

@@ -108,13 +108,27 @@ pub fn read_log(path: impl AsRef<Path>, options: &ReadOptions) -> Result<EventLo
 
 /// Reads the whole source.
 pub(crate) fn read(source: &Source, options: &ReadOptions, progress: &Progress) -> Result<Import> {
+    read_as(EventLog::of, source, options, progress)
+}
+
+/// The same for questions that need no model, so that a table of totals costs only by its rows.
+pub(crate) fn read_rows(source: &Source, options: &ReadOptions, progress: &Progress) -> Result<Import> {
+    read_as(EventLog::unexpanded, source, options, progress)
+}
+
+fn read_as(
+    log_of: fn(Rows, Option<f64>) -> Result<EventLog>,
+    source: &Source,
+    options: &ReadOptions,
+    progress: &Progress,
+) -> Result<Import> {
     let parts = Parts::of(source, progress)?;
     let import = || {
         let filters = Filters::of(options);
         let (rows, mut report) = follow(source, &parts, &Recipe::asked(options), filters, None, progress)?;
         let rows = rows.ok_or_else(|| Error::of(ErrorKind::TooFewEvents, "There are no events."))?;
         let rows = strays::set_aside(survey::without_repeats(rows, &mut report), &mut report, filters);
-        let mut log = EventLog::of(rows, report.recipe.resolution)?;
+        let mut log = log_of(rows, report.recipe.resolution)?;
         report.file = source.name();
         report.arguments = source.arguments();
         report.recipe.resolution = Some(log.resolution);

@@ -20,16 +20,6 @@ pub struct Count {
 }
 
 impl Count {
-    /// With `factor` times the deviation, though never less than a Poisson count's.
-    pub fn widened(self, factor: f64) -> Self {
-        Self { variance: self.variance * factor * factor, ..self }
-    }
-
-    /// With another mean, and as many events to a clump.
-    pub fn scaled(self, factor: f64) -> Self {
-        Self { mean: self.mean * factor, variance: self.variance * factor }
-    }
-
     fn dispersion(self) -> f64 {
         if self.mean > 0.0 { (self.variance / self.mean).clamp(LEAST_DISPERSION, 1e12) } else { LEAST_DISPERSION }
     }

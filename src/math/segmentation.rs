@@ -13,9 +13,9 @@ pub trait Gain {
     }
 }
 
-/// The cuts that maximise the segments' gains less a `price` for each cut. No segment has fewer than
+/// The cuts that maximise the segments' gains less a `penalty` for each cut. No segment has fewer than
 /// `shortest` cells.
-pub fn segment(gain: &impl Gain, price: f64, shortest: usize) -> Vec<usize> {
+pub fn segment(gain: &impl Gain, penalty: f64, shortest: usize) -> Vec<usize> {
     let cells = gain.cells();
     let mut best = vec![f64::NEG_INFINITY; cells + 1];
     best[0] = 0.0;
@@ -34,12 +34,12 @@ pub fn segment(gain: &impl Gain, price: f64, shortest: usize) -> Vec<usize> {
             if total > most {
                 most = total;
                 leader = *from;
-            } else if total < most - price {
+            } else if total < most - penalty {
                 *behind_since = to.min(*behind_since);
             }
             behind_since.saturating_add(shortest) > to + 1
         });
-        best[to] = most - price;
+        best[to] = most - penalty;
         last_cut[to] = leader;
     }
     let cuts = std::iter::successors(Some(last_cut[cells]), |&cut| Some(last_cut[cut]));

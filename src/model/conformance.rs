@@ -5,10 +5,8 @@ use std::sync::{Arc, LazyLock};
 use super::hawkes::grid;
 use super::testing::{ConstantRate, Planted, with_replies};
 use super::triggering::Triggering;
-use super::{FittedModel, HeldLevel, HeldOut, Precision, Protocol, Scope, Steps, Support, count_table, sample_runs};
+use super::{FittedModel, HeldOut, Precision, Protocol, Scope, Support, count_table, sample_runs};
 use crate::events::{EventLog, Selection, Tensor};
-use crate::math::random::Seed;
-use crate::math::stats::mean;
 use crate::progress::Progress;
 use crate::train::{Holdout, Model, Settings, fit};
 
@@ -142,25 +140,6 @@ fn an_events_causes_sum_to_one_and_to_its_entrys_rate() {
             *count += 1;
         });
         assert_eq!(visited.unwrap().iter().sum::<usize>(), case.events.len());
-    }
-}
-
-/// Each event brings `n` follow-ups on average, so a long future has `1 / (1 − n)` times its background.
-#[test]
-fn simulated_counts_agree_with_the_integral() {
-    for case in CASES.iter() {
-        let all = Selection::all(2);
-        let origin = case.events.end().next_up();
-        let steps = Steps { count: 14, length: 24.0 };
-        let curve = case.model.curve(&case.events, &all, &Progress::default()).unwrap();
-        let children = curve.expected(&[0.0, 2.0 * origin])[0].follow_ups / case.events.len() as f64;
-        let first_generation = curve.expected(&[origin, origin + steps.horizon()])[0];
-        case.agree(curve.pending(origin).iter().sum::<f64>() + 1.0, first_generation.follow_ups + 1.0, 0.2);
-
-        let future = case.model.future(&case.events, origin, &all, steps, &Progress::default()).unwrap();
-        let paths = future.paths(origin, HeldLevel::Present, 400, Seed::new(0));
-        let totals: Vec<f64> = paths.iter().map(|path| path.iter().sum()).collect();
-        case.agree(mean(&totals), first_generation.total() / (1.0 - children), 0.02);
     }
 }
 

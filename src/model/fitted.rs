@@ -10,7 +10,7 @@ use crate::events::{Schema, Tensor, Window};
 use crate::progress::Progress;
 
 /// The rate `λ_i(t)` of every entry at every time. Its other questions are in `curve.rs`,
-/// `causes.rs`, `score.rs` and `future/`.
+/// `causes.rs` and `score.rs`.
 #[derive(Debug, Clone)]
 pub(crate) struct FittedModel {
     pub schema: Arc<Schema>,
@@ -78,11 +78,6 @@ impl FittedModel {
     /// How many earlier events a rate can depend on.
     pub fn history_length(&self) -> usize {
         self.terms().map(Term::history_length).max().unwrap_or(0)
-    }
-
-    /// From this time on, [`super::HeldLevel::Previous`] differs from the present level.
-    pub fn first_level_change(&self) -> Option<f64> {
-        self.terms().filter_map(Term::first_level_change).reduce(f64::min)
     }
 
     /// The expected events of each of `entries` over a period.

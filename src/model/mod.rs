@@ -1,7 +1,7 @@
 //! Fitted models, as sums of terms, and the objectives that fit them.
 //!
 //! Outside this module a [`FittedModel`] is only asked questions: its [`Curve`] for a selection, the
-//! causes of events, their score, and a [`Future`]. Only the store looks at its [`parts`].
+//! causes of events, and their score. Only the store looks at its [`parts`].
 
 mod background;
 mod causes;
@@ -10,13 +10,11 @@ mod conformance;
 mod curve;
 mod factors;
 mod fitted;
-mod future;
 mod gp;
 mod hawkes;
 mod levels;
 mod memory;
 mod objectives;
-mod outlook;
 mod score;
 mod simulation;
 mod table;
@@ -27,19 +25,17 @@ mod triggering;
 mod unobserved;
 
 pub(crate) use causes::sample_runs;
-pub(crate) use curve::{Curve, Offspring, Split};
+pub(crate) use curve::{Curve, Split};
 pub(crate) use factors::Factors;
 pub(crate) use fitted::FittedModel;
-pub(crate) use future::{Future, Steps};
-pub(crate) use levels::{Cause, History, Influence, SILENT, Shift, ShiftKind};
-pub(crate) use memory::{AheadScores, Memory, Pace, Question, Trust, by_pattern, selection_of};
+pub(crate) use levels::History;
+pub(crate) use memory::{AheadScores, Memory, Question, Trust, by_pattern, selection_of};
 pub(crate) use objectives::{Cp, Extended, Gradient, Objective, Published};
-pub(crate) use outlook::{Frame, Outlook, Part, Parts};
 pub use score::Protocol;
 pub(crate) use score::{HeldOut, Score};
 pub(crate) use simulation::Simulation;
 pub(crate) use table::count_table;
-pub(crate) use term::{HeldLevel, Precision, Scope, Support};
+pub(crate) use term::{Precision, Scope, Support};
 
 /// What the terms are made of, for the store to save and restore.
 pub(crate) mod parts {

@@ -79,11 +79,6 @@ pub(crate) trait Term: Any + Debug + Send + Sync {
     fn history_length(&self) -> usize {
         usize::MAX
     }
-
-    /// When the first level that was fitted to a stretch of time gives way to the next.
-    fn first_level_change(&self) -> Option<f64> {
-        None
-    }
 }
 
 /// One earlier event's part in the rate at a later one.
@@ -118,23 +113,6 @@ pub(crate) trait EventRates {
     fn parents(&self, _parents: &mut Vec<Parent>) {}
 }
 
-/// Which fitted level a forecast holds on to.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum HeldLevel {
-    /// The one at the forecast's start.
-    Present,
-    /// The one before that, for a trial on events that the present level was fitted to.
-    Previous,
-}
-
-/// Follow-ups at one delay scale, summed over their parents.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct OffspringSum {
-    pub children: f64,
-    /// The sum of the children's delays.
-    pub delays: f64,
-}
-
 /// A term's rate within a scope, as a function of time.
 pub(crate) trait TermCurve: Send + Sync {
     /// The rate just before `time`.
@@ -142,16 +120,4 @@ pub(crate) trait TermCurve: Send + Sync {
 
     /// The integral of the rate up to `time`. Only differences of it have a meaning.
     fn cumulative(&self, time: f64) -> f64;
-
-    /// For a background term: the events between neighbouring `edges`, as foreseen at the first edge.
-    fn foreseen(&self, edges: &[f64], _level: HeldLevel) -> Vec<f64> {
-        edges.windows(2).map(|span| self.cumulative(span[1]) - self.cumulative(span[0])).collect()
-    }
-
-    /// For a term with delay scales: adds an event's expected follow-ups within the scope, by scale.
-    fn add_offspring(&self, _event: usize, _scales: &mut [OffspringSum]) {}
-
-    /// For a term with delay scales: writes the follow-ups that the events before `time` still hold
-    /// in store, by scale. It must use nothing from `time` on.
-    fn pending(&self, _time: f64, _scales: &mut [f64]) {}
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::term::{HeldLevel, OffspringSum, TermCurve};
+use super::term::TermCurve;
 use crate::math::stats::running_totals;
 
 /// The same curve, but 0 within `spans`, which are in order.
@@ -37,22 +37,5 @@ impl TermCurve for Observed {
     fn cumulative(&self, time: f64) -> f64 {
         let (passed, stopped) = self.place(time);
         self.curve.cumulative(stopped.unwrap_or(time)) - self.skipped[passed]
-    }
-
-    fn foreseen(&self, edges: &[f64], level: HeldLevel) -> Vec<f64> {
-        let observed_share = |span: &[f64]| {
-            let whole = self.curve.cumulative(span[1]) - self.curve.cumulative(span[0]);
-            if whole > 0.0 { (self.cumulative(span[1]) - self.cumulative(span[0])) / whole } else { 0.0 }
-        };
-        let foreseen = self.curve.foreseen(edges, level);
-        foreseen.iter().zip(edges.windows(2)).map(|(count, span)| count * observed_share(span)).collect()
-    }
-
-    fn add_offspring(&self, event: usize, scales: &mut [OffspringSum]) {
-        self.curve.add_offspring(event, scales);
-    }
-
-    fn pending(&self, time: f64, scales: &mut [f64]) {
-        self.curve.pending(time, scales);
     }
 }

@@ -7,6 +7,7 @@ use crate::analysis::clusters::{Cluster, Clusters};
 use crate::analysis::map::{Map, busiest_first};
 use crate::analysis::stability::average_aligned;
 use crate::analysis::traits::traits;
+use crate::counts::Table;
 use crate::error::{Error, ErrorKind, Result};
 use crate::math::random::Seed;
 use crate::model::Factors;
@@ -141,11 +142,14 @@ impl Project {
     /// The labels that behave most like one, nearest first. Rare ones are left out, since their places say little.
     pub fn neighbours(&self, mode: &str, label: &str, most: usize) -> Result<Vec<&str>> {
         let index = self.mode_index(mode)?;
-        let entity = self.entity_index(index, label)?;
         let mode = &self.fit.log.modes[index];
+        let table = Table::of(&self.fit.log);
+        let label = table.label(table.label_named(self.fit.log.column_of(index), label)?);
+        // A label may have too few events to be in the model's sample.
+        let Some(entity) = mode.labels.iter().position(|other| other == label) else { return Ok(Vec::new()) };
         let rare_below = self.clusters[index].as_ref().map_or(0, |clusters| clusters.rare_below);
         let common = busiest_first(&mode.counts).into_iter().filter(|&other| mode.counts[other as usize] >= rare_below);
-        let nearest = Map::new(self.maps[index].clone(), &mode.counts, None).neighbours(entity, common, most);
+        let nearest = Map::new(self.maps[index].clone(), &mode.counts, None).neighbours(entity as u32, common, most);
         Ok(nearest.into_iter().map(|other| mode.labels[other as usize].as_str()).collect())
     }
 

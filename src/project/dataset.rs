@@ -1,13 +1,14 @@
-//! A log that is ready to be fitted.
+//! A log that has been read, to ask questions of or to fit.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::Project;
 use crate::analysis::compare::{self, Comparison};
 use crate::error::Result;
-use crate::events::EventLog;
-use crate::import::{self, Import, ReadOptions, Recipe, Report, Source};
+use crate::events::{EventLog, Time};
+use crate::import::{self, Import, ReadOptions, Recipe, Report, Source, TimeParser, TimeRules};
 use crate::note::Note;
 use crate::progress::Progress;
 use crate::store::disk::Origin;
@@ -56,6 +57,31 @@ impl Dataset {
     /// The events.
     pub fn log(&self) -> &EventLog {
         &self.log
+    }
+
+    /// From the first row to the end of the last one's step of the clock.
+    pub fn period(&self) -> Range<Time> {
+        let [start, end] = self.log.period_of_rows().map(|time| Time::new(self.log.clock, time));
+        start..end
+    }
+
+    /// Reads a time of this log, such as `2024-03-02T16:00`, `2 March 2024` or one as its file writes them.
+    /// A date is its midnight. Where the log has no dates, it is a number or a duration.
+    pub fn time(&self, written: &str) -> Result<Time> {
+        Ok(self.span_of(written)?.start)
+    }
+
+    /// The end of a time as it is written, so the next midnight for a date.
+    pub(crate) fn end_of(&self, written: &str) -> Result<Time> {
+        Ok(self.span_of(written)?.end)
+    }
+
+    fn span_of(&self, written: &str) -> Result<Range<Time>> {
+        let clock = self.log.clock;
+        // A number is in seconds, as every answer gives it, whatever the unit of the file.
+        let rules = TimeRules { unit: None, ..self.report.recipe.times.clone() };
+        let span = TimeParser::new(clock, &rules)?.parse(written)?;
+        Ok(Time::new(clock, span.start)..Time::new(clock, span.end))
     }
 
     /// Reads several files, archives or folders as one log, joined by the names of their columns.

@@ -7,7 +7,7 @@ use super::rows::{Cell, Format, RowWriter, header_with_modes, optional};
 use super::{FileNames, Query};
 use crate::analysis::events::{Attribution, Attributor};
 use crate::error::{Error, Result};
-use crate::events::{Column, EventLog, Time};
+use crate::events::{Column, EventLog, Selection, Time};
 
 /// Events are explained this many at a time.
 const BATCH: usize = 16_384;
@@ -49,9 +49,10 @@ pub struct Event<'a> {
 
 /// The events of a [`Query`] in time order, worked out a batch at a time as they are asked for.
 ///
-/// It ends after an error, which comes only of cancelling.
+/// It ends after an error, which comes only of cancelling, or of a query that narrows a column that is no mode.
 pub struct Events<'a> {
     query: Query<'a>,
+    selection: Result<Selection>,
     attributor: Attributor<'a>,
     /// The places in the log that the query's period holds.
     period: Range<usize>,
@@ -63,7 +64,7 @@ pub struct Events<'a> {
 impl<'a> Query<'a> {
     /// Each selected event that was recorded in `period`; `..` is the whole log.
     pub fn events(&self, period: impl RangeBounds<Time>) -> Events<'a> {
-        let times = &self.project.fit.log.times;
+        let times = &self.source.fit.log.times;
         let before = |time: &Time| times.partition_point(|&other| other < time.seconds());
         let through = |time: &Time| times.partition_point(|&other| other <= time.seconds());
         let first = match period.start_bound() {
@@ -78,7 +79,8 @@ impl<'a> Query<'a> {
         };
         Events {
             query: self.clone(),
-            attributor: Attributor::new(&self.project.fit),
+            selection: self.filter.selection(self.log),
+            attributor: Attributor::new(&self.source.fit),
             period: first..end,
             unread: first..end,
             batch: Vec::new().into_iter(),
@@ -88,12 +90,12 @@ impl<'a> Query<'a> {
 
 impl<'a> Events<'a> {
     fn log(&self) -> &'a EventLog {
-        &self.query.project.fit.log
+        &self.query.source.fit.log
     }
 
     fn refill(&mut self) -> Result<()> {
         let log = self.log();
-        let selection = &self.query.selection;
+        let selection = self.selection.as_ref().map_err(Error::clone)?;
         let selected = self.unread.by_ref().filter(|&event| selection.contains(log.entities(event)));
         let events: Vec<u32> = selected.take(BATCH).map(|event| event as u32).collect();
         let accounts = self.attributor.attribute(&events, &self.query.progress)?;
@@ -117,7 +119,7 @@ impl<'a> Events<'a> {
         let log = self.log();
         let entities = log.entities(event);
         let rounded = |value: f64| (value * 1e6).round() / 1e6;
-        let origin = account.filter(|_| !self.query.project.fit.hides_follow_ups());
+        let origin = account.filter(|_| !self.query.source.fit.hides_follow_ups());
         let parent = origin.and_then(|account| account.parent);
         let file = |event| log.kept.file.as_ref().map(|file| file.text(event));
         Event {
@@ -127,7 +129,7 @@ impl<'a> Events<'a> {
             parent_file: parent.and_then(|(parent, _)| file(parent as usize)),
             time: Time::new(log.clock, log.times[event]),
             labels: log.displayed_modes().map(|(k, mode)| mode.labels[entities[k] as usize].as_str()).collect(),
-            held_out: event >= self.query.project.fit.boundary.events,
+            held_out: event >= self.query.source.fit.boundary.events,
             followup_chance: origin.map(|account| rounded(account.followup_chance)),
             parent_line: parent.map(|(parent, _)| log.lines[parent as usize] as usize),
             parent_chance: origin.map(|_| parent.map_or(0.0, |(_, chance)| rounded(chance))),

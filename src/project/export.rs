@@ -7,8 +7,8 @@ use std::path::Path;
 use self::folder::Folder;
 use super::{FileNames, Format, Project};
 use crate::analysis::attributes::Places;
-use crate::analysis::changes::{self, Changes};
 use crate::analysis::timeline::{Series, whole_period};
+use crate::counts::{Changes, Strip, Table};
 use crate::error::{Error, Result};
 use crate::events::Selection;
 use crate::figure::{self, Figure};
@@ -22,8 +22,7 @@ const MOST_STRIPS: usize = 30;
 /// A project's main figures.
 pub(super) struct Gallery {
     pub timeline: Figure,
-    /// `None` for a model that does not look for changes.
-    pub changes: Option<ChangeFigures>,
+    pub changes: ChangeFigures,
     /// With their file names.
     pub training: Vec<(&'static str, Figure)>,
     /// In the user's order.
@@ -47,7 +46,7 @@ pub(super) struct ChangeFigures {
 impl ChangeFigures {
     fn new(project: &Project, found: Changes) -> Self {
         let size = |rows: usize| [PLOT_SIZE[0], 104 + 20 * rows as u32];
-        let rows = changes::strips(&project.fit, &found, MOST_STRIPS);
+        let rows = Strip::all(&Table::of(&project.fit.log), &found.changes, found.changes.iter(), MOST_STRIPS);
         let strips = (figure::changes::strip_chart(&project.fit.log, &rows, |_| true), size(rows.len()));
         let effects = (figure::changes::effects(&found.effects), size(found.effects.len()));
         Self {
@@ -64,10 +63,10 @@ impl Gallery {
         let curves = &project.fit.curves;
         let all = Selection::all(log.modes.len());
         let mut timeline = figure::whole_timeline("All events", &Series::new(&project.fit, &all, progress)?);
-        let found = project.fit.model.history().map(|_| Changes::find(&project.fit, &all, progress)).transpose()?;
-        let flagged = found.iter().flat_map(|found| figure::changes::flagged(found, &all, whole_period(log)));
-        timeline.marks.splice(0..0, flagged.map(|change| figure::changes::flag(&change)));
-        let changes = found.map(|found| ChangeFigures::new(project, found));
+        let found = project.query().progress(progress).changes()?;
+        let flagged = figure::changes::flagged(&found, &Default::default(), whole_period(log));
+        timeline.marks.splice(0..0, flagged.iter().map(figure::changes::flag));
+        let changes = ChangeFigures::new(project, found);
         let mut training = vec![("elbo", figure::elbo(curves))];
         training.extend((!curves.held_out.is_empty()).then(|| ("held-out", figure::held_out(curves))));
         let modes = log.displayed_modes().map(|(index, mode)| {
@@ -118,8 +117,9 @@ impl Project {
         let log = names.within(&self.report.file);
         let mut folder = Folder::claim(folder.as_ref(), self.export_names(), log, self.inputs(), replace)?;
         progress.track(|progress| {
-            self.export_tables(&mut folder, &names, &progress.part(0, 2))?;
-            self.export_figures(&mut folder, &progress.part(1, 2))?;
+            let gallery = Gallery::new(self, &progress.part(0, 3))?;
+            self.export_tables(&mut folder, &names, &gallery.changes.found, &progress.part(1, 3))?;
+            self.export_figures(&mut folder, &gallery, &progress.part(2, 3))?;
             folder.commit()
         })
     }
@@ -141,30 +141,30 @@ impl Project {
         })
     }
 
-    fn export_tables(&self, folder: &mut Folder, names: &FileNames, progress: &Progress) -> Result<()> {
+    fn export_tables(
+        &self,
+        folder: &mut Folder,
+        names: &FileNames,
+        changes: &Changes,
+        progress: &Progress,
+    ) -> Result<()> {
         folder.add("factors.csv", |out| self.write_factors(out).map_err(Error::output))?;
         folder.add("entries.csv", |out| self.write_entries(out, progress))?;
         folder.add("training.csv", |out| self.write_curves(out).map_err(Error::output))?;
-        if self.fit.model.history().is_some() {
-            let changes = self.changes()?;
-            folder.add("changes.csv", |out| changes.write_changes(out).map_err(Error::output))?;
-            folder.add("effects.csv", |out| changes.write_effects(out).map_err(Error::output))?;
-        }
+        folder.add("changes.csv", |out| changes.write_changes(out).map_err(Error::output))?;
+        folder.add("effects.csv", |out| changes.write_effects(out).map_err(Error::output))?;
         let events = self.query().progress(progress).events(..);
         folder.add("events.csv", |out| events.write_naming(Some(names), Format::Csv, out))
     }
 
-    fn export_figures(&self, folder: &mut Folder, progress: &Progress) -> Result<()> {
+    fn export_figures(&self, folder: &mut Folder, gallery: &Gallery, progress: &Progress) -> Result<()> {
         let mut write = |name: &str, bytes: &[u8]| progress.check().and_then(|()| folder.add(name, disk::bytes(bytes)));
-        let gallery = Gallery::new(self, progress)?;
         let mut draw = |name: &str, figure: &Figure, size| {
             write(&format!("{name}.svg"), figure.svg(size).as_bytes())?;
             write(&format!("{name}.png"), &figure.png(size)?)
         };
         draw("timeline", &gallery.timeline, PLOT_SIZE)?;
-        for (name, figure) in
-            gallery.changes.iter().flat_map(|all| [("changes", &all.strips), ("effects", &all.effects)])
-        {
+        for (name, figure) in [("changes", &gallery.changes.strips), ("effects", &gallery.changes.effects)] {
             figure.iter().try_for_each(|(figure, size)| draw(name, figure, *size))?;
         }
         gallery.training.iter().try_for_each(|(name, figure)| draw(name, figure, PLOT_SIZE))?;
@@ -174,6 +174,6 @@ impl Project {
             figures.bic.iter().try_for_each(|bic| draw(&format!("bic-{stem}"), bic, PLOT_SIZE))?;
         }
         progress.report(0.5)?;
-        write(REPORT, self.report_html(&gallery, &progress.part(1, 2))?.as_bytes())
+        write(REPORT, self.report_html(gallery, &progress.part(1, 2))?.as_bytes())
     }
 }

@@ -1,6 +1,7 @@
 //! The library's public face: a log with its fitted model and clusters, the questions that it answers, and its exports.
 
 mod changes;
+mod check;
 mod clustering;
 mod context;
 mod dataset;
@@ -37,15 +38,12 @@ pub use timeline::{Timeline, TimelinePoint};
 pub use update::Update;
 
 use crate::analysis::clusters::Clusters;
-use crate::analysis::map::busiest_first;
-use crate::analysis::timeline::whole_period;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::events::{EventLog, Time};
-use crate::import::{ReadOptions, Report, TimeParser, TimeRules};
+use crate::import::{ReadOptions, Report};
 use crate::model::Factors;
 use crate::progress::Progress;
 use crate::store::disk::Origin;
-use crate::text;
 use crate::train::{Fit, Settings, Training};
 
 /// An event log, the model fitted to it, and the clusters of its entities.
@@ -123,8 +121,7 @@ impl Project {
 
     /// From the first event to the end of the last one's step of the clock.
     pub fn period(&self) -> Range<Time> {
-        let [start, end] = whole_period(&self.fit.log).map(|time| Time::new(self.fit.log.clock, time));
-        start..end
+        self.dataset().period()
     }
 
     /// The names of the columns that were carried along with the events.
@@ -135,17 +132,7 @@ impl Project {
     /// Reads a time of this log, such as `2024-03-02T16:00`, `2 March 2024` or one as its file writes them.
     /// A date is its midnight. Where the log has no dates, it is a number or a duration.
     pub fn time(&self, written: &str) -> Result<Time> {
-        let clock = self.fit.log.clock;
-        // A number is in seconds, as every answer gives it, whatever the unit of the file.
-        let rules = TimeRules { unit: None, ..self.report.recipe.times.clone() };
-        Ok(Time::new(clock, TimeParser::new(clock, &rules)?.parse(written)?.start))
-    }
-
-    /// The end of a time as it is written, so the next midnight for a date.
-    pub(crate) fn end_of(&self, written: &str) -> Result<Time> {
-        let clock = self.fit.log.clock;
-        let rules = TimeRules { unit: None, ..self.report.recipe.times.clone() };
-        Ok(Time::new(clock, TimeParser::new(clock, &rules)?.parse(written)?.end))
+        self.dataset().time(written)
     }
 
     /// The call of `eventlens fit` that makes this project again from its file, quoted for this system's shell.
@@ -174,18 +161,6 @@ impl Project {
 
     fn mode_index(&self, name: &str) -> Result<usize> {
         self.fit.log.mode_named(name)
-    }
-
-    fn entity_index(&self, mode: usize, label: &str) -> Result<u32> {
-        let mode = &self.fit.log.modes[mode];
-        let entity = text::position(mode.labels.iter(), label).ok_or_else(|| {
-            let busiest = busiest_first(&mode.counts).into_iter().take(3);
-            let examples: Vec<_> =
-                busiest.map(|entity| format!("\"{}\"", text::shortened(&mode.labels[entity as usize], 40))).collect();
-            Error::of(ErrorKind::NotFound, format!("\"{}\" has no label \"{label}\".", mode.name))
-                .with_remedy(format!("Its busiest are {}. The project's summary lists them all.", examples.join(", ")))
-        })?;
-        Ok(entity as u32)
     }
 }
 

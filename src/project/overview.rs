@@ -1,17 +1,16 @@
 //! What a log is, and its handful of findings as sentences. The window and the report both open with it.
 
 use crate::analysis::attributes::Agreement;
-use crate::analysis::changes::{ChangeKind, Changes};
 use crate::analysis::clusters::{Cluster, Clusters};
 use crate::analysis::follow_ups::FollowUps;
 use crate::analysis::timeline::whole_period;
-use crate::analysis::unusual::UnusualTimes;
+use crate::counts::Changes;
 use crate::events::{Clock, EventLog};
 use crate::text::{self, DAY};
 use crate::train::Fit;
 
 const NAMED_CLUSTERS: usize = 3;
-const TOLD_CHANGES: usize = 3;
+const TOLD_CHANGES: usize = 4;
 
 /// Where to look for the grounds of a finding.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -27,7 +26,6 @@ pub(crate) enum Evidence {
     FollowUps,
     /// A mode's pairs, and the first entity of one.
     Pair(usize, u32),
-    Unusual([f64; 2]),
     Fit,
 }
 
@@ -39,7 +37,6 @@ impl Evidence {
             Self::Rhythm => "Rhythm",
             Self::Groups(_) | Self::Agreement(_) => "Groups",
             Self::FollowUps | Self::Pair(..) => "Follow-ups",
-            Self::Unusual(_) => "Unusual",
             Self::Fit => "Trust",
         }
     }
@@ -53,7 +50,8 @@ pub(crate) struct Finding {
 
 /// The answers that findings are drawn from. Those that are missing give none.
 pub(crate) struct Sources<'a> {
-    pub fit: &'a Fit,
+    pub log: &'a EventLog,
+    pub fit: Option<&'a Fit>,
     pub changes: Option<&'a Changes>,
     /// Each clustered mode in the user's order, with the names that the user gave its clusters.
     pub clusters: Vec<(usize, &'a Clusters, Vec<Option<&'a str>>)>,
@@ -61,7 +59,6 @@ pub(crate) struct Sources<'a> {
     pub agreements: Vec<(usize, Agreement)>,
     pub rhythm: Option<&'a str>,
     pub follow_ups: Option<&'a FollowUps>,
-    pub unusual: &'a [UnusualTimes],
 }
 
 /// `27,059 events, Jan 2013 – Jan 2014: about 74 a day`
@@ -94,44 +91,30 @@ impl Sources<'_> {
     pub fn findings(&self) -> Vec<Finding> {
         let mut all = Vec::new();
         all.extend(self.changes());
-        all.extend(self.unusual());
         all.extend(self.groups());
         all.extend(self.agreements.iter().map(|(mode, found)| (found.summary.clone(), Evidence::Agreement(*mode))));
         all.extend(self.follow_ups());
         all.extend(self.rhythm.map(|rhythm| (rhythm.into(), Evidence::Rhythm)));
-        all.push((self.fit.verdict(), Evidence::Fit));
+        all.extend(self.fit.map(|fit| (fit.verdict(), Evidence::Fit)));
         all.into_iter().map(|(sentence, evidence)| Finding { sentence, evidence }).collect()
     }
 
     fn changes(&self) -> Vec<(String, Evidence)> {
-        let Some(found) = self.changes else {
-            return vec![(
-                "This fit did not look for changes. A new fit of the extended model does.".into(),
-                Evidence::Change(None),
-            )];
-        };
-        // A rename's stop tells of its start too.
-        let all = found.changes.iter().enumerate();
-        let distinct = all.filter(|(_, change)| change.rename.is_none() || change.kind == ChangeKind::Stop);
-        let told =
-            distinct.take(TOLD_CHANGES).map(|(place, change)| (change.summary.clone(), Evidence::Change(Some(place))));
-        let mut told: Vec<_> = told.collect();
+        let Some(found) = self.changes else { return Vec::new() };
+        let first = found.changes.iter().enumerate().take(TOLD_CHANGES);
+        let mut told: Vec<_> =
+            first.map(|(place, change)| (change.summary.clone(), Evidence::Change(Some(place)))).collect();
         told.extend(told.is_empty().then(|| (found.summary.clone(), Evidence::Change(None))));
         let clearest = found.effects.first().filter(|effect| !(effect.low..=effect.high).contains(&1.0));
         told.extend(clearest.map(|effect| (effect.summary.clone(), Evidence::Effect)));
         told
     }
 
-    fn unusual(&self) -> Option<(String, Evidence)> {
-        let time = self.unusual.iter().find_map(|list| list.times.first())?;
-        Some((format!("{} stands out most: {}.", time.when, time.counts()), Evidence::Unusual(time.span)))
-    }
-
     fn groups(&self) -> Vec<(String, Evidence)> {
-        let name = |mode: usize| text::shortened(&self.fit.log.modes[mode].name, 32);
+        let name = |mode: usize| text::shortened(&self.log.modes[mode].name, 32);
         let clear = self.clusters.iter().filter(|(_, clusters, _)| !clusters.no_clear_groups && clusters.k() > 1);
         let told = clear.map(|&(mode, clusters, ref names)| {
-            let labels = &self.fit.log.modes[mode].labels;
+            let labels = &self.log.modes[mode].labels;
             let group = |(name, group): (&Option<&str>, &Cluster)| match name {
                 Some(name) => format!("“{name}”"),
                 None => format!("one around {}", text::shortened(&labels[group.members[0] as usize], 32)),
@@ -160,7 +143,7 @@ impl Sources<'_> {
         let strongest = firsts.max_by(|a, b| a.1.beyond_chance().total_cmp(&b.1.beyond_chance()));
         let pair = strongest.filter(|_| !found.scales.is_empty()).map(|(mode, pair)| {
             let [from, to] = [&pair.from, &pair.to].map(|label| text::shortened(label, 48));
-            let [_, lift, delay] = pair.figures(self.fit.log.clock);
+            let [_, lift, delay] = pair.figures(self.log.clock);
             let sentence = format!("“{to}” tends to follow “{from}”: {lift} as common as usual within {delay}.");
             (sentence, Evidence::Pair(mode, pair.entities[0]))
         });

@@ -1,17 +1,20 @@
-//! The questions that a program can ask of a project, and the entries that they are about.
+//! The questions that a program can ask of a dataset or a project, and the rows that they are about.
 
 use std::ops::{Bound, RangeBounds};
+use std::sync::Arc;
 
-use super::Project;
+use super::{Dataset, Project};
 use crate::analysis::findings::Findings;
-use crate::analysis::forecast::{Forecast, ForecastOptions};
+use crate::counts::{Amounts, Forecast, ForecastOptions, LabelFilter, Length, Table, UnusualTimes};
 use crate::error::{Error, ErrorKind, Result};
-use crate::events::{Selection, Time};
+use crate::events::{EventLog, Selection, Time};
 use crate::message::{Setting, phrase};
 use crate::progress::Progress;
 
-/// Some of a project's entries, to ask questions about. It starts as all of them, and a mode that is
-/// not narrowed is summed over.
+/// Some rows of a [`Project`] or a [`Dataset`], to ask questions about. It starts as all of them, and a column that
+/// is not narrowed is summed over.
+///
+/// Changes and forecasts are counted from the rows, so a dataset answers them with no training.
 ///
 /// ```no_run
 /// # let project = eventlens::Project::open("flights.eventlens")?;
@@ -21,23 +24,25 @@ use crate::progress::Progress;
 /// let tomorrow = query.forecast(86_400.0)?;
 /// # Ok::<(), eventlens::Error>(())
 /// ```
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 #[must_use]
-pub struct Query<'a> {
-    pub(super) project: &'a Project,
-    pub(super) selection: Selection,
+pub struct Query<'a, Source = Project> {
+    pub(super) source: &'a Source,
+    pub(super) log: &'a EventLog,
+    pub(super) filter: Arc<LabelFilter>,
     pub(super) progress: Progress,
 }
 
-impl Project {
-    /// All the entries, to narrow down or to ask about.
-    pub fn query(&self) -> Query<'_> {
-        Query { project: self, selection: Selection::all(self.fit.log.modes.len()), progress: Progress::new() }
+impl<Source> Clone for Query<'_, Source> {
+    fn clone(&self) -> Self {
+        Self { filter: self.filter.clone(), progress: self.progress.clone(), ..*self }
     }
+}
 
-    /// [`Query::findings`] for the `entries`, given as in [`Query::matching`]. So `&[]` is the whole log.
-    pub fn findings(&self, entries: &[&str]) -> Result<Findings> {
-        self.query().matching(entries)?.findings()
+impl Dataset {
+    /// All the rows, to narrow down or to ask about.
+    pub fn query(&self) -> Query<'_, Self> {
+        Query { source: self, log: &self.log, filter: Arc::default(), progress: Progress::new() }
     }
 
     /// [`Query::forecast`] for the `entries`, given as in [`Query::matching`].
@@ -46,43 +51,53 @@ impl Project {
     }
 }
 
-impl Query<'_> {
-    /// Keeps the entries that have one of these labels in a mode. This replaces an earlier choice in that mode.
+impl Project {
+    /// All the rows, to narrow down or to ask about.
+    pub fn query(&self) -> Query<'_> {
+        Query { source: self, log: &self.fit.log, filter: Arc::default(), progress: Progress::new() }
+    }
+
+    /// [`Query::findings`] for the `entries`, given as in [`Query::matching`]. So `&[]` is the whole log.
+    pub fn findings(&self, entries: &[&str]) -> Result<Findings> {
+        self.query().matching(entries)?.findings()
+    }
+
+    /// [`Dataset::forecast`] for this project's rows.
+    pub fn forecast(&self, horizon_seconds: f64, entries: &[&str]) -> Result<Forecast> {
+        self.dataset().forecast(horizon_seconds, entries)
+    }
+}
+
+impl<Source> Query<'_, Source> {
+    /// Keeps the rows that have one of these labels in a column. This replaces an earlier choice in that column.
     ///
-    /// Names are matched as spelled or, failing that, in any letter case.
-    pub fn only(self, mode: &str, labels: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
-        let mode = self.project.mode_index(mode)?;
-        let entities = labels.into_iter().map(|label| self.project.entity_index(mode, label.as_ref()));
-        let entities: Vec<u32> = entities.collect::<Result<_>>()?;
-        Ok(Self { selection: self.selection.with(mode, &entities), ..self })
+    /// Names are matched as spelled or, failing that, in any letter case. The questions that need a model can be
+    /// narrowed only in its modes.
+    pub fn only(self, column: &str, labels: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
+        let table = Table::of(self.log);
+        let column = table.column_named(column)?;
+        let spelled = labels.into_iter().map(|label| Ok(table.label(table.label_named(column, label.as_ref())?)));
+        Ok(self.narrowed(table.columns[column].name, spelled.collect::<Result<Vec<_>>>()?))
     }
 
-    /// Keeps the entries whose label in a mode belongs to a cluster. Clusters are numbered from 1.
-    pub fn only_cluster(self, mode: &str, cluster: usize) -> Result<Self> {
-        let mode = self.project.mode_index(mode)?;
-        let members = &self.project.cluster(mode, cluster)?.members;
-        Ok(Self { selection: self.selection.with(mode, members), ..self })
+    /// Keeps the rows named by `COLUMN=LABEL` terms, as `--entry` does. Terms for one column add up.
+    pub fn matching(self, terms: &[impl AsRef<str>]) -> Result<Self> {
+        let table = Table::of(self.log);
+        let mut chosen = vec![Vec::new(); table.columns.len()];
+        for term in terms {
+            let (column, label) = table.split_term(term.as_ref())?;
+            chosen[column].push(table.label(table.label_named(column, label)?));
+        }
+        let chosen = table.columns.iter().zip(chosen).filter(|(_, labels)| !labels.is_empty());
+        Ok(chosen.fold(self, |query, (column, labels)| query.narrowed(column.name, labels)))
     }
 
-    /// Keeps the entries named by `MODE=LABEL` terms, as `--entry` does. Terms for one mode add up.
-    pub fn matching(mut self, terms: &[impl AsRef<str>]) -> Result<Self> {
-        let project = self.project;
-        let mut chosen = vec![Vec::new(); project.fit.log.modes.len()];
-        for term in terms.iter().map(AsRef::as_ref) {
-            // A mode's name may hold an `=` too.
-            let mut splits = term.match_indices('=').map(|(at, _)| (&term[..at], &term[at + 1..]));
-            let Some((mode, label)) = splits.find_map(|(name, label)| Some((project.mode_index(name).ok()?, label)))
-            else {
-                let names = project.modes().join(", ");
-                return Err(Error::of(ErrorKind::NotFound, format!("\"{term}\" names no mode."))
-                    .with_remedy(format!("Write MODE=LABEL, with one of: {names}.")));
-            };
-            chosen[mode].push(project.entity_index(mode, label)?);
-        }
-        for (mode, entities) in chosen.iter().enumerate().filter(|(_, entities)| !entities.is_empty()) {
-            self.selection = self.selection.with(mode, entities);
-        }
-        Ok(self)
+    fn narrowed<'l>(self, column: &str, labels: impl IntoIterator<Item = &'l str>) -> Self {
+        Self { filter: Arc::new(Arc::unwrap_or_clone(self.filter).with(column, labels)), ..self }
+    }
+
+    pub(crate) fn with_filter(self, filter: LabelFilter) -> Self {
+        Self { filter: Arc::new(filter), ..self }
     }
 
     /// Lets another thread watch and cancel the work of answering.
@@ -90,10 +105,10 @@ impl Query<'_> {
         Self { progress: progress.clone(), ..self }
     }
 
-    /// What tends to follow what and whether the model fits, for the whole log, and what was unusual
-    /// among the selected entries.
-    pub fn findings(&self) -> Result<Findings> {
-        self.progress.track(|progress| Findings::new(&self.project.fit, self.known_selection()?, progress))
+    /// Answers from the whole log's rows, and what each adds to the measure.
+    pub(super) fn counting<T>(&self, answer: impl FnOnce(&Table, &Amounts, &Progress) -> Result<T>) -> Result<T> {
+        let table = Table::of(self.log);
+        self.progress.track(|progress| answer(&table, &Amounts::events(&table), progress))
     }
 
     /// The events to expect after the end of the log.
@@ -101,22 +116,42 @@ impl Query<'_> {
     /// The horizon is in the log's own unit where it has no seconds. It is refused if it is finer
     /// than the log's clock or longer than the log.
     pub fn forecast(&self, horizon_seconds: f64) -> Result<Forecast> {
-        let selection = self.known_selection()?;
-        self.progress.track(|progress| Forecast::new(&self.project.fit, selection, horizon_seconds, progress))
+        self.forecast_with(&ForecastOptions::new(Length::Seconds(horizon_seconds)))
     }
 
-    /// The same with a horizon in months, steps of a chosen length, or a row for each entity of a mode.
+    /// The same with a horizon in months, steps of a chosen length, or a row for each label of a column.
     pub fn forecast_with(&self, options: &ForecastOptions) -> Result<Forecast> {
-        let selection = self.known_selection()?;
-        self.progress.track(|progress| Forecast::with(&self.project.fit, selection, options, progress))
+        self.counting(|table, amounts, progress| {
+            let by = options.by.as_ref().map(|name| table.column_named(name)).transpose()?;
+            Forecast::new(table, amounts, &self.filter.rows(table), options, by, progress)
+        })
+    }
+}
+
+impl Query<'_> {
+    /// Keeps the rows whose label in a mode belongs to a cluster. Clusters are numbered from 1.
+    pub fn only_cluster(self, mode: &str, cluster: usize) -> Result<Self> {
+        let index = self.source.mode_index(mode)?;
+        let (mode, members) = (&self.log.modes[index], &self.source.cluster(index, cluster)?.members);
+        Ok(self.narrowed(&mode.name, members.iter().map(|&entity| mode.labels[entity as usize].as_str())))
+    }
+
+    /// What tends to follow what and whether the model fits, for the whole log, and what was unusual
+    /// among the selected rows.
+    pub fn findings(&self) -> Result<Findings> {
+        self.progress.track(|progress| {
+            let changes = self.source.query().progress(&progress.part(0, 2)).changes()?;
+            let unusual = UnusualTimes::among(&Table::of(self.log), &changes, &self.filter);
+            Findings::new(&self.source.fit, unusual, &progress.part(1, 2))
+        })
     }
 
     /// The selection, for a question that needs a rate for each chosen label.
-    pub(super) fn known_selection(&self) -> Result<&Selection> {
-        let modes = self.project.fit.log.modes.iter().enumerate();
-        for (index, mode) in modes.filter(|&(index, _)| !self.selection.has_all_of(index)) {
-            let mut unknown = self.project.maps[index].entities()..mode.labels.len();
-            if let Some(entity) = unknown.find(|&entity| self.selection.has(index, entity as u32)) {
+    pub(super) fn known_selection(&self) -> Result<Selection> {
+        let selection = self.filter.selection(self.log)?;
+        for (index, mode) in self.log.modes.iter().enumerate().filter(|&(index, _)| !selection.has_all_of(index)) {
+            let mut unknown = self.source.maps[index].entities()..mode.labels.len();
+            if let Some(entity) = unknown.find(|&entity| selection.has(index, entity as u32)) {
                 let label = &mode.labels[entity];
                 let cause =
                     format!("\"{label}\" first appears among the held-out events, so this model does not know it.");
@@ -127,15 +162,18 @@ impl Query<'_> {
                 ]));
             }
         }
-        Ok(&self.selection)
-    }
-
-    /// The ends of a period in recorded time, with those of `whole` where it is open.
-    pub(super) fn bounds(&self, period: impl RangeBounds<Time>, whole: [f64; 2]) -> [f64; 2] {
-        let end = |bound: Bound<&Time>, open: f64| match bound {
-            Bound::Included(time) | Bound::Excluded(time) => time.seconds(),
-            Bound::Unbounded => open,
-        };
-        [end(period.start_bound(), whole[0]), end(period.end_bound(), whole[1])]
+        Ok(selection)
     }
 }
+
+/// The ends of a period in recorded time, with those of `whole` where it is open.
+pub(super) fn bounds(period: impl RangeBounds<Time>, whole: [f64; 2]) -> [f64; 2] {
+    let end = |bound: Bound<&Time>, open: f64| match bound {
+        Bound::Included(time) | Bound::Excluded(time) => time.seconds(),
+        Bound::Unbounded => open,
+    };
+    [end(period.start_bound(), whole[0]), end(period.end_bound(), whole[1])]
+}
+
+#[cfg(test)]
+mod tests;

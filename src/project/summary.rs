@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::Project;
 use crate::analysis::attributes::Agreement;
-use crate::analysis::changes::Effect;
 use crate::analysis::follow_ups::{self, DISTINCT_DELAYS, LEAST_SHARE};
 use crate::analysis::map::busiest_first;
 use crate::analysis::stability::Stability;
+use crate::counts::{Effect, Table};
 use crate::model::Score;
 use crate::note::Note;
 use crate::progress::Progress;
@@ -154,7 +154,7 @@ impl Project {
             followup_share: fit.follow_up_share(),
             followup_low: fit.follow_up_range().map(|range| range[0]),
             followup_high: fit.follow_up_range().map(|range| range[1]),
-            effects: Effect::all(fit),
+            effects: Effect::all(&Table::of(&fit.log)),
             followups: (fit.follow_ups.iter())
                 .map(|scale| FollowUpSummary { share: scale.share, decay_seconds: scale.decay * unit })
                 .collect(),

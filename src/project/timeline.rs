@@ -6,6 +6,7 @@ use std::ops::RangeBounds;
 use serde::Serialize;
 
 use super::Query;
+use super::query::bounds;
 use super::rows::{Cell, Format, RowWriter, optional};
 use crate::analysis::timeline::whole_period;
 use crate::error::{Error, ErrorKind, Result};
@@ -45,10 +46,10 @@ pub struct TimelinePoint {
 impl Query<'_> {
     /// The mean rates over a number of equal spans. An open end of `period` is the log's own.
     pub fn timeline(&self, period: impl RangeBounds<Time>, points: usize) -> Result<Timeline> {
-        let fit = &self.project.fit;
+        let fit = &self.source.fit;
         let scale = fit.events.scale;
         let whole = whole_period(&fit.log);
-        let [from, to] = self.bounds(period, whole);
+        let [from, to] = bounds(period, whole);
         let step = (to - from) / points as f64;
         if !(1..=MOST_POINTS).contains(&points) {
             return Err(Error::of(
@@ -65,7 +66,7 @@ impl Query<'_> {
         }
         let edges: Vec<f64> = (0..=points).map(|edge| from + (to - from) * edge as f64 / points as f64).collect();
         let model_edges: Vec<f64> = edges.iter().map(|&edge| scale.to_model(edge)).collect();
-        let selection = self.known_selection()?;
+        let selection = &self.known_selection()?;
         let expected = self.progress.track(|progress| fit.curve(selection, progress))?.expected(&model_edges);
         let point = |span: usize| {
             let start = model_edges[span];

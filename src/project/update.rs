@@ -1,13 +1,12 @@
-//! Newer events: checking them against a project, and taking them in.
+//! Taking newer events into a project.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Project;
 use super::newer::Extended;
-use crate::analysis::check::Check;
 use crate::analysis::stability::turned_onto;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 use crate::events::{Time, numbers_among};
 use crate::note::Note;
 use crate::progress::Progress;
@@ -32,38 +31,11 @@ pub struct Update {
     pub notes: Vec<Note>,
 }
 
-fn paths(files: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<PathBuf> {
+pub(super) fn paths(files: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<PathBuf> {
     files.into_iter().map(|path| path.as_ref().into()).collect()
 }
 
 impl Project {
-    /// Sets the events of `files` against what this project expected. They are read as its own file was, and
-    /// those that it holds already are not counted.
-    ///
-    /// The period ends with the last of them or, so that a silence at the end counts too, just before `until`.
-    pub fn check(
-        &self,
-        files: impl IntoIterator<Item = impl AsRef<Path>>,
-        until: Option<Time>,
-        progress: &Progress,
-    ) -> Result<Check> {
-        let end = self.period().end;
-        if let Some(until) = until.filter(|&until| until <= end || !until.seconds().is_finite()) {
-            let problem = format!("There is nothing to check until {until}, since the project runs to {end}.");
-            return Err(Error::of(ErrorKind::InvalidSetting, problem).with_remedy("Give a later time."));
-        }
-        let last = until.map(|until| Time::from(until.seconds().next_down()));
-        progress.track(|progress| {
-            let newer = self.dataset().with_newer(&paths(files), last, &progress.part(0, 2))?;
-            let until = until.map(Time::seconds);
-            let mut check =
-                Check::new(&self.fit, &newer.after(&self.fit.log)?, newer.already_held, until, &progress.part(1, 2))?;
-            check.notes.extend(held_in_words(newer.already_held));
-            check.notes.extend(Note::for_scripts(&newer.notes));
-            Ok(check)
-        })
-    }
-
     /// Takes in the rows of `files` that this project does not hold, however late they are, and refits from the
     /// present model. Clusters keep their names, and maps the way that they lie.
     ///
@@ -80,9 +52,11 @@ impl Project {
         progress: &Progress,
     ) -> Result<Update> {
         let last = until.map(|until| Time::from(until.seconds().next_down()));
+        let files = paths(files);
+        let origin = self.origin.clone().and(&files);
         progress.track(|progress| {
             let Extended { dataset, new_events, already_held, revised, notes, .. } =
-                self.dataset().with_newer(&paths(files), last, &progress.part(0, 20))?;
+                self.dataset().with_newer(&files, last, &progress.part(0, 20))?;
             let update = |project, is_changed| Update {
                 project,
                 new_events,
@@ -93,11 +67,11 @@ impl Project {
             };
             if Arc::ptr_eq(&dataset.log, &self.fit.log) {
                 let is_changed = dataset.report != self.report;
-                return Ok(update(Self { report: dataset.report, ..self.clone() }, is_changed));
+                return Ok(update(Self { report: dataset.report, origin, ..self.clone() }, is_changed));
             }
             let first = progress.part(0, self.restarts);
             let fit = Training::update(&self.fit, dataset.log.clone(), &first)?.complete(&first)?;
-            let unclustered = Self { fit: Arc::new(fit), report: dataset.report, ..self.clone() };
+            let unclustered = Self { fit: Arc::new(fit), report: dataset.report, origin, ..self.clone() };
             let mut project = unclustered.clustered(self.restarts, progress, |mode, map| {
                 let [before, now] = [&self.fit.log, &dataset.log].map(|log| &log.modes[mode]);
                 turned_onto(map, &self.maps[mode], &before.counts, &numbers_among(&before.labels, &now.labels))
@@ -119,7 +93,7 @@ impl Project {
     }
 }
 
-fn held_in_words(events: usize) -> Option<String> {
+pub(super) fn held_in_words(events: usize) -> Option<String> {
     (events > 0).then(|| format!("Left out {} that the project holds already.", text::counted(events, "event")))
 }
 

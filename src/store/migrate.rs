@@ -13,7 +13,15 @@ macro_rules! carried {
 
 /// Format 2 has no rows but its events, and no columns but its modes and kept ones.
 pub(super) fn from_v2(file: v2::File) -> Result<v3::File, Flaw> {
-    let v2::File { log, reading, fit, grouping } = file;
+    let v2::File { log, reading, mut fit, grouping } = file;
+    // The parameters of format 1's extended model, which has no levels, mean something else than today's.
+    let has_levels = |term: &v2::Term| matches!(term, v2::Term::Background(term) if term.history.is_some());
+    if matches!(fit.settings.model, v2::ModelKind::Extended)
+        && !fit.is_sketch
+        && !fit.model.terms.iter().any(has_levels)
+    {
+        fit.parameters.clear();
+    }
     let v2::Report { file, recipe, .. } = &reading.report;
     let modelled = |name: &String| {
         recipe.time.iter().chain(recipe.modes.iter().flatten()).chain(&recipe.count).any(|other| other == name)

@@ -7,7 +7,7 @@ use super::{Boundary, Curves, Settings};
 use crate::error::Result;
 use crate::events::{EventLog, Selection, Tensor};
 use crate::model::{
-    Curve, FittedModel, Memory, Precision, Protocol, Question, Scope, Score, Split, Support, by_pattern, sample_runs,
+    Curve, FittedModel, Memory, Precision, Question, Scope, Score, Split, Support, by_pattern, sample_runs,
     selection_of,
 };
 use crate::note::Note;
@@ -19,8 +19,6 @@ const SHARE_EVENTS: usize = 200_000;
 const QUICK_SHARE_EVENTS: usize = 10_000;
 /// In nats per event. Less shows as 0.000, however sure a large log makes it.
 const LEAST_GAIN: f64 = 0.0005;
-/// Below this part of its mean level, an entity is forecast by its last level and not from memory.
-const ALL_BUT_STOPPED: f64 = 0.15;
 
 #[derive(Debug)]
 pub(crate) struct Fit {
@@ -34,7 +32,7 @@ pub(crate) struct Fit {
     pub model: FittedModel,
     /// For a model that went on over the held-out events: the model as it stood before.
     pub before_last_pass: Option<FittedModel>,
-    /// How the extended model looks ahead. It has none under the paper's protocol, for a huge log, or from the first release.
+    /// How the extended model looks ahead. It has none under the paper's protocol, for a huge log, or in format 1.
     pub memory: Option<Arc<Memory>>,
     /// The parameters behind the held-out score, from which training can go on.
     pub parameters: Vec<f64>,
@@ -80,11 +78,6 @@ impl Fit {
         self.before_last_pass.as_ref().unwrap_or(&self.model)
     }
 
-    /// Whether forecasts and checks go by fading counts. They fit weights of their own, and so need no [`Memory`].
-    pub fn looks_ahead(&self) -> bool {
-        self.model.history().is_some() && self.settings.protocol == Protocol::Standard
-    }
-
     /// The model whose rate at any time uses only earlier events, and that has seen no held-out one.
     pub fn predictor_at_score(&self) -> Option<FittedModel> {
         self.at_score().looking_ahead(self.memory.as_ref()?, &self.all_events)
@@ -110,22 +103,13 @@ impl Fit {
         })
     }
 
-    /// For an entity that has all but stopped, its last level over its mean.
-    pub fn level_if_stopped(&self, mode: usize, entity: u32) -> Option<f64> {
-        Some(self.model.history()?.present_level(mode, entity)).filter(|&level| level < ALL_BUT_STOPPED)
-    }
-
     /// The model time at which the held-out period starts.
     pub fn held_out_from(&self) -> Option<f64> {
         self.boundary.time.map(|_| self.events.times()[self.boundary.events - 1])
     }
 
     pub fn curve(&self, selection: &Selection, progress: &Progress) -> Result<Curve> {
-        self.curve_of(&self.model, selection, progress)
-    }
-
-    /// The curve of a variant of the model.
-    pub fn curve_of(&self, model: &FittedModel, selection: &Selection, progress: &Progress) -> Result<Curve> {
+        let model = &self.model;
         // One entry alone is shown whether or not the model was trained on it.
         let sizes = model.sizes();
         let single = sizes.iter().enumerate().all(|(mode, &size)| selection.members(mode, size).len() == 1);
@@ -160,8 +144,8 @@ impl Fit {
 
     /// The least and the greatest share of follow-ups that the events allow, for a model that can tell.
     pub fn follow_up_range(&self) -> Option<[f64; 2]> {
-        let [below, above] = self.model.history().filter(|_| !self.hides_follow_ups())?.follow_up_doubt;
-        Some([-below, above].map(|doubt| (self.follow_up_share() + doubt).clamp(0.0, 1.0)))
+        let [below, above] = self.model.history().filter(|_| !self.hides_follow_ups())?.follow_up_margins;
+        Some([-below, above].map(|margin| (self.follow_up_share() + margin).clamp(0.0, 1.0)))
     }
 
     /// How the model does against its baselines, and on how much of the held-out period.

@@ -125,9 +125,8 @@ impl Training {
         let plan = Plan::of(fit)?;
         let objective = plan.objective();
         let schedule = plan.schedule();
-        // The parameters of an earlier release's model mean something else, so it starts afresh.
-        let is_outdated = fit.settings.model == Model::Extended && fit.model.history().is_none() && !fit.is_sketch;
-        if is_outdated || objective.layout().len() != fit.parameters.len() {
+        // An extended model of format 1 comes with no parameters, and starts afresh.
+        if objective.layout().len() != fit.parameters.len() {
             return Self::new(fit.log.clone(), &fit.settings, progress);
         }
         let steps = fit.steps.next_multiple_of(objective.steps_per_epoch());

@@ -3,6 +3,7 @@
 mod files;
 mod hardening;
 mod privacy;
+mod sources;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};

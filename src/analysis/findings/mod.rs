@@ -4,9 +4,8 @@ use serde::Serialize;
 
 use super::checks::Checks;
 use super::follow_ups::FollowUps;
-use super::unusual::UnusualTimes;
+use crate::counts::UnusualTimes;
 use crate::error::Result;
-use crate::events::Selection;
 use crate::progress::Progress;
 use crate::train::Fit;
 
@@ -25,17 +24,9 @@ pub struct Findings {
 }
 
 impl Findings {
-    pub(crate) fn new(fit: &Fit, selection: &Selection, progress: &Progress) -> Result<Self> {
-        let (of_events, checks) = rayon::join(
-            || -> Result<_> {
-                let follow_ups = FollowUps::new(fit, progress)?;
-                progress.report(0.5)?;
-                Ok((follow_ups, UnusualTimes::find(fit, selection, progress)?))
-            },
-            || Checks::new(fit, progress),
-        );
-        let (follow_ups, unusual) = of_events?;
-        Ok(Self { follow_ups, unusual, checks: checks? })
+    pub(crate) fn new(fit: &Fit, unusual: Vec<UnusualTimes>, progress: &Progress) -> Result<Self> {
+        let (follow_ups, checks) = rayon::join(|| FollowUps::new(fit, progress), || Checks::new(fit, progress));
+        Ok(Self { follow_ups: follow_ups?, unusual, checks: checks? })
     }
 }
 

@@ -6,11 +6,10 @@ use rand::RngExt;
 
 use super::*;
 use crate::analysis::checks::Grade;
-use crate::analysis::forecast::Forecast;
-use crate::events::{Clock, EventLog};
+use crate::events::{Clock, EventLog, Selection};
 use crate::math::random::{Seed, exponential};
-use crate::model::testing::{ConstantRate, MONDAY, Planted, log_from, log_of, rows, with_more_follow_ups};
-use crate::text::{DAY, HOUR, YEAR};
+use crate::model::testing::{ConstantRate, MONDAY, Planted, log_from, log_of, rows};
+use crate::text::{DAY, HOUR};
 use crate::train::{Holdout, Model, Settings, fit};
 
 type Row = (f64, Vec<u32>);
@@ -30,21 +29,17 @@ fn train(log: Arc<EventLog>, model: Model) -> Fit {
     fit(log, &Settings { model, epochs: Some(6), ..Settings::default() }, &Progress::default()).unwrap()
 }
 
-pub(super) fn everything(fit: &Fit) -> Selection {
+fn everything(fit: &Fit) -> Selection {
     Selection::all(fit.events.modes())
 }
 
-pub(super) fn only(fit: &Fit, mode: usize, label: &str) -> Selection {
+fn only(fit: &Fit, mode: usize, label: &str) -> Selection {
     let entity = fit.log.modes[mode].labels.iter().position(|other| other == label).unwrap();
     everything(fit).with(mode, &[entity as u32])
 }
 
 pub(super) fn findings(fit: &Fit) -> Findings {
-    Findings::new(fit, &everything(fit), &Progress::default()).unwrap()
-}
-
-pub(super) fn forecast(fit: &Fit, selection: &Selection, horizon: f64) -> Forecast {
-    Forecast::new(fit, selection, horizon, &Progress::default()).unwrap()
+    Findings::new(fit, Vec::new(), &Progress::default()).unwrap()
 }
 
 #[test]
@@ -91,106 +86,6 @@ fn records_entered_twice_are_pointed_out() {
     events.extend(twice);
     let duplicates = findings(&train(log_of(Clock::Calendar, events), Model::CpPtf)).follow_ups.duplicates.unwrap();
     assert!((100..106).contains(&duplicates.events) && duplicates.by_chance < 6, "{duplicates:?}");
-}
-
-#[test]
-fn a_burst_and_an_outage_head_the_unusual_list() {
-    let burst = MONDAY + 30.0 * DAY + 9.0 * HOUR;
-    let outage = MONDAY + 70.0 * DAY + 6.0 * HOUR;
-    let mut events = rows(&ordinary(1));
-    events.retain(|(time, _)| !(outage..outage + 12.0 * HOUR).contains(time));
-    events.extend((0..200).map(|i| (burst + f64::from(i * 35), vec![3, i % 5])));
-    let fit = train(log_of(Clock::Calendar, events), Model::Extended);
-    let [days, hours] = &findings(&fit).unusual[..] else { panic!("days and hours") };
-    for list in [days, hours] {
-        let holds = |time: f64| {
-            list.times[..2]
-                .iter()
-                .find(|found| (found.span[0]..found.span[1]).contains(&time))
-                .expect("in the first two")
-        };
-        assert!(holds(burst + HOUR).score > 0.0 && holds(outage + 6.0 * HOUR).score < 0.0);
-        let main = &holds(burst + HOUR).contributors[0];
-        assert_eq!((main.mode.as_str(), main.entity.as_str()), ("a", "3"));
-        assert!(list.found <= 3, "{list:#?}");
-    }
-    assert!(days.times.iter().any(|day| day.when == "Wed 31 January 2024"));
-    let elsewhere = UnusualTimes::find(&fit, &only(&fit, 0, "0"), &Progress::default()).unwrap();
-    assert!(
-        elsewhere.iter().flat_map(|list| &list.times).all(|found| !(found.span[0]..found.span[1]).contains(&burst))
-    );
-}
-
-#[test]
-fn an_ordinary_log_has_next_to_nothing_unusual() {
-    for selection in [everything(&ORDINARY), only(&ORDINARY, 0, "5")] {
-        let lists = UnusualTimes::find(&ORDINARY, &selection, &Progress::default()).unwrap();
-        assert!(lists.len() == 2 && lists.iter().all(|list| list.found <= 1), "{lists:#?}");
-    }
-}
-
-#[test]
-fn the_band_holds_nine_times_in_ten_on_a_log_drawn_from_the_model() {
-    let fit = train(log_from(&ORDINARY.model, &ORDINARY.events, 1), Model::Extended);
-    let tests = [everything(&fit), only(&fit, 0, "0")]
-        .map(|selection| forecast(&fit, &selection, 3.0 * HOUR).backtest.unwrap());
-    let held = tests[0].held + tests[1].held;
-    let windows = tests[0].windows + tests[1].windows;
-    assert!(windows > 350 && (0.85..=0.95).contains(&(held as f64 / windows as f64)), "{tests:?}");
-}
-
-#[test]
-fn forecasts_of_the_parts_add_up_to_the_planted_rate() {
-    let whole = forecast(&ORDINARY, &everything(&ORDINARY), 7.0 * DAY);
-    assert!((whole.expected / (10.0 * 168.0) - 1.0).abs() < 0.08, "{}", whole.expected);
-    assert!((whole.steps.iter().map(|step| step.expected).sum::<f64>() - whole.expected).abs() < 1e-6);
-    let parts =
-        ["0", "1", "2", "3", "4"].map(|label| forecast(&ORDINARY, &only(&ORDINARY, 1, label), 7.0 * DAY).expected);
-    assert!((parts.iter().sum::<f64>() / whole.expected - 1.0).abs() < 0.01);
-}
-
-#[test]
-fn a_burst_at_the_end_raises_the_next_hour() {
-    let next_hour = |extra: u32| {
-        let mut events = rows(&Planted { follow_ups: 0.5, swing: 0.0, ..Planted::default() }.log());
-        let end = events[events.len() - 1].0;
-        events.extend((0..extra).map(|i| (end - f64::from(i * 7), vec![i % 6, i % 5])));
-        let fit = train(log_of(Clock::Calendar, events), Model::Extended);
-        forecast(&fit, &everything(&fit), HOUR).expected
-    };
-    // Each has 0.5 / (1 − 0.5) descendants, most of them within the hour.
-    assert!((15.0..40.0).contains(&(next_hour(40) - next_hour(0))));
-}
-
-#[test]
-fn the_band_is_widened_where_days_vary_more_than_the_model_does() {
-    let mut rng = Seed::new(3).rng();
-    let kept: Vec<f64> = (0..600).map(|_| rng.random_range(0.3..1.0)).collect();
-    let mut events = rows(&Planted { events: 60_000, sizes: vec![3, 2], ..Planted::default() }.log());
-    events.retain(|(time, _)| rng.random_bool(kept[((time - MONDAY) / DAY) as usize]));
-    let fit = train(log_of(Clock::Calendar, events), Model::CpPtf);
-    let forecast = forecast(&fit, &everything(&fit), DAY);
-    let test = forecast.backtest.unwrap();
-    assert!(forecast.widening.unwrap() > 1.5 && test.coverage_unwidened < 0.7 && test.coverage > 0.8, "{test:?}");
-}
-
-#[test]
-fn absurd_horizons_are_refused() {
-    for (horizon, words) in
-        [(0.0, "at least 1 s"), (f64::NAN, "at least"), (-1.0, "at least"), (YEAR, "shorter horizon")]
-    {
-        let error = Forecast::new(&ORDINARY, &everything(&ORDINARY), horizon, &Progress::default()).unwrap_err();
-        assert!(error.to_string().contains(words), "{error}");
-    }
-}
-
-#[test]
-fn a_process_that_would_run_away_is_not_forecast() {
-    let mut fit = train(Planted { follow_ups: 0.3, ..Planted::default() }.log(), Model::Extended);
-    fit.model = with_more_follow_ups(&fit.model, 10.0);
-    fit.settings.protocol = crate::model::Protocol::Paper;
-    let error = Forecast::new(&fit, &everything(&fit), DAY, &Progress::default()).unwrap_err();
-    assert!(error.to_string().contains("would run away"), "{error}");
 }
 
 #[test]
@@ -258,10 +153,7 @@ fn every_model_and_clock_gives_finite_answers_at_any_thread_count() {
             let fit = fit(log.clone(), &settings, &Progress::default()).unwrap();
             let answers = |threads: usize| {
                 let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
-                let horizon = Forecast::horizons(log).pop().unwrap();
-                pool.build()
-                    .unwrap()
-                    .install(|| format!("{:?} {:?}", findings(&fit), forecast(&fit, &only(&fit, 0, "0"), horizon)))
+                pool.build().unwrap().install(|| format!("{:?}", findings(&fit)))
             };
             let text = answers(1);
             assert!(
@@ -274,7 +166,7 @@ fn every_model_and_clock_gives_finite_answers_at_any_thread_count() {
 }
 
 #[test]
-fn a_new_kind_of_term_shows_in_timelines_forecasts_and_checks() {
+fn a_new_kind_of_term_shows_in_timelines_and_checks() {
     let settings = Settings { model: Model::CpPtf, holdout: Holdout::Count(0), ..Settings::default() };
     let log = Planted { swing: 0.0, events: 3000, ..Planted::default() }.log();
     let plain = fit(log.clone(), &settings, &Progress::default()).unwrap();
@@ -288,22 +180,8 @@ fn a_new_kind_of_term_shows_in_timelines_forecasts_and_checks() {
         series.bins(&[MONDAY + DAY, MONDAY + 2.0 * DAY])[0].expected.background
     });
     assert!((after - before - 0.2 * 5.0 * 24.0).abs() < 1e-6);
-    let [before, after] = fits.each_ref().map(|fit| forecast(fit, &everything(fit), DAY).expected);
-    assert!((after - before - 6.0 * 24.0).abs() < 1.5, "{before} to {after}");
     let [before, after] = fits.each_ref().map(|fit| findings(fit).checks);
     assert_eq!([before.gaps.verdict.grade, after.gaps.verdict.grade], [Grade::Good, Grade::Poor]);
     assert!(after.by_entry.excess_error > before.by_entry.excess_error + 0.2);
     assert!(after.warnings.iter().any(|warning| warning.contains("where the model expects")));
-}
-
-#[test]
-fn a_back_test_counts_the_events_of_new_entities() {
-    let mut events = rows(&Planted { swing: 0.0, events: 4000, ..Planted::default() }.log());
-    let newcomers: Vec<Row> =
-        events[3600..].iter().flat_map(|(time, _)| [1.0, 2.0].map(|lag| (time + lag, vec![9, 0]))).collect();
-    events.extend(newcomers);
-    let settings = Settings { model: Model::CpPtf, holdout: Holdout::Count(1200), ..Settings::default() };
-    let fit = fit(log_of(Clock::Calendar, events), &settings, &Progress::default()).unwrap();
-    let test = forecast(&fit, &everything(&fit), 6.0 * HOUR).backtest.unwrap();
-    assert!(test.windows >= 10 && test.held == 0, "three times as many came as the model knows of: {test:?}");
 }

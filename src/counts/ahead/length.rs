@@ -51,9 +51,17 @@ impl Length {
 
     /// The recorded time that lies this long after `start`.
     pub(crate) fn after(self, clock: Clock, start: f64) -> Result<f64> {
-        let Self::Months(months) = self else { return Ok(start + self.roughly()) };
-        let later =
-            clock.civil(start).and_then(|start| start.checked_add(jiff::Span::new().try_months(months).ok()?).ok());
+        self.moved(clock, start, 1)
+    }
+
+    pub(crate) fn before(self, clock: Clock, end: f64) -> Result<f64> {
+        self.moved(clock, end, -1)
+    }
+
+    fn moved(self, clock: Clock, time: f64, sign: i32) -> Result<f64> {
+        let Self::Months(months) = self else { return Ok(time + f64::from(sign) * self.roughly()) };
+        let months = jiff::Span::new().try_months(i64::from(sign) * i64::from(months));
+        let later = clock.civil(time).and_then(|time| time.checked_add(months.ok()?).ok());
         later.map(civil_seconds).ok_or_else(|| {
             let cause = if clock == Clock::Calendar {
                 "The calendar does not reach so far."

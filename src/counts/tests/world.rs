@@ -8,7 +8,8 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::{Exp1, Poisson};
 
 use crate::counts::changes::{Change, Changes};
-use crate::counts::{Amounts, Column, Table};
+use crate::counts::table::Column;
+use crate::counts::{Amounts, Table};
 use crate::events::{Clock, Context, Time};
 use crate::progress::Progress;
 use crate::text::{DAY, HOUR};

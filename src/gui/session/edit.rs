@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::{Choice, Look, MAX_PINS, Reveal, Session, Tab};
-use crate::analysis::forecast::Length;
 use crate::analysis::timeline::whole_period;
+use crate::counts::Length;
 use crate::gui::amendment::Amendment;
 use crate::gui::job::{Job, Same};
 use crate::gui::training::{Order, Stage, Start, Trained};
@@ -43,7 +43,7 @@ pub(crate) enum Edit {
     /// Marks a span where it lies, or takes the mark away.
     Mark(Option<[f64; 2]>),
     Forecast(Length),
-    /// Sets the events of some files against what the model expected.
+    /// Sets the events of some files against what the log led one to expect.
     Check(Vec<PathBuf>),
     /// Adds the checked events to the project.
     TakeIn,

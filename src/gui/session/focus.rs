@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::Look;
-use crate::analysis::forecast::Length;
+use crate::counts::Length;
 use crate::events::{EventLog, Mode};
 use crate::gui::job::Same;
 

@@ -17,10 +17,11 @@ fn delays(station: impl Fn(f64, &'static str) -> Option<&'static str>) -> String
 
 #[test]
 fn find_which_stations_changed_and_read_the_rows() {
-    let csv = delays(|day, station| (day < 80.0 || !["Elm", "Oak"].contains(&station)).then_some(station));
+    let csv = with_two_stopped();
     let mut window = Window::trained_on(csv.clone());
-    window.follow(" stop, ");
-    assert_eq!((window.session().focus.tab, window.selected_labels()), (Tab::Changes, vec!["Elm", "Oak"]));
+    window.follow("(station) stopped");
+    assert_eq!((window.session().focus.tab, window.selected_labels().len()), (Tab::Changes, 2));
+    assert!(["Elm", "Oak"].iter().all(|label| window.selected_labels().contains(label)));
     let [_, stop] = window.session().focus.marked.unwrap();
     assert!((stop - MONDAY - 80.0 * DAY).abs() < DAY && window.shows("Levels over time"));
     window.click("Read the rows");
@@ -47,7 +48,7 @@ fn a_rename_is_merged_and_a_gap_excluded_with_a_click_each() {
     }));
     window.click("Changes");
     window.click("Merge them, and refit");
-    assert!(!window.shows("renamed") && !window.session().log().modes[1].labels.contains(&"Elm".into()));
+    assert!(!window.shows("Merge them, and refit") && !window.session().log().modes[1].labels.contains(&"Elm".into()));
     window.click("Exclude the gap, and refit");
     let observed = window.session().log().context.observed_length([30.0, 36.0].map(|day| MONDAY + day * DAY));
     assert!(observed < 0.1 * DAY && window.shows("No change stands out"), "{:?}", window.labels());
@@ -72,15 +73,50 @@ fn holidays_are_chosen_in_the_window_and_become_an_effect() {
     assert!(is_off((window.session().focus.marked.unwrap()[0] - MONDAY) / DAY));
 }
 
+fn with_two_stopped() -> String {
+    delays(|day, station| (day < 80.0 || !["Elm", "Oak"].contains(&station)).then_some(station))
+}
+
+impl Window {
+    /// Clicks without waiting for training, which may be paused.
+    fn click_until(&mut self, label: &str, shown: &str) {
+        self.harness.query_all_by_label(label).last().unwrap().click();
+        self.wait_until(|window| window.shows(shown));
+    }
+
+    fn assert_counts_are_shown(&mut self) {
+        let dataset = self.session().data.dataset();
+        let last_day = dataset.check_last(crate::Length::Seconds(DAY), None, &Default::default(), &Default::default());
+        self.click_until("Changes", &dataset.changes().unwrap().changes[0].summary);
+        self.click_until("Forecast", "Next day");
+        self.click_until("Next day", &dataset.forecast(DAY, &[]).unwrap().summary);
+        self.click_until("Check", &last_day.unwrap().summary);
+        assert!(!self.shows("efit"), "{:?}", self.labels());
+    }
+}
+
 #[test]
-fn a_model_that_finds_no_changes_offers_a_refit() {
+fn changes_forecast_and_check_show_before_and_during_training() {
     let mut window = Window::new();
-    std::fs::write(window.path("log.csv"), delays(|_, station| Some(station))).unwrap();
-    let model = Model::ALL.into_iter().find(|&model| model != Model::Extended).unwrap();
-    let project = Project::fit(window.path("log.csv"), &ReadOptions::default(), &Settings { model, ..quick() });
+    std::fs::write(window.path("log.csv"), with_two_stopped()).unwrap();
+    window.act(Action::Open(window.path("log.csv")));
+    window.click("Open without training");
+    window.assert_counts_are_shown();
+
+    window.act(Action::Open(window.path("log.csv")));
+    window.click_until("Train", "Pause");
+    window.harness.state_mut().apply(Edit::Tell(crate::gui::training::Order::Pause).into());
+    window.assert_counts_are_shown();
+    assert!(window.session().run.is_some() && window.session().project().is_none());
+}
+
+#[test]
+fn they_show_for_a_model_of_the_paper() {
+    let mut window = Window::new();
+    std::fs::write(window.path("log.csv"), with_two_stopped()).unwrap();
+    let settings = Settings { model: Model::CpPtf, ..quick() };
+    let project = Project::fit(window.path("log.csv"), &ReadOptions::default(), &settings);
     project.unwrap().save(window.path("log.eventlens")).unwrap();
     window.act(Action::Open(window.path("log.eventlens")));
-    window.follow("did not look for changes");
-    window.click("Refit to find them");
-    assert!(window.shows("No change stands out"), "{:?}", window.labels());
+    window.assert_counts_are_shown();
 }

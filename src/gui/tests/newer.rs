@@ -4,7 +4,6 @@ use super::jobs::made_up;
 use super::*;
 use crate::gui::commands::Command;
 use crate::gui::session::Tab;
-use crate::text;
 
 fn faults(days: std::ops::Range<u32>, site: impl Fn(u32) -> Option<u32>) -> String {
     made_up("site,kind", days, 120, |_, [a, b]| Some(format!("S{},K{}", site(a % 9 % 8)?, b % 5)))
@@ -57,7 +56,7 @@ fn a_dropped_file_is_checked_and_taken_in_and_that_is_undone() {
     assert!(rates.contains(r#"13:00:00","S99","","#), "{rates}");
 
     window.click("Take in, and refit");
-    assert!(window.shows(&format!("holds {}", text::counted(before + week.lines().count() - 1, "event"))));
+    assert_eq!(window.session().log().event_count(), before + week.lines().count() - 1);
     window.click("Map");
     assert!(window.shows("Mine"));
     window.act(Command::Undo);

@@ -39,8 +39,10 @@ fn each_question_is_answered_and_leads_on_to_the_other_views() {
 
     window.click("Changes");
     window.click("Unusual times");
-    window.click("Wed 10 January 2024");
-    assert_eq!(window.session().focus.times, Some([MONDAY + 6.0 * DAY, MONDAY + 13.0 * DAY]));
+    let row = window.labels().into_iter().find(|label| label.starts_with("Wed 10 January 2024"));
+    window.click(&row.unwrap());
+    let [from, to] = window.session().focus.marked.unwrap().map(|time| (time - MONDAY - 9.0 * DAY) / HOUR);
+    assert!((from - 9.0).abs() < 1.0 && (to - 13.0).abs() < 1.0, "{from} to {to}");
 
     window.click("Follow-ups");
     assert!(window.shows("follow within about") && window.shows("such as the weather"));

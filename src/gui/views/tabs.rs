@@ -27,7 +27,7 @@ const TABS: [(&str, Key, &[View]); 8] = [
         Key::Num5,
         &[
             (Tab::Forecast, "What comes next", "The events to expect, in all and for each entity"),
-            (Tab::Newer, "Check newer events", "Whether a newer file is as the model expected"),
+            (Tab::Newer, "Check", "Whether the log's end, or a newer file, is as expected"),
         ],
     ),
     (

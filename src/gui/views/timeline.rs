@@ -13,6 +13,7 @@ use super::picker::Picker;
 use super::{event, flags, standouts};
 use crate::analysis::clusters::Clusters;
 use crate::analysis::timeline::{Bin, Series, View, round_width, whole_period};
+use crate::counts::LabelFilter;
 use crate::error::Result;
 use crate::events::{Clock, Selection};
 use crate::figure::{self, Figure, Frame, Ink, Mark};
@@ -72,6 +73,7 @@ pub(crate) struct TimelineView {
     date: String,
     date_complaint: Option<String>,
     current: Trace,
+    filter: Cached<Selection, LabelFilter>,
     pinned: [Trace; MAX_PINS],
     /// The same entities as the other of two modes that share them.
     other_role: Trace,
@@ -127,8 +129,8 @@ impl TimelineView {
         figure.marks.extend(extra);
         let changes = flags::changes(session);
         let selection = self.current.selection(session, &session.focus.entry);
-        let flagged =
-            changes.as_ref().map_or(Vec::new(), |changes| figure::changes::flagged(changes, selection, range));
+        let filter = self.filter.get(selection.clone(), || LabelFilter::of(session.log(), selection));
+        let flagged = changes.as_ref().map_or(Vec::new(), |changes| figure::changes::flagged(changes, filter, range));
         figure.marks.splice(0..0, flagged.iter().map(figure::changes::flag));
         figure.marks.splice(0..0, self.marker.mark(session));
         figure::fit_height(&mut figure, range);

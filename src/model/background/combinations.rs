@@ -56,8 +56,7 @@ impl<'a> Combinations<'a> {
             }
         };
         let candidate = |index: usize| if let Support::Entries(list) = support { list[index] } else { index as u32 };
-        // Only today's extended model has slot levels. The others' sums stay as they were first released.
-        let may_thin = samplers.is_some() && !background.slot_levels.is_empty();
+        let may_thin = samplers.is_some();
         // Entries are numbered as they first appear, so the busy ones are mostly in the part kept whole.
         let [whole, sampled] = match precision {
             Precision::Quick => [candidates.min(most), most],

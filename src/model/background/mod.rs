@@ -28,7 +28,7 @@ pub(crate) use self::time_levels::{Slots, StepRate, TimeLevels};
 use super::Factors;
 use super::FittedModel;
 use super::levels::History;
-use super::term::{EventRates, HeldLevel, Precision, Scope, Support, Term, TermCurve};
+use super::term::{EventRates, Precision, Scope, Support, Term, TermCurve};
 use super::triggering::Triggering;
 use crate::error::Result;
 use crate::events::{Selection, Tensor};
@@ -71,7 +71,7 @@ impl FittedModel {
                 correction.take_if(|_| events < STEADY_ENTRY * steady.trained_entries as f64);
                 steady.time_levels = levels.pace.clone();
             }
-            // The first release's model has a trend in their place.
+            // A sketch has no levels, and a model of format 1 has a trend in their place.
             None => steady.time_levels.periods.levels.fill(1.0),
         }
         Some(steady)
@@ -152,7 +152,7 @@ impl Term for Background {
         }
         let slot_rates = self.slot_rates(scope, progress)?;
         let rate = self.time_levels.rate(&slot_rates);
-        Ok(Box::new(BackgroundCurve { time_levels: self.time_levels.clone(), slot_rates, rate }))
+        Ok(Box::new(BackgroundCurve { rate }))
     }
 
     fn expected_by_entry(
@@ -173,10 +173,6 @@ impl Term for Background {
 
     fn history_length(&self) -> usize {
         0
-    }
-
-    fn first_level_change(&self) -> Option<f64> {
-        self.time_levels.periods.breaks.first().copied()
     }
 }
 
@@ -207,8 +203,6 @@ impl EventRates for BackgroundRates<'_> {
 }
 
 struct BackgroundCurve {
-    time_levels: TimeLevels,
-    slot_rates: Vec<f64>,
     rate: StepRate,
 }
 
@@ -219,15 +213,5 @@ impl TermCurve for BackgroundCurve {
 
     fn cumulative(&self, time: f64) -> f64 {
         self.rate.cumulative(time)
-    }
-
-    fn foreseen(&self, edges: &[f64], level: HeldLevel) -> Vec<f64> {
-        let period = self.time_levels.period(edges[0]).saturating_sub(usize::from(level == HeldLevel::Previous));
-        // The last period never ends, so dropping the later ones holds this level for ever.
-        let mut held = self.time_levels.clone();
-        held.periods.breaks.truncate(period);
-        held.periods.levels.truncate(period + 1);
-        let rate = held.rate(&self.slot_rates);
-        edges.windows(2).map(|span| rate.cumulative(span[1]) - rate.cumulative(span[0])).collect()
     }
 }

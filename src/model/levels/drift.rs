@@ -1,34 +1,27 @@
 //! A steady rise or fall in the place of a run of steps.
 
-use super::story::Stretch;
-use super::track::{BEYOND_DOUBT, Part, Track};
+use super::decomposition::Stretch;
+use super::track::{DECISIVE_GAIN, Interval, Track};
 use crate::math::staircase::Staircase;
 use crate::math::stats::peak;
 
 const STAIRS_PER_STEP: usize = 4;
 const LEAST_STAIRS: usize = 12;
 const MOST_STAIRS: usize = 256;
-/// As parts of a step's price: a drift over the whole run, and each end that lies inside it.
-const DRIFT_PRICE: f64 = 0.85;
-const END_PRICE: f64 = 0.35;
-
-#[derive(Debug, Clone)]
-pub(super) struct Drift {
-    /// When the level moves. It is flat before and after.
-    pub span: [f64; 2],
-    pub level: Staircase,
-}
+/// As parts of a step's penalty: a drift over the whole run, and each end that lies inside it.
+const DRIFT_PENALTY: f64 = 0.85;
+const END_PENALTY: f64 = 0.35;
 
 /// The part of a stretch that lies in one stair.
-struct Cell {
+struct StairInterval {
     stair: usize,
-    part: Part,
+    part: Interval,
     count: f64,
     stepped_level: f64,
 }
 
-/// A drift that tells a run of stretches better than their steps do, if there is one.
-pub(super) fn fit(track: &Track, run: &[Stretch]) -> Option<Drift> {
+/// The stairs of a drift that fits a run of stretches better than their steps do, if there is one.
+pub(super) fn fit(track: &Track, run: &[Stretch]) -> Option<Staircase> {
     let [first, last] = [&run[0], &run[run.len() - 1]];
     let [start, end] = [first.span[0], last.span[1]];
     let stairs = (STAIRS_PER_STEP * run.len()).clamp(LEAST_STAIRS, MOST_STAIRS);
@@ -40,7 +33,7 @@ pub(super) fn fit(track: &Track, run: &[Stretch]) -> Option<Drift> {
     let cells = run.iter().flat_map(|stretch| {
         stretch.parts.iter().flat_map(|&span| ladder.pieces(span)).map(|(span, stair)| {
             let part = track.part(span);
-            Cell {
+            StairInterval {
                 stair: stair as usize,
                 count: track.evidence.count(&part.events),
                 part,
@@ -48,9 +41,9 @@ pub(super) fn fit(track: &Track, run: &[Stretch]) -> Option<Drift> {
             }
         })
     });
-    let cells: Vec<Cell> = cells.collect();
+    let cells: Vec<StairInterval> = cells.collect();
     let total: f64 = cells.iter().map(|cell| cell.count).sum();
-    let by_counts = |level: &dyn Fn(&Cell) -> f64| -> f64 {
+    let by_counts = |level: &dyn Fn(&StairInterval) -> f64| -> f64 {
         cells.iter().map(|cell| cell.count * level(cell).ln() - level(cell) * cell.part.exposure).sum()
     };
     // The levels of the stairs, scaled to the counts. Growth may compound, or add the same each day.
@@ -74,16 +67,17 @@ pub(super) fn fit(track: &Track, run: &[Stretch]) -> Option<Drift> {
             by_counts(&|cell| levels[cell.stair])
         };
         let stretching = peak(0.7, 3.0, fit);
-        let price = track.rules.price * (DRIFT_PRICE + END_PRICE * (f64::from(head > 0.0) + f64::from(tail > 0.0)));
-        (fit(stretching) - price, price, span, levels(span, compounds, stretching * rough))
+        let penalty =
+            track.rules.penalty * (DRIFT_PENALTY + END_PENALTY * (f64::from(head > 0.0) + f64::from(tail > 0.0)));
+        (fit(stretching) - penalty, penalty, levels(span, compounds, stretching * rough))
     });
-    let (worth, price, span, levels) = tried.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    let (worth, penalty, levels) = tried.max_by(|a, b| a.0.total_cmp(&b.0))?;
 
-    let steps_price = track.rules.price * (run.len() - 1) as f64;
-    if worth < by_counts(&|cell| cell.stepped_level) - BEYOND_DOUBT * steps_price {
+    let steps_penalty = track.rules.penalty * (run.len() - 1) as f64;
+    if worth < by_counts(&|cell| cell.stepped_level) - DECISIVE_GAIN * steps_penalty {
         return None;
     }
-    let exact = |cell: &Cell, level: f64| track.evidence.log_likelihood(&cell.part, level);
+    let exact = |cell: &StairInterval, level: f64| track.evidence.log_likelihood(&cell.part, level);
     let gain: f64 = cells.iter().map(|cell| exact(cell, levels[cell.stair]) - exact(cell, cell.stepped_level)).sum();
-    (gain - price > -steps_price).then_some(Drift { span, level: Staircase { levels, ..ladder } })
+    (gain - penalty > -steps_penalty).then_some(Staircase { levels, ..ladder })
 }

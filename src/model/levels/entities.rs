@@ -1,36 +1,33 @@
 //! The levels of single entities, each given all the others.
 //!
-//! The clearest goes first, so that a change is laid at the door of one entity and not of all that meet it.
+//! The clearest goes first, so that a change goes to one entity and not to all that meet it.
 
 use rayon::prelude::*;
 
-use super::field::{CellSums, Field, Placed, Who, moves};
+use super::decomposition::Decomposition;
+use super::exposure::{CellSums, Entity, EntityExposure, Placed, moves};
 use super::habit::{Habit, Hours};
-use super::story::{Story, Yardstick};
 use super::track::{Evidence, Piece, Rules, Track};
-use super::{SILENT, Shift};
 use crate::error::Result;
 use crate::math::staircase::Staircase;
 use crate::math::stats::running_totals;
-use crate::model::background::{EntityLevel, EntityLevels, StepRate, TimeLevels};
+use crate::model::background::{EntityLevel, EntityLevels};
 use crate::progress::Progress;
 
 /// The search stops once so many steps have been found, since each costs every later sum.
 const MOST_STEPS: usize = 20_000;
 const LEAST_EVENTS: usize = 4;
-/// An entity is looked at closely if a rough look gains this part of the price.
+/// An entity is looked at closely if a rough look gains this part of the penalty.
 const SCREEN: f64 = 0.6;
 /// An entity with more than this part of the events pulls the whole log's level along, and is fitted again.
 const LARGE_SHARE: f64 = 0.02;
 const REFITS: usize = 2;
 /// An entity's exposure is taken to have moved by at most this factor since the chances were found.
 const MOST_MOVED: f64 = 20.0;
-/// An entity's episode that spans more steps of the whole log is set against that log as it really ran.
-const RESTLESS_STEPS: usize = 12;
 
 /// The search, in which the whole log's level gives back what an entity's own turns out to explain.
-pub(super) struct Sweep<'a> {
-    pub field: Field<'a>,
+pub(super) struct Backfit<'a> {
+    pub exposures: EntityExposure<'a>,
     rules: Rules,
     /// For each cell: the piece of the whole log's level that it lies in, the factor on that level, and its expected events.
     piece_of: Vec<usize>,
@@ -41,74 +38,72 @@ pub(super) struct Sweep<'a> {
     formerly_placed: Placed,
 }
 
-impl<'a> Sweep<'a> {
+impl<'a> Backfit<'a> {
     pub fn new(
-        mut field: Field<'a>,
+        mut exposures: EntityExposure<'a>,
         whole: &Staircase,
         former: &'a EntityLevels,
         mix: &Staircase,
         rules: Rules,
     ) -> Self {
-        former.list.iter().for_each(|own| _ = field.place((own.mode, own.entity), &own.level));
-        let formerly_placed = std::mem::take(&mut field.placed);
-        let total: f64 = field.entry_counts.iter().map(|&count| f64::from(count)).sum();
+        former.list.iter().for_each(|own| _ = exposures.place((own.mode, own.entity), &own.level));
+        let formerly_placed = std::mem::take(&mut exposures.placed);
+        let total: f64 = exposures.entry_counts.iter().map(|&count| f64::from(count)).sum();
         // The search starts from no entity levels, so the shared level takes over what they came to.
-        let piece_of: Vec<usize> = field.grid.windows(2).map(|ends| whole.stair(ends[0].midpoint(ends[1]))).collect();
+        let piece_of: Vec<usize> =
+            exposures.grid.windows(2).map(|ends| whole.stair(ends[0].midpoint(ends[1]))).collect();
         let mean_mix = |span: [f64; 2]| {
-            mix.integral(span, |time| field.shared.cumulative(time)) / field.shared.between(span).max(1e-300)
+            mix.integral(span, |time| exposures.shared.cumulative(time)) / exposures.shared.between(span).max(1e-300)
         };
         let by_piece: Vec<f64> = whole
             .pieces([f64::MIN, f64::MAX])
             .map(|(span, _)| mean_mix(span.map(|time| time.clamp(rules.period[0], rules.period[1]))))
             .collect();
         let factors: Vec<f64> = piece_of.iter().map(|&piece| by_piece[piece].max(1e-9)).collect();
-        let expected = (0..field.cells()).map(|cell| total * factors[cell] * field.share_of(cell)).collect();
-        Self { field, rules, piece_of, factors, expected, former, formerly_placed }
+        let expected = (0..exposures.cells()).map(|cell| total * factors[cell] * exposures.share_of(cell)).collect();
+        Self { exposures, rules, piece_of, factors, expected, former, formerly_placed }
     }
 
-    /// The entities that have steps, and their shifts. `usual` is the `whole` log's level without its episodes.
-    pub fn run(
-        &mut self,
-        pace: &TimeLevels,
-        [whole, usual]: [&Staircase; 2],
-        progress: &Progress,
-    ) -> Result<(Vec<EntityLevel>, Vec<Shift>)> {
+    /// The entities that have steps, and the events that their short episodes added. Those of different modes may be the
+    /// same events, so the largest sum of one mode counts.
+    pub fn run(&mut self, progress: &Progress) -> Result<(Vec<EntityLevel>, f64)> {
         let flat = Staircase::flat(1.0);
         let former = self.former;
-        let former = |(mode, entity): Who| former.of(mode, entity).unwrap_or(&flat);
-        let promise = |who: Who| {
-            let promise = progress.check().map(|()| self.field.promise(who, former(who), self.rules.price, SCREEN));
-            promise.map(|promise| Some((who, promise?))).transpose()
+        let former = |(mode, entity): Entity| former.of(mode, entity).unwrap_or(&flat);
+        let screening_statistic = |who: Entity| {
+            let screening_statistic = progress
+                .check()
+                .map(|()| self.exposures.screening_statistic(who, former(who), self.rules.penalty, SCREEN));
+            screening_statistic.map(|screening_statistic| Some((who, screening_statistic?))).transpose()
         };
-        let mut promising: Vec<(Who, f64)> = self
-            .field
+        let mut candidates: Vec<(Entity, f64)> = self
+            .exposures
             .entities(LEAST_EVENTS)
             .into_par_iter()
             .with_max_len(8)
-            .filter_map(promise)
+            .filter_map(screening_statistic)
             .collect::<Result<_>>()?;
-        promising.sort_by(|a, b| b.1.total_cmp(&a.1));
+        candidates.sort_by(|a, b| b.1.total_cmp(&a.1));
 
-        let usual_rate = pace.times(usual).into_rate();
         let mut levels = Vec::new();
-        let mut shifts = Vec::new();
+        let mut by_mode = vec![0.0; self.exposures.events.modes()];
         let mut steps = 0;
-        for (who, _) in promising {
+        for (who, _) in candidates {
             progress.check()?;
-            let Some((level, found)) = self.fit(who, former(who), whole, &usual_rate) else { continue };
+            let Some((level, added)) = self.fit(who, former(who)) else { continue };
             steps += level.breaks.len();
             levels.push(EntityLevel { mode: who.0, entity: who.1, level });
-            shifts.extend(found);
+            by_mode[who.0] += added;
             if steps > MOST_STEPS {
                 break;
             }
         }
-        Ok((levels, shifts))
+        Ok((levels, by_mode.into_iter().fold(0.0, f64::max)))
     }
 
-    fn exposure(&self, who: Who, habit: Option<&[f64]>, evidence: Option<&Evidence>) -> Vec<f64> {
-        let mut exposure = self.field.exposure(who, &self.field.placed);
-        evidence.into_iter().for_each(|evidence| self.field.restore_deserted(&mut exposure, evidence));
+    fn exposure(&self, who: Entity, habit: Option<&[f64]>, evidence: Option<&Evidence>) -> Vec<f64> {
+        let mut exposure = self.exposures.exposure(who, &self.exposures.placed);
+        evidence.into_iter().for_each(|evidence| self.exposures.restore_deserted(&mut exposure, evidence));
         let factors =
             self.factors.iter().enumerate().map(|(cell, factor)| factor * habit.map_or(1.0, |habit| habit[cell]));
         exposure.into_iter().zip(factors).map(|(events, factor)| events * factor).collect()
@@ -119,28 +114,23 @@ impl<'a> Sweep<'a> {
     fn in_present_terms(&self, former: &Staircase, [then, now]: [&[f64]; 2]) -> Staircase {
         let ratio =
             |(then, now): (&f64, &f64)| if *now > 0.0 { (then / now).clamp(1.0 / MOST_MOVED, MOST_MOVED) } else { 1.0 };
-        let breaks = self.field.grid[1..self.field.cells()].to_vec();
+        let breaks = self.exposures.grid[1..self.exposures.cells()].to_vec();
         let level = former.times(&Staircase { breaks, levels: then.iter().zip(now).map(ratio).collect() });
         let totals = running_totals(now.iter().copied());
-        let sum = level.integral(self.rules.period, |time| Field::between_edges(&totals, self.field.position(time)));
+        let sum = level
+            .integral(self.rules.period, |time| EntityExposure::between_edges(&totals, self.exposures.position(time)));
         level.scaled(totals[now.len()] / sum.max(1e-300))
     }
 
-    fn fit(
-        &mut self,
-        who: Who,
-        former: &Staircase,
-        whole: &Staircase,
-        usual_rate: &StepRate,
-    ) -> Option<(Staircase, Vec<Shift>)> {
-        let (times, chances) = self.field.gather(self.field.events_of[who.0].of(who.1));
+    fn fit(&mut self, who: Entity, former: &Staircase) -> Option<(Staircase, f64)> {
+        let (times, chances) = self.exposures.gather(self.exposures.events_of[who.0].of(who.1));
         let by_cell = |(hours, habit): (&Hours, Habit)| -> Vec<f64> {
-            self.field.grid.windows(2).map(|ends| hours.mean(&habit, [ends[0], ends[1]])).collect()
+            self.exposures.grid.windows(2).map(|ends| hours.mean(&habit, [ends[0], ends[1]])).collect()
         };
         let habit =
-            self.field.hours.as_ref().and_then(|hours| Some((hours, hours.habit(&times, &chances)?))).map(by_cell);
+            self.exposures.hours.as_ref().and_then(|hours| Some((hours, hours.habit(&times, &chances)?))).map(by_cell);
         let plain = self.exposure(who, habit.as_deref(), None);
-        let mut then = self.field.exposure(who, &self.formerly_placed);
+        let mut then = self.exposures.exposure(who, &self.formerly_placed);
         then.iter_mut().zip(habit.iter().flatten()).for_each(|(events, habit)| *events *= habit);
         let mut evidence = Evidence::new(&times, &chances, &self.in_present_terms(former, [&then, &plain]));
 
@@ -154,36 +144,29 @@ impl<'a> Sweep<'a> {
                 evidence = Evidence::new(&times, &chances, &self.in_present_terms(former, [&then, &exposure]));
             }
             let totals = running_totals(exposure.iter().copied());
-            let field = &self.field;
-            let cumulative = |time: f64| Field::between_edges(&totals, field.position(time));
+            let exposures = &self.exposures;
+            let cumulative = |time: f64| EntityExposure::between_edges(&totals, exposures.position(time));
             let track = Track::new(&evidence, &cumulative, self.rules);
             match refit {
-                0 => pieces = track.fit(&field.grid),
+                0 => pieces = track.fit(&exposures.grid),
                 _ => track.settle(&mut pieces),
             }
             if refit == 0 && pieces.len() == 1 {
                 return None;
             }
-            let story = Story::new(&track, &pieces);
-            let yardstick = Yardstick {
-                cumulative: &|time| field.shared.cumulative(time),
-                usual_cumulative: &|time| usual_rate.cumulative(time),
-                mean_level: &|span| mean_while_running(whole, span),
-                is_restless: &|[start, end]| whole.stair(end) - whole.stair(start) > RESTLESS_STEPS,
-                observed_length: &|span| field.events.schema.observed_length(span),
-            };
-            let shifts = story.shifts(&[who], &track, &yardstick);
-            let factor = self.field.place(who, &story.level);
+            let decomposition = Decomposition::new(&track, &pieces);
+            let added = decomposition.in_short_episodes(&track);
+            let factor = self.exposures.place(who, &decomposition.level);
             self.give_back(who, &exposure, &mut own);
-            found = Some((story.level.scaled(factor), shifts));
+            found = Some((decomposition.level.scaled(factor), added));
         }
         found.filter(|found| !found.0.breaks.is_empty())
     }
 
     /// Replaces an entity's `own` expected events by those under its new level, and keeps each piece's total.
-    fn give_back(&mut self, who: Who, exposure: &[f64], own: &mut [f64]) {
-        let mut sums = CellSums::new(self.field.cells());
-        moves(&[&self.field.placed[&who]], |position, size| sums.add(position, size));
+    fn give_back(&mut self, who: Entity, exposure: &[f64], own: &mut [f64]) {
+        let mut sums = CellSums::new(self.exposures.cells());
+        moves(&[&self.exposures.placed[&who]], |position, size| sums.add(position, size));
         let moved = scaled_to(
             sums.into_means().zip(exposure).map(|(level, events)| level * events).collect(),
             own.iter().sum(),
@@ -205,14 +188,6 @@ impl<'a> Sweep<'a> {
             }
         }
     }
-}
-
-/// The mean of a level over a span, leaving out its silences.
-fn mean_while_running(level: &Staircase, span: [f64; 2]) -> f64 {
-    let running = level.pieces(span).filter(|piece| piece.1 >= SILENT);
-    let [length, sum] =
-        running.fold([0.0; 2], |sums, ([from, to], level)| [sums[0] + to - from, sums[1] + (to - from) * level]);
-    if length > 0.0 { sum / length } else { level.integral(span, |time| time) / (span[1] - span[0]) }
 }
 
 fn scaled_to(values: Vec<f64>, total: f64) -> Vec<f64> {

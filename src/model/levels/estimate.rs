@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::effects::Effects;
-use super::entities::Sweep;
-use super::field::{self, Field};
-use super::story::{Story, Yardstick};
+use super::decomposition::Decomposition;
+use super::entities::Backfit;
+use super::exposure::{self, EntityExposure};
 use super::track::{Evidence, Rules, Track};
-use super::{History, SILENT, Shift, ShiftKind, bursts, calendar, grid, heaps, rhythm};
+use super::{History, calendar, grid, heaps, rhythm};
 use crate::error::Result;
 use crate::events::Tensor;
 use crate::math::staircase::Staircase;
@@ -17,8 +16,6 @@ use crate::model::background::{EntityLevel, EntityLevels, TimeLevels, counts_by_
 use crate::progress::Progress;
 
 const CELLS: usize = 2000;
-/// In hours. The calendar is given the chance to explain an episode that is shorter.
-const LONG_EPISODE: f64 = 72.0;
 
 #[derive(Debug, Clone)]
 pub(in crate::model) struct Estimate {
@@ -27,23 +24,19 @@ pub(in crate::model) struct Estimate {
     pub time_levels: TimeLevels,
     /// The cycle with no shape.
     plain: TimeLevels,
-    /// How many events its heaps were found in.
-    heaped: usize,
+    /// How many events its heaps and its calendar were fitted to.
+    fitted_events: usize,
     calendar: Staircase,
     /// The factor on the whole log's rate that the entities' levels come to.
     mix: Staircase,
-    /// The whole log's level without its short episodes, and the times at which that jumps.
-    lasting: (Staircase, Vec<f64>),
 }
 
 /// The whole log's level, as one fit of it came out.
 struct Whole {
     level: Staircase,
-    usual: Staircase,
     /// The factor by which this fit moved it.
     moved: Staircase,
-    lasting: (Staircase, Vec<f64>),
-    shifts: Vec<Shift>,
+    in_short_episodes: f64,
 }
 
 impl Estimate {
@@ -55,32 +48,20 @@ impl Estimate {
             pace: pace.clone(),
             whole: one.clone(),
             entities: EntityLevels::default(),
-            shifts: Vec::new(),
-            influences: Vec::new(),
-            hours_moved: Vec::new(),
-            follow_up_doubt: [0.0; 2],
+            in_short_episodes: 0.0,
+            follow_up_margins: [0.0; 2],
         };
-        Self {
-            history: history.into(),
-            time_levels: pace,
-            plain,
-            heaped: 0,
-            calendar: one.clone(),
-            mix: one.clone(),
-            lasting: (one, Vec::new()),
-        }
+        Self { history: history.into(), time_levels: pace, plain, fitted_events: 0, calendar: one.clone(), mix: one }
     }
 
     /// The estimate that an earlier fit of the first of these `events` ended with, as near as its history tells.
     pub fn taken_from(&self, history: &History, events: &Tensor) -> Self {
         let History { pace, whole, entities, .. } = history;
-        let lasting = history.without(whole, &[], |shift| !is_lasting(shift.span, shift.factor));
         let entry_counts = counts_by_entry(events, std::iter::repeat(1.0));
         Self {
             history: history.clone().into(),
             time_levels: pace.times(whole),
-            mix: field::mix(events, &entry_counts, entities),
-            lasting: (lasting.clone(), lasting.breaks),
+            mix: exposure::mix(events, &entry_counts, entities),
             ..self.clone()
         }
     }
@@ -108,12 +89,12 @@ impl Estimate {
     }
 
     /// The next estimate, from each event's chance of being background under this one. Without chances,
-    /// all events count. The `last` round also looks for what is only reported, and brings the chances up to date.
+    /// all events count. The `last` round also brings the chances up to date.
     pub fn refit(&self, events: &Tensor, chances: Option<&mut [f32]>, last: bool, progress: &Progress) -> Result<Self> {
         let rules = Rules {
             period: [events.start(), events.end().next_up()],
             resolution: events.scale.resolution,
-            price: (events.len() as f64).ln() + 3.0,
+            penalty: (events.len() as f64).ln() + 3.0,
             is_raw: chances.is_none(),
         };
         let mut all = if rules.is_raw { vec![1.0; events.len()] } else { Vec::new() };
@@ -121,19 +102,15 @@ impl Estimate {
         let former = &*self.history;
         let observed = observed(events);
 
-        let mut plain = self.plain.clone();
-        let heaped = events.len();
-        if self.heaped != heaped {
-            plain.heaps = heaps::fit(events).map(Arc::new);
+        let (mut plain, mut calendar) = (self.plain.clone(), self.calendar.clone());
+        let fitted_events = events.len();
+        if self.fitted_events != fitted_events {
+            (plain.heaps, calendar) = rayon::join(|| heaps::fit(events).map(Arc::new), || calendar::factors(events));
         }
         progress.check()?;
-        let level = former.whole.times(&self.mix).times(&self.calendar).times(&observed);
-        let rhythm = rhythm::fit(events, chances, &plain, &level, rules.price);
-        progress.check()?;
-        let rate = rhythm.levels.times(&self.lasting.0.times(&self.mix).times(&observed)).into_rate();
-        let effects = Effects::fit(calendar::regressors(events, &rate), events, &rate, &self.lasting.1);
-        let calendar = effects.factor();
-        let mut pace = rhythm.levels.times(&calendar.times(&observed));
+        let known = calendar.times(&observed);
+        let level = former.whole.times(&self.mix).times(&known);
+        let mut pace = rhythm::fit(events, chances, &plain, &level, rules.penalty).times(&known);
         let to_mean_one = events.observed_span() / pace.clone().into_rate().between(rules.period);
         pace.periods = pace.periods.scaled(to_mean_one);
         progress.check()?;
@@ -147,22 +124,21 @@ impl Estimate {
             reweigh(chances, |event| moved.at(events.times()[event]));
         }
         progress.check()?;
-        let mut sweep = Sweep::new(
-            Field::new(events, chances, &pace, &whole.level),
+        let mut backfit = Backfit::new(
+            EntityExposure::new(events, chances, &pace, &whole.level),
             &whole.level,
             &former.entities,
             &self.mix,
             rules,
         );
-        let (levels, mut shifts) = sweep.run(&pace, [&whole.level, &whole.usual], progress)?;
-        let Field { entry_counts, shared, .. } = &sweep.field;
-        let mix = field::mix(events, entry_counts, &EntityLevels::new(levels.clone(), shared, rules.period));
-        drop(sweep);
+        let (levels, in_short_episodes) = backfit.run(progress)?;
+        let EntityExposure { entry_counts, shared, .. } = &backfit.exposures;
+        let mix = exposure::mix(events, entry_counts, &EntityLevels::new(levels.clone(), shared, rules.period));
+        drop(backfit);
         if mix != self.mix {
             let former = whole.level.times(&self.mix).combined(&mix, |total, mix| total / mix);
             whole = Whole::fit(events, chances, &former, &pace, &mix, &grid, rules);
         }
-        shifts.append(&mut whole.shifts);
         progress.check()?;
 
         let time_levels = pace.times(&whole.level);
@@ -174,50 +150,16 @@ impl Estimate {
             EntityLevel { level: own.level.scaled(if factor.is_normal() { factor } else { 1.0 }), ..own }
         };
         let entities = EntityLevels::new(levels.into_iter().map(at_mean_one).collect(), &shared, rules.period);
-        let influences = if last { effects.influences(events) } else { Vec::new() };
-        let history = History {
-            pace,
-            whole: whole.level,
-            entities,
-            shifts,
-            influences,
-            hours_moved: rhythm.hours_moved,
-            follow_up_doubt: [0.0; 2],
-        };
-        let mut next =
-            Self { history: history.into(), time_levels, plain, heaped, calendar, mix, lasting: whole.lasting };
+        let in_short_episodes = whole.in_short_episodes.max(in_short_episodes);
+        let history = History { pace, whole: whole.level, entities, in_short_episodes, follow_up_margins: [0.0; 2] };
+        let next = Self { history: history.into(), time_levels, plain, fitted_events, calendar, mix };
         if last {
             let factor = |estimate: &Self, event: usize| {
                 estimate.at(events, event).0 / estimate.history.entities.mean(events.entities(event))
             };
             reweigh(chances, |event| factor(&next, event) / (factor(self, event) * moved.at(events.times()[event])));
-            progress.check()?;
-            let bursts = next.scan(events, chances, progress)?;
-            Arc::make_mut(&mut next.history).shifts.extend(bursts);
         }
-        // A span with no exposure at all has no rate to tell.
-        let is_told = |shift: &Shift| {
-            shift.rates.iter().chain([&shift.factor, &shift.gain]).all(|number| (0.0..1e100).contains(number))
-        };
-        Arc::make_mut(&mut next.history).shifts.retain(is_told);
         Ok(next)
-    }
-
-    fn scan(&self, events: &Tensor, chances: &[f32], progress: &Progress) -> Result<Vec<Shift>> {
-        let History { pace, whole, entities, .. } = &*self.history;
-        let mut field = Field::new(events, chances, pace, whole);
-        entities.list.iter().for_each(|own| _ = field.place((own.mode, own.entity), &own.level));
-        let mut found = bursts::scan(&field, entities, &self.mix, progress)?;
-        // A rise is seldom even, so its quieter part is no lull.
-        let is_within = |lull: &Shift, rise: &Shift| {
-            let middle = lull.span[0].midpoint(lull.span[1]);
-            rise.kind == ShiftKind::Episode
-                && rise.who == lull.who
-                && rise.factor * lull.factor > 1.0
-                && (rise.span[0]..rise.span[1]).contains(&middle)
-        };
-        found.retain(|run| run.factor > 1.0 || !self.history.shifts.iter().any(|shift| is_within(run, shift)));
-        Ok(found)
     }
 }
 
@@ -237,25 +179,15 @@ impl Whole {
         let former = former.clone().scaled(rate.between(rules.period) / former.integral(rules.period, cumulative));
         let evidence = Evidence::new(events.times(), chances, &former);
         let track = Track::new(&evidence, &cumulative, rules);
-        let story = Story::new(&track, &track.fit(grid));
+        let decomposition = Decomposition::new(&track, &track.fit(grid));
 
         let pace = pace.clone().into_rate();
         let paced = |time: f64| pace.cumulative(time);
-        let observed_length = |span| events.schema.observed_length(span);
-        let yardstick = Yardstick {
-            cumulative: &paced,
-            usual_cumulative: &paced,
-            mean_level: &|_| 1.0,
-            is_restless: &|_| false,
-            observed_length: &observed_length,
-        };
-        let to_mean_one = events.observed_span() / story.level.integral(rules.period, paced);
+        let to_mean_one = events.observed_span() / decomposition.level.integral(rules.period, paced);
         Self {
-            shifts: story.shifts(&[], &track, &yardstick),
-            moved: story.level.combined(&former, |level, former| level.max(1e-12) / former.max(1e-12)),
-            lasting: story.keeping(is_lasting),
-            level: story.level.scaled(to_mean_one),
-            usual: story.usual.scaled(to_mean_one),
+            in_short_episodes: decomposition.in_short_episodes(&track),
+            moved: decomposition.level.combined(&former, |level, former| level.max(1e-12) / former.max(1e-12)),
+            level: decomposition.level.scaled(to_mean_one),
         }
     }
 }
@@ -270,9 +202,4 @@ fn reweigh(chances: &mut [f32], factor: impl Fn(usize) -> f64 + Sync) {
 
 fn observed(events: &Tensor) -> Staircase {
     Staircase::on(events.schema.unobserved.iter().copied(), 0.0, 1.0)
-}
-
-/// Whether an episode with this factor is beyond what the calendar may explain.
-fn is_lasting([from, to]: [f64; 2], factor: f64) -> bool {
-    to - from > LONG_EPISODE || factor < SILENT
 }

@@ -1,6 +1,5 @@
 //! The shape of the day and the week, and the seasons in which the day has another shape.
 
-use foldhash::HashMap;
 use rayon::prelude::*;
 
 use crate::events::Tensor;
@@ -23,13 +22,8 @@ const HOURS: usize = 24;
 /// Blocks start a day before the cycle, since clocks change on Sundays.
 const LEAD: f64 = 24.0;
 
-pub(super) struct Rhythm {
-    pub levels: TimeLevels,
-    pub hours_moved: Vec<f64>,
-}
-
 /// The events and the exposure by block of time and by cell.
-struct Census<'a> {
+struct BlockCounts<'a> {
     plain: &'a TimeLevels,
     level: &'a Staircase,
     period: [f64; 2],
@@ -42,17 +36,17 @@ struct Census<'a> {
 }
 
 /// Fits the cycle of `plain` to events with these `weights`, whose `level` is otherwise known.
-pub(super) fn fit(events: &Tensor, weights: &[f32], plain: &TimeLevels, level: &Staircase, price: f64) -> Rhythm {
-    let mut rhythm = Rhythm { levels: plain.clone(), hours_moved: Vec::new() };
+pub(super) fn fit(events: &Tensor, weights: &[f32], plain: &TimeLevels, level: &Staircase, penalty: f64) -> TimeLevels {
+    let mut rhythm = plain.clone();
     if plain.cycle.cells == 1 {
         return rhythm;
     }
-    let census = Census::new(events, weights, plain, level);
+    let counts = BlockCounts::new(events, weights, plain, level);
     let per_day = (24.0 / plain.cycle.cell_length).round() as usize;
-    let shape = weekly_shape(&census.halves(1, |_| 0)[0], per_day);
-    rhythm.levels.shapes = vec![shape.clone()];
-    let has_weeks = per_day >= HOURS && census.block_length * events.scale.unit() == WEEK;
-    let Some(seasons) = has_weeks.then(|| seasons(&census, &shape, per_day, price)).flatten() else { return rhythm };
+    let shape = weekly_shape(&counts.halves(1, |_| 0)[0], per_day);
+    rhythm.shapes = vec![shape.clone()];
+    let has_weeks = per_day >= HOURS && counts.block_length * events.scale.unit() == WEEK;
+    let Some(seasons) = has_weeks.then(|| seasons(&counts, &shape, per_day, penalty)).flatten() else { return rhythm };
 
     let count = seasons.iter().max().map_or(1, |last| last + 1);
     let own_shape = |halves: &[Counts; 2]| {
@@ -60,25 +54,18 @@ pub(super) fn fit(events: &Tensor, weights: &[f32], plain: &TimeLevels, level: &
         let factors = smooth_factors(&by_time).unwrap_or_else(|| vec![1.0; per_day]);
         with_mean_one(shape.iter().enumerate().map(|(cell, level)| level * factors[cell % per_day]).collect())
     };
-    let shapes: Vec<Vec<f64>> = census.halves(count, |block| seasons[block]).iter().map(own_shape).collect();
+    let shapes: Vec<Vec<f64>> = counts.halves(count, |block| seasons[block]).iter().map(own_shape).collect();
     let firsts: Vec<usize> = (1..seasons.len()).filter(|&block| seasons[block] != seasons[block - 1]).collect();
-    let mut are_apart = HashMap::default();
-    let moved = |&&block: &&usize| {
-        let pair = [seasons[block - 1], seasons[block]];
-        let compare = || is_an_hour_apart(&shapes[pair[0]], &shapes[pair[1]], per_day);
-        block < census.blocks && *are_apart.entry(pair).or_insert_with(compare)
-    };
-    rhythm.hours_moved = firsts.iter().filter(moved).map(|&block| census.start_of(block)).collect();
-    rhythm.levels.periods = Staircase {
-        breaks: firsts.iter().map(|&block| census.start_of(block)).collect(),
+    rhythm.periods = Staircase {
+        breaks: firsts.iter().map(|&block| counts.start_of(block)).collect(),
         levels: vec![1.0; firsts.len() + 1],
     };
-    rhythm.levels.period_shapes = [0].iter().chain(&firsts).map(|&block| seasons[block]).collect();
-    rhythm.levels.shapes = shapes;
+    rhythm.period_shapes = [0].iter().chain(&firsts).map(|&block| seasons[block]).collect();
+    rhythm.shapes = shapes;
     rhythm
 }
 
-impl<'a> Census<'a> {
+impl<'a> BlockCounts<'a> {
     fn new(events: &Tensor, weights: &'a [f32], plain: &'a TimeLevels, level: &'a Staircase) -> Self {
         let turn = plain.cycle.length();
         let origin = events.start() - (events.start() + plain.cycle.phase + LEAD).rem_euclid(turn);
@@ -178,22 +165,22 @@ impl Hours {
         totals
     }
 
-    /// The cuts, and what they gain beyond their price.
-    fn cut(&self, price: f64) -> (Vec<usize>, f64) {
+    /// The cuts, and what they gain beyond their penalty.
+    fn cut(&self, penalty: f64) -> (Vec<usize>, f64) {
         // Neighbouring units differ by more than chance where events come in bursts.
         let between_neighbours =
             (2..=self.cells()).map(|to| self.gain(to - 2, to - 1) + self.gain(to - 1, to) - self.gain(to - 2, to));
         let dispersion = (median(between_neighbours) / (HOURS as f64 / 2.0)).max(1.0);
-        let mut price = dispersion * (price + HOURS as f64);
+        let mut penalty = dispersion * (penalty + HOURS as f64);
         loop {
-            let cuts = segment(self, price, SHORTEST_SEASON);
+            let cuts = segment(self, penalty, SHORTEST_SEASON);
             if cuts.len() < MOST_SEASONS {
                 let edges = [&[0], &cuts[..], &[self.cells()]].concat();
                 let gain: f64 = edges.windows(2).map(|ends| self.gain(ends[0], ends[1])).sum();
-                let worth = gain - price * cuts.len() as f64;
+                let worth = gain - penalty * cuts.len() as f64;
                 return (cuts, worth);
             }
-            price *= 2.0;
+            penalty *= 2.0;
         }
     }
 }
@@ -210,10 +197,10 @@ impl Gain for Hours {
 }
 
 /// The season of each week, if the day's shape changes. Seasons that come round every year go on past the log.
-fn seasons(census: &Census, shape: &[f64], per_day: usize, price: f64) -> Option<Vec<usize>> {
-    let weeks = census.blocks;
+fn seasons(counts: &BlockCounts, shape: &[f64], per_day: usize, penalty: f64) -> Option<Vec<usize>> {
+    let weeks = counts.blocks;
     let try_units = |units: usize, unit: &dyn Fn(usize) -> usize, known_weeks: usize| {
-        let (cuts, worth) = Hours::new(&census.tally(units, unit), shape, per_day).cut(price);
+        let (cuts, worth) = Hours::new(&counts.tally(units, unit), shape, per_day).cut(penalty);
         let season = |week: usize| cuts.partition_point(|&cut| cut <= unit(week));
         (!cuts.is_empty()).then(|| ((0..known_weeks).map(season).collect::<Vec<usize>>(), worth))
     };
@@ -224,15 +211,4 @@ fn seasons(census: &Census, shape: &[f64], per_day: usize, price: f64) -> Option
     let yearly =
         (2 * weeks >= 3 * WEEKS_PER_YEAR).then(|| try_units(WEEKS_PER_YEAR, &week_of_year, weeks + WEEKS_AHEAD));
     [in_turn, yearly].into_iter().flatten().flatten().max_by(|a, b| a.1.total_cmp(&b.1)).map(|best| best.0)
-}
-
-/// Whether one shape is the other, moved by an hour.
-fn is_an_hour_apart(first: &[f64], second: &[f64], per_day: usize) -> bool {
-    let hour = (per_day / HOURS) as isize;
-    let distance = |shift: isize| -> f64 {
-        let moved = |cell: usize| second[(cell as isize + shift).rem_euclid(second.len() as isize) as usize];
-        first.iter().enumerate().map(|(cell, level)| (level.sqrt() - moved(cell).sqrt()).powi(2)).sum()
-    };
-    let best = (-2 * hour..=2 * hour).min_by(|&a, &b| distance(a).total_cmp(&distance(b))).unwrap_or(0);
-    best.abs() == hour && distance(best) < 0.3 * distance(0)
 }

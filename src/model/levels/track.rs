@@ -1,7 +1,7 @@
 //! The steps of one level: the whole log's, or an entity's.
 //!
 //! PELT proposes steps from the E step's counts. Those counts lean towards the level that they came from,
-//! so each step is then placed, and made to pay its price, by the exact likelihood with the follow-ups held.
+//! so each step is then placed, and made to outweigh its penalty, by the exact likelihood with the follow-ups held.
 
 use std::ops::Range;
 
@@ -14,27 +14,24 @@ use crate::math::stats::{quantile, running_totals};
 const PRIOR_EVENTS: f64 = 0.05;
 /// Where the level was below this, events are counted as if it had been this, or it could never rise again.
 const LEAST_FORMER_LEVEL: f64 = 0.3;
-/// A step that gains this many times its price on the counts needs no second look.
-pub(super) const BEYOND_DOUBT: f64 = 30.0;
+/// A step that gains this many times its penalty on the counts needs no second look.
+pub(super) const DECISIVE_GAIN: f64 = 30.0;
 /// Over more events than this, the counts and their spread stand in for the exact likelihood.
 const MOST_EXACT_EVENTS: usize = 20_000;
 /// A step's place is sought until the log-likelihood has fallen this far.
 const SEARCH_DEPTH: f64 = 9.0;
-/// The chance that a step lies before its range of doubt, and after it.
-const DOUBT: f64 = 0.005;
 const EVENTS_PER_SQUARES: usize = 16;
 
 /// A stretch with one level, from its start to the next one's.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Piece {
     pub start: f64,
-    pub doubt: [f64; 2],
     pub level: f64,
 }
 
 /// The events in a span, and its exposure.
 #[derive(Debug, Clone)]
-pub(super) struct Part {
+pub(super) struct Interval {
     pub events: Range<usize>,
     pub exposure: f64,
 }
@@ -45,7 +42,7 @@ pub(super) struct Rules {
     pub period: [f64; 2],
     pub resolution: f64,
     /// The log-likelihood that a step must gain.
-    pub price: f64,
+    pub penalty: f64,
     /// Whether the events are all counted as background, for want of a model.
     pub is_raw: bool,
 }
@@ -54,7 +51,7 @@ pub(super) struct Rules {
 pub(super) struct Evidence<'a> {
     pub times: &'a [f64],
     /// Each event's follow-up rate, in units of the level.
-    rivals: Vec<f32>,
+    triggered_intensity: Vec<f32>,
     /// Running totals of the events' chances of being background and, at every few events, of their squares.
     counts: Vec<f64>,
     squares: Vec<f64>,
@@ -63,13 +60,13 @@ pub(super) struct Evidence<'a> {
 impl<'a> Evidence<'a> {
     /// `chances` are those of being background under the `former` level, whose mean is 1.
     pub fn new(times: &'a [f64], chances: &[f32], former: &Staircase) -> Self {
-        let mut rivals = Vec::with_capacity(times.len());
+        let mut triggered_intensity = Vec::with_capacity(times.len());
         let mut counts = Vec::with_capacity(times.len() + 1);
         let mut squares = vec![0.0];
         let [mut count, mut square] = [0.0; 2];
         for (chance, level) in chances.iter().zip(levels_at(times, former)) {
             counts.push(count);
-            rivals.push((level * (1.0 / f64::from(*chance).max(1e-20) - 1.0).max(0.0)) as f32);
+            triggered_intensity.push((level * (1.0 / f64::from(*chance).max(1e-20) - 1.0).max(0.0)) as f32);
             let chance = allowing_a_rise(*chance, level);
             [count, square] = [count + chance, square + chance * chance];
             if counts.len().is_multiple_of(EVENTS_PER_SQUARES) {
@@ -77,7 +74,7 @@ impl<'a> Evidence<'a> {
             }
         }
         counts.push(count);
-        Self { times, rivals, counts, squares }
+        Self { times, triggered_intensity, counts, squares }
     }
 
     /// Its running totals of the background alone.
@@ -109,15 +106,15 @@ impl<'a> Evidence<'a> {
         (squares(events.end) - squares(events.start) + 1.0) / (self.count(events) + 1.0)
     }
 
-    pub fn log_likelihood(&self, part: &Part, level: f64) -> f64 {
-        log_sum(&self.rivals[part.events.clone()], level) - level * part.exposure
+    pub fn log_likelihood(&self, part: &Interval, level: f64) -> f64 {
+        log_sum(&self.triggered_intensity[part.events.clone()], level) - level * part.exposure
     }
 
-    fn best_level(&self, part: &Part) -> f64 {
+    fn best_level(&self, part: &Interval) -> f64 {
         if part.events.len() > MOST_EXACT_EVENTS {
             return self.count(&part.events) / (part.exposure + PRIOR_EVENTS);
         }
-        best_level(&self.rivals[part.events.clone()], part.exposure)
+        best_level(&self.triggered_intensity[part.events.clone()], part.exposure)
     }
 }
 
@@ -140,18 +137,21 @@ fn allowing_a_rise(chance: f32, level: f64) -> f64 {
     }
 }
 
-/// `Σ log(level + rival)`, with one logarithm for every few events.
-pub(super) fn log_sum(rivals: &[f32], level: f64) -> f64 {
-    rivals.chunks(8).map(|few| few.iter().map(|&rival| level + f64::from(rival)).product::<f64>().ln()).sum()
+/// `Σ log(level + triggered)`, with one logarithm for every few events.
+pub(super) fn log_sum(triggered_intensity: &[f32], level: f64) -> f64 {
+    triggered_intensity
+        .chunks(8)
+        .map(|few| few.iter().map(|&triggered| level + f64::from(triggered)).product::<f64>().ln())
+        .sum()
 }
 
-/// The level that maximises `Σ log(level + rival) − level · exposure`. Newton's steps fall to it from above.
-pub(super) fn best_level(rivals: &[f32], exposure: f64) -> f64 {
+/// The level that maximises `Σ log(level + triggered) − level · exposure`. Newton's steps fall to it from above.
+pub(super) fn best_level(triggered_intensity: &[f32], exposure: f64) -> f64 {
     let exposure = exposure + PRIOR_EVENTS;
-    let mut level = (rivals.len() as f64 + PRIOR_EVENTS) / exposure;
+    let mut level = (triggered_intensity.len() as f64 + PRIOR_EVENTS) / exposure;
     for _ in 0..30 {
-        let [count, squares] = rivals.iter().fold([PRIOR_EVENTS; 2], |[count, squares], &rival| {
-            let chance = level / (level + f64::from(rival));
+        let [count, squares] = triggered_intensity.iter().fold([PRIOR_EVENTS; 2], |[count, squares], &triggered| {
+            let chance = level / (level + f64::from(triggered));
             [count + chance, squares + chance * chance]
         });
         let factor = squares / (level * exposure - count + squares);
@@ -181,9 +181,9 @@ impl<'a> Track<'a> {
         self.scale * (self.cumulative)(time)
     }
 
-    pub fn part(&self, [from, to]: [f64; 2]) -> Part {
+    pub fn part(&self, [from, to]: [f64; 2]) -> Interval {
         let exposure = (self.exposure(to) - self.exposure(from)).max(0.0);
-        Part { events: self.evidence.before(from)..self.evidence.before(to), exposure }
+        Interval { events: self.evidence.before(from)..self.evidence.before(to), exposure }
     }
 
     pub fn span(&self, pieces: &[Piece], run: Range<usize>) -> [f64; 2] {
@@ -202,9 +202,9 @@ impl<'a> Track<'a> {
             exposure: edges.iter().map(|&edge| self.exposure(grid[edge])).collect(),
         };
         // The exact likelihood has the last word, so the counts may be generous.
-        let price = self.rules.price * if self.rules.is_raw { dispersion(&cells) } else { 0.7 };
-        let starts = [0].into_iter().chain(segment(&cells, price, 1)).map(|cut| grid[edges[cut]]);
-        let mut pieces: Vec<Piece> = starts.map(|start| Piece { start, doubt: [start; 2], level: 1.0 }).collect();
+        let penalty = self.rules.penalty * if self.rules.is_raw { dispersion(&cells) } else { 0.7 };
+        let starts = [0].into_iter().chain(segment(&cells, penalty, 1)).map(|cut| grid[edges[cut]]);
+        let mut pieces: Vec<Piece> = starts.map(|start| Piece { start, level: 1.0 }).collect();
         self.set_levels(&mut pieces);
         for _ in 0..2 {
             let count = pieces.len();
@@ -223,7 +223,7 @@ impl<'a> Track<'a> {
         }
     }
 
-    /// Sets the levels, and drops the steps that do not pay.
+    /// Sets the levels, and drops the steps that gain less than their penalty.
     pub fn settle(&self, pieces: &mut Vec<Piece>) {
         self.set_levels(pieces);
         // What is saved by merging each piece with the next, and with the next two.
@@ -246,31 +246,31 @@ impl<'a> Track<'a> {
             return f64::NEG_INFINITY;
         }
         let evidence = self.evidence;
-        let price = self.rules.price * (run.len() - 1) as f64;
+        let penalty = self.rules.penalty * (run.len() - 1) as f64;
         let whole = self.part(self.span(pieces, run.clone()));
-        let parts: Vec<(Part, f64)> =
+        let parts: Vec<(Interval, f64)> =
             run.map(|piece| (self.part(self.span(pieces, piece..piece + 1)), pieces[piece].level)).collect();
         let mean = evidence.count(&whole.events) / whole.exposure.max(1e-300);
         let by_counts: f64 =
             parts.iter().map(|(part, _)| poisson_gain(evidence.count(&part.events), mean * part.exposure)).sum();
-        if by_counts > BEYOND_DOUBT * price {
+        if by_counts > DECISIVE_GAIN * penalty {
             return f64::NEG_INFINITY;
         }
         // Beside a part so long that its level is certain, the others need only be tried at that level.
-        let is_long = |part: &Part| part.events.len() > MOST_EXACT_EVENTS;
+        let is_long = |part: &Interval| part.events.len() > MOST_EXACT_EVENTS;
         let merged = if parts.iter().any(|(part, _)| is_long(part)) { mean } else { evidence.best_level(&whole) };
-        let loss = |(part, level): &(Part, f64)| match is_long(part) {
+        let loss = |(part, level): &(Interval, f64)| match is_long(part) {
             true => {
                 poisson_gain(evidence.count(&part.events), merged * part.exposure) * evidence.information(&part.events)
             }
             false => evidence.log_likelihood(part, *level) - evidence.log_likelihood(part, merged),
         };
-        price - parts.iter().map(loss).sum::<f64>()
+        penalty - parts.iter().map(loss).sum::<f64>()
     }
 
     /// Moves the start of a piece to the median of its posterior, given the levels on both sides.
     fn place(&self, pieces: &mut [Piece], piece: usize) {
-        let Evidence { times, rivals, .. } = self.evidence;
+        let Evidence { times, triggered_intensity, .. } = self.evidence;
         let [from, to] = self.span(pieces, piece - 1..piece + 1);
         let [before, after] = [pieces[piece - 1].level, pieces[piece].level];
         let fall = before - after;
@@ -279,7 +279,9 @@ impl<'a> Track<'a> {
         let ends = |gap: usize| {
             [if gap == events.start { from } else { times[gap - 1] }, if gap == events.end { to } else { times[gap] }]
         };
-        let passing = |event: usize| ((before + f64::from(rivals[event])) / (after + f64::from(rivals[event]))).ln();
+        let passing = |event: usize| {
+            ((before + f64::from(triggered_intensity[event])) / (after + f64::from(triggered_intensity[event]))).ln()
+        };
         let present = self.evidence.before(pieces[piece].start);
         let origin = self.exposure(pieces[piece].start);
         // For each gap: the log-likelihood of a step at each of its ends.
@@ -320,8 +322,6 @@ impl<'a> Track<'a> {
         if from < start && start < to {
             pieces[piece].start = start;
         }
-        let half_a_tick = self.rules.resolution / 2.0;
-        pieces[piece].doubt = [at_quantile(DOUBT) - half_a_tick, at_quantile(1.0 - DOUBT) + half_a_tick];
     }
 
     fn time_of(&self, exposure: f64, [mut from, mut to]: [f64; 2]) -> f64 {

@@ -11,7 +11,7 @@ use super::map::{KnownEvents, MapTerms};
 use super::pace::ObservedCurve;
 use super::pending::Pending;
 use super::reading::Reading;
-use super::trust::Apprentice;
+use super::trust::OnlineMixtureWeight;
 use super::walk::Walk;
 use super::weights::{MAP_TERMS, Mixture, Weights};
 use crate::error::Result;
@@ -65,11 +65,14 @@ impl Memory {
             || map.curves(&known.events, &Selection::all(events.modes()), progress),
             || walk.skip_to(training - fitted),
         );
-        let mut lesson = Lesson { map: &map, known, curves: walked.and(curves)?, walk };
-        let [mixture, alone] = fit(&lesson.evidence(training - fitted..training)?);
-        let mut apprentice = Apprentice::default();
-        let scores = lesson.score(&mixture, &alone.memory, &mut apprentice)?;
-        Ok(Some((Self { ladder, roles, paced_until, mixture, alone: alone.memory, trust: apprentice.trust }, scores)))
+        let mut training_pass = TrainingPass { map: &map, known, curves: walked.and(curves)?, walk };
+        let [mixture, alone] = fit(&training_pass.evidence(training - fitted..training)?);
+        let mut mixture_weight = OnlineMixtureWeight::default();
+        let scores = training_pass.score(&mixture, &alone.memory, &mut mixture_weight)?;
+        Ok(Some((
+            Self { ladder, roles, paced_until, mixture, alone: alone.memory, trust: mixture_weight.trust },
+            scores,
+        )))
     }
 }
 
@@ -89,14 +92,14 @@ fn sampled_runs(events: Range<usize>) -> Vec<Range<usize>> {
     (0..runs).map(|run| start(run)..start(run + 1).min(start(run) + RUN_LENGTH)).collect()
 }
 
-struct Lesson<'a> {
+struct TrainingPass<'a> {
     map: &'a MapTerms,
     known: KnownEvents,
     curves: [ObservedCurve; MAP_TERMS],
     walk: Walk<'a>,
 }
 
-impl Lesson<'_> {
+impl TrainingPass<'_> {
     /// Walks through the events that are `fitted`.
     fn evidence(&mut self, fitted: Range<usize>) -> Result<Evidence> {
         let events = self.walk.events;
@@ -136,7 +139,7 @@ impl Lesson<'_> {
         &mut self,
         mixture: &Mixture,
         alone: &Weights,
-        apprentice: &mut Apprentice,
+        mixture_weight: &mut OnlineMixtureWeight,
     ) -> Result<Option<AheadScores>> {
         let events = self.walk.events;
         let times = events.times();
@@ -160,7 +163,7 @@ impl Lesson<'_> {
             let part = self.walk.next..if part + 1 == parts { events.len() } else { scored[last - 1] + 1 };
             let [mut known, mut recent_counts, mut all] = [0.0; 3];
             for event in part.clone() {
-                let trust = apprentice.trust.at(times[event]);
+                let trust = mixture_weight.trust.at(times[event]);
                 let blend = |[with, without]: [f64; 2]| trust * with + (1.0 - trust) * without;
                 let spent = ByScale::all(1.0) - self.walk.decay();
                 let [mixed, plain] = pending.each_ref().map(|pending| pending.in_store(&self.walk.counts));
@@ -179,7 +182,7 @@ impl Lesson<'_> {
                 all += log(blend(rates)) - blend(of_all);
                 known += is_known * log(blend(rates)) - blend(of_known);
                 recent_counts += is_known * log(rates[1]) - of_known[1];
-                apprentice.learn(times[event], rates, of_all);
+                mixture_weight.learn(times[event], rates, of_all);
                 self.walk.step_with(&mut pending)?;
             }
             let sums = [(last - first, known), (last - first, recent_counts), (part.len(), all)];

@@ -21,10 +21,9 @@ mod weights;
 use std::sync::Arc;
 
 use self::counts::ModeSet;
-pub(crate) use self::ladder::{ByScale, Ladder, SCALES};
+pub(crate) use self::ladder::Ladder;
 pub(crate) use self::learn::AheadScores;
 use self::map::MapTerms;
-pub(crate) use self::pace::Pace;
 pub(crate) use self::rates::{Question, by_pattern, selection_of};
 use self::reading::Reading;
 use self::term::Predictor;
@@ -98,11 +97,6 @@ impl Memory {
 }
 
 impl FittedModel {
-    /// The rhythm and the calendar, with the mean 1 from time 0 to `until`, and 0 in the `gaps`.
-    pub(super) fn pace(&self, events: &Tensor, until: f64, gaps: &[[f64; 2]]) -> Option<Pace> {
-        Some(map::pace(&self.steady_background()?, events, until, gaps))
-    }
-
     /// The model whose rate uses only earlier events, and which takes events with new labels.
     /// `None` for the paper's models.
     pub fn looking_ahead(&self, memory: &Arc<Memory>, events: &Tensor) -> Option<Self> {

@@ -36,14 +36,14 @@ impl Trust {
 }
 
 #[derive(Default)]
-pub(super) struct Apprentice {
+pub(super) struct OnlineMixtureWeight {
     pub trust: Trust,
     /// For each event: the log-likelihood's slope by the weight, as the two rates and the difference of their integrals.
     seen: Vec<[f64; 3]>,
     judged: usize,
 }
 
-impl Apprentice {
+impl OnlineMixtureWeight {
     /// Takes an event's `rates`, with the map and without, and their `integrals` since the event before.
     pub fn learn(&mut self, time: f64, rates: [f64; 2], integrals: [f64; 2]) {
         self.seen.push([rates[0], rates[1], integrals[0] - integrals[1]]);

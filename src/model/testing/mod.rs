@@ -126,16 +126,6 @@ pub fn rows(log: &EventLog) -> Vec<(f64, Vec<u32>)> {
     (0..log.event_count()).map(|event| (log.times[event], labels(event).collect())).collect()
 }
 
-/// The same model with `factor` times as many follow-ups for every event.
-pub fn with_more_follow_ups(model: &FittedModel, factor: f64) -> FittedModel {
-    let mut triggering = model.term::<Triggering>().expect("a model with follow-ups").clone();
-    triggering.set_scales(triggering.masses.map(|mass| factor * mass), triggering.decays);
-    let background = model.term::<Background>().expect("a background").clone();
-    FittedModel::new(model.schema.clone(), model.factors.clone(), model.support().clone())
-        .with(background)
-        .with(triggering)
-}
-
 /// A new log drawn from a fitted model, over the period of its `events`. Entities are labelled by
 /// their numbers in the model.
 pub fn log_from(model: &FittedModel, events: &Tensor, seed: u64) -> Arc<EventLog> {

@@ -18,7 +18,7 @@ use crate::progress::Progress;
 
 const MOST_EVENTS: usize = 60_000;
 const ROUNDS: usize = 40;
-/// In this round, a scale that does not pay its price is dropped. A few chance pairs would stretch the mean delay.
+/// In this round, a scale that does not outweigh its penalty is dropped. A few chance pairs would stretch the mean delay.
 const PRUNING_ROUND: usize = 32;
 /// The decay times start at these parts of the window.
 const FIRST_DECAYS: [f64; SCALES] = [0.3, 0.05, 0.008];
@@ -172,7 +172,7 @@ pub(in crate::model) struct ReplyFit {
 }
 
 impl ReplyFit {
-    /// Adds replies to the extended model by expectation maximisation. `None` where they do not pay their price.
+    /// Adds replies to the extended model by expectation maximisation. `None` where they do not outweigh their penalty.
     pub fn new(model: &FittedModel, events: &Tensor, progress: &Progress) -> Result<Option<Self>> {
         let Some((background, triggering)) = model.term::<Background>().zip(model.term::<Triggering>()) else {
             return Ok(None);
@@ -222,7 +222,7 @@ impl ReplyFit {
         let mut weights = [1.0; 1 + SCALES];
         let without: f64 =
             sample.iter().map(|(rates, _)| rates.iter().sum::<f64>().ln()).sum::<f64>() - integrals.iter().sum::<f64>();
-        let price = (sample.len() as f64).ln();
+        let penalty = (sample.len() as f64).ln();
         let mut gain = 0.0;
         for round in 0..ROUNDS {
             let mut worth = [0.0; SCALES];
@@ -260,7 +260,7 @@ impl ReplyFit {
                 let [mass, decay] = [replies.masses[scale], replies.decays[scale]];
                 let late = mass * (awaiting - arrived[scale]);
                 let late_delays = mass * over_waits(&|wait| (wait + decay) * (1.0 - arriving(0.0, wait, decay)));
-                let is_dropped = round == PRUNING_ROUND && worth[scale] - count < price;
+                let is_dropped = round == PRUNING_ROUND && worth[scale] - count < penalty;
                 replies.masses[scale] = if is_dropped { 0.0 } else { count / arrived[scale].max(1e-9) }.max(1e-12);
                 let mean = (delays + late_delays) / (count + late).max(1e-100);
                 replies.decays[scale] =
@@ -268,7 +268,7 @@ impl ReplyFit {
             }
         }
         let scales = std::array::from_fn(|scale| weights[1 + scale]);
-        Ok((gain > SCALES as f64 * price).then_some(Self { replies, background: weights[0], scales }))
+        Ok((gain > SCALES as f64 * penalty).then_some(Self { replies, background: weights[0], scales }))
     }
 }
 

@@ -12,7 +12,7 @@ use crate::math::lanes::{dot, exp_in_place};
 use crate::math::random::{Categorical, Seed};
 use crate::math::stats::running_totals;
 use crate::model::FittedModel;
-use crate::model::term::{EventRates, OffspringSum, Parent, ScaleRate, Scope, Term, TermCurve};
+use crate::model::term::{EventRates, Parent, ScaleRate, Scope, Term, TermCurve};
 use crate::progress::Progress;
 
 /// A running total of the integral is kept at every this many events.
@@ -211,30 +211,5 @@ impl<F: Fn(&Tensor, usize) -> [f64; SCALES] + Send + Sync> TermCurve for FollowU
         let active = self.active(time);
         let checkpoint = active.start / CHECKPOINT;
         self.spent[checkpoint] + self.children(checkpoint * CHECKPOINT..active.end, time)
-    }
-
-    fn add_offspring(&self, event: usize, scales: &mut [OffspringSum]) {
-        let lasts = self.window.influence(self.parents.times(), event, f64::INFINITY);
-        for (sum, (mass, decay)) in scales.iter_mut().zip(self.scales(event)) {
-            let span = lasts / decay;
-            let arrived = -(-span).exp_m1();
-            sum.children += mass * arrived;
-            sum.delays += mass * decay * (arrived - span * (-span).exp()).max(0.0);
-        }
-    }
-
-    /// Later events are taken to crowd a parent out of the window at the recent pace.
-    fn pending(&self, time: f64, scales: &mut [f64]) {
-        let Window { length, max_parents } = self.window;
-        let times = self.parents.times();
-        let active = self.active(time);
-        for event in active.clone() {
-            let age = time - times[event];
-            let usual_gap = (time - times[active.end.saturating_sub(max_parents)]) / active.end.min(max_parents) as f64;
-            let lasts = length.min(age + usual_gap * (max_parents - (active.end - event - 1)) as f64);
-            for (sum, (mass, decay)) in scales.iter_mut().zip(self.scales(event)) {
-                *sum += mass * arriving(age, lasts, decay);
-            }
-        }
     }
 }

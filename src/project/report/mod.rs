@@ -16,8 +16,8 @@ use crate::analysis::clusters::Clusters;
 use crate::analysis::findings::Findings;
 use crate::analysis::profile::{Profile, lift};
 use crate::analysis::stability::Stability;
+use crate::counts::{LabelFilter, Table, UnusualTimes};
 use crate::error::Result;
-use crate::events::Selection;
 use crate::figure::Ink;
 use crate::note::{Note, NoteKind};
 use crate::progress::Progress;
@@ -53,18 +53,12 @@ impl Project {
         let names = FileNames::of(self);
         let mut page = Page::new(&names.within(&self.report.file));
         self.report.alarm().iter().for_each(|alarm| page.alarm(&names.within(alarm)));
-        let all = Selection::all(self.fit.log.modes.len());
-        let found = Findings::new(&self.fit, &all, &progress.part(0, 2))?;
-        overview::write(&mut page, self, &found, gallery.changes.as_ref().map(|figures| &figures.found));
+        let unusual = UnusualTimes::among(&Table::of(&self.fit.log), &gallery.changes.found, &LabelFilter::default());
+        let found = Findings::new(&self.fit, unusual, &progress.part(0, 2))?;
+        overview::write(&mut page, self, &found, &gallery.changes.found);
         Note::for_scripts(&self.fit.notes).for_each(|note| page.alarm(&names.within(&note)));
         page.figure(&gallery.timeline, WIDE);
-        match &gallery.changes {
-            Some(figures) => changes::write(&mut page, figures),
-            None => {
-                page.heading("changes", "What changed");
-                page.paragraph("This fit takes the rates to stand still, so whatever changed may pass for follow-ups.");
-            }
-        }
+        changes::write(&mut page, &gallery.changes);
 
         for ((index, mode), pictures) in self.fit.log.displayed_modes().zip(&gallery.modes) {
             page.heading(
@@ -85,7 +79,7 @@ impl Project {
             pictures.bic.iter().for_each(|bic| page.figure(bic, HALF));
         }
 
-        questions::write(&mut page, &self.fit, &found, &progress.part(1, 2))?;
+        questions::write(&mut page, self, &found, &progress.part(1, 2))?;
 
         page.heading("training", "Training");
         page.facts(&self.facts());

@@ -1,9 +1,9 @@
 //! The head of the report: the findings, each a link to its section.
 
 use super::page::Page;
-use crate::analysis::changes::Changes;
 use crate::analysis::daily;
 use crate::analysis::findings::Findings;
+use crate::counts::Changes;
 use crate::project::Project;
 use crate::project::overview::{Evidence, Sources, about, columns};
 
@@ -14,12 +14,11 @@ pub(super) fn anchor(evidence: Evidence) -> String {
         Evidence::Effect => "effects".into(),
         Evidence::Groups(mode) | Evidence::Agreement(mode) => format!("groups-{mode}"),
         Evidence::FollowUps | Evidence::Pair(..) => "follow-ups".into(),
-        Evidence::Unusual(_) => "unusual".into(),
         Evidence::Rhythm | Evidence::Fit => "fit".into(),
     }
 }
 
-pub(super) fn write(page: &mut Page, project: &Project, found: &Findings, changes: Option<&Changes>) {
+pub(super) fn write(page: &mut Page, project: &Project, found: &Findings, changes: &Changes) {
     let log = &project.fit.log;
     let clusters = log.displayed_modes().filter_map(|(index, _)| {
         let clusters = project.clusters[index].as_ref()?;
@@ -27,8 +26,9 @@ pub(super) fn write(page: &mut Page, project: &Project, found: &Findings, change
     });
     let rhythm = daily::rhythm(log);
     let sources = Sources {
-        fit: &project.fit,
-        changes,
+        log,
+        fit: Some(&project.fit),
+        changes: Some(changes),
         clusters: clusters.collect(),
         agreements: log
             .displayed_modes()
@@ -36,7 +36,6 @@ pub(super) fn write(page: &mut Page, project: &Project, found: &Findings, change
             .collect(),
         rhythm: rhythm.as_deref(),
         follow_ups: Some(&found.follow_ups),
-        unusual: &found.unusual,
     };
     page.paragraph(&format!("{}. {}", about(log), columns(log)));
     let findings = sources.findings().into_iter();

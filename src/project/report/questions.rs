@@ -4,32 +4,32 @@ use super::page::{HALF, Page, WIDE};
 use crate::analysis::checks::Checks;
 use crate::analysis::findings::Findings;
 use crate::analysis::follow_ups::{CAVEAT, FollowUps};
-use crate::analysis::forecast::{Forecast, ForecastOptions, Length};
-use crate::analysis::unusual::UnusualTimes;
+use crate::counts::{Forecast, ForecastOptions, Length, Table, UnusualTimes};
 use crate::error::Result;
-use crate::events::{Clock, Selection};
+use crate::events::Clock;
 use crate::figure::{Ink, questions};
 use crate::progress::Progress;
+use crate::project::Project;
 use crate::text;
-use crate::train::Fit;
 
 const LISTED_PAIRS: usize = 10;
 const LISTED_ENTITIES: usize = 10;
 
-pub(super) fn write(page: &mut Page, fit: &Fit, found: &Findings, progress: &Progress) -> Result<()> {
-    let all = Selection::all(fit.log.modes.len());
+pub(super) fn write(page: &mut Page, project: &Project, found: &Findings, progress: &Progress) -> Result<()> {
+    let log = &project.fit.log;
+    let table = Table::of(log);
 
-    follow_ups(page, &found.follow_ups, fit.log.clock);
+    follow_ups(page, &found.follow_ups, log.clock);
     unusual(page, &found.unusual);
 
     page.heading("forecast", "What comes next");
-    let mut options = ForecastOptions::new(Length::Seconds(Forecast::usual_horizon(&fit.log)));
-    options.by = fit.looks_ahead().then(|| fit.log.modes[fit.log.leading_mode()].name.clone());
-    options.top = options.by.as_ref().map(|_| LISTED_ENTITIES);
-    match Forecast::with(fit, &all, &options, progress) {
+    let mut options = ForecastOptions::new(Length::Seconds(Forecast::usual_horizon(&table)));
+    options.by = Some(log.modes[log.leading_mode()].name.clone());
+    options.top = Some(LISTED_ENTITIES);
+    match project.query().progress(progress).forecast_with(&options) {
         Ok(forecast) => {
             page.paragraph(&format!("{} {}", forecast.summary, forecast.reliability));
-            page.figure(&questions::forecast(&fit.log, &all, &forecast), WIDE);
+            page.figure(&questions::forecast(&table, table.all(), &forecast), WIDE);
             if let Some(mode) = &options.by {
                 let rows = forecast.by.iter().map(|row| {
                     (

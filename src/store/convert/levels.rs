@@ -2,19 +2,39 @@
 
 use super::{Saved, v3};
 use crate::math::staircase::Staircase;
+use crate::model::History;
 use crate::model::parts::{Cycle, EntityLevel, EntityLevels, Heaps, Slots, TimeLevels};
-use crate::model::{Cause, History, Influence, Shift, ShiftKind};
 
 same_fields! { Staircase, Staircase { breaks, levels } }
 same_fields! { Cycle, Cycle { cells, cell_length, phase } }
 same_variants! { Slots, Slots { ByCell(slots), ByPeriod } }
 same_fields! { TimeLevels, TimeLevels { periods, cycle, slots, shapes, period_shapes, heaps } }
 same_fields! { EntityLevel, EntityLevel { mode, entity, level } }
-same_variants! { ShiftKind, ShiftKind { Step, Drift, Episode } }
-same_fields! { Shift, Shift { who, kind, span, doubt, rates, factor, gain } }
-same_variants! { Cause, Cause { Holiday, DayOfMonth, Season, Series } }
-same_fields! { Influence, Influence { name, cause, log_ratio, error, felt_most_by } }
-same_fields! { History, History { pace, whole, entities, shifts, influences, hours_moved, follow_up_doubt } }
+
+// Format 2 also held the changes that a model had found. They are now counted from the rows.
+impl Saved<v3::History> for History {
+    fn record(&self) -> v3::History {
+        v3::History {
+            pace: self.pace.record(),
+            whole: self.whole.record(),
+            entities: self.entities.record(),
+            shifts: Vec::new(),
+            influences: Vec::new(),
+            hours_moved: Vec::new(),
+            follow_up_doubt: self.follow_up_margins,
+        }
+    }
+
+    fn restore(record: v3::History) -> Self {
+        Self {
+            pace: Saved::restore(record.pace),
+            whole: Saved::restore(record.whole),
+            entities: Saved::restore(record.entities),
+            in_short_episodes: 0.0,
+            follow_up_margins: record.follow_up_doubt,
+        }
+    }
+}
 
 impl Saved<v3::Heaps> for Heaps {
     fn record(&self) -> v3::Heaps {

@@ -1,6 +1,6 @@
 //! How a background moves with time.
 
-use super::{Flaw, amounts, in_order, is_number, is_share, numbers, require, v3};
+use super::{Flaw, amounts, in_order, is_share, require, v3};
 
 /// Far more than any model has. Its tables hold a number for each slot of each period, cell and step.
 const MAX_TABLE: usize = 1 << 25;
@@ -36,7 +36,7 @@ pub(super) fn slot_count(levels: &v3::TimeLevels) -> Option<usize> {
 }
 
 pub(super) fn history(history: &v3::History, slots: usize, sizes: &[usize]) -> Result<(), Flaw> {
-    let v3::History { pace, whole, entities, shifts, influences, hours_moved, follow_up_doubt } = history;
+    let v3::History { pace, whole, entities, follow_up_doubt, .. } = history;
     let is_known = |&(mode, entity): &(usize, u32)| sizes.get(mode).is_some_and(|&size| (entity as usize) < size);
     let steps: usize = entities.list.iter().map(|own| own.level.breaks.len()).sum();
     require(
@@ -48,25 +48,5 @@ pub(super) fn history(history: &v3::History, slots: usize, sizes: &[usize]) -> R
             && entities.list.iter().all(|own| is_known(&(own.mode, own.entity)) && is_staircase(&own.level)),
         "its levels are malformed",
     )?;
-    let is_shift = |shift: &v3::Shift| {
-        shift.who.len() <= sizes.len()
-            && shift.who.iter().all(is_known)
-            && in_order(&shift.span)
-            && numbers(&shift.doubt, 2)
-            && amounts(&shift.rates, 2)
-            && amounts(&[shift.factor], 1)
-            && is_number(shift.gain)
-    };
-    let is_influence = |influence: &v3::Influence| {
-        influence.log_ratio.abs() < 300.0
-            && (0.0..100.0).contains(&influence.error)
-            && influence.felt_most_by.iter().all(is_known)
-    };
-    require(
-        shifts.iter().all(is_shift)
-            && influences.iter().all(is_influence)
-            && in_order(hours_moved)
-            && follow_up_doubt.iter().copied().all(is_share),
-        "its changes are malformed",
-    )
+    require(follow_up_doubt.iter().copied().all(is_share), "its share of follow-ups is malformed")
 }

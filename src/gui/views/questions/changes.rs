@@ -5,20 +5,19 @@ use std::sync::Arc;
 use eframe::egui::{Button, CursorIcon, Frame, Id, Margin, Panel, RichText, ScrollArea, Ui};
 
 use super::answer::wait_for;
-use crate::analysis::changes::{self, Change, ChangeKind, Changes, Label, Strip};
 use crate::analysis::timeline::whole_period;
+use crate::counts::{Change, ChangeKind, Changes, Strip};
 use crate::figure::changes as chart;
 use crate::figure::{Ink, Mark};
 use crate::gui::action::Actions;
 use crate::gui::amendment::Amendment;
 use crate::gui::commands::Command;
 use crate::gui::job::{Cached, Same};
-use crate::gui::questions::ChangesOf;
+use crate::gui::questions::{ChangesOf, StripsOf};
 use crate::gui::session::{Choice, Edit, Reveal, Session, Tab};
 use crate::gui::widgets::{self, Sentence};
 use crate::gui::{plot, theme};
 use crate::text;
-use crate::train::{Model, Settings};
 
 /// The list grows by this many at a time.
 const PAGE: usize = 30;
@@ -27,9 +26,6 @@ const STRIP_HEIGHT: [f32; 2] = [15.0, 30.0];
 /// The chart's legend and ticks.
 const CHART_MARGINS: f32 = 44.0;
 
-/// The changes, the query, the change that is open, and how many rows there is room for.
-type Subject = (Same<Changes>, String, Option<usize>, usize);
-
 #[derive(Default)]
 pub(crate) struct ChangesView {
     query: String,
@@ -37,58 +33,33 @@ pub(crate) struct ChangesView {
     /// The change that was last brought into view.
     revealed: Option<usize>,
     matches: Cached<(Same<Changes>, String), Vec<usize>>,
-    strips: Cached<Subject, Vec<Strip>>,
+    /// Stay while others are counted, so that the chart does not flicker.
+    strips: Arc<Vec<Strip>>,
 }
 
-/// The changes of the present model, or else why there are none and how to get them.
-pub(super) fn found(ui: &mut Ui, session: &Session, what: &str, actions: &mut Actions) -> Option<Arc<Changes>> {
-    let Some(project) = session.project() else {
-        widgets::awaiting_model(ui, session, what);
-        return None;
-    };
-    if project.fit.model.history().is_some() {
-        return wait_for(ui, session, "Looking for changes…", &ChangesOf { fit: Same::of(&project.fit) });
-    }
-    let reason = match project.fit.settings.model {
-        Model::Extended => {
-            "This project was stopped early or is from an earlier release, so no changes were looked for.".into()
-        }
-        model => format!("{} takes the rates to stand still, so it finds no changes.", model.title()),
-    };
-    offer_refit(ui, session, &reason, "Refit to find them", actions);
-    None
-}
-
-/// Stands in for a view that needs today's extended model.
-pub(super) fn offer_refit(ui: &mut Ui, session: &Session, reason: &str, button: &str, actions: &mut Actions) {
-    widgets::placeholder(ui, reason);
-    ui.vertical_centered(|ui| {
-        let refit = ui.add(widgets::primary(ui, button));
-        if refit
-            .on_hover_text("Train the extended model. Your cluster names are kept, and this can be undone")
-            .clicked()
-        {
-            let rank = session.settings.rank.max(1);
-            actions.push(Edit::Settings(Settings { model: Model::Extended, rank, ..session.settings.clone() }));
-            actions.push(Command::Train);
-        }
-    });
+pub(super) fn found(ui: &mut Ui, session: &Session) -> Option<Arc<Changes>> {
+    wait_for(ui, session, "Looking for changes…", &ChangesOf { data: Same::of(&session.data) })
 }
 
 /// Selects a change's entities and marks its span. For a step that is the side of it that has the events.
 pub(in crate::gui::views) fn reveal(session: &Session, change: &Change) -> Reveal {
     let [first, last] = whole_period(session.log());
-    let [start, end] = chart::span(change);
+    let [start, end] = change.span();
     let span = match change.kind {
         _ if end > start => [start, end],
         ChangeKind::Stop => [first, start],
         _ => [start, last],
     };
-    let of_mode =
-        |mode: usize| change.entities.iter().filter(move |label| label.place.0 == mode).map(|label| label.place.1);
-    let modes = change.entities.iter().rev().map(|label| label.place.0);
+    let places: Vec<_> = change.entities.iter().filter_map(|label| session.data.place(label)).collect();
+    let of_mode = |mode: usize| places.iter().filter(move |place| place.0 == mode).map(|place| place.1);
+    let modes = places.iter().rev().map(|place| place.0);
     let mode = modes.max_by_key(|&mode| of_mode(mode).count()).unwrap_or(session.focus.mode);
-    let chosen = (0..session.log().modes.len()).filter(|&other| change.is_entry || other == mode);
+    // A mode is narrowed only if that loses no member's rows.
+    let is_in_all = |other: usize| {
+        let name = &session.log().modes[other].name;
+        change.members.iter().all(|member| member.labels.iter().any(|label| label.mode == *name))
+    };
+    let chosen = (0..session.log().modes.len()).filter(|&other| other == mode || is_in_all(other));
     Reveal {
         selected: Some((mode, Choice::of(of_mode(mode)))),
         entry: Some(session.entry_of(chosen.map(|mode| (mode, Choice::of(of_mode(mode)))))),
@@ -106,13 +77,9 @@ fn is_open(session: &Session, change: &Change) -> bool {
     reveal.span == Some(marked) && reveal.entry.as_ref() == Some(&session.focus.entry)
 }
 
-fn named(change: &Change) -> impl Iterator<Item = &Label> {
-    change.entities.iter().chain(&change.led_by)
-}
-
 impl ChangesView {
     pub fn show(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
-        let Some(found) = found(ui, session, "what changed, when and for whom", actions) else { return };
+        let Some(found) = found(ui, session) else { return };
         if found.changes.is_empty() {
             found.notes.iter().for_each(|note| _ = widgets::note(ui, note));
             return widgets::placeholder(ui, &found.summary);
@@ -124,9 +91,14 @@ impl ChangesView {
         let panel = Panel::right("strips").frame(pane).resizable(false).show_separator_line(false);
         panel.exact_size(ui.available_width() * 0.5).show(ui, |ui| {
             let rows = ((ui.available_height() - CHART_MARGINS) / STRIP_HEIGHT[0]).max(2.0) as usize;
-            let subject = (Same::of(&found), query, open, rows);
-            let strips = self.strips.get(subject, || strips(session, &found, &matches, open, rows));
-            strip_chart(ui, session, &found, strips, open, actions);
+            let (log, listed) = (Same::of(session.log()), charted(&found, &matches, open, rows));
+            let question = StripsOf { log, changes: Same::of(&found), listed, most: rows - 1 };
+            if let Some(Ok(strips)) = session.results.get(&question) {
+                self.strips = strips;
+            }
+            if !self.strips.is_empty() {
+                strip_chart(ui, session, &found, &self.strips, open, actions);
+            }
         });
         widgets::split_row(
             ui,
@@ -182,7 +154,7 @@ impl ChangesView {
 
 fn matching(found: &Changes, query: &str) -> Vec<usize> {
     let has_words = |change: &Change| {
-        let labels = named(change).flat_map(|label| [label.label.as_str(), &label.mode]);
+        let labels = change.named().flat_map(|label| [label.label.as_str(), &label.mode]);
         let text = labels.chain([change.summary.as_str(), change.word()]).collect::<Vec<_>>().join(" ").to_lowercase();
         query.split_whitespace().all(|word| text.contains(word))
     };
@@ -199,15 +171,15 @@ fn remedy(change: &Change) -> Option<(&'static str, Amendment)> {
                 Amendment::Merge { mode: rename.mode.clone(), old, new: rename.new.clone() },
             ))
         }
-        (None, ChangeKind::Gap) => Some(("Exclude the gap, and refit", Amendment::Exclude(chart::span(change)))),
+        (None, ChangeKind::Gap) => Some(("Exclude the gap, and refit", Amendment::Exclude(change.span()))),
         _ => None,
     }
 }
 
 fn details(ui: &mut Ui, session: &Session, change: &Change, is_open: bool, actions: &mut Actions) {
     ui.spacing_mut().item_spacing = [4.0, 4.0].into();
-    for (mode, column) in session.log().displayed_modes().filter(|_| is_open && named(change).count() > 1) {
-        let labels: Vec<_> = named(change).filter(|label| label.place.0 == mode).collect();
+    for (_, column) in session.log().displayed_modes().filter(|_| is_open && change.named().count() > 1) {
+        let labels: Vec<_> = change.named().filter(|label| label.mode == column.name).collect();
         let mut names: Vec<_> = labels.iter().take(MOST_NAMED).map(|label| text::shortened(&label.label, 40)).collect();
         names.extend((labels.len() > MOST_NAMED).then(|| format!("and {} more", labels.len() - MOST_NAMED)));
         if !names.is_empty() {
@@ -230,20 +202,16 @@ fn details(ui: &mut Ui, session: &Session, change: &Change, is_open: bool, actio
     });
 }
 
-/// The rows of the listed changes. Those of the open one come first only if there is no room for them otherwise.
-fn strips(session: &Session, found: &Changes, matches: &[usize], open: Option<usize>, rows: usize) -> Vec<Strip> {
-    let Some(project) = session.project() else { return Vec::new() };
-    let of = |first: Option<usize>| {
-        let listed = first.iter().chain(matches).take(4 * rows).map(|&place| found.changes[place].clone());
-        changes::strips(&project.fit, &Changes { changes: listed.collect(), ..Changes::default() }, rows - 1)
+/// The changes whose labels get a strip. The open one comes first only if there is no room for it otherwise.
+fn charted(found: &Changes, matches: &[usize], open: Option<usize>, rows: usize) -> Vec<usize> {
+    let mut labels = foldhash::HashSet::default();
+    let has_room = |place: &usize| {
+        labels.extend(found.changes[*place].named().take(rows));
+        labels.len() < rows
     };
-    let strips = of(None);
-    let has_row = |label: &Label| strips.iter().any(|strip| strip.entity == Some(label.place));
-    if open.is_none_or(|open| named(&found.changes[open]).all(has_row)) { strips } else { of(open) }
-}
-
-fn is_row_of(change: &Change, strip: &Strip) -> bool {
-    strip.entity.map_or(change.entities.is_empty(), |entity| named(change).any(|label| label.place == entity))
+    let whole: Vec<usize> = matches.iter().copied().take_while(has_room).collect();
+    let first = open.filter(|open| !whole.contains(open));
+    first.into_iter().chain(matches.iter().copied().take(4 * rows)).collect()
 }
 
 fn strip_chart(
@@ -256,23 +224,23 @@ fn strip_chart(
 ) {
     let log = session.log();
     let open = open.map(|place| &found.changes[place]);
-    let mut figure = chart::strip_chart(log, strips, |strip| open.is_none_or(|change| is_row_of(change, strip)));
+    let mut figure = chart::strip_chart(log, strips, |strip| open.is_none_or(|change| strip.shows(change)));
     figure.marks.extend(open.map(|change| Mark::vertical_rule(change.start.seconds(), Ink::Text, "")));
     let height = (CHART_MARGINS + STRIP_HEIGHT[1] * strips.len() as f32).min(ui.available_height());
     let shown = plot::show(ui, &figure, height, actions);
     let Some([time, row]) = shown.hovered() else { return };
     let Some(strip) = strips.get(row.round() as usize) else { return };
     let distance = |change: &&Change| {
-        let [start, end] = chart::span(change);
+        let [start, end] = change.span();
         (start - time).max(time - end).max(0.0)
     };
-    let of_row = found.changes.iter().filter(|change| is_row_of(change, strip));
+    let of_row = found.changes.iter().filter(|change| strip.shows(change));
     let nearest = of_row.min_by(|a, b| distance(a).total_cmp(&distance(b)));
     let response = shown.response.on_hover_cursor(CursorIcon::PointingHand).on_hover_ui_at_pointer(|ui| {
         ui.label(widgets::title(chart::strip_name(log, strip)));
-        if let Some((_, level)) = strip.pieces.iter().find(|([from, to], _)| (*from..*to).contains(&time)) {
+        if let Some((_, level)) = strip.pieces.iter().rfind(|([from, to], _)| (*from..*to).contains(&time)) {
             let ratio = text::significant((100.0 * level / chart::usual_level(strip)).round() / 100.0, 2);
-            let of = if strip.entity.is_some() { "share of the log" } else { "rate" };
+            let of = if strip.label.is_some() { "share of the log" } else { "rate" };
             ui.label(format!("{ratio}× its usual {of} at this time"));
         }
         nearest.into_iter().for_each(|change| _ = widgets::note(ui, &change.summary));

@@ -3,7 +3,7 @@
 use eframe::egui::{Id, ScrollArea, Ui};
 
 use super::changes;
-use crate::analysis::changes::Effect;
+use crate::counts::Effect;
 use crate::figure::changes as chart;
 use crate::gui::action::Actions;
 use crate::gui::plot;
@@ -20,7 +20,7 @@ pub(crate) fn show(ui: &mut Ui, session: &Session, actions: &mut Actions) {
         context::buttons(ui, session, actions);
         widgets::line(ui, eframe::egui::RichText::new("What these explain is not listed as a change.").weak());
     });
-    let Some(found) = changes::found(ui, session, "what the calendar does to the rate", actions) else { return };
+    let Some(found) = changes::found(ui, session) else { return };
     let effects = &found.effects;
     if effects.is_empty() {
         let message = "No day of the month or season stands out. Add holidays or a series to see what they do.";
@@ -47,8 +47,9 @@ fn sentence(ui: &mut Ui, session: &Session, place: usize, effect: &Effect, actio
         return;
     }
     let log = session.log();
-    let mode = effect.felt_most_by.first().map_or(session.focus.mode, |label| label.place.0);
-    let entities = effect.felt_most_by.iter().filter(|label| label.place.0 == mode).map(|label| label.place.1);
+    let places = effect.felt_most_by.iter().filter_map(|label| session.data.place(label));
+    let mode = places.clone().next().map_or(session.focus.mode, |place| place.0);
+    let entities = places.filter(|place| place.0 == mode).map(|place| place.1);
     let holidays = log.context.holidays.iter().filter(|holiday| holiday.name == effect.name);
     let days = holidays.flat_map(|holiday| &holiday.days);
     let day = days.rev().find(|day| (log.start()..log.end()).contains(day));

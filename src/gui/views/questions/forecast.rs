@@ -3,8 +3,7 @@
 use eframe::egui::{Id, Label, RichText, Ui};
 
 use super::answer::wait_for;
-use crate::analysis::forecast::{EntityForecast, Forecast, ForecastOptions, Length};
-use crate::events::{Clock, EventLog};
+use crate::counts::{EntityForecast, ForecastOptions, Length};
 use crate::figure::{Ink, questions};
 use crate::gui::action::{Action, Actions};
 use crate::gui::job::Same;
@@ -14,7 +13,7 @@ use crate::gui::table::{Column, Line, Table, pasted};
 use crate::gui::views::mode_switch;
 use crate::gui::{plot, theme, widgets};
 use crate::message::Face;
-use crate::text::{self, DAY};
+use crate::text;
 
 const MOST_ENTITIES: usize = 200;
 const COLUMNS: [Column; 3] = [
@@ -23,34 +22,9 @@ const COLUMNS: [Column; 3] = [
     Column::figure("90% range", 96.0).tooltip("Nine times in ten, the count should lie in it"),
 ];
 
-/// The round horizons that suit a log, with a month of the calendar in place of 30 days.
-fn horizons(log: &EventLog) -> Vec<Length> {
-    let length = |seconds: f64| match seconds == 30.0 * DAY && log.clock == Clock::Calendar {
-        true => Length::Months(1),
-        false => Length::Seconds(seconds),
-    };
-    Forecast::horizons(log).into_iter().map(length).collect()
-}
-
 pub(crate) fn show(ui: &mut Ui, session: &Session, actions: &mut Actions) {
-    let Some(project) = session.project() else {
-        return widgets::awaiting_model(ui, session, "what to expect after the log's end");
-    };
-    let fit = Same::of(&project.fit);
-    let horizon = session.focus.horizon.unwrap_or(Length::Seconds(Forecast::usual_horizon(session.log())));
-    // The paper's models forecast only a total.
-    if !project.fit.looks_ahead() {
-        return total(
-            ui,
-            session,
-            ForecastOf {
-                fit,
-                selection: session.selection(&session.focus.entry),
-                options: ForecastOptions::new(horizon),
-            },
-            actions,
-        );
-    }
+    let data = Same::of(&session.data);
+    let horizon = session.focus.horizon.unwrap_or(session.data.usual_horizon);
     let pane = eframe::egui::Frame::new().inner_margin(eframe::egui::Margin { left: 16, ..Default::default() });
     let panel = eframe::egui::Panel::right("by entity").frame(pane).resizable(false).show_separator_line(false);
     panel.exact_size(ui.available_width() * 0.42).show(ui, |ui| {
@@ -58,16 +32,21 @@ pub(crate) fn show(ui: &mut Ui, session: &Session, actions: &mut Actions) {
         entry[session.focus.mode] = Choice::All;
         let by = Some(session.shown_mode().name.clone());
         let options = ForecastOptions { by, top: Some(MOST_ENTITIES), ..ForecastOptions::new(horizon) };
-        by_entity(ui, session, ForecastOf { fit: fit.clone(), selection: session.selection(&entry), options }, actions);
+        by_entity(
+            ui,
+            session,
+            ForecastOf { data: data.clone(), selection: session.selection(&entry), options },
+            actions,
+        );
     });
     let selection = session.selection(&session.focus.entry);
-    total(ui, session, ForecastOf { fit, selection, options: ForecastOptions::new(horizon) }, actions);
+    total(ui, session, ForecastOf { data, selection, options: ForecastOptions::new(horizon) }, actions);
 }
 
 fn horizon_switch(ui: &mut Ui, session: &Session, chosen: Length, actions: &mut Actions) {
     let log = session.log();
     ui.spacing_mut().item_spacing.x = 2.0;
-    let mut offered = horizons(log);
+    let mut offered = session.data.horizons.clone();
     offered.extend((!offered.contains(&chosen)).then_some(chosen));
     for horizon in offered {
         if ui.selectable_label(horizon == chosen, format!("Next {}", horizon.name(log.clock))).clicked() {
@@ -131,16 +110,17 @@ fn by_entity(ui: &mut Ui, session: &Session, question: ForecastOf, actions: &mut
     }
     let line = |place: usize| {
         let row = &rows[place];
+        let entity = session.data.entity(mode, &row.label);
         let expected = if row.expected < 0.1 { "<0.1".into() } else { text::significant(row.expected, 2) };
         Line {
             cells: vec![row.label.clone(), expected, questions::range(row.low, row.high)],
-            dot: session.cluster_of(mode, row.entity).map(Ink::Cluster),
-            is_selected: session.focus.entry[mode].single() == Some(row.entity),
+            dot: entity.and_then(|entity| session.cluster_of(mode, entity)).map(Ink::Cluster),
+            is_selected: entity.is_some() && session.focus.entry[mode].single() == entity,
             ..Line::default()
         }
     };
     if let Some(place) = Table::new(Id::unique("by entity"), &COLUMNS, rows.len()).show(ui, line) {
-        let choice = Choice::one(rows[place].entity);
+        let choice = Choice::of(session.data.entity(mode, &rows[place].label));
         let mut entry = session.focus.entry.clone();
         entry[mode] = choice.clone();
         actions.push(Reveal { entry: Some(entry), ..Reveal::choice(mode, choice) });

@@ -1,20 +1,22 @@
-//! Newer files against what the model expected, and taking them in.
+//! The end of the log, or newer files, against what was expected; and taking such files in.
+
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use eframe::egui::{Id, Label, ScrollArea, Ui};
 
 use super::answer::wait_for;
 use super::changes;
-use crate::analysis::changes::Change;
-use crate::analysis::check::Check;
+use crate::counts::{Check, Length};
 use crate::figure::{self, Ink, Mark};
 use crate::gui::action::{Action, Actions};
 use crate::gui::files::Purpose;
 use crate::gui::job::Same;
-use crate::gui::questions::CheckOf;
+use crate::gui::questions::{CheckOf, CheckOfLast};
 use crate::gui::session::{Edit, Reveal, Session};
 use crate::gui::widgets::{self, Sentence};
 use crate::gui::{plot, theme};
-use crate::text;
+use crate::text::{self, DAY};
 
 const MOST_NEW_LABELS: usize = 20;
 
@@ -22,52 +24,30 @@ const MOST_NEW_LABELS: usize = 20;
 pub(crate) struct NewerView {
     /// The alert that was clicked, among those of a check.
     open: Option<(Same<Check>, usize)>,
+    /// How much of the log's end to check, once the user has chosen.
+    last: Option<Length>,
 }
 
 impl NewerView {
     pub fn show(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
-        let Some(project) = session.project() else {
-            return widgets::awaiting_model(ui, session, "whether newer events are as expected");
+        let check = match &session.focus.newer {
+            Some(files) => of_files(ui, session, files, actions),
+            None => self.of_last(ui, session, actions),
         };
-        if !project.fit.looks_ahead() {
-            return changes::offer_refit(
-                ui,
-                session,
-                "This fit cannot check newer events.",
-                "Refit to check them",
-                actions,
-            );
-        }
-        let Some(files) = &session.focus.newer else { return invitation(ui, session, actions) };
-        let question = CheckOf { project: Same::of(project), files: files.clone() };
-        let has_news = session.results.get(&question).is_some_and(|check| check.is_ok_and(|check| check.observed > 0));
-        let buttons = |ui: &mut Ui| {
-            let obstacle = (!has_news).then_some("It takes a file with new events");
-            let take = widgets::button_unless(ui, obstacle, widgets::primary(ui, "Take in, and refit"));
-            if take.on_hover_text("Add these events to the project. Names are kept, and this can be undone").clicked() {
-                actions.push(Edit::TakeIn);
-            }
-            if ui.add(widgets::secondary("Open as a new log")).clicked() {
-                actions.push(Action::opening(files.0.to_vec()));
-            }
-            if ui.add(widgets::secondary("Check another…")).clicked() {
-                actions.push(Action::Browse(Purpose::Newer));
-            }
-        };
-        let names: Vec<_> = files.0.iter().map(|file| file.file_name().unwrap_or_default().to_string_lossy()).collect();
-        widgets::split_row(ui, buttons, |ui| _ = widgets::line(ui, widgets::title(names.join(", "))));
-        let Some(check) = wait_for(ui, session, "Checking…", &question) else { return };
+        let Some(check) = check else { return };
         self.open.take_if(|open| open.0 != Same::of(&check));
         let open = self.open.as_ref().map(|open| open.1);
         ui.columns_const(|[left, right]| {
             let list = ScrollArea::vertical().id_salt("alerts").auto_shrink(false);
             if let Some(place) = list.show(left, |ui| findings(ui, &check, open)).inner {
                 self.open = Some((Same::of(&check), place));
-                actions.push(known_entities(session, &check.alerts[place]));
+                // The timeline does not reach into newer files.
+                let reveal = changes::reveal(session, &check.alerts[place]);
+                actions.push(Reveal { span: reveal.span.filter(|_| session.focus.newer.is_none()), ..reveal });
             }
             if !check.steps.is_empty() {
                 let mut figure = figure::questions::check(&check, session.log().clock);
-                let span = open.map(|place| figure::changes::span(&check.alerts[place]));
+                let span = open.map(|place| check.alerts[place].span());
                 figure.marks.extend(span.map(|x| Mark::Span {
                     x,
                     paint: Ink::Accent.faded(0.14),
@@ -77,29 +57,63 @@ impl NewerView {
             }
         });
     }
+
+    /// The end of the log against the rest of it.
+    fn of_last(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) -> Option<Arc<Check>> {
+        let data = &session.data;
+        let day = data.horizons.iter().copied().find(|&length| length == Length::Seconds(DAY));
+        let last = self.last.or(day).unwrap_or(data.usual_horizon);
+        let choose = |ui: &mut Ui| {
+            let hint = "See whether a file of later events is as expected";
+            if ui.add(widgets::primary(ui, "Choose a newer file…")).on_hover_text(hint).clicked() {
+                actions.push(Action::Browse(Purpose::Newer));
+            }
+        };
+        widgets::split_row(ui, choose, |ui| {
+            for &length in &data.horizons {
+                if ui.selectable_label(length == last, format!("Last {}", length.name(data.log.clock))).clicked() {
+                    self.last = Some(length);
+                }
+            }
+        });
+        wait_for(ui, session, "Checking…", &CheckOfLast { data: Same::of(data), last })
+    }
 }
 
-fn invitation(ui: &mut Ui, session: &Session, actions: &mut Actions) {
-    let log = session.log();
-    let events = text::counted(log.total_events(), "event");
-    widgets::placeholder(ui, &format!("The project holds {events}, up to {}.", log.moment(log.event_count() - 1)));
-    ui.vertical_centered(|ui| {
-        ui.label("Drop a file of later events on the window, to see whether they are as expected.");
-        if ui.add(widgets::primary(ui, "Choose a newer file…")).clicked() {
+fn of_files(ui: &mut Ui, session: &Session, files: &Same<Vec<PathBuf>>, actions: &mut Actions) -> Option<Arc<Check>> {
+    let question = CheckOf { data: Same::of(&session.data), files: files.clone() };
+    let is_read = session.results.get(&question).is_some_and(|check| check.is_ok());
+    let buttons = |ui: &mut Ui| {
+        let obstacle = match session.project() {
+            None if session.run.is_some() => Some("Wait for training to end, or stop it"),
+            None => Some("Train a model first"),
+            Some(_) => (!is_read).then_some("It takes a file with new events"),
+        };
+        let take = widgets::button_unless(ui, obstacle, widgets::primary(ui, "Take in, and refit"));
+        if take.on_hover_text("Add these events to the project. Names are kept, and this can be undone").clicked() {
+            actions.push(Edit::TakeIn);
+        }
+        if ui.add(widgets::secondary("Open as a new log")).clicked() {
+            actions.push(Action::opening(files.0.to_vec()));
+        }
+        if ui.add(widgets::secondary("Check another…")).clicked() {
             actions.push(Action::Browse(Purpose::Newer));
         }
-    });
+    };
+    let names: Vec<_> = files.0.iter().map(|file| file.file_name().unwrap_or_default().to_string_lossy()).collect();
+    widgets::split_row(ui, buttons, |ui| _ = widgets::line(ui, widgets::title(names.join(", "))));
+    wait_for(ui, session, "Checking…", &question)
 }
 
 /// Gives the place of an alert that was clicked.
 fn findings(ui: &mut Ui, check: &Check, open: Option<usize>) -> Option<usize> {
-    let ink = if check.alerts.is_empty() { Ink::Good } else { Ink::Warning };
+    let ink = if check.has_new_alert() { Ink::Warning } else { Ink::Good };
     widgets::banner(ui, ink, |ui| _ = ui.label(&check.summary));
     let mut clicked = None;
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         for (place, alert) in check.alerts.iter().enumerate() {
-            let tag = format!("{}  {}", place + 1, alert.word());
+            let tag = format!("{}  {}", place + 1, if alert.continuing { "Still" } else { alert.word() });
             let sentence = Sentence {
                 tag: (&tag, figure::changes::ink(alert)),
                 text: &alert.summary,
@@ -119,11 +133,4 @@ fn findings(ui: &mut Ui, check: &Check, open: Option<usize>) -> Option<usize> {
     }
     check.notes.iter().for_each(|note| _ = widgets::note(ui, note));
     clicked
-}
-
-/// Shows the past of an alert's entities on the timeline. A new label has none.
-fn known_entities(session: &Session, alert: &Change) -> Reveal {
-    let mut alert = alert.clone();
-    alert.entities.retain(|label| (label.place.1 as usize) < session.log().modes[label.place.0].labels.len());
-    Reveal { span: None, ..changes::reveal(session, &alert) }
 }

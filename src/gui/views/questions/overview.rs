@@ -3,14 +3,13 @@
 use eframe::egui::{CursorIcon, Id, Label, Panel, RichText, ScrollArea, Ui};
 
 use super::changes;
-use crate::analysis::changes::Changes;
 use crate::analysis::clusters::Clusters;
 use crate::analysis::map::Map;
-use crate::events::Selection;
+use crate::counts::Changes;
 use crate::figure::{self, Figure, Ink};
 use crate::gui::action::Actions;
 use crate::gui::job::{Cached, Same};
-use crate::gui::questions::{ChangesOf, FollowUpsOf, RhythmOf, UnusualIn};
+use crate::gui::questions::{ChangesOf, FollowUpsOf, RhythmOf};
 use crate::gui::session::{Choice, Reveal, Session, Tab};
 use crate::gui::widgets::{self, Sentence};
 use crate::gui::{plot, theme};
@@ -60,20 +59,15 @@ fn findings(ui: &mut Ui, session: &Session, actions: &mut Actions) {
     ui.add_space(theme::GAP / 2.0);
     ui.add(Label::new(RichText::new(about(log)).heading()).wrap());
     ui.weak(columns(log));
-    let Some(project) = session.project() else {
-        return widgets::awaiting_model(ui, session, "what stands out");
-    };
-    let fit = Same::of(&project.fit);
-    let all = Selection::all(log.modes.len());
+    let fit = session.project().map(|project| &project.fit);
     let rhythm = session.results.get(&RhythmOf { log: Same::of(log) });
-    let follow_ups = session.results.get(&FollowUpsOf { fit: fit.clone() });
-    let changes = session.results.get(&ChangesOf { fit: fit.clone() });
-    let unusual = session.results.get(&UnusualIn { fit, selection: all });
-    let agreements: Vec<_> = log.displayed_modes().map(|(mode, _)| Some((mode, session.agreements(mode)?))).collect();
+    let changes = session.results.get(&ChangesOf { data: Same::of(&session.data) });
+    let follow_ups = fit.map_or(Some(None), |fit| session.results.get(&FollowUpsOf { fit: Same::of(fit) }).map(Some));
+    let modelled = log.displayed_modes().filter(|_| fit.is_some());
+    let agreements: Vec<_> = modelled.map(|(mode, _)| Some((mode, session.agreements(mode)?))).collect();
     let agreements: Option<Vec<_>> = agreements.into_iter().collect();
     // Sentences that came one by one would move under the pointer.
-    let (Some(rhythm), Some(follow_ups), Some(unusual), Some(changes), Some(agreements)) =
-        (rhythm, follow_ups, unusual, changes, agreements)
+    let (Some(rhythm), Some(follow_ups), Some(changes), Some(agreements)) = (rhythm, follow_ups, changes, agreements)
     else {
         ui.weak("Looking for what stands out…");
         return;
@@ -83,13 +77,13 @@ fn findings(ui: &mut Ui, session: &Session, actions: &mut Actions) {
         Some((mode, clusters, (0..clusters.k()).map(|cluster| session.annotations.name(mode, cluster)).collect()))
     });
     let sources = Sources {
-        fit: &project.fit,
+        log,
+        fit: fit.map(|fit| &**fit),
         changes: changes.as_deref().ok(),
         clusters: clusters.collect(),
         agreements: agreements.iter().filter_map(|(mode, found)| Some((*mode, found.first()?.clone()))).collect(),
         rhythm: rhythm.as_deref().ok().and_then(Option::as_deref),
-        follow_ups: follow_ups.as_deref().ok(),
-        unusual: unusual.as_deref().map_or(&[], Vec::as_slice),
+        follow_ups: follow_ups.as_ref().and_then(|found| found.as_deref().ok()),
     };
     ui.spacing_mut().item_spacing.y = 0.0;
     let mut last = "";
@@ -102,7 +96,10 @@ fn findings(ui: &mut Ui, session: &Session, actions: &mut Actions) {
         }
         last = topic;
     }
-    [follow_ups.err(), unusual.err()].iter().flatten().for_each(|error| widgets::problem(ui, error));
+    [follow_ups.and_then(Result::err), changes.err()].iter().flatten().for_each(|error| widgets::problem(ui, error));
+    if fit.is_none() {
+        widgets::awaiting_model(ui, session, "what belongs together, and what tends to follow what");
+    }
 }
 
 fn reveal(session: &Session, found: Option<&Changes>, evidence: Evidence) -> Reveal {
@@ -121,7 +118,6 @@ fn reveal(session: &Session, found: Option<&Changes>, evidence: Evidence) -> Rev
         }
         Evidence::FollowUps => (Tab::FollowUps, everything),
         Evidence::Pair(mode, first) => (Tab::FollowUps, Reveal::choice(mode, Choice::one(first))),
-        Evidence::Unusual(span) => (Tab::Unusual, Reveal { span: Some(span), ..everything }),
         Evidence::Fit => (Tab::Fit, Reveal::default()),
     };
     Reveal { tab: Some(tab), ..reveal }

@@ -3,7 +3,8 @@
 use eframe::egui::{Id, ScrollArea, Ui};
 
 use super::answer::wait_for;
-use crate::analysis::unusual::UnusualTimes;
+use super::changes;
+use crate::counts::UnusualTimes;
 use crate::figure::Ink;
 use crate::gui::action::Actions;
 use crate::gui::job::Same;
@@ -47,12 +48,11 @@ pub(crate) struct UnusualView {
 
 impl UnusualView {
     pub fn show(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
-        let Some(project) = session.project() else {
-            return widgets::awaiting_model(ui, session, "the days and hours that stand out");
-        };
+        let Some(found) = changes::found(ui, session) else { return };
         self.scope_switch(ui, session);
         let entry = self.scope.entry(session);
-        let question = UnusualIn { fit: Same::of(&project.fit), selection: session.selection(&entry) };
+        let question =
+            UnusualIn { log: Same::of(session.log()), changes: Same::of(&found), selection: session.selection(&entry) };
         let Some(lists) = wait_for(ui, session, "Searching…", &question) else { return };
         if lists.is_empty() {
             return widgets::placeholder(ui, UnusualTimes::TOO_SHORT);
@@ -100,9 +100,8 @@ impl UnusualView {
 fn show_list(ui: &mut Ui, session: &Session, list: &UnusualTimes) -> Option<[f64; 2]> {
     ui.horizontal(|ui| {
         ui.label(widgets::title(&list.grain));
-        ui.weak(list.summary()).on_hover_text(
-            "Far more or fewer events than the background expects, allowing for how much ordinary times vary",
-        );
+        ui.weak(list.summary())
+            .on_hover_text("Far more or fewer events than usual, allowing for how much ordinary times vary");
     });
     if list.times.is_empty() {
         return None;
@@ -114,7 +113,7 @@ fn show_list(ui: &mut Ui, session: &Session, list: &UnusualTimes) -> Option<[f64
         let names = time.accounted_for();
         Line {
             tooltip: format!(
-                "{size} standard deviations {way} the ordinary.\n{names}\nClick to see it on the timeline."
+                "{size} standard deviations of chance {way} the usual.\n{names}\nClick to see it on the timeline."
             ),
             cells: vec![time.when.clone(), text::count(time.observed), text::significant(time.expected, 2), names],
             dot: Some(if time.score > 0.0 { Ink::Warm } else { Ink::Accent }),

@@ -1,6 +1,6 @@
 //! How much of the rate is follow-ups, settled by the exact likelihood once training has found their shape.
 //!
-//! Stochastic steps shrink a scale that explains nothing only slowly. Here it must pay a price, or go.
+//! Stochastic steps shrink a scale that explains nothing only slowly. Here it must outweigh a penalty, or go.
 
 use std::ops::Range;
 
@@ -13,7 +13,7 @@ use crate::events::{Selection, Tensor};
 use crate::math::linear::{InverseRoot, as_matrix, to_array};
 use crate::model::background::{Background, EntityLevels};
 use crate::model::triggering::{SCALES, Triggering};
-use crate::model::{FittedModel, History, ShiftKind, sample_runs};
+use crate::model::{FittedModel, sample_runs};
 use crate::progress::Progress;
 
 const MOST_EVENTS: usize = 60_000;
@@ -22,14 +22,12 @@ const PARTS: usize = 1 + SCALES;
 /// The weight of a scale that has gone. It is above 0, so that the model keeps its shape.
 const GONE: f64 = 1e-9;
 const NINETY_PERCENT: f64 = 1.645;
-/// In hours. For the upper end, a rise that lasts no longer might have been a chain of follow-ups.
-const SHORT_EPISODE: f64 = 48.0;
 
 pub(super) struct FollowUpWeights {
     pub background: f64,
     pub scales: [f64; SCALES],
     /// How much lower and how much higher their share could be.
-    pub doubt: [f64; 2],
+    pub margins: [f64; 2],
 }
 
 /// The parts of the rate at some events, and their integrals.
@@ -44,7 +42,7 @@ struct Sample {
 impl FollowUpWeights {
     pub fn fit(model: &FittedModel, events: &Tensor, closing: &Closing, progress: &Progress) -> Result<Self> {
         let mut sample = Sample::new(model, events, closing, progress)?;
-        let price = (sample.rates.len() as f64).ln();
+        let penalty = (sample.rates.len() as f64).ln();
         let (unpruned, mut best) = sample.maximise([1.0; PARTS]);
         let mut weights = unpruned;
         loop {
@@ -52,8 +50,8 @@ impl FollowUpWeights {
                 sample.maximise(std::array::from_fn(|other| if other == part { 0.0 } else { weights[other] }))
             };
             let tried =
-                (1..PARTS).filter(|&part| weights[part] > 0.0 && sample.might_go(&weights, part, price)).map(without);
-            let Some(simpler) = tried.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|simpler| simpler.1 > best - price)
+                (1..PARTS).filter(|&part| weights[part] > 0.0 && sample.might_go(&weights, part, penalty)).map(without);
+            let Some(simpler) = tried.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|simpler| simpler.1 > best - penalty)
             else {
                 break;
             };
@@ -69,22 +67,11 @@ impl FollowUpWeights {
         let steady = EntityLevels::default();
         let levels = model.history().map_or(&steady, |history| &history.entities);
         let low = sample.fitted(&weights, events, levels).least_share().min(share) - margin;
-        let in_episodes = model.history().map_or(0.0, |history| in_short_episodes(history) / events.len() as f64);
+        let in_episodes = model.history().map_or(0.0, |history| history.in_short_episodes / events.len() as f64);
         let high = sample.share(&unpruned).max(share) + margin + in_episodes * (1.0 - share);
         let scales = std::array::from_fn(|scale| weights[1 + scale].max(GONE));
-        Ok(Self { background: weights[0], scales, doubt: [share - low.max(0.0), high.min(1.0) - share] })
+        Ok(Self { background: weights[0], scales, margins: [share - low.max(0.0), high.min(1.0) - share] })
     }
-}
-
-/// The events that short rises added. They may overlap, so the largest sum of one mode, or of the whole log, counts.
-fn in_short_episodes(history: &History) -> f64 {
-    let mut by_mode = foldhash::HashMap::<Option<usize>, f64>::default();
-    for shift in history.shifts.iter().filter(|shift| shift.kind == ShiftKind::Episode && shift.who.len() <= 1) {
-        let length = shift.span[1] - shift.span[0];
-        let added = if length <= SHORT_EPISODE { length * (shift.rates[1] - shift.rates[0]).max(0.0) } else { 0.0 };
-        *by_mode.entry(shift.who.first().map(|who| who.0)).or_default() += added;
-    }
-    by_mode.into_values().fold(0.0, f64::max)
 }
 
 impl Sample {
@@ -147,10 +134,10 @@ impl Sample {
         logs.sum::<f64>() - total(weights, &self.integrals)
     }
 
-    /// False for a part that is plainly worth its price: some events would have next to no rate without it.
-    fn might_go(&self, weights: &[f64; PARTS], part: usize, price: f64) -> bool {
+    /// False for a part that is plainly worth its penalty: some events would have next to no rate without it.
+    fn might_go(&self, weights: &[f64; PARTS], part: usize, penalty: f64) -> bool {
         let sure = self.rates.iter().filter(|rates| weights[part] * rates[part] > 0.95 * total(weights, rates));
-        (sure.count() as f64) < 10.0 * price
+        (sure.count() as f64) < 10.0 * penalty
     }
 
     /// The best weights and their log-likelihood, by Newton's method. A weight of 0 stays so.

@@ -356,7 +356,7 @@ impl Objective for Extended {
             let roughly = self.corrected(background.clone(), &triggering, Precision::Quick, progress)?;
             let weights = FollowUpWeights::fit(&roughly, &self.events, &self.closing, progress)?;
             background.slot_levels.iter_mut().for_each(|level| *level *= weights.background);
-            background.levels.iter_mut().for_each(|history| Arc::make_mut(history).follow_up_doubt = weights.doubt);
+            background.levels.iter_mut().for_each(|history| Arc::make_mut(history).follow_up_margins = weights.margins);
             triggering.set_scales(
                 std::array::from_fn(|scale| weights.scales[scale] * triggering.masses[scale]),
                 triggering.decays,

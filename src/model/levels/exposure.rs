@@ -20,13 +20,13 @@ const MOST_ENTRIES: usize = 2000;
 const DESERTED: f64 = 0.1;
 
 /// A mode and one of its entities.
-pub(super) type Who = (usize, u32);
+pub(super) type Entity = (usize, u32);
 
 /// Entities' levels, with each break as a number of cells.
-pub(super) type Placed = HashMap<Who, Staircase>;
+pub(super) type Placed = HashMap<Entity, Staircase>;
 
 /// What the entities are measured against.
-pub(super) struct Field<'a> {
+pub(super) struct EntityExposure<'a> {
     pub events: &'a Tensor,
     pub chances: &'a [f32],
     /// Whether they are all 1, and need not be fetched.
@@ -46,7 +46,7 @@ pub(super) struct Field<'a> {
     pub placed: Placed,
 }
 
-impl<'a> Field<'a> {
+impl<'a> EntityExposure<'a> {
     pub fn new(events: &'a Tensor, chances: &'a [f32], pace: &TimeLevels, whole: &Staircase) -> Self {
         let shared = pace.times(whole).into_rate();
         let grid = grid::edges(events, CELLS, if whole.breaks.len() <= CELLS { &whole.breaks } else { &[] });
@@ -89,9 +89,9 @@ impl<'a> Field<'a> {
     }
 
     /// The entities of those modes that have at least so many events.
-    pub fn entities(&self, least_events: usize) -> Vec<Who> {
+    pub fn entities(&self, least_events: usize) -> Vec<Entity> {
         let all = |mode: usize| (0..self.events_of[mode].len() as u32).map(move |entity| (mode, entity));
-        let has_enough = |&(mode, entity): &Who| self.events_of[mode].of(entity).len() >= least_events;
+        let has_enough = |&(mode, entity): &Entity| self.events_of[mode].of(entity).len() >= least_events;
         self.varied_modes().flat_map(all).filter(has_enough).collect()
     }
 
@@ -124,7 +124,7 @@ impl<'a> Field<'a> {
     }
 
     /// Sets an entity's level, and gives the factor that brings its mean to 1.
-    pub fn place(&mut self, who: Who, level: &Staircase) -> f64 {
+    pub fn place(&mut self, who: Entity, level: &Staircase) -> f64 {
         let placed = Staircase {
             breaks: level.breaks.iter().map(|&time| self.position(time)).collect(),
             levels: level.levels.clone(),
@@ -142,7 +142,7 @@ impl<'a> Field<'a> {
     }
 
     /// The events that an entity would have in each cell at a level of 1, given its partners' `placed` levels.
-    pub fn exposure(&self, (mode, entity): Who, placed: &Placed) -> Vec<f64> {
+    pub fn exposure(&self, (mode, entity): Entity, placed: &Placed) -> Vec<f64> {
         let events = self.events_of[mode].of(entity).iter().map(|&event| event as usize);
         let firsts: Vec<usize> = events.filter(|&event| self.is_first[event]).collect();
         let stride = firsts.len().div_ceil(MOST_ENTRIES).max(1);
@@ -178,8 +178,14 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// By how many prices some stretch of an entity's events beats one level, at a rough look, if by more than `least`.
-    pub fn promise(&self, (mode, entity): Who, former: &Staircase, price: f64, least: f64) -> Option<f64> {
+    /// In multiples of the penalty, by how much some stretch of an entity's events beats one level, at a rough look, if by more than `least`.
+    pub fn screening_statistic(
+        &self,
+        (mode, entity): Entity,
+        former: &Staircase,
+        penalty: f64,
+        least: f64,
+    ) -> Option<f64> {
         let (times, chances) = self.gather(self.events_of[mode].of(entity));
         let counts = Evidence::counts(&times, &chances, former);
         let total = counts[times.len()];
@@ -193,18 +199,18 @@ impl<'a> Field<'a> {
         }
         marks.push([total; 2]);
         let mut best = least;
-        let mut try_span = |from: [f64; 2], to: [f64; 2], price: f64| {
+        let mut try_span = |from: [f64; 2], to: [f64; 2], penalty: f64| {
             let [count, due] = [to[0] - from[0], at_least(to[1] - from[1], 0.05)];
             let rest = at_least(total - due, 0.05);
             // Pearson's statistic is no less than the gain, and needs neither a logarithm nor a division.
-            if (count - due).powi(2) * rest + (total - count - rest).powi(2) * due > best * price * due * rest {
-                best = best.max((poisson_gain(count, due) + poisson_gain(total - count, rest)) / price);
+            if (count - due).powi(2) * rest + (total - count - rest).powi(2) * due > best * penalty * due * rest {
+                best = best.max((poisson_gain(count, due) + poisson_gain(total - count, rest)) / penalty);
             }
         };
-        marks.iter().for_each(|&mark| try_span(marks[0], mark, price));
+        marks.iter().for_each(|&mark| try_span(marks[0], mark, penalty));
         for length in (0..usize::BITS).map(|power| (1 << power) | 1).take_while(|&length| length < marks.len()) {
             for first in (0..marks.len() - length).step_by((length / 4) | 1) {
-                try_span(marks[first], marks[first + length], 2.0 * price);
+                try_span(marks[first], marks[first + length], 2.0 * penalty);
             }
         }
         (best > least).then_some(best)

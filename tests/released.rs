@@ -1,21 +1,15 @@
-//! Holds the program to answers that were recorded earlier. An answer may gain keys, and nothing else.
+//! Holds the program to what earlier releases stored. An answer may gain keys, and nothing else.
 //!
-//! `released/COMMIT/` has projects that a release saved, with that release's answers. They hold for ever.
-//! `pinned/` has made-up logs, with the answers to fresh fits of them. After a deliberate change of a
-//! model, record those anew, and read the diff:
+//! `released/COMMIT/` has projects that a release saved, with what that release read out of them. They hold for ever.
+//! What is worked out afresh on opening may improve, and is not recorded. Only a release's own build may record:
 //!
-//!     RECORD=1 cargo test --test pinned fresh_extended
-//!
-//! `PROGRAM=path/to/eventlens` asks another build. Only a release's own build may record `released/`.
+//!     RECORD=1 PROGRAM=path/to/eventlens cargo test --test released
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
-
-/// Released answers that were wrong, by the start of the command and of the key's path.
-const CORRECTED: &[(&str, &str)] = &[];
 
 /// Of a longer list, only so many items and the length are recorded.
 const LONGEST_LIST: usize = 9;
@@ -41,7 +35,7 @@ impl Desk {
     fn run(&self, line: &str) -> Vec<u8> {
         let program = std::env::var_os("PROGRAM").unwrap_or_else(|| env!("CARGO_BIN_EXE_eventlens").into());
         let output = Command::new(program).args(line.split(' ')).current_dir(&self.folder).output().unwrap();
-        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(matches!(output.status.code(), Some(0 | 3)), "{line}: {}", String::from_utf8_lossy(&output.stderr));
         output.stdout
     }
 
@@ -61,9 +55,9 @@ impl Desk {
     fn question(&mut self, entry: &str) {
         let line = format!("timeline saved.eventlens --points 6 --entry {entry}");
         self.answers.push((line.clone(), columns(&self.run(&line))));
-        self.ask("explain saved.eventlens");
-        self.ask("forecast saved.eventlens --horizon 1d");
-        self.ask(&format!("forecast saved.eventlens --horizon 2d --entry {entry}"));
+        for command in ["explain", "changes", "check --last 1d", "forecast --horizon 1d"] {
+            self.json(&format!("{command} saved.eventlens"));
+        }
     }
 
     fn export(&mut self) {
@@ -73,11 +67,8 @@ impl Desk {
 
     /// Compares the answers with a recording, which has a line for each.
     fn hold_to(self, recording: &str) {
-        let is_released = recording.starts_with("released");
-        // A fresh fit's notes and timings are free to change.
-        let free: &[&str] = if is_released { &[] } else { &["notes", "seconds"] };
-        let answers = self.answers.into_iter().map(|(question, answer)| (question, abridged(answer, free)));
-        if std::env::var_os("RECORD").is_some() && (!is_released || std::env::var_os("PROGRAM").is_some()) {
+        let answers = self.answers.into_iter().map(|(question, answer)| (question, abridged(answer)));
+        if std::env::var_os("RECORD").is_some() && std::env::var_os("PROGRAM").is_some() {
             let lines: String = answers.map(|answer| format!("{}\n", json!(answer))).collect();
             return std::fs::write(data(recording), lines).unwrap();
         }
@@ -85,7 +76,8 @@ impl Desk {
         assert_eq!(lines.lines().count(), answers.len());
         let mut found = Vec::new();
         for (line, (question, answer)) in lines.lines().zip(answers) {
-            let (recorded_question, recorded): (String, Value) = serde_json::from_str(line).unwrap();
+            let (recorded_question, mut recorded): (String, Value) = serde_json::from_str(line).unwrap();
+            remove_keys(&mut recorded, &AFRESH);
             assert_eq!(question, recorded_question);
             found.extend(differences(&question, &recorded, &answer));
         }
@@ -103,20 +95,19 @@ fn columns(csv: &[u8]) -> Value {
     header.iter().enumerate().map(|(place, name)| (name, column(place))).collect()
 }
 
-/// Without the `free` keys, with long lists sampled, and with numbers rounded to nine digits.
-fn abridged(value: Value, free: &[&str]) -> Value {
+/// With long lists sampled, and with numbers rounded to nine digits.
+fn abridged(value: Value) -> Value {
     match value {
         Value::Number(number) if number.is_f64() => {
             json!(format!("{:.8e}", number.as_f64().unwrap()).parse::<f64>().unwrap())
         }
         Value::Array(items) if items.len() > LONGEST_LIST => {
             let sample = (0..LONGEST_LIST).map(|place| items[place * (items.len() - 1) / (LONGEST_LIST - 1)].clone());
-            json!({ "length": items.len(), "sample": abridged(sample.collect(), free) })
+            json!({ "length": items.len(), "sample": abridged(sample.collect()) })
         }
-        Value::Array(items) => items.into_iter().map(|item| abridged(item, free)).collect(),
+        Value::Array(items) => items.into_iter().map(abridged).collect(),
         Value::Object(fields) => {
-            let kept = fields.into_iter().filter(|(key, _)| !free.contains(&key.as_str()));
-            kept.map(|(key, value)| (key, abridged(value, free))).collect::<Map<_, _>>().into()
+            fields.into_iter().map(|(key, value)| (key, abridged(value))).collect::<Map<_, _>>().into()
         }
         plain => plain,
     }
@@ -125,9 +116,6 @@ fn abridged(value: Value, free: &[&str]) -> Value {
 fn differences(question: &str, recorded: &Value, given: &Value) -> Vec<String> {
     let mut found = Vec::new();
     compare("", recorded, Some(given), &mut found);
-    found.retain(|line| {
-        !CORRECTED.iter().any(|(command, path)| question.starts_with(command) && line.starts_with(path))
-    });
     found.into_iter().map(|line| format!("{question}: {line}")).collect()
 }
 
@@ -214,7 +202,7 @@ fn released_projects_hold_their_events_and_how_they_were_read() {
 }
 
 #[test]
-fn released_projects_answer_as_they_answered() {
+fn projects_of_format_1_hold_their_models_and_answer_every_question() {
     let others = ["version-1", "version-1-rfp-hp", "version-1-cpt-ptf"].map(|name| (name, "kind=Fall"));
     for (place, (name, entry)) in FORMAT_1.map(|name| (name, "site=s1")).into_iter().chain(others).enumerate() {
         let mut desk = Desk::with(&format!("released/706e3d8/{name}.eventlens"), "saved.eventlens");
@@ -228,39 +216,4 @@ fn released_projects_answer_as_they_answered() {
         }
         desk.hold_to(&format!("released/706e3d8/{name}.answers.jsonl"));
     }
-}
-
-fn fresh(model: &str) -> Desk {
-    let mut desk = Desk::with("pinned/seconds.csv", "log.csv");
-    desk.ask(&format!("fit log.csv --model {model} --epochs 3 -o saved.eventlens"));
-    desk.question("site=s1");
-    std::fs::copy(data("pinned/hours.csv"), desk.folder.path().join("tied.csv")).unwrap();
-    desk.ask(&format!("fit tied.csv --model {model} --epochs 2 --protocol paper --holdout 90 --rank 1 --seed 7"));
-    desk
-}
-
-#[test]
-fn fresh_extended() {
-    let mut desk = fresh("extended");
-    desk.export();
-    desk.ask("compare log.csv --model extended --epochs 1");
-    desk.hold_to("pinned/extended.jsonl");
-}
-
-#[test]
-fn fresh_published_models() {
-    for model in ["rfp-hp", "gp-ptf", "cp-ptf", "cpt-ptf"] {
-        fresh(model).hold_to(&format!("pinned/{model}.jsonl"));
-    }
-}
-
-#[test]
-fn fresh_reading_and_simulating() {
-    let mut desk = Desk::with("pinned/hours.csv", "log.csv");
-    desk.ask("inspect log.csv");
-    desk.ask("inspect log.csv --modes site --where kind=k1 --since 2024-01-05");
-    desk.ask("simulate --events 200 --seed 3 -o drawn.csv --truth truth.csv");
-    desk.keep_file("drawn.csv");
-    desk.keep_file("truth.csv");
-    desk.hold_to("pinned/reading.jsonl");
 }

@@ -1,0 +1,63 @@
+//! The `check` command.
+
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::output::{answer, note, with_bar};
+use super::source::{Source, open};
+use super::wrong_call;
+use crate::project::is_project;
+use crate::{CheckOptions, Direction, Length, ReadOptions, Result};
+
+/// The exit code of a check that raised a new alert.
+const ALERT: u8 = 3;
+
+const SOURCE_HELP: &str =
+    "A project and then files of newer events, which are read as its own file was; or, with --last, logs or a project";
+const UNTIL_HELP: &str =
+    "The end of the period, so that a silence at its end counts; a date takes in its day [default: the last event]";
+
+#[derive(Debug, Args)]
+#[command(mut_arg("files", |flag| flag.help(SOURCE_HELP)))]
+#[command(mut_arg("until", |flag| flag.help(UNTIL_HELP).help_heading(None)))]
+pub(super) struct CheckCall {
+    /// Set this much of the log's end against the rest of it, such as 1d or 1mo
+    #[arg(long, value_name = "DURATION")]
+    last: Option<Length>,
+    /// Alert only to rises, or only to falls and silences
+    #[arg(long, value_enum, ignore_case = true)]
+    direction: Option<Direction>,
+    /// Alert only where at least so many events were gained or lost
+    #[arg(long, value_name = "N", default_value_t = 0.0, value_parser = parse_amount)]
+    at_least: f64,
+    /// Leave out the rows that have this label; may be repeated
+    #[arg(long, value_name = "COL=LABEL")]
+    mute: Vec<String>,
+    #[command(flatten)]
+    source: Source,
+}
+
+fn parse_amount(written: &str) -> std::result::Result<f64, &'static str> {
+    written.parse().ok().filter(|amount| (0.0..f64::INFINITY).contains(amount)).ok_or("give a number, such as 20")
+}
+
+pub(super) fn check(call: &CheckCall) -> Result<ExitCode> {
+    let Source { files, json, reading } = &call.source;
+    let has_project = is_project(&files[0]);
+    let (own, newer) = files.split_at(if has_project { 1 } else { files.len() });
+    if call.last.is_some() != newer.is_empty() {
+        return Ok(wrong_call("error: Give either a project and its newer files, or --last with a length such as 1d."));
+    }
+    let dataset = open(own, &ReadOptions { until: reading.until.clone().filter(|_| !has_project), ..reading.clone() })?;
+    let until = reading.until.as_deref().map(|written| dataset.end_of(written)).transpose()?;
+    let (direction, at_least, mute) = (call.direction, call.at_least, call.mute.clone());
+    let options = CheckOptions { direction, at_least, mute, ..CheckOptions::default() };
+    let check = with_bar("Checking", |progress| match call.last {
+        Some(last) => dataset.check_last(last, until, &options, progress),
+        None => dataset.check_with(newer, until, &options, progress),
+    })?;
+    check.notes.iter().for_each(|remark| note(remark));
+    answer(*json, || &check, || check.to_string())?;
+    Ok(if check.has_new_alert() { ALERT.into() } else { ExitCode::SUCCESS })
+}
