@@ -71,9 +71,9 @@ pub use analysis::follow_ups::{DelayScale, Duplicates, FollowUps, ModePairs, Pai
 #[doc(hidden)]
 pub use cli::main;
 pub use counts::{
-    Backtest, Change, ChangeKind, Changes, Check, CheckOptions, CheckStep, Contributor, Direction, Effect,
-    EntityForecast, Forecast, ForecastOptions, ForecastStep, Label, Length, Measure, Member, NewLabel, Rename,
-    UnusualTime, UnusualTimes, Values,
+    Backtest, Breakdown, Change, ChangeKind, Changes, Check, CheckOptions, CheckStep, Contributor, Direction, Driver,
+    Effect, EntityForecast, Forecast, ForecastOptions, ForecastStep, Label, LabelGroup, LabelShift, Length, Measure,
+    Member, NewLabel, Rename, Split, Total, Totals, UnusualTime, UnusualTimes, Values, Why,
 };
 pub use error::{Error, ErrorKind, Result};
 

@@ -1,24 +1,14 @@
 //! Two parts of a log side by side: their rates, their rhythms, and what differs most.
-//!
-//! All is counted from the events. Events come in bursts, so the errors are those between whole
-//! days, and never less than chance alone would give.
 
-use super::timeline::whole_period;
+use crate::counts::{Amounts, Comparison, Label, LabelFilter, Side, Standout, Table};
 use crate::error::Result;
 use crate::events::{Clock, EventLog, Selection};
-use crate::math::stats::surprise_exceeded;
 use crate::progress::Progress;
-use crate::text::{self, DAY, HOUR, MONDAY};
+use crate::text::{self, DAY, HOUR, MONDAY, WEEK};
 
 const MOST_DIFFERENCES: usize = 30;
-/// The chance that two parts which are alike show any entity as different.
-const FALSE_ALARMS: f64 = 0.05;
-const LEAST_RATIO: f64 = 1.15;
 /// With fewer events a side's rate and shares say nothing.
 const LEAST_EVENTS: usize = 10;
-/// A span too short for so many days is cut into this many equal blocks.
-const LEAST_BLOCKS: f64 = 14.0;
-const MOST_BLOCKS: f64 = 4000.0;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Days {
@@ -28,9 +18,16 @@ pub(crate) enum Days {
 }
 
 impl Days {
-    fn include(self, time: f64) -> bool {
-        let is_weekend = ((time - MONDAY) / DAY).floor().rem_euclid(7.0) >= 5.0;
-        self == Self::All || is_weekend == (self == Self::Weekends)
+    /// These days of a span.
+    fn spans(self, [start, end]: [f64; 2]) -> Vec<[f64; 2]> {
+        let days = match self {
+            Self::All => return vec![[start, end]],
+            Self::Weekdays => [0.0, 5.0],
+            Self::Weekends => [5.0, 7.0],
+        };
+        let [first, last] = [start, end].map(|time| ((time - MONDAY) / WEEK).floor() as i64);
+        let in_week = |week: i64| days.map(|day| (MONDAY + week as f64 * WEEK + day * DAY).clamp(start, end));
+        (first..=last).map(in_week).filter(|span| span[0] < span[1]).collect()
     }
 }
 
@@ -50,27 +47,13 @@ pub(crate) struct Tally {
     pub rate: f64,
     /// The events in each hour of the day. Empty if the log does not tell the hour.
     pub hours: Vec<usize>,
-    /// The events and the observed length of each block.
-    blocks: Vec<(f64, f64)>,
-    /// By mode and entity.
-    sums: Vec<Vec<Sums>>,
 }
 
-/// Over the blocks: an entity's events, their squares, and their products with all events.
-#[derive(Debug, Clone, Copy, Default)]
-struct Sums {
-    events: f64,
-    squares: f64,
-    products: f64,
-}
-
-/// An entity whose share of the events clearly differs.
+/// A label whose share of the events clearly differs.
 #[derive(Debug)]
 pub(crate) struct Difference {
-    pub mode: usize,
-    pub entity: u32,
+    pub label: Label,
     pub shares: [f64; 2],
-    score: f64,
 }
 
 #[derive(Debug)]
@@ -83,69 +66,19 @@ pub(crate) struct Contrast {
 }
 
 impl Tally {
-    fn new(log: &EventLog, part: &Part, progress: &Progress) -> Result<Self> {
-        let [first, last] = whole_period(log);
-        let [start, end] = part.span.map(|time| time.clamp(first, last));
-        let width = block_width(log, part.days, end - start);
-        let knows_hours = log.clock == Clock::Calendar && log.resolution <= HOUR;
-        let mut tally = Self {
-            events: 0,
-            rate: 0.0,
-            hours: vec![0; if knows_hours { 24 } else { 0 }],
-            blocks: Vec::new(),
-            sums: log.modes.iter().map(|mode| vec![Sums::default(); mode.labels.len()]).collect(),
-        };
-        let origin = if width % DAY == 0.0 { (start / DAY).floor() * DAY } else { start };
-        for block in 0..((end - origin) / width).ceil() as usize {
-            progress.check()?;
-            let span = [block, block + 1].map(|edge| (origin + edge as f64 * width).clamp(start, end));
-            let observed = log.context.observed_length(span);
-            if observed > 0.0 && part.days.include(span[0]) {
-                tally.add_block(log, &part.selection, span, observed);
-            }
+    fn new(table: &Table, side: &Side) -> Self {
+        let knows_hours = table.clock == Clock::Calendar && table.resolution <= HOUR;
+        let mut hours = vec![0.0; if knows_hours { 24 } else { 0 }];
+        for &row in side.rows.iter().filter(|_| knows_hours) {
+            hours[(table.time(row) / HOUR).floor().rem_euclid(24.0) as usize] += table.events(&[row]);
         }
-        let unit = if log.clock == Clock::Unitless { 1.0 } else { DAY };
-        tally.rate = tally.events as f64 * unit / tally.observed().max(f64::MIN_POSITIVE);
-        Ok(tally)
-    }
-
-    fn add_block(&mut self, log: &EventLog, selection: &Selection, span: [f64; 2], observed: f64) {
-        let [from, to] = span.map(|edge| log.times.partition_point(|&time| time < edge));
-        let events: Vec<usize> = (from..to).filter(|&event| selection.contains(log.entities(event))).collect();
-        for &event in &events {
-            let hour = (log.times[event] / HOUR).floor().rem_euclid(24.0) as usize;
-            self.hours.get_mut(hour).into_iter().for_each(|count| *count += 1);
+        let unit = if table.clock == Clock::Unitless { 1.0 } else { DAY };
+        let events = table.events(&side.rows);
+        Self {
+            events: events.round() as usize,
+            rate: events * unit / side.time(table).max(f64::MIN_POSITIVE),
+            hours: hours.into_iter().map(|events| events.round() as usize).collect(),
         }
-        for (mode, sums) in self.sums.iter_mut().enumerate() {
-            let mut entities: Vec<u32> = events.iter().map(|&event| log.entities(event)[mode]).collect();
-            entities.sort_unstable();
-            for run in entities.chunk_by(|a, b| a == b) {
-                let count = run.len() as f64;
-                let sums = &mut sums[run[0] as usize];
-                sums.events += count;
-                sums.squares += count * count;
-                sums.products += count * events.len() as f64;
-            }
-        }
-        self.events += events.len();
-        self.blocks.push((events.len() as f64, observed));
-    }
-
-    fn observed(&self) -> f64 {
-        self.blocks.iter().map(|block| block.1).sum()
-    }
-
-    /// Few blocks understate their own scatter.
-    fn correction(&self) -> f64 {
-        let blocks = self.blocks.len() as f64;
-        blocks / (blocks - 3.0).max(1.0)
-    }
-
-    fn variance_of_log_rate(&self) -> f64 {
-        let events = self.events as f64;
-        let rate = events / self.observed();
-        let scatter: f64 = self.blocks.iter().map(|(count, length)| (count - rate * length).powi(2)).sum();
-        (self.correction() * scatter).max(events) / (events * events)
     }
 
     /// The three hours of the day with the most events start at this one.
@@ -155,29 +88,25 @@ impl Tally {
     }
 }
 
-fn block_width(log: &EventLog, days: Days, length: f64) -> f64 {
-    match log.clock == Clock::Calendar {
-        true if days != Days::All => DAY,
-        true if length >= LEAST_BLOCKS * DAY => DAY * (length / DAY / MOST_BLOCKS).ceil(),
-        _ => (length / LEAST_BLOCKS).max(log.resolution).max(f64::MIN_POSITIVE),
-    }
-}
-
 impl Contrast {
     pub fn new(log: &EventLog, parts: &[Part; 2], progress: &Progress) -> Result<Self> {
-        let sides = [Tally::new(log, &parts[0], progress)?, Tally::new(log, &parts[1], progress)?];
+        let mut table = Table::of_all_columns(log);
+        let filters = parts.each_ref().map(|part| LabelFilter::of(log, &part.selection));
+        filters[0].set_against(&filters[1], &mut table);
+        progress.check()?;
+        let spans = |side: usize| parts[side].days.spans(table.clipped(parts[side].span));
+        let rows = [0, 1].map(|side| Side::new(&table, &filters[side].rows(&table), &spans(side)));
+        let sides = rows.each_ref().map(|side| Tally::new(&table, side));
         if sides.iter().any(|side| side.events < LEAST_EVENTS) {
             return Ok(Self { sides, ratio: None, differences: Vec::new() });
         }
-        let ratio = sides[1].rate / sides[0].rate;
-        let error = sides.iter().map(Tally::variance_of_log_rate).sum::<f64>().sqrt();
-        let reach = (surprise_exceeded(0.05) * error).exp();
-        // Where the selections differ, the entities differ by choice.
-        let members = |side: usize, mode: usize| parts[side].selection.members(mode, log.modes[mode].labels.len());
-        let modes = (0..log.modes.len()).filter(|&mode| members(0, mode) == members(1, mode));
-        let mut differences = differences(&sides, modes);
-        differences.sort_by(|a, b| b.score.total_cmp(&a.score));
-        differences.truncate(MOST_DIFFERENCES);
+        progress.check()?;
+        let events = Amounts::events(&table);
+        let comparison = Comparison::new(&table, &events, rows.each_ref());
+        let (ratio, reach) = (sides[1].rate / sides[0].rate, comparison.reach());
+        let difference =
+            |Standout { term, shares, .. }| Difference { label: crate::counts::changes::label(&table, term), shares };
+        let differences = comparison.standouts().into_iter().take(MOST_DIFFERENCES).map(difference).collect();
         Ok(Self { sides, ratio: Some([ratio, ratio / reach, ratio * reach]), differences })
     }
 
@@ -197,34 +126,6 @@ impl Contrast {
             false => format!("The rate of B is {} ({range}).", change(ratio)),
         }
     }
-}
-
-fn differences(sides: &[Tally; 2], modes: impl Iterator<Item = usize>) -> Vec<Difference> {
-    let totals = sides.each_ref().map(|side| side.events as f64);
-    let squares = sides.each_ref().map(|side| side.blocks.iter().map(|block| block.0 * block.0).sum::<f64>());
-    let mut tried = Vec::new();
-    for mode in modes {
-        for (entity, pair) in (0..).zip(sides[0].sums[mode].iter().zip(&sides[1].sums[mode])) {
-            let sums = <[&Sums; 2]>::from(pair);
-            let together = sums[0].events + sums[1].events;
-            let pooled = together / (totals[0] + totals[1]);
-            if together < LEAST_EVENTS as f64 || pooled == 1.0 {
-                continue;
-            }
-            let shares = [0, 1].map(|side| sums[side].events / totals[side]);
-            let variance = |side: usize| {
-                let share = shares[side];
-                let scatter = sums[side].squares - 2.0 * share * sums[side].products + share * share * squares[side];
-                (sides[side].correction() * scatter).max(totals[side] * pooled * (1.0 - pooled)) / totals[side].powi(2)
-            };
-            let score = (shares[0] - shares[1]).abs() / (variance(0) + variance(1)).sqrt();
-            tried.push(Difference { mode, entity, shares, score });
-        }
-    }
-    let bar = surprise_exceeded(FALSE_ALARMS / 2.0 / tried.len().max(1) as f64);
-    let is_large = |[a, b]: [f64; 2]| a.max(b) >= LEAST_RATIO * a.min(b);
-    tried.retain(|difference| difference.score >= bar && is_large(difference.shares));
-    tried
 }
 
 #[cfg(test)]
@@ -255,7 +156,7 @@ mod tests {
     }
 
     fn week(log: &EventLog) -> Contrast {
-        let part = |days| Part { selection: Selection::all(1), span: whole_period(log), days };
+        let part = |days| Part { selection: Selection::all(1), span: log.period_of_rows(), days };
         Contrast::new(log, &[Days::Weekdays, Days::Weekends].map(part), &Progress::new()).unwrap()
     }
 
@@ -273,7 +174,7 @@ mod tests {
         let found = week(&log);
         let [_, low, high] = found.ratio.unwrap();
         assert!((low..high).contains(&(104.0 / 80.0)), "{low} to {high}");
-        assert_eq!(log.modes[0].labels[found.differences[0].entity as usize], "0");
+        assert_eq!(found.differences[0].label.label, "0");
         assert_eq!(found.sides[1].busiest_hours(), Some(20));
         assert_eq!(found.sides[0].events + found.sides[1].events, log.event_count());
     }

@@ -1,9 +1,11 @@
 //! What sets some entities apart, counted from the events themselves with no model.
 
 use super::clusters::Clusters;
-use super::timeline::whole_period;
+use crate::counts::changes::label;
+use crate::counts::why::{Question, usual_for};
+use crate::counts::{Amounts, Comparison, Label, LabelFilter, Side, Standout, Table, Why};
 use crate::error::Result;
-use crate::events::{Clock, EventLog};
+use crate::events::{Clock, EventLog, Selection};
 use crate::math::stats::poisson_surprise;
 use crate::progress::Progress;
 use crate::text::{self, DAY, HOUR};
@@ -74,7 +76,6 @@ impl Profile {
     pub fn new(log: &EventLog, mode: usize, members: &[u32], progress: &Progress) -> Result<Self> {
         let mut is_member = vec![false; log.modes[mode].labels.len()];
         members.iter().for_each(|&entity| is_member[entity as usize] = true);
-        let mut met: Vec<Vec<usize>> = log.modes.iter().map(|mode| vec![0; mode.labels.len()]).collect();
         // For each stretch of time: the others' events, then the members'.
         let mut hours = [[0usize; 2]; 168];
         let mut stretches = [[0usize; 2]; TREND_BINS];
@@ -88,16 +89,18 @@ impl Profile {
             let ours = usize::from(is_member[entities[mode] as usize]);
             hours[(((time - text::MONDAY) / HOUR).floor() as i64).rem_euclid(168) as usize][ours] += 1;
             stretches[(((time - start) / stretch) as usize).min(TREND_BINS - 1)][ours] += 1;
-            if ours == 1 {
-                met.iter_mut().zip(entities).for_each(|(met, &entity)| met[entity as usize] += 1);
-            }
         }
-        let events: usize = met[mode].iter().sum();
+        let events: usize = stretches.iter().map(|counts| counts[1]).sum();
         let share = events as f64 / log.event_count() as f64;
         let excess = |&[others, ours]: &[usize; 2]| Excess { observed: ours, expected: share * (others + ours) as f64 };
 
-        let others = log.displayed_modes().filter(|&(other, _)| other != mode);
-        let partners = others.flat_map(|(other, _)| clearest(log, other, &met[other], share)).collect();
+        let mut table = Table::of_modes(log);
+        table.columns[log.column_of(mode)].may_drive = false;
+        let ours = LabelFilter::of(log, &Selection::all(log.modes.len()).with(mode, members)).rows(&table).into_owned();
+        let mut next = ours.iter().peekable();
+        let others = table.all().iter().copied().filter(|row| next.next_if_eq(&row).is_none()).collect();
+        let sides = [others, ours].map(|rows| Side { rows, spans: vec![table.period] });
+        let partners = partners(log, &table, &sides, |found| share * (found.amounts[0] + found.amounts[1]));
         let days = hours.chunks(24).map(|day| day.iter().map(excess));
         let week = match log.resolution {
             step if log.clock != Clock::Calendar || step > DAY => Vec::new(),
@@ -147,36 +150,46 @@ impl Profile {
     }
 }
 
-/// The entities of a mode whose `observed` counts are most clearly above a `share` of all their events.
-fn clearest(log: &EventLog, mode: usize, observed: &[usize], share: f64) -> Vec<Partner> {
-    let all = (0..).zip(observed.iter().zip(&log.modes[mode].counts)).map(|(entity, (&observed, &count))| Partner {
-        mode,
-        entity,
-        events: Excess { observed, expected: share * f64::from(count) },
-    });
-    let mut clear: Vec<_> = all.filter(|partner| partner.events.stands_out(observed.len())).collect();
-    clear.sort_by(|a, b| b.events.surprise().total_cmp(&a.events.surprise()));
-    clear.truncate(PARTNERS_PER_MODE);
-    clear
+/// The mode and the entity of a label, if it is a mode's.
+pub(crate) fn entity_of(log: &EventLog, label: &Label) -> Option<(usize, u32)> {
+    let mode = log.modes.iter().position(|mode| mode.name == label.mode)?;
+    Some((mode, log.modes[mode].labels.iter().position(|other| *other == label.label)? as u32))
 }
 
-/// The events in a range of time against the log's mean rate, and the entities that make up more of
-/// them than they do of the whole log.
-pub(crate) fn standouts(log: &EventLog, range: [f64; 2], progress: &Progress) -> Result<(Excess, Vec<Partner>)> {
-    let [first, last] = whole_period(log);
-    let [start, end] = range.map(|time| time.clamp(first, last));
-    let [from, to] = [start, end].map(|edge| log.times.partition_point(|&time| time < edge));
-    let mut met: Vec<Vec<usize>> = log.modes.iter().map(|mode| vec![0; mode.labels.len()]).collect();
-    for entries in log.entry[from..to].chunks(65_536) {
-        progress.check()?;
-        for &entry in entries {
-            met.iter_mut().zip(log.entries.get(entry)).for_each(|(met, &entity)| met[entity as usize] += 1);
-        }
+/// The entities of each mode that most clearly have a larger share of the second side, beside what is `expected`.
+fn partners(log: &EventLog, table: &Table, sides: &[Side; 2], expected: impl Fn(&Standout) -> f64) -> Vec<Partner> {
+    let found = Comparison::new(table, &Amounts::events(table), sides.each_ref()).standouts();
+    let partner = |found: &Standout| {
+        let (mode, entity) = entity_of(log, &label(table, found.term))?;
+        Some(Partner {
+            mode,
+            entity,
+            events: Excess { observed: found.amounts[1].round() as usize, expected: expected(found) },
+        })
+    };
+    let in_column = |column: usize| {
+        let larger = found.iter().filter(move |found| found.term.0 == column && found.shares[1] > found.shares[0]);
+        larger.filter_map(partner).filter(|partner| partner.events.lift() >= LEAST_LIFT).take(PARTNERS_PER_MODE)
+    };
+    (0..table.modes).flat_map(in_column).collect()
+}
+
+/// A span against what is usual for it, and the entities that make up more of it than usual.
+/// `None` if the log has no other time.
+pub(crate) fn standouts(log: &EventLog, span: [f64; 2], progress: &Progress) -> Result<Option<(Why, Vec<Partner>)>> {
+    let table = Table::of_all_columns(log);
+    let span = table.clipped(span);
+    let usual = usual_for(&table, span);
+    if usual.is_empty() {
+        return Ok(None);
     }
-    let total = log.event_count() as f64;
-    let all = Excess { observed: to - from, expected: total * (end - start) / (last - first) };
-    let share = all.observed as f64 / total;
-    Ok((all, log.displayed_modes().flat_map(|(mode, _)| clearest(log, mode, &met[mode], share)).collect()))
+    let sides = [&usual[..], &[span]].map(|spans| Side::new(&table, table.all(), spans));
+    let [before, after] = sides.each_ref().map(|side| table.events(&side.rows));
+    // A label that is never usual is given half an event, so that its lift is finite.
+    let partners = partners(log, &table, &sides, |found| found.amounts[0].max(0.5) * after / before);
+    let amounts = &Amounts::events(&table);
+    let question = Question { table: &table, amounts, sides, names: Default::default(), is_usual: true };
+    Ok(Some((question.answer(progress)?, partners)))
 }
 
 /// `2.1`, for "2.1× usual".
@@ -241,9 +254,9 @@ mod tests {
         assert!(profile.rhythm().unwrap().ends_with("at weekends from 20:00 to 23:00 (48 events)."));
         assert!(profile.drift().starts_with("Rose"));
         let saturday_night = [20.0, 23.0].map(|hour| monday + (4.0 * 168.0 + 120.0 + hour) * HOUR);
-        let (all, standing_out) =
-            standouts(&log, [saturday_night[0], saturday_night[1] + DAY], &Progress::default()).unwrap();
-        assert_eq!((all.observed, standing_out.len(), standing_out[0].events.observed), (27 + 12, 1, 12));
+        let (why, _) =
+            standouts(&log, [saturday_night[0], saturday_night[1] + DAY], &Progress::default()).unwrap().unwrap();
+        assert_eq!(why.after_total, Some(27.0 + 12.0));
         let everyone = Profile::new(&log, 0, &[0, 1], &Progress::default()).unwrap();
         assert!(everyone.partners.is_empty() && everyone.drift().contains("no clear trend"));
     }

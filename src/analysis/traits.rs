@@ -1,153 +1,92 @@
 //! What sets each cluster apart from the rest of its mode, in a few words. All of it is counted from the events.
 
-use std::ops::Range;
-
 use foldhash::HashMap;
 
 use super::clusters::Clusters;
+use crate::counts::{Amounts, Column, Comparison, Side, Standout, Table};
 use crate::events::{Clock, EventLog};
-use crate::math::stats::{poisson_surprise, whole_part};
-use crate::model::sample_runs;
-use crate::text::{self, DAY, HOUR, WEEK};
+use crate::text::{self, DAY, HOUR, MONDAY, WEEK};
 
 const MOST_TRAITS: usize = 3;
-/// A larger log is sampled.
-const MOST_EVENTS: usize = 1_000_000;
 /// A trait is told if it is this many times as common in the cluster as outside it,
 const LEAST_RATIO: f64 = 1.3;
 /// if the difference comes to this share of the cluster's events,
 const LEAST_EXCESS: f64 = 0.02;
-/// and if it is this far beyond chance. The bar is high, since the clusters were cut to differ.
-const LEAST_SURPRISE: f64 = 5.0;
-/// Each is a quarter of the day, from midnight on.
-const QUARTERS: [&str; 4] = ["at night", "in the morning", "in the afternoon", "in the evening"];
-
-/// A cluster's events of some kind, and the whole mode's.
-#[derive(Clone, Copy)]
-struct Contingency {
-    ours: usize,
-    all: usize,
-}
-
-impl Contingency {
-    /// Its share of the cluster's events, and of the other events.
-    fn shares(self, whole: Self) -> [f64; 2] {
-        [self.ours as f64 / whole.ours as f64, (self.all - self.ours) as f64 / (whole.all - whole.ours).max(1) as f64]
-    }
-
-    /// How far it stands out, if it does, as the best of so many `candidates`.
-    fn surprise(self, whole: Self, candidates: usize) -> Option<f64> {
-        let [here, elsewhere] = self.shares(whole);
-        let share = whole.ours as f64 / whole.all as f64;
-        let among_ours = poisson_surprise(self.ours as f64, share * self.all as f64);
-        let among_others = poisson_surprise((self.all - self.ours) as f64, (1.0 - share) * self.all as f64);
-        let surprise = among_ours.hypot(among_others);
-        let bar = (LEAST_SURPRISE.powi(2) + 2.0 * (candidates as f64).ln()).sqrt();
-        (here >= LEAST_RATIO * elsewhere && here - elsewhere >= LEAST_EXCESS && surprise >= bar).then_some(surprise)
-    }
-
-    fn in_words(self, whole: Self, kind: &str) -> String {
-        let [here, elsewhere] = self.shares(whole).map(text::percent);
-        format!("{here} {kind} (others {elsewhere})")
-    }
-}
+/// and if it is this far beyond chance, in nats. The bar is high, since the clusters were cut to differ.
+const LEAST_SURPRISE: f64 = 12.5;
+const OWN_MEMBERS: &str = "with its own members";
 
 /// The words for each cluster in turn, such as `41% at night (others 12%)`.
 pub(crate) fn traits(log: &EventLog, mode: usize, clusters: &Clusters) -> Vec<String> {
-    let counts = Counts::new(log, mode, clusters);
+    let mut table = Table::of_all_columns(log);
+    let (own, twin) = (log.column_of(mode), log.twin_mode(mode).map(|twin| log.column_of(twin)));
+    table.columns[own].may_drive = false;
+    let of_the_file = table.columns.len();
+    table.columns.extend(times(&table));
+    let entities: HashMap<&String, &u8> = log.modes[mode].labels.iter().zip(&clusters.of_entity).collect();
+    let cluster_of = |column: &Column| {
+        let of_label: Vec<Option<u8>> =
+            column.labels.iter().map(|label| entities.get(label).map(|one| **one)).collect();
+        column.ids.iter().map(|&id| of_label[id as usize]).collect::<Vec<_>>()
+    };
+    let (of_row, of_other_end) = (cluster_of(&table.columns[own]), twin.map(|twin| cluster_of(&table.columns[twin])));
     let describe = |cluster: usize| {
-        let whole = counts.in_cells(cluster, |_| true);
-        let mut found = counts.among_themselves(cluster, whole).into_iter().collect::<Vec<_>>();
-        // Where they keep to themselves, naming one of them adds nothing.
-        let told = log.twin_mode(mode).filter(|_| !found.is_empty());
-        let others =
-            log.displayed_modes().map(|(other, _)| other).filter(|&other| other != mode && Some(other) != told);
-        found.extend(others.filter_map(|other| counts.partner(cluster, other, whole)));
-        found.extend(counts.times(cluster, whole));
-        found.sort_by(|a, b| b.0.total_cmp(&a.0));
-        found.into_iter().take(MOST_TRAITS).map(|found| found.1).collect::<Vec<_>>().join("; ")
+        let is_ours = |found: Option<u8>| found.is_some_and(|found| usize::from(found) == cluster);
+        let among_themselves = of_other_end.as_ref().map(|clusters| {
+            let ids: Vec<u32> = clusters.iter().map(|&found| u32::from(is_ours(found))).collect();
+            Column::new("", vec![String::new(), OWN_MEMBERS.into()], ids)
+        });
+        let columns = table.columns.len();
+        table.columns.extend(among_themselves);
+        let placed = table.all().iter().copied().filter(|&row| of_row[row as usize].is_some());
+        let (ours, others) = placed.partition(|&row| is_ours(of_row[row as usize]));
+        let sides = [others, ours].map(|rows| Side { rows, spans: vec![table.period] });
+        let mut found = Comparison::new(&table, &Amounts::events(&table), sides.each_ref()).standouts();
+        found.retain(|found| is_a_trait(found) && !table.label(found.term).is_empty());
+        // Each column gives one. Where they keep to themselves, naming one of them adds nothing.
+        let mut told: Vec<usize> =
+            twin.filter(|_| found.iter().any(|found| found.term.0 == columns)).into_iter().collect();
+        let in_words = |&Standout { term, shares, .. }: &Standout| {
+            (!told.contains(&term.0)).then(|| told.push(term.0))?;
+            let [label, column] = [table.label(term), table.columns[term.0].name].map(|name| text::shortened(name, 40));
+            let [elsewhere, here] = shares.map(text::percent);
+            Some(match term.0 {
+                place if place < table.modes => format!("{here} with {label} (others {elsewhere})"),
+                place if place < of_the_file => format!("{here} with {column} {label} (others {elsewhere})"),
+                _ => format!("{here} {label} (others {elsewhere})"),
+            })
+        };
+        let words = found.iter().filter_map(in_words).take(MOST_TRAITS).collect::<Vec<_>>().join("; ");
+        table.columns.truncate(columns);
+        words
     };
     (0..clusters.k()).map(describe).collect()
 }
 
-struct Counts<'a> {
-    log: &'a EventLog,
-    mode: usize,
-    clusters: &'a Clusters,
-    /// Each cluster's events in each quarter of a day of the week: in the log's first half, then in its second.
-    cells: Vec<[usize; 56]>,
-    /// For each cluster and mode, the events with each entity.
-    met: Vec<Vec<Vec<u32>>>,
+fn is_a_trait(&Standout { shares: [elsewhere, here], surprise, .. }: &Standout) -> bool {
+    here >= LEAST_RATIO * elsewhere && here - elsewhere >= LEAST_EXCESS && surprise >= LEAST_SURPRISE
 }
 
-impl<'a> Counts<'a> {
-    fn new(log: &'a EventLog, mode: usize, clusters: &'a Clusters) -> Self {
-        let mut cells = vec![[0; 56]; clusters.k()];
-        let mut met = vec![log.modes.iter().map(|mode| vec![0; mode.labels.len()]).collect::<Vec<_>>(); clusters.k()];
-        let middle = log.start().midpoint(log.end());
-        for event in sample_runs(0..log.event_count(), MOST_EVENTS).into_iter().flatten() {
-            let time = log.times[event];
-            let entities = log.entities(event);
-            let Some(&cluster) = clusters.of_entity.get(entities[mode] as usize) else { continue };
-            let quarter = whole_part((time - text::MONDAY) / (6.0 * HOUR)).rem_euclid(28) as usize;
-            cells[usize::from(cluster)][quarter + 28 * usize::from(time > middle)] += 1;
-            met[usize::from(cluster)].iter_mut().zip(entities).for_each(|(met, &entity)| met[entity as usize] += 1);
-        }
-        Self { log, mode, clusters, cells, met }
-    }
-
-    fn part(&self, cluster: usize, count: impl Fn(usize) -> usize) -> Contingency {
-        Contingency { ours: count(cluster), all: (0..self.cells.len()).map(count).sum() }
-    }
-
-    fn in_cells(&self, cluster: usize, is_counted: impl Fn(usize) -> bool) -> Contingency {
-        self.part(cluster, |any| (0..56).filter(|&cell| is_counted(cell)).map(|cell| self.cells[any][cell]).sum())
-    }
-
-    /// The entity of another mode that stands out most.
-    fn partner(&self, cluster: usize, other: usize, whole: Contingency) -> Option<(f64, String)> {
-        let labels = &self.log.modes[other].labels;
-        let part = |entity: usize| self.part(cluster, |any| self.met[any][other][entity] as usize);
-        let common = |&entity: &usize| f64::from(self.met[cluster][other][entity]) >= LEAST_EXCESS * whole.ours as f64;
-        let clear = (0..labels.len()).filter(common);
-        let clear = clear.filter_map(|entity| Some((part(entity).surprise(whole, labels.len())?, entity)));
-        let (surprise, entity) = clear.max_by(|a, b| a.0.total_cmp(&b.0))?;
-        Some((surprise, part(entity).in_words(whole, &format!("with {}", text::shortened(&labels[entity], 40)))))
-    }
-
-    /// Where another mode has the same entities: the events whose other end is a member too.
-    fn among_themselves(&self, cluster: usize, whole: Contingency) -> Option<(f64, String)> {
-        let twin = self.log.twin_mode(self.mode)?;
-        let in_twin: HashMap<&String, usize> = self.log.modes[twin].labels.iter().zip(0..).collect();
-        let labels = &self.log.modes[self.mode].labels;
-        let members = self.clusters.groups[cluster].members.iter();
-        let members: Vec<usize> =
-            members.filter_map(|&member| in_twin.get(&labels[member as usize]).copied()).collect();
-        let part = self.part(cluster, |any| members.iter().map(|&member| self.met[any][twin][member] as usize).sum());
-        Some((part.surprise(whole, 1)?, part.in_words(whole, "with its own members")))
-    }
-
-    /// The time of day, the part of the week and the half of the period that stand out.
-    fn times(&self, cluster: usize, whole: Contingency) -> Vec<(f64, String)> {
-        let log = self.log;
-        let shows = |step: f64, cycle: f64| {
-            log.clock == Clock::Calendar && log.resolution <= step && log.end() - log.start() >= 2.0 * cycle
-        };
-        let best_of = |kinds: &[(&str, Range<usize>)], cycle: usize| {
-            let clear = kinds.iter().filter_map(|(kind, cells)| {
-                let part = self.in_cells(cluster, |cell| cells.contains(&(cell % cycle)));
-                Some((part.surprise(whole, kinds.len())?, part.in_words(whole, kind)))
-            });
-            clear.max_by(|a, b| a.0.total_cmp(&b.0))
-        };
-        let quarters: Vec<_> = (0..4).map(|quarter| (QUARTERS[quarter], quarter..quarter + 1)).collect();
-        let found = [
-            best_of(&quarters, 4).filter(|_| shows(HOUR, DAY)),
-            best_of(&[("on weekdays", 0..20), ("at weekends", 20..28)], 28).filter(|_| shows(DAY, WEEK)),
-            best_of(&[("in the log's first half", 0..28), ("in the log's second half", 28..56)], 56),
-        ];
-        found.into_iter().flatten().collect()
-    }
+/// The half of the period, the time of day and the part of the week as columns, as far as the log shows them.
+fn times(table: &Table) -> Vec<Column<'static>> {
+    let [start, end] = table.period;
+    let shows = |step: f64, cycle: f64| {
+        table.clock == Clock::Calendar && table.resolution <= step && end - start >= 2.0 * cycle
+    };
+    let column = |labels: &[&str], id: &dyn Fn(f64) -> u32| {
+        let labels: Vec<String> = labels.iter().map(|&label| label.into()).collect();
+        Column::new("", labels, table.times.iter().map(|&time| id(time)).collect::<Vec<_>>())
+    };
+    let quarters = ["at night", "in the morning", "in the afternoon", "in the evening"];
+    let is_weekend = |time: f64| u32::from((time - MONDAY).rem_euclid(WEEK) >= 5.0 * DAY);
+    let columns = [
+        Some(column(&["in the log's first half", "in the log's second half"], &|time| {
+            u32::from(time > start.midpoint(end))
+        })),
+        shows(HOUR, DAY).then(|| column(&quarters, &|time| (time.rem_euclid(DAY) / (6.0 * HOUR)) as u32 % 4)),
+        shows(DAY, WEEK).then(|| column(&["on weekdays", "at weekends"], &is_weekend)),
+    ];
+    columns.into_iter().flatten().collect()
 }
 
 #[cfg(test)]

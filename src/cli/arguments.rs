@@ -9,6 +9,7 @@ use super::check::CheckCall;
 use super::newer::{RatesCall, UpdateCall};
 use super::questions::{ChangesCall, ExplainCall, ForecastCall};
 use super::source::Period;
+use super::why::{TotalsCall, WhyCall};
 use crate::error::{Error, ErrorKind, Result};
 use crate::text::parse_duration;
 use crate::{Holdout, Model, Protocol, ReadOptions, Replace, Settings};
@@ -44,6 +45,10 @@ pub(super) enum Command {
     Events(Stretch),
     /// Say what changed, when and for whom
     Changes(ChangesCall),
+    /// Say who is behind the difference between a span and another, or what is usual
+    Why(WhyCall),
+    /// Print a measure for each label of one or two columns as CSV
+    Totals(TotalsCall),
     /// Say what follows what, what was unusual, and whether the model fits
     Explain(ExplainCall),
     /// Give the events to expect after the end of the log, with a 90% range

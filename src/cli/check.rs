@@ -6,6 +6,7 @@ use clap::Args;
 
 use super::output::{answer, note, with_bar};
 use super::source::{Source, open};
+use super::why::MeasureFlags;
 use super::wrong_call;
 use crate::project::is_project;
 use crate::{CheckOptions, Direction, Length, ReadOptions, Result};
@@ -28,7 +29,7 @@ pub(super) struct CheckCall {
     /// Alert only to rises, or only to falls and silences
     #[arg(long, value_enum, ignore_case = true)]
     direction: Option<Direction>,
-    /// Alert only where at least so many events were gained or lost
+    /// Alert only where at least so many events, or so much of a measure's numerator, were gained or lost
     #[arg(long, value_name = "N", default_value_t = 0.0, value_parser = parse_amount)]
     at_least: f64,
     /// Leave out the rows that have this label; may be repeated
@@ -36,6 +37,8 @@ pub(super) struct CheckCall {
     mute: Vec<String>,
     #[command(flatten)]
     source: Source,
+    #[command(flatten)]
+    measure: MeasureFlags,
 }
 
 fn parse_amount(written: &str) -> std::result::Result<f64, &'static str> {
@@ -52,7 +55,7 @@ pub(super) fn check(call: &CheckCall) -> Result<ExitCode> {
     let dataset = open(own, &ReadOptions { until: reading.until.clone().filter(|_| !has_project), ..reading.clone() })?;
     let until = reading.until.as_deref().map(|written| dataset.end_of(written)).transpose()?;
     let (direction, at_least, mute) = (call.direction, call.at_least, call.mute.clone());
-    let options = CheckOptions { direction, at_least, mute, ..CheckOptions::default() };
+    let options = CheckOptions { direction, at_least, mute, measure: call.measure.measure() };
     let check = with_bar("Checking", |progress| match call.last {
         Some(last) => dataset.check_last(last, until, &options, progress),
         None => dataset.check_with(newer, until, &options, progress),

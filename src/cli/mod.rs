@@ -14,6 +14,7 @@ mod output;
 mod questions;
 mod simulate;
 mod source;
+mod why;
 
 use std::process::ExitCode;
 
@@ -57,6 +58,8 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
         Some(Command::Timeline(call)) => commands::timeline(&call),
         Some(Command::Events(call)) => commands::events(&call),
         Some(Command::Changes(call)) => questions::changes(&call),
+        Some(Command::Why(call)) => why::why(&call),
+        Some(Command::Totals(call)) => why::totals(&call),
         Some(Command::Explain(call)) => questions::explain(&call),
         Some(Command::Forecast(call)) => questions::forecast(&call),
         Some(Command::Check(call)) => return check::check(&call),

@@ -7,11 +7,12 @@ use clap::Args;
 use super::arguments::Saved;
 use super::output::{answer, with_bar};
 use super::source::{Period, Source};
+use super::why::MeasureFlags;
 use crate::analysis::follow_ups::CAVEAT;
 use crate::error::Result;
 use crate::events::Clock;
 use crate::text;
-use crate::{Changes, Checks, FollowUps, Forecast, ForecastOptions, Length, Project, UnusualTimes};
+use crate::{Changes, Checks, FollowUps, Forecast, ForecastOptions, Length, Measure, Project, UnusualTimes};
 
 /// The readable report keeps to this many rows of a list.
 const ROWS: usize = 8;
@@ -31,6 +32,9 @@ pub(super) struct ForecastCall {
     /// Keep only the busiest of those
     #[arg(long, value_name = "N", requires = "by", value_parser = clap::value_parser!(u32).range(1..))]
     top: Option<u32>,
+    /// Forecast the sum of this column of numbers, in place of the events
+    #[arg(long, value_name = "COL")]
+    sum: Option<String>,
     /// The labels to count; a column left out is summed over
     #[arg(long, value_name = "COL=LABEL", num_args = 1..)]
     entry: Vec<String>,
@@ -59,11 +63,14 @@ pub(super) struct ChangesCall {
     top: Option<u32>,
     #[command(flatten)]
     source: Source,
+    #[command(flatten)]
+    measure: MeasureFlags,
 }
 
 pub(super) fn changes(call: &ChangesCall) -> Result<()> {
     let dataset = call.source.open()?;
-    let (query, period) = (dataset.query().matching(&call.entry)?, call.period.within(&dataset)?);
+    let (query, period) =
+        (dataset.query().measure(call.measure.measure()).matching(&call.entry)?, call.period.within(&dataset)?);
     let found = with_bar("Searching", |progress| query.progress(progress).changes_during(period))?;
     let top = call.top.map(|top| top as usize);
     let first = || found.changes.iter().take(top.unwrap_or(usize::MAX)).cloned().collect();
@@ -73,7 +80,8 @@ pub(super) fn changes(call: &ChangesCall) -> Result<()> {
 
 pub(super) fn forecast(call: &ForecastCall) -> Result<()> {
     let dataset = call.source.open()?;
-    let query = dataset.query().matching(&call.entry)?;
+    let query =
+        dataset.query().measure(call.sum.clone().map(Measure::Sum).unwrap_or_default()).matching(&call.entry)?;
     let top = call.top.map(|top| top as usize);
     let options = ForecastOptions { horizon: call.horizon, step: call.step, by: call.by.clone(), top };
     let forecast = with_bar("Forecasting", |progress| query.progress(progress).forecast_with(&options))?;

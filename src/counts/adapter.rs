@@ -1,34 +1,114 @@
 //! A log's rows as a [`Table`], which borrows their lists.
 
-use super::table::{Column, Table};
-use crate::events::{self, EventLog, Role, Tensor};
+use rayon::prelude::*;
 
-/// A column of whole numbers with no more values than this, such as a status, holds labels.
+use super::amounts::{Measured, column_named};
+use super::changes::wording::{listed, name};
+use super::ranges::in_ranges;
+use super::restating::Witnesses;
+use super::table::{Column, Table};
+use crate::error::Result;
+use crate::events::{self, EventLog, Role, Tensor};
+use crate::import::names_things;
+
+/// A column of numbers with no more values than this, such as a status, holds labels.
 const MOST_CODES: usize = 24;
 
 /// Whether the cells name things. Ids and free text do not, and a saved project lacks them.
-fn holds_labels(column: &events::Column) -> bool {
-    let are_codes = |numbers: Vec<Option<f64>>| {
-        numbers.len() <= MOST_CODES && numbers.iter().flatten().all(|number| number.fract() == 0.0)
+fn holds_labels(column: &events::Column, numbers: Option<&[Option<f64>]>) -> bool {
+    let are_codes = |numbers: &[Option<f64>]| {
+        numbers.len() <= MOST_CODES
+            || names_things(&column.name) && numbers.iter().flatten().all(|number| number.fract() == 0.0)
     };
     match column.role {
         Role::Mode => true,
-        Role::Kept | Role::Carried => column.numbers().is_none_or(are_codes),
+        Role::Kept | Role::Carried => numbers.is_none_or(are_codes),
         Role::Private => false,
     }
 }
 
+fn as_labels(column: &events::Column) -> Column<'_> {
+    Column::new(&column.name, &column.values[..], &column.ids[..])
+}
+
 impl<'a> Table<'a> {
+    /// With the columns of labels.
     pub fn of(log: &'a EventLog) -> Self {
+        let labelled = log
+            .rows
+            .columns
+            .par_iter()
+            .filter(|column| column.role == Role::Mode || holds_labels(column, column.numbers().as_deref()));
+        Self::with(log, labelled.map(as_labels).collect())
+    }
+
+    /// With the modes alone.
+    pub fn of_modes(log: &'a EventLog) -> Self {
+        Self::with(log, log.rows.modes().iter().map(as_labels).collect())
+    }
+
+    /// With any columns that are named besides, each value as a label, and their places.
+    pub fn with_columns(log: &'a EventLog, names: &[impl AsRef<str>]) -> Result<(Self, Vec<usize>)> {
+        let (mut table, mut places) = (Self::of(log), Vec::new());
+        for name in names {
+            let column = &log.rows.columns[column_named(&log.rows, name.as_ref())?];
+            let place = table.columns.iter().position(|other| other.name == column.name);
+            places.push(place.unwrap_or(table.columns.len()));
+            table.columns.extend(place.is_none().then(|| as_labels(column)));
+        }
+        Ok((table, places))
+    }
+
+    /// With every column in which the drivers of a measure are sought, those of numbers by ranges. The notes say
+    /// which only restate the measure or the time.
+    pub fn measuring(log: &'a EventLog, measured: &Measured) -> (Self, Vec<String>) {
+        let mut table = Self::with(log, Vec::new());
+        let witnesses = Witnesses::new(&table, &log.rows, measured);
+        let judged = |(place, all): (usize, &'a events::Column)| {
+            let is_measured = measured.columns.contains(&place);
+            if all.role == Role::Private || is_measured && all.role != Role::Mode && all.values.len() > MOST_CODES {
+                return None;
+            }
+            let numbers = all.numbers();
+            let mut column = match &numbers {
+                Some(numbers) if !holds_labels(all, Some(numbers)) => in_ranges(all, numbers),
+                _ => as_labels(all),
+            };
+            let of_measure = is_measured || witnesses.restates_the_measure(all, numbers.as_deref());
+            let of_time = !of_measure && witnesses.restates_the_time(all, numbers.as_deref(), &column);
+            column.may_drive = !of_measure && !of_time;
+            // A mode that restates the measure has no changes of its own.
+            Some((column, all.role == Role::Mode && !of_measure, [of_measure && !is_measured, of_time], place))
+        };
+        let mut columns: Vec<_> = log.rows.columns.par_iter().enumerate().filter_map(judged).collect();
+        columns.sort_by_key(|column| !column.1);
+        let note = |(kind, what): (usize, &str)| {
+            let restating = columns.iter().filter(|column| column.2[kind] && column.0.labels.len() > 1);
+            let names: Vec<String> = restating.map(|column| name(column.0.name)).collect();
+            (!names.is_empty()).then(|| format!("Left out, as only restating {what}: {}.", listed(&names)))
+        };
+        let notes = ["the measure", "the time"].into_iter().enumerate().filter_map(note).collect();
+        table.modes = columns.partition_point(|column| column.1);
+        let moved = |old: usize| columns[..table.modes].iter().position(|column| column.3 == old);
+        table.same = table.same.and_then(|[first, second]| Some([moved(first)?, moved(second)?]));
+        table.columns = columns.into_iter().map(|column| column.0).collect();
+        (table, notes)
+    }
+
+    /// The same for the events.
+    pub fn of_all_columns(log: &'a EventLog) -> Self {
+        Self::measuring(log, &Measured::events(&log.rows)).0
+    }
+
+    fn with(log: &'a EventLog, columns: Vec<Column<'a>>) -> Self {
         let rows = &log.rows;
-        let labelled = rows.columns.iter().filter(|column| holds_labels(column));
         Self {
             clock: log.clock,
             resolution: log.resolution,
             period: log.period_of_rows(),
             times: rows.times[..].into(),
             counts: rows.counts.as_ref().map(|counts| counts[..].into()),
-            columns: labelled.map(|column| Column::new(&column.name, &column.values[..], &column.ids[..])).collect(),
+            columns,
             modes: rows.modes().len(),
             same: log.same.map(|modes| modes.map(|mode| log.column_of(mode))),
             context: &log.context,

@@ -1,73 +1,41 @@
 //! Who is behind a difference between two sets of rows: the few combinations of labels with a ratio of their own.
 
-use super::measure::{Amounts, Sum};
+use rayon::prelude::*;
+
+pub(super) use super::comparison::Pair;
+use super::comparison::{Comparison, Side, Sides, Tally, bar, capped_mean};
+use super::measure::Amounts;
 use super::table::{Span, Table, Term, Terms};
-use crate::math::segmentation::poisson_gain;
 
 const MOST_DRIVERS: usize = 8;
 const MOST_TERMS: usize = 3;
-/// The best combinations of each length that are tried with one more label.
-const BEAM: usize = 6;
-/// More rows than this on a side are sampled evenly.
-const MOST_ROWS: usize = 200_000;
-/// In nats. What a driver must gain beyond the log of the number of combinations that were tried.
-const LEAST_GAIN: f64 = 4.0;
+/// A combination gives way to at most so many within it.
+const MOST_PARTS: usize = 3;
+/// They stood still if they went less than this part.
+const STILL: f64 = 0.1;
+/// Rows that stood still narrow a driver down only if they are this part of it.
+const LEAST_STILL: f64 = 0.3;
+/// In nats. The bar for a second look at one set of rows.
+const CLEAR: f64 = 3.0;
+/// Rows share in a driver's move if they went this part of its way.
+const SHARED: f64 = 0.25;
 
-/// A measure before and after.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Pair(pub [Sum; 2]);
+/// How hard to search.
+#[derive(Clone, Copy)]
+pub(super) struct Effort {
+    /// How many of the best combinations of each length are tried with one more label.
+    beam: usize,
+    /// Drivers that are still to be found pass for scatter, so the search ends only when so many in a row have failed.
+    patience: usize,
+}
 
-impl Pair {
-    /// After over before. Each side is given half an event's `unit`, so that it is neither 0 nor infinite.
-    pub fn log_ratio(self, unit: f64) -> f64 {
-        let [before, after] = self.0;
-        let half = unit / (before.base + after.base).max(1e-300);
-        ((after.value() + half) / (before.value() + half)).ln()
-    }
+impl Effort {
+    /// For each of many findings.
+    pub const QUICK: Self = Self { beam: 6, patience: 3 };
 
-    /// The amount after, less what the value before would have given.
-    pub fn excess(self) -> f64 {
-        self.0[1].amount - self.0[0].value() * self.0[1].base
-    }
-
-    /// The log-likelihood that the move gains.
-    pub fn gain(self) -> f64 {
-        self.0[0].gain(self.0[1])
-    }
-
-    fn total(self) -> f64 {
-        self.0[0].amount + self.0[1].amount
-    }
-
-    /// What is left without a `part`. Time is not divided among rows.
-    pub fn without(self, part: Self, amounts: &Amounts) -> Self {
-        Self([0, 1].map(|side| {
-            let rest = self.0[side] - part.0[side];
-            Sum {
-                amount: rest.amount.max(0.0),
-                base: if amounts.is_over_time() { self.0[side].base } else { rest.base },
-            }
-        }))
-    }
-
-    /// The log-likelihood gained by a ratio for each of two pairs, over one for both. Given a pair's total, its
-    /// amount after is binomial, and the common ratio is Mantel and Haenszel's.
-    pub fn gain_apart(self, other: Self) -> f64 {
-        let is_seen = |pair: &Self| pair.0[0].base > 0.0 && pair.0[1].base > 0.0;
-        if !is_seen(&self) || !is_seen(&other) {
-            return 0.0;
-        }
-        let weighted = |side: usize| {
-            let of = |Self(sums): Self| sums[side].amount * sums[1 - side].base / (sums[0].base + sums[1].base);
-            of(self) + of(other)
-        };
-        let odds = [weighted(0), weighted(1)];
-        let deviance = |pair: Self| {
-            let weights = [0, 1].map(|side| odds[side] * pair.0[side].base);
-            let scale = pair.total() / (weights[0] + weights[1]).max(1e-300);
-            (0..2).map(|side| poisson_gain(pair.0[side].amount, scale * weights[side])).sum::<f64>()
-        };
-        deviance(self) + deviance(other)
+    /// For one question about so many rows.
+    pub fn thorough(rows: usize) -> Self {
+        Self { beam: (1_500_000 / rows.max(1)).clamp(Self::QUICK.beam, 24), patience: 5 }
     }
 }
 
@@ -83,147 +51,254 @@ pub(super) struct Drivers {
     /// The clearest first.
     pub list: Vec<Driver>,
     pub rest: Pair,
-    /// The scatter among the labels that are left.
-    pub dispersion: f64,
 }
 
-struct Search<'a> {
-    table: &'a Table<'a>,
-    amounts: &'a Amounts<'a>,
-    /// The time of each side, less what sampling took out.
-    times: [f64; 2],
-    unit: f64,
+#[derive(Clone)]
+struct Candidate {
+    terms: Terms,
+    tally: Tally,
+    /// About how many combinations of its length there are.
+    tried: f64,
+    score: f64,
 }
 
-type Sides = [Vec<u32>; 2];
+/// The rows that no driver has yet.
+struct Left {
+    rows: Sides,
+    sums: Pair,
+    /// For each column that may drive, its labels.
+    labels: Vec<(usize, Vec<(u32, Tally)>)>,
+}
 
 impl Drivers {
     /// Among the `rows` in some spans before and some after. `unit` is the amount that varies as one event does.
-    ///
-    /// The combination that gains most from a ratio of its own is taken out, for as long as that gain is large beside
-    /// the scatter that is left.
     pub fn find(table: &Table, amounts: &Amounts, rows: &[u32], spans: [&[Span]; 2], unit: f64) -> Self {
-        let mut times = [0.0; 2];
-        let mut sides = [0, 1].map(|side| {
-            let parts = || spans[side].iter().map(|&span| table.within(rows, span));
-            let stride = parts().map(<[u32]>::len).sum::<usize>().div_ceil(MOST_ROWS).max(1);
-            times[side] = spans[side].iter().map(|&span| table.observed(span)).sum::<f64>() / stride as f64;
-            // Rows may repeat in a fixed order, which a plain stride would fall in step with.
-            let is_drawn =
-                |row: &u32| stride == 1 || ((row.wrapping_mul(0x9E37_79B1) >> 8) as usize).is_multiple_of(stride);
-            parts().flatten().copied().filter(is_drawn).collect::<Vec<u32>>()
-        });
-        let search = Search { table, amounts, times, unit };
-        let mut drivers = Self { list: Vec::new(), rest: search.pair(&sides), dispersion: unit };
-        while drivers.list.len() < MOST_DRIVERS {
-            let Some((driver, tried)) = search.best(&sides, drivers.rest) else { break };
-            let left = sides
-                .each_ref()
-                .map(|rows| rows.iter().copied().filter(|&row| !table.has(row, &driver.terms)).collect());
-            let rest = search.pair(&left);
-            let dispersion = search.dispersion(&left, rest, &driver.terms);
-            if driver.sums.gain_apart(rest) / dispersion < tried.ln() + LEAST_GAIN {
-                break;
-            }
-            drivers.list.push(driver);
-            (sides, drivers.rest, drivers.dispersion) = (left, rest, dispersion);
-        }
-        drivers
+        let sides = spans.map(|spans| Side::new(table, rows, spans));
+        let mut comparison = Comparison::new(table, amounts, sides.each_ref());
+        comparison.unit = unit;
+        comparison.drivers(Effort::QUICK)
     }
 }
 
-impl Search<'_> {
-    fn timed(&self, sums: [Sum; 2]) -> Pair {
-        let base = |side: usize| if self.amounts.is_over_time() { self.times[side] } else { sums[side].base };
-        Pair([0, 1].map(|side| Sum { amount: sums[side].amount, base: base(side) }))
-    }
-
-    fn pair(&self, sides: &Sides) -> Pair {
-        self.timed(sides.each_ref().map(|rows| self.amounts.of(rows)))
-    }
-
-    /// Each label of a column that some of these rows have.
-    fn by_label(&self, sides: &Sides, column: usize) -> Vec<(u32, Pair)> {
-        let column = &self.table.columns[column];
-        let mut sums = vec![[Sum::default(); 2]; column.labels.len()];
-        for (side, rows) in sides.iter().enumerate() {
-            for &row in rows {
-                let sum = &mut sums[column.ids[row as usize] as usize][side];
-                *sum = *sum + Sum { amount: self.amounts.amount(row), base: self.amounts.base(row) };
+impl Comparison<'_> {
+    /// The combination that gains most from a ratio of its own is taken out, for as long as that gain is large beside
+    /// the scatter that is left. As in Rosner's test for outliers, the last that passes vouches for those before it.
+    pub(super) fn drivers(&self, Effort { beam, patience }: Effort) -> Drivers {
+        let mut left = self.left(self.sample.clone(), &[]);
+        let carrier = self.carrier(&left);
+        let (mut taken, mut passed, mut dispersion) = (Vec::<Terms>::new(), 0, self.unit);
+        while taken.len() < MOST_DRIVERS.min(passed + patience) {
+            let Some(best) = self.best(&left, &[], left.sums, beam).filter(|best| best.score > bar(1.0)) else { break };
+            let best = self.narrowed(best, &left);
+            let [own, others] = self.parted(&left.rows, &best.terms);
+            left = self.left(others, &[]);
+            let among_labels = self.dispersion(&left, &best.terms);
+            let in_time = self.dispersion_in_time(&self.in_pieces(&own), Some(&self.in_pieces(&left.rows)));
+            let gain = best.tally.sums.gain_apart(left.sums);
+            taken.push(best.terms);
+            if gain / self.cautious(among_labels.max(in_time), best.tally) >= bar(best.tried) {
+                (passed, dispersion) = (taken.len(), among_labels);
             }
         }
-        (0..)
-            .zip(sums)
-            .filter(|label| label.1 != [Sum::default(); 2])
-            .map(|(label, sums)| (label, self.timed(sums)))
-            .collect()
+        taken.truncate(passed);
+        self.simplify(&mut taken, dispersion);
+        taken.extend(carrier.filter(|_| passed == 0));
+        let all = self.tally(&self.sample).sums;
+        let drivers = self.with_sums(taken);
+        if 2.0 * self.size(drivers.rest) >= self.size(all) {
+            return drivers;
+        }
+        // Then it is the rest that stands apart, and a driver that moved as the whole did is only a part of the whole.
+        let [whole, rest] = [all, drivers.rest].map(|sums| sums.log_ratio(self.unit));
+        let is_apart = |(place, driver): &(usize, Driver)| {
+            *place == 0 || (driver.sums.log_ratio(self.unit) - whole).abs() > SHARED * (whole - rest).abs()
+        };
+        self.with_sums(drivers.list.into_iter().enumerate().filter(is_apart).map(|found| found.1.terms).collect())
     }
 
-    /// The best combination by a beam search, and about how many of its length there are.
-    fn best(&self, sides: &Sides, all: Pair) -> Option<(Driver, f64)> {
-        let scatter = self.dispersion(sides, all, &[]).min(all.gain().max(self.unit));
-        let mut best: Option<(Driver, f64, f64)> = None;
-        let mut beam: Vec<(Terms, f64)> = vec![(Vec::new(), 1.0)];
-        for _ in 0..MOST_TERMS {
-            let mut longer: Vec<(Driver, f64, f64)> = Vec::new();
-            for (terms, tried) in &beam {
-                let own: Sides = sides
-                    .each_ref()
-                    .map(|rows| rows.iter().copied().filter(|&row| self.table.has(row, terms)).collect());
-                let columns = (0..self.table.columns.len()).filter(|&column| terms.iter().all(|term| term.0 != column));
-                let labels: Vec<_> =
-                    columns.map(|column| (column, self.by_label(&own, column))).filter(|all| all.1.len() > 1).collect();
-                let tried = tried * labels.iter().map(|all| all.1.len()).sum::<usize>() as f64;
-                for (column, (label, sums)) in
-                    labels.iter().flat_map(|(column, all)| all.iter().map(|&one| (*column, one)))
-                {
-                    let rest = all.without(sums, self.amounts);
-                    let score = sums.gain_apart(rest) - scatter.sqrt() * self.unit.sqrt() * tried.ln();
-                    let is_wanted = longer.len() < BEAM || score > longer[BEAM - 1].2;
-                    // Of a combination and the rest, it is the one that moved which is the driver.
-                    if is_wanted && sums.log_ratio(self.unit).abs() > rest.log_ratio(self.unit).abs() {
-                        let mut terms: Terms = terms.iter().copied().chain([(column, label)]).collect();
-                        terms.sort();
-                        if longer.iter().all(|other| other.0.terms != terms) {
-                            longer.insert(
-                                longer.partition_point(|other| other.2 >= score),
-                                (Driver { terms, sums }, tried, score),
-                            );
-                            longer.truncate(BEAM);
-                        }
-                    }
-                }
-            }
-            beam = longer.iter().map(|found| (found.0.terms.clone(), found.1)).collect();
-            let first = longer.into_iter().next();
+    /// How much of the log some rows were before.
+    fn size(&self, Pair([before, _]): Pair) -> f64 {
+        if self.amounts.is_over_time() { before.amount } else { before.base }
+    }
+
+    fn with_sums(&self, taken: Vec<Terms>) -> Drivers {
+        let mut rows = self.sample.clone();
+        let driver = |terms: Terms| {
+            let [own, others] = self.parted(&rows, &terms);
+            rows = others;
+            Driver { terms, sums: self.tally(&own).sums }
+        };
+        Drivers { list: taken.into_iter().map(driver).collect(), rest: self.tally(&rows).sums }
+    }
+
+    /// Some rows, with their labels in the columns that `terms` leave open.
+    fn left(&self, rows: Sides, terms: &[Term]) -> Left {
+        let open: Vec<usize> = self.table.driving().map(|(column, _)| column).collect();
+        let open = open.into_par_iter().filter(|&column| terms.iter().all(|term| term.0 != column));
+        let labels = open.map(|column| (column, self.by_label(&rows, column))).filter(|all| all.1.len() > 1).collect();
+        Left { sums: self.tally(&rows).sums, labels, rows }
+    }
+
+    /// By a beam search among the rows `within`, which all have some `terms`: the combination that lies furthest
+    /// from the rest of `all`.
+    fn best(&self, within: &Left, terms: &[Term], all: Pair, width: usize) -> Option<Candidate> {
+        // Of a combination and the rest, it is the one that moved which is the driver.
+        let has_moved =
+            |sums: Pair| sums.log_ratio(self.unit).abs() > all.without(sums, self.amounts).log_ratio(self.unit).abs();
+        // A small driver does not show in the way that a wide set around it moves.
+        let is_open = |sums: Pair| has_moved(sums) || 2.0 * self.size(sums) < self.size(all);
+        let first = |beam: &[Candidate]| beam.iter().find(|found| has_moved(found.tally.sums)).cloned();
+        let extended = |left: &Left, terms: &[Term], tried: f64| {
+            let is_tried = |label: &&(u32, Tally)| label.1.sums.total() >= 2.0 * self.unit;
+            let labels = || left.labels.iter().flat_map(|all| all.1.iter().filter(is_tried).map(|one| (all.0, one)));
+            let tried = tried * labels().count() as f64;
+            let score = |tally: Tally| tally.sums.gain_apart(all.without(tally.sums, self.amounts)) / tally.unit;
+            let mut scored: Vec<_> =
+                labels().map(|(column, &(label, tally))| (score(tally), (column, label), tally)).collect();
+            scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let candidate = |(score, term, tally): (f64, Term, Tally)| {
+                let mut terms = [terms, &[term]].concat();
+                terms.sort();
+                Candidate { terms, tally, tried, score: score - tried.ln() }
+            };
+            // The ranges of one column overlap, and would fill the beam.
+            let mut ranged = foldhash::HashSet::default();
+            let mut is_fresh = |column: usize| self.table.columns[column].joined.is_empty() || ranged.insert(column);
+            scored
+                .into_iter()
+                .filter(|found| is_open(found.2.sums) && is_fresh(found.1.0))
+                .take(width)
+                .map(candidate)
+                .collect::<Vec<_>>()
+        };
+        let mut beam = if terms.len() < MOST_TERMS { extended(within, terms, 1.0) } else { Vec::new() };
+        let mut best = first(&beam);
+        for _ in terms.len() + 1..MOST_TERMS {
+            let longer = |found: &Candidate| {
+                extended(&self.left(self.having(&within.rows, &found.terms), &found.terms), &found.terms, found.tried)
+            };
+            beam = beam.par_iter().flat_map_iter(longer).collect();
+            beam.sort_by(|a, b| b.score.total_cmp(&a.score));
+            let mut seen = foldhash::HashSet::default();
+            beam.retain(|found| seen.len() < width && seen.insert(found.terms.clone()));
             best = best
                 .into_iter()
-                .chain(first)
-                .reduce(|shorter, longer| if longer.2 > shorter.2 { longer } else { shorter });
+                .chain(first(&beam))
+                .reduce(|best, longer| if longer.score > best.score { longer } else { best });
         }
-        best.map(|(driver, tried, _)| (driver, tried))
+        best
+    }
+
+    /// A label with little of a level's base may have so much of its amount that the rest is too small to show
+    /// another ratio. It is the driver if it clearly moved, and has nearly all of the move.
+    fn carrier(&self, all: &Left) -> Option<Terms> {
+        let labels =
+            || all.labels.iter().flat_map(|(column, labels)| labels.iter().map(|one| ((*column, one.0), one.1)));
+        let carries = |(_, Tally { sums, .. }): &(Term, Tally)| {
+            let rest = all.sums.without(*sums, self.amounts);
+            sums.0[1].base < rest.0[1].base && rest.excess().abs() < SHARED * sums.excess().abs()
+        };
+        let gain = |label: &(Term, Tally)| label.1.sums.gain() / label.1.unit;
+        let (term, own) = labels().filter(carries).max_by(|a, b| gain(a).total_cmp(&gain(b)))?;
+        let in_time = self.dispersion_in_time(&self.in_pieces(&self.having(&all.rows, &[term])), None);
+        let is_clear = own.sums.gain() / self.cautious(in_time, own) > bar(labels().count() as f64);
+        is_clear.then(|| vec![term])
+    }
+
+    /// How much of a driver's way from the rest some other rows went.
+    fn way(&self, rows: Pair, driver: Pair, rest: Pair) -> f64 {
+        let [rows, driver, rest] = [rows, driver, rest].map(|sums| sums.log_ratio(self.unit));
+        (rows - rest) / (driver - rest)
+    }
+
+    /// A combination gains more than each of two or three within it. If most of it stood still, the first of those.
+    fn narrowed(&self, wide: Candidate, left: &Left) -> Candidate {
+        let outside = left.sums.without(wide.tally.sums, self.amounts);
+        let mut within = self.left(self.having(&left.rows, &wide.terms), &wide.terms);
+        let is_uneven = within.labels.iter().flat_map(|all| &all.1).any(|(_, tally)| {
+            tally.sums.gain_apart(within.sums.without(tally.sums, self.amounts)) / tally.unit > bar(wide.tried)
+        });
+        let (mut first, mut all) = (None, left.sums);
+        for _ in 0..if is_uneven { MOST_PARTS } else { 0 } {
+            let Some(part) = self.best(&within, &wide.terms, all, Effort::QUICK.beam) else { break };
+            let [_, others] = self.parted(&within.rows, &part.terms);
+            within = self.left(others, &wide.terms);
+            all = all.without(part.tally.sums, self.amounts);
+            let first = first.get_or_insert(Candidate { tried: part.tried * wide.tried, ..part });
+            let moved = wide.tally.sums.without(within.sums, self.amounts);
+            if self.size(within.sums) < LEAST_STILL * self.size(wide.tally.sums) {
+                break;
+            }
+            if self.way(within.sums, moved, outside) < STILL
+                && within.sums.gain_apart(moved) > bar(first.tried) * self.unit
+            {
+                return first.clone();
+            }
+        }
+        wide
+    }
+
+    /// Drops each label without which a driver would hold as well, and with it the drivers that it then covers.
+    fn simplify(&self, drivers: &mut Vec<Terms>, dispersion: f64) {
+        while let Some(wider) = self.wider(drivers, dispersion) {
+            let place = drivers.iter().position(|driver| is_within(driver, &wider)).unwrap_or(0);
+            drivers.retain(|driver| !is_within(driver, &wider));
+            drivers.insert(place, wider);
+        }
+    }
+
+    /// A driver less one label, if the rows that this adds moved with it, or are too few to tell.
+    fn wider(&self, drivers: &[Terms], dispersion: f64) -> Option<Terms> {
+        let without = |rows: Sides, terms: &Terms| {
+            let [_, others] = self.parted(&rows, terms);
+            others
+        };
+        let judged = |terms: &Terms, wider: Terms| {
+            // A faint driver must not take in a clearer one.
+            (drivers.iter().find(|other| is_within(other, &wider))? == terms).then_some(())?;
+            let earlier = drivers.iter().take_while(|other| *other != terms);
+            let [own, others] = self.parted(&earlier.fold(self.sample.clone(), without), terms);
+            let [added, rest] = self.parted(&others, &wider);
+            let unnamed = drivers.iter().filter(|other| !is_within(&wider, other)).fold(added.clone(), without);
+            let [own, added, unnamed, rest] = [own, added, unnamed, rest].map(|rows| self.tally(&rows));
+            let apart =
+                |rows: Tally| [own, rest].map(|other| rows.sums.gain_apart(other.sums) / dispersion.max(rows.unit));
+            let is_few =
+                |rows: Tally| self.size(rows.sums) <= LEAST_STILL * (self.size(own.sums) + self.size(added.sums));
+            let goes_along = |rows: Tally| {
+                let [from_own, from_rest] = apart(rows);
+                from_own < CLEAR && (is_few(rows) || from_own < from_rest)
+                    || from_rest > CLEAR && self.way(rows.sums, own.sums, rest.sums) > SHARED
+            };
+            let holds = goes_along(added) && (is_few(unnamed) || goes_along(unnamed)) && rest.sums.total() > 0.0;
+            let [from_own, from_rest] = apart(added);
+            holds.then_some((from_rest - from_own, wider))
+        };
+        drivers.iter().filter(|terms| terms.len() > 1).find_map(|terms| {
+            let shorter = (0..terms.len()).map(|place| [&terms[..place], &terms[place + 1..]].concat());
+            shorter.filter_map(|wider| judged(terms, wider)).max_by(|a, b| a.0.total_cmp(&b.0)).map(|found| found.1)
+        })
     }
 
     /// How far the labels' ratios lie from the common one, beside chance: over all columns, or in one of those of
-    /// `terms` if that is more. The largest tenth are capped, since they may be drivers too.
-    fn dispersion(&self, sides: &Sides, all: Pair, terms: &[Term]) -> f64 {
-        let of_column = |column: usize| {
-            let labels = self.by_label(sides, column);
-            let labels = labels.iter().filter(|label| label.1.total() >= 3.0 * self.unit);
-            let mut squares: Vec<f64> =
-                labels.map(|&(_, sums)| 2.0 * sums.gain_apart(all.without(sums, self.amounts))).collect();
-            squares.sort_by(f64::total_cmp);
-            let most = squares.get((squares.len() * 9 / 10).saturating_sub(1)).copied().unwrap_or(0.0);
-            (
-                squares.iter().map(|square| square.min(most)).sum::<f64>(),
-                if squares.len() > 1 { squares.len() as f64 } else { 0.0 },
-            )
+    /// `terms` if that is more.
+    fn dispersion(&self, left: &Left, terms: &[Term]) -> f64 {
+        let of_column = |(column, labels): &(usize, Vec<(u32, Tally)>)| {
+            let own = labels.iter().filter(|label| self.table.columns[*column].joins(label.0).is_none());
+            let labels = own.map(|label| label.1).filter(|tally| tally.sums.total() >= 3.0 * self.unit);
+            let square = |Tally { sums, .. }| 2.0 * sums.gain_apart(left.sums.without(sums, self.amounts));
+            let squares: Vec<f64> = labels.map(square).collect();
+            (*column, if squares.len() > 1 { squares.len() as f64 } else { 0.0 }, capped_mean(squares))
         };
-        let columns: Vec<(f64, f64)> = (0..self.table.columns.len()).map(of_column).collect();
-        let pooled =
-            columns.iter().map(|sums| sums.0).sum::<f64>() / columns.iter().map(|sums| sums.1).sum::<f64>().max(1.0);
-        let own =
-            terms.iter().map(|term| columns[term.0]).map(|(squares, count)| (squares + 4.0 * pooled) / (count + 4.0));
-        (1.2 * own.fold(pooled, f64::max)).max(self.unit)
+        let columns: Vec<(usize, f64, f64)> = left.labels.iter().map(of_column).collect();
+        let pooled = columns.iter().map(|(_, count, mean)| count * mean).sum::<f64>()
+            / columns.iter().map(|column| column.1).sum::<f64>().max(1.0);
+        let own = columns.iter().filter(|column| terms.iter().any(|term| term.0 == column.0));
+        own.map(|(_, count, mean)| (count * mean + 4.0 * pooled) / (count + 4.0)).fold(pooled, f64::max)
     }
+}
+
+/// Whether one combination has all the labels of another.
+fn is_within(narrow: &[Term], wide: &[Term]) -> bool {
+    wide.iter().all(|term| narrow.contains(term))
 }

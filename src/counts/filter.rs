@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::changes::wording::{listed, name};
 use super::changes::{Change, Label, Member};
 use super::table::{Table, Term};
 use crate::error::{Error, ErrorKind, Result};
@@ -78,6 +79,27 @@ impl LabelFilter {
     /// The names of the columns that it narrows.
     pub fn columns(&self) -> impl Iterator<Item = &str> {
         self.0.keys().map(String::as_str)
+    }
+
+    /// Where two choices differ in a column, its labels differ by choice, and are no drivers.
+    pub fn set_against(&self, other: &Self, table: &mut Table) {
+        table
+            .columns
+            .iter_mut()
+            .for_each(|column| column.may_drive &= self.0.get(column.name) == other.0.get(column.name));
+    }
+
+    /// `North or South (site) and Refund (kind)`. Empty if it keeps all rows.
+    pub fn name(&self) -> String {
+        let one = |(column, labels): (&String, &BTreeSet<String>)| match labels.len() {
+            ..=3 => format!(
+                "{} ({})",
+                labels.iter().map(|label| name(label)).collect::<Vec<_>>().join(" or "),
+                name(column)
+            ),
+            count => format!("{} of {}", text::counted(count, "label"), name(column)),
+        };
+        listed(&self.0.iter().map(one).collect::<Vec<_>>())
     }
 
     /// `None` if its column is not narrowed.

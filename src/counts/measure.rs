@@ -88,6 +88,13 @@ impl<'a> Amounts<'a> {
         Self::new(Measure::Events, table.counts.as_deref().map(Cow::from), None)
     }
 
+    /// Those of some rows, for [`Table::only`].
+    pub fn only(&self, rows: &[u32]) -> Amounts<'static> {
+        let picked =
+            |list: &Option<Cow<[f64]>>| list.as_ref().map(|list| rows.iter().map(|&row| list[row as usize]).collect());
+        Amounts::new(self.measure.clone(), picked(&self.amounts), picked(&self.bases))
+    }
+
     pub fn is_over_time(&self) -> bool {
         self.bases.is_none()
     }

@@ -23,6 +23,18 @@ pub(crate) fn overlap(a: Span, b: Span) -> f64 {
     a[1].min(b[1]) - a[0].max(b[0])
 }
 
+/// The rows that pass a test. It has no branch, since which rows pass cannot be predicted.
+#[inline]
+pub(super) fn kept(rows: &[u32], passes: impl Fn(u32) -> bool) -> Vec<u32> {
+    let (mut kept, mut count) = (vec![0; rows.len()], 0);
+    for &row in rows {
+        kept[count] = row;
+        count += usize::from(passes(row));
+    }
+    kept.truncate(count);
+    kept
+}
+
 /// Rows in time order.
 pub(crate) struct Table<'a> {
     pub clock: Clock,
@@ -55,6 +67,10 @@ pub(crate) struct Column<'a> {
     pub labels: Cow<'a, [String]>,
     /// Each row's index into `labels`.
     pub ids: Cow<'a, [u32]>,
+    /// False where it only restates the measure or the time.
+    pub may_drive: bool,
+    /// Where its labels are ranges of numbers, the last labels are no row's own: each joins those from one to another.
+    pub joined: Vec<[u32; 2]>,
     index: OnceLock<Index>,
 }
 
@@ -66,9 +82,34 @@ struct Index {
 
 impl<'a> Column<'a> {
     pub fn new(name: &'a str, labels: impl Into<Cow<'a, [String]>>, ids: impl Into<Cow<'a, [u32]>>) -> Self {
-        Self { name, labels: labels.into(), ids: ids.into(), index: OnceLock::new() }
+        Self {
+            name,
+            labels: labels.into(),
+            ids: ids.into(),
+            may_drive: true,
+            joined: Vec::new(),
+            index: OnceLock::new(),
+        }
     }
 
+    /// How many of its labels are rows' own.
+    pub fn own_labels(&self) -> usize {
+        self.labels.len() - self.joined.len()
+    }
+
+    /// The first and the last of the labels that a label joins, if it does.
+    #[inline]
+    pub fn joins(&self, label: u32) -> Option<[u32; 2]> {
+        self.joined.get((label as usize).wrapping_sub(self.own_labels())).copied()
+    }
+
+    #[inline]
+    fn has(&self, row: u32, label: u32) -> bool {
+        let id = self.ids[row as usize];
+        self.joins(label).map_or(id == label, |[first, last]| (first..=last).contains(&id))
+    }
+
+    /// The rows whose own label it is.
     pub fn rows_of(&self, label: u32) -> &[u32] {
         let Index { starts, rows } = self.index.get_or_init(|| {
             let mut next = vec![0; self.labels.len() + 1];
@@ -95,21 +136,45 @@ impl Table<'_> {
         self.times[row as usize]
     }
 
+    /// The columns in which drivers are sought, each with its place.
+    pub fn driving(&self) -> impl Iterator<Item = (usize, &Column<'_>)> {
+        self.columns.iter().enumerate().filter(|column| column.1.may_drive)
+    }
+
     pub fn label(&self, (column, label): Term) -> &str {
         &self.columns[column].labels[label as usize]
     }
 
     #[inline]
     pub fn has(&self, row: u32, terms: &[Term]) -> bool {
-        terms.iter().all(|&(column, label)| self.columns[column].ids[row as usize] == label)
+        terms.iter().all(|&(column, label)| self.columns[column].has(row, label))
+    }
+
+    /// A quick test for one label.
+    fn test(&self, (column, label): Term) -> impl Fn(u32) -> bool {
+        let column = &self.columns[column];
+        let (ids, [first, last]) = (&column.ids[..], column.joins(label).unwrap_or([label; 2]));
+        move |row| ids[row as usize].wrapping_sub(first) <= last - first
+    }
+
+    /// Those of some rows that have all of some labels.
+    pub fn having(&self, rows: &[u32], terms: &[Term]) -> Vec<u32> {
+        terms.iter().fold(Cow::from(rows), |rows, &term| kept(&rows, self.test(term)).into()).into_owned()
+    }
+
+    /// The others.
+    pub fn lacking(&self, rows: &[u32], terms: &[Term]) -> Vec<u32> {
+        let tests: Vec<_> = terms.iter().map(|&term| self.test(term)).collect();
+        kept(rows, |row| !tests.iter().fold(true, |has, test| has & test(row)))
     }
 
     pub fn rows_of(&self, terms: &[Term]) -> Cow<'_, [u32]> {
-        let lists = terms.iter().map(|&(column, label)| self.columns[column].rows_of(label));
+        let own = terms.iter().filter(|&&(column, label)| self.columns[column].joins(label).is_none());
+        let lists = own.map(|&(column, label)| self.columns[column].rows_of(label));
         match lists.min_by_key(|rows| rows.len()) {
-            None => self.all().into(),
+            None if terms.is_empty() => self.all().into(),
             Some(rows) if terms.len() == 1 => rows.into(),
-            Some(rows) => rows.iter().copied().filter(|&row| self.has(row, terms)).collect(),
+            rows => rows.unwrap_or_else(|| self.all()).iter().copied().filter(|&row| self.has(row, terms)).collect(),
         }
     }
 
@@ -158,7 +223,13 @@ impl Table<'_> {
         Table {
             times: picked(&self.times, rows).into(),
             counts: self.counts.as_ref().map(|counts| picked(counts, rows).into()),
-            columns: columns.map(|all| Column::new(all.name, &all.labels[..], picked(&all.ids, rows))).collect(),
+            columns: columns
+                .map(|all| Column {
+                    may_drive: all.may_drive,
+                    joined: all.joined.clone(),
+                    ..Column::new(all.name, &all.labels[..], picked(&all.ids, rows))
+                })
+                .collect(),
             every_row: Lists::default(),
             ..*self
         }

@@ -16,7 +16,7 @@ use crate::analysis::map::Map;
 use crate::analysis::profile::{Excess, Partner, Profile, meetings, standouts};
 use crate::analysis::timeline::{Origin, Series};
 use crate::analysis::traits::traits;
-use crate::counts::{Changes, Check, Forecast, ForecastOptions, LabelFilter, Length, Strip, Table, UnusualTimes};
+use crate::counts::{Changes, Check, Forecast, ForecastOptions, LabelFilter, Length, Strip, Table, UnusualTimes, Why};
 use crate::error::Result;
 use crate::events::{EventLog, Selection};
 use crate::figure::{self, Figure};
@@ -96,8 +96,8 @@ question! {
 }
 
 question! {
-    /// All the events of a span, and the entities that have more than their share of them.
-    StandoutsIn { log: Same<EventLog>, span: [f64; 2] } -> (Excess, Vec<Partner>)
+    /// A span against what is usual for it, and the entities that have more than their share of them.
+    StandoutsIn { log: Same<EventLog>, span: [f64; 2] } -> Option<(Why, Vec<Partner>)>
     = |progress| standouts(&log.0, span, progress)
 }
 

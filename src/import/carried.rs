@@ -101,3 +101,9 @@ fn are_ids(name: &Name, column: &Column, numbers: &[Option<f64>]) -> bool {
     let is_serial = column.values.len() >= RISING_ROWS && 10 * rises.max(numbers.len() - 1 - rises) > 9 * numbers.len();
     name.says_id() || has_one_length || is_serial
 }
+
+/// Whether a column's name says that its numbers are labels, such as `store_id` or `zip`.
+pub fn names_things(column: &str) -> bool {
+    let name = Name::new(column);
+    name.says_code() && !name.says_quantity() && !name.says_count()
+}

@@ -118,16 +118,21 @@ impl ValueFilter {
             if place == all.len() {
                 all.push(Self { column, keep_case, has_decimal_comma: layout.has_decimal_comma(), ..Self::default() });
             }
-            let filter = &mut all[place];
-            match (sign, number(value, false)) {
-                ("=", _) => filter.allowed.push(Pattern::new(value, keep_case)),
-                ("!=", None) => filter.refused.push(Pattern::new(value, keep_case)),
-                ("!=", _) if text::is_code(value) => filter.refused.push(Pattern::new(value, keep_case)),
-                (_, Some(number)) => filter.comparisons.push((sign, number)),
-                (_, None) => return Err(refuse("compares with something that is no number")),
-            }
+            all[place].add(sign, value).ok_or_else(|| refuse("compares with something that is no number"))?;
         }
         Ok(all)
+    }
+
+    /// `None` if the sign needs a number, and the value is none.
+    fn add(&mut self, sign: &'static str, value: &str) -> Option<()> {
+        let pattern = Pattern::new(value, self.keep_case);
+        match (sign, number(value, false)) {
+            ("=", _) => self.allowed.push(pattern),
+            ("!=", None) => self.refused.push(pattern),
+            ("!=", _) if text::is_code(value) => self.refused.push(pattern),
+            (_, number) => self.comparisons.push((sign, number?)),
+        }
+        Some(())
     }
 
     /// Whether only one value passes, which makes the column a constant.
@@ -173,6 +178,29 @@ impl ValueFilter {
             format!("Column {column} has values such as {}{hint}.", listed(&values))
         })
     }
+}
+
+/// The column that a condition names, and whether each of its values passes. `find` gives a column and its values.
+pub fn passing<'a>(
+    written: &str,
+    keep_case: bool,
+    find: impl Fn(&str) -> Result<(usize, &'a [String])>,
+) -> Result<(usize, Vec<bool>)> {
+    let refuse = |problem: &str| {
+        Error::of(ErrorKind::InvalidSetting, format!("{} {problem}.", quoted(written)))
+            .with_remedy("Write COL=VALUE, COL=PREFIX*, COL!=VALUE or COL>=NUMBER, in quotes.")
+    };
+    let found = splits(written).find(|split| find(split.0).is_ok()).or_else(|| splits(written).next());
+    let (name, sign, value) = found.ok_or_else(|| refuse("is not a test"))?;
+    let (column, values) = find(name)?;
+    let readings = || values.iter().map(|value| text::number_readings(value.as_bytes()));
+    if sign.starts_with(['<', '>']) && readings().all(|readings| readings == [None; 2]) {
+        return Err(refuse("compares a column that has no numbers"));
+    }
+    let has_decimal_comma = readings().any(|[point, comma]| point.is_none() && comma.is_some());
+    let mut filter = ValueFilter { column, keep_case, has_decimal_comma, ..ValueFilter::default() };
+    filter.add(sign, value).ok_or_else(|| refuse("compares with something that is no number"))?;
+    Ok((column, values.iter().map(|value| filter.test(value)).collect()))
 }
 
 /// A cell as a number. `has_decimal_comma` decides for one that reads both ways, such as `1,250`.

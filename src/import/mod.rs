@@ -36,6 +36,8 @@ use std::path::Path;
 
 pub(crate) use builder::IN_MEMORY;
 pub use builder::LogBuilder;
+pub(crate) use carried::names_things;
+pub(crate) use filter::passing;
 pub(crate) use limits::check_size;
 pub(crate) use newer::read_newer;
 pub use options::{Blank, DateOrder, ReadOptions, TimeUnit};

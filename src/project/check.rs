@@ -4,9 +4,10 @@ use std::path::Path;
 
 use super::update::{held_in_words, paths};
 use super::{Dataset, Project};
-use crate::counts::{Amounts, Check, CheckOptions, Length, Table};
+use crate::counts::{Check, CheckOptions, Length, Measured, Table};
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::{Clock, EventLog, Time};
+use crate::import::Recipe;
 use crate::note::Note;
 use crate::progress::Progress;
 use crate::text::{self, DAY};
@@ -44,7 +45,13 @@ impl Dataset {
             let (log, origin) = (&newer.dataset.log, end.seconds());
             let end = until.map_or(log.period_of_rows()[1], Time::seconds);
             let resumed = (newer.already_held == 0).then(|| self.resumption(log, end)).flatten();
-            let mut check = check_of(log, [origin, resumed.unwrap_or(origin), end], options, &progress.part(1, 2))?;
+            let mut check = check_of(
+                log,
+                &self.report.recipe,
+                [origin, resumed.unwrap_or(origin), end],
+                options,
+                &progress.part(1, 2),
+            )?;
             check.already_held = newer.already_held;
             check.notes.extend(resumed.map(|start| {
                 format!(
@@ -84,7 +91,7 @@ impl Dataset {
             let problem = format!("The log covers only {covered}, which leaves too little to tell what is usual.");
             return Err(refusal(problem, "Check a shorter stretch, or give more of the log."));
         }
-        progress.track(|progress| check_of(log, [start, start, end], options, progress))
+        progress.track(|progress| check_of(log, &self.report.recipe, [start, start, end], options, progress))
     }
 
     /// The time of the first newer row, if the silence before it is better read as files that were not given:
@@ -115,11 +122,13 @@ impl Project {
 /// The rows from `start` to `end` against those before `origin`.
 fn check_of(
     log: &EventLog,
+    recipe: &Recipe,
     [origin, start, end]: [f64; 3],
     options: &CheckOptions,
     progress: &Progress,
 ) -> Result<Check> {
-    let mut table = Table::of(log);
+    let measured = Measured::over_time(&log.rows, recipe, &options.measure)?;
+    let (mut table, _) = Table::measuring(log, &measured);
     table.period[1] = end;
     // A label may be muted before its first row comes.
     let (mut muted, mut notes) = (Vec::new(), Vec::new());
@@ -136,9 +145,9 @@ fn check_of(
         return Err(Error::of(ErrorKind::TooFewEvents, "No events are left before the period to tell what is usual.")
             .with_remedy("Mute fewer labels, or give more of the log."));
     }
-    let fewer = (wanted.len() < table.times.len()).then(|| table.only(&wanted));
-    let table = fewer.as_ref().unwrap_or(&table);
-    let mut check = Check::new(table, &Amounts::events(table), [origin, start], options, progress)?;
+    let fewer = (wanted.len() < table.times.len()).then(|| (table.only(&wanted), measured.amounts.only(&wanted)));
+    let (table, amounts) = fewer.as_ref().map_or((&table, &measured.amounts), |(table, amounts)| (table, amounts));
+    let mut check = Check::new(table, amounts, [origin, start], options, progress)?;
     check.notes.extend(notes);
     Ok(check)
 }

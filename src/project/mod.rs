@@ -20,6 +20,7 @@ mod summary;
 mod tables;
 mod timeline;
 mod update;
+mod why;
 
 use std::ops::Range;
 use std::path::Path;

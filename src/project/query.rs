@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use super::{Dataset, Project};
 use crate::analysis::findings::Findings;
-use crate::counts::{Amounts, Forecast, ForecastOptions, LabelFilter, Length, Table, UnusualTimes};
+use crate::counts::{Amounts, Forecast, ForecastOptions, LabelFilter, Length, Measure, Measured, Table, UnusualTimes};
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::{EventLog, Selection, Time};
+use crate::import::Recipe;
 use crate::message::{Setting, phrase};
 use crate::progress::Progress;
 
@@ -29,20 +30,22 @@ use crate::progress::Progress;
 pub struct Query<'a, Source = Project> {
     pub(super) source: &'a Source,
     pub(super) log: &'a EventLog,
+    pub(super) recipe: &'a Recipe,
+    pub(super) measure: Measure,
     pub(super) filter: Arc<LabelFilter>,
     pub(super) progress: Progress,
 }
 
 impl<Source> Clone for Query<'_, Source> {
     fn clone(&self) -> Self {
-        Self { filter: self.filter.clone(), progress: self.progress.clone(), ..*self }
+        Self { measure: self.measure.clone(), filter: self.filter.clone(), progress: self.progress.clone(), ..*self }
     }
 }
 
 impl Dataset {
     /// All the rows, to narrow down or to ask about.
     pub fn query(&self) -> Query<'_, Self> {
-        Query { source: self, log: &self.log, filter: Arc::default(), progress: Progress::new() }
+        Query::new(self, &self.log, &self.report.recipe)
     }
 
     /// [`Query::forecast`] for the `entries`, given as in [`Query::matching`].
@@ -54,7 +57,7 @@ impl Dataset {
 impl Project {
     /// All the rows, to narrow down or to ask about.
     pub fn query(&self) -> Query<'_> {
-        Query { source: self, log: &self.fit.log, filter: Arc::default(), progress: Progress::new() }
+        Query::new(self, &self.fit.log, &self.report.recipe)
     }
 
     /// [`Query::findings`] for the `entries`, given as in [`Query::matching`]. So `&[]` is the whole log.
@@ -68,7 +71,17 @@ impl Project {
     }
 }
 
-impl<Source> Query<'_, Source> {
+impl<'a, Source> Query<'a, Source> {
+    fn new(source: &'a Source, log: &'a EventLog, recipe: &'a Recipe) -> Self {
+        Self { source, log, recipe, measure: Measure::Events, filter: Arc::default(), progress: Progress::new() }
+    }
+
+    /// Asks about a sum, a mean, a share or a ratio in place of the events. It bears on changes, forecasts, `why` and
+    /// totals, and a forecast is only of events or of a sum.
+    pub fn measure(self, measure: Measure) -> Self {
+        Self { measure, ..self }
+    }
+
     /// Keeps the rows that have one of these labels in a column. This replaces an earlier choice in that column.
     ///
     /// Names are matched as spelled or, failing that, in any letter case. The questions that need a model can be
@@ -107,8 +120,9 @@ impl<Source> Query<'_, Source> {
 
     /// Answers from the whole log's rows, and what each adds to the measure.
     pub(super) fn counting<T>(&self, answer: impl FnOnce(&Table, &Amounts, &Progress) -> Result<T>) -> Result<T> {
-        let table = Table::of(self.log);
-        self.progress.track(|progress| answer(&table, &Amounts::events(&table), progress))
+        let measured = Measured::over_time(&self.log.rows, self.recipe, &self.measure)?;
+        let (table, _) = Table::measuring(self.log, &measured);
+        self.progress.track(|progress| answer(&table, &measured.amounts, progress))
     }
 
     /// The events to expect after the end of the log.

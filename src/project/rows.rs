@@ -58,9 +58,14 @@ pub(crate) fn safe_cell(text: &str) -> Cow<'_, str> {
 
 /// A header with a column for each mode between some of our own. A mode whose name is taken gets `_label` after it.
 pub(crate) fn header_with_modes(before: &[&str], log: &EventLog, after: &[&str]) -> Vec<String> {
+    header_with(before, &log.displayed_modes().map(|(_, mode)| mode.name.clone()).collect::<Vec<_>>(), after)
+}
+
+/// The same with any of the user's columns.
+pub(crate) fn header_with(before: &[&str], columns: &[String], after: &[&str]) -> Vec<String> {
     let mut header: Vec<String> = before.iter().chain(after).map(|&name| name.into()).collect();
-    for (place, (_, mode)) in (before.len()..).zip(log.displayed_modes()) {
-        let mut name = mode.name.clone();
+    for (place, column) in (before.len()..).zip(columns) {
+        let mut name = column.clone();
         while header.contains(&name) {
             name += "_label";
         }

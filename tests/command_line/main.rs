@@ -4,6 +4,7 @@ mod files;
 mod hardening;
 mod privacy;
 mod sources;
+mod why;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};

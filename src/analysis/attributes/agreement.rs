@@ -8,6 +8,7 @@ use super::{Places, Values, kept};
 use crate::analysis::clusters::Clusters;
 use crate::events::{Column, EventLog};
 use crate::math::random::Seed;
+use crate::math::stats::median;
 use crate::text;
 
 /// The chance that any column is named where none has to do with the clusters.
@@ -23,7 +24,8 @@ const LEAST_PURITY: f64 = 0.5;
 pub struct Agreement {
     /// The column's name. Latitude and longitude count as one, and both are named.
     pub columns: Vec<String>,
-    /// The part of the column's variation between entities that the clusters account for: 0 is chance, and 1 is all.
+    /// The part of the column's variation from event to event that the clusters account for, from 0 to 1.
+    /// For latitude and longitude, it is that from entity to entity.
     pub share: f64,
     /// The agreement in a sentence.
     pub summary: String,
@@ -61,7 +63,12 @@ impl Agreement {
         }
         let shuffles = (candidates.len() as f64 / FALSE_ALARMS) as usize;
         let agreement = |(columns, vectors): (Vec<usize>, Vectors)| {
-            let share = beyond_chance(&vectors, shuffles).filter(|&share| share >= LEAST_SHARE)?;
+            let between_entities = beyond_chance(&vectors, shuffles).filter(|&share| share >= LEAST_SHARE)?;
+            let share = match columns[..] {
+                [column] => by_event(log, mode, &log.kept.columns[column], clusters),
+                _ => between_entities,
+            };
+            (share >= LEAST_SHARE).then_some(())?;
             let columns: Vec<String> = columns.into_iter().map(|index| log.kept.columns[index].name.clone()).collect();
             let names: Vec<_> = columns.iter().map(|name| format!("“{}”", text::shortened(name, 32))).collect();
             let summary = format!(
@@ -77,6 +84,23 @@ impl Agreement {
         found.sort_by(|a, b| b.share.total_cmp(&a.share));
         found
     }
+}
+
+/// The share of the variance of a column's cells that lies between the clusters. For text, Goodman and Kruskal's tau.
+fn by_event(log: &EventLog, mode: usize, column: &Column, clusters: &Clusters) -> f64 {
+    let numbers = column.numbers();
+    let middle = median(numbers.iter().flatten().flatten().copied());
+    let vector = |(entity, &id): (usize, &u32)| {
+        let cell = match &numbers {
+            Some(numbers) => (0, numbers[id as usize]? - middle),
+            None => (!column.values[id as usize].is_empty()).then_some((id as usize, 1.0))?,
+        };
+        Some((*clusters.of_entity.get(entity)?, cell))
+    };
+    let cells = || super::entities(log, mode).zip(&column.ids).filter_map(vector);
+    let all = explained(cells().map(|(_, cell)| (0, [cell])));
+    let total: f64 = cells().map(|(_, (_, value))| value * value).sum();
+    ((explained(cells().map(|(cluster, cell)| (cluster, [cell]))) - all) / (total - all)).clamp(0.0, 1.0)
 }
 
 /// Otherwise the commonest value would tell only how busy an entity is: a busy one always has the log's commonest.
@@ -110,12 +134,12 @@ fn ranked<const N: usize>(entities: Vec<(u8, [f64; N])>) -> Vectors {
 }
 
 /// The sum of squares that the groups' means account for, about zero.
-fn explained(vectors: &Vectors, groups: &[u8]) -> f64 {
+fn explained(vectors: impl Iterator<Item = (u8, impl AsRef<[(usize, f64)]>)>) -> f64 {
     let mut sums = HashMap::<(u8, usize), f64>::default();
     let mut sizes = [0.0; 256];
-    for ((_, vector), &group) in vectors.iter().zip(groups) {
+    for (group, vector) in vectors {
         sizes[usize::from(group)] += 1.0;
-        vector.iter().for_each(|&(axis, value)| *sums.entry((group, axis)).or_default() += value);
+        vector.as_ref().iter().for_each(|&(axis, value)| *sums.entry((group, axis)).or_default() += value);
     }
     let mut parts: Vec<f64> = sums.into_iter().map(|((group, _), sum)| sum * sum / sizes[usize::from(group)]).collect();
     // The order of a hash map must not reach the last digit.
@@ -127,13 +151,13 @@ fn explained(vectors: &Vectors, groups: &[u8]) -> f64 {
 /// `None` unless it beats every one of some shuffles of the clusters.
 fn beyond_chance(vectors: &Vectors, shuffles: usize) -> Option<f64> {
     let mut groups: Vec<u8> = vectors.iter().map(|vector| vector.0).collect();
-    let found = explained(vectors, &groups);
+    let by = |groups: &[u8]| explained(groups.iter().zip(vectors).map(|(&group, vector)| (group, &vector.1)));
+    let found = by(&groups);
     let mut rng = Seed::new(0).of("agreement").rng();
     let mut by_chance = 0.0;
     for _ in 0..shuffles {
         groups.shuffle(&mut rng);
-        by_chance +=
-            Some(explained(vectors, &groups)).filter(|&other| other < found * (1.0 - 1e-12))? / shuffles as f64;
+        by_chance += Some(by(&groups)).filter(|&other| other < found * (1.0 - 1e-12))? / shuffles as f64;
     }
     let total: f64 = vectors.iter().flat_map(|vector| &vector.1).map(|(_, value)| value * value).sum();
     Some(((found - by_chance) / (total - by_chance)).min(1.0))

@@ -60,9 +60,26 @@ fn planted_columns_agree_by_as_much_as_a_naive_sum_of_squares_says() {
     keep(&mut log, "region", |site| ["north", "south", "west"][site % 3].into());
     let found = Agreement::all(&log, 0, &clusters(&log));
     assert_eq!(found.iter().map(|one| one.columns.concat()).collect::<Vec<_>>(), ["region", "height"]);
-    // Three blocks of 12 ranks leave (12² − 1) / (36² − 1) of the variance, and chance explains 2 / 35.
-    let height = 1.0 - (143.0 / 1295.0) / (1.0 - 2.0 / 35.0);
-    assert!((found[0].share - 1.0).abs() < 1e-9 && (found[1].share - height).abs() < 0.01, "{found:?}");
+    let heights: Vec<(usize, f64)> =
+        entities(&log, 0).map(|site| (site % 3, (site % 3 * SITES + site) as f64)).collect();
+    let squares = |clusters: std::ops::Range<usize>| {
+        let own: Vec<f64> = heights.iter().filter(|one| clusters.contains(&one.0)).map(|one| one.1).collect();
+        crate::math::stats::variance(&own) * (own.len() - 1) as f64
+    };
+    let height = 1.0 - (0..3).map(|cluster| squares(cluster..cluster + 1)).sum::<f64>() / squares(0..3);
+    assert!((found[0].share - 1.0).abs() < 1e-9 && (found[1].share - height).abs() < 1e-9, "{found:?}");
+}
+
+#[test]
+fn a_column_that_varies_mostly_within_entities_does_not_agree() {
+    let mut log = steady(1);
+    let mut rng = Seed::new(0).rng();
+    keep(&mut log, "delay", |site| (site % 3 + rng.random_range(0..4)).to_string());
+    let clusters = clusters(&log);
+    assert_eq!(Agreement::all(&log, 0, &clusters).len(), 1, "a share of 35% is told");
+    log.kept.columns.clear();
+    keep(&mut log, "delay", |site| (site % 3 + rng.random_range(0..16)).to_string());
+    assert_eq!(Agreement::all(&log, 0, &clusters), []);
 }
 
 #[test]

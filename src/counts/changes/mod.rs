@@ -10,6 +10,7 @@ pub(crate) mod wording;
 
 use rayon::prelude::*;
 
+pub(super) use self::change::by_column;
 pub use self::change::{Change, ChangeKind, Changes, Effect, Label, Member, Rename, Values};
 use self::grouping::Grouping;
 use self::wording::Words;
@@ -43,7 +44,7 @@ pub(super) struct Happening {
     pub continuing: bool,
 }
 
-pub(super) fn label(table: &Table, term: Term) -> Label {
+pub(crate) fn label(table: &Table, term: Term) -> Label {
     Label { mode: table.columns[term.0].name.into(), label: table.label(term).into() }
 }
 

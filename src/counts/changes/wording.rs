@@ -92,7 +92,7 @@ impl Words<'_> {
     }
 
     /// `887 events`, or what else a span holds.
-    fn total(&self, sum: Sum) -> String {
+    pub fn total(&self, sum: Sum) -> String {
         match self.amounts.measure {
             Measure::Events if sum.amount == 0.0 => "no events".into(),
             Measure::Events if sum.amount.fract() == 0.0 => text::counted(sum.amount as usize, "event"),
@@ -166,7 +166,7 @@ impl Words<'_> {
     }
 
     /// What an episode is set against: `an average of 350 at that time in 8 nearby weeks`.
-    fn usual(&self, sum: Sum, span: Span, compared: &[Span]) -> String {
+    pub fn usual(&self, sum: Sum, span: Span, compared: &[Span]) -> String {
         let value = match self.amounts.is_over_time() {
             true if sum.amount == 0.0 => "none".into(),
             true => self.number(sum.value() * self.table.observed(span)),

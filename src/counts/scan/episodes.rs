@@ -8,7 +8,7 @@ use super::{Finding, Test};
 use crate::counts::baseline::{Baseline, is_clock_change};
 use crate::counts::changes::ChangeKind;
 use crate::counts::measure::Measure;
-use crate::counts::table::{Span, Term, length, overlap};
+use crate::counts::table::{Span, Table, Term, length, overlap};
 use crate::math::segmentation::poisson_gain;
 
 /// A short episode is set against the same hours in so many turns of the cycle on either side.
@@ -86,10 +86,20 @@ impl Edges<'_> {
 
 /// The same hours in nearby turns of the cycle or, for a longer span, as many whole turns on either side.
 pub(in crate::counts) fn usual_spans(baseline: &Baseline, span: Span) -> Vec<Span> {
-    let table = baseline.table;
-    let known = [table.period[0], baseline.known_until];
+    spans_around(baseline.table, span, baseline.cycle, baseline.grid.block(), baseline.known_until)
+}
+
+/// The same for a log with some `cycle` and length of `block`, which is known until some time.
+pub(in crate::counts) fn spans_around(
+    table: &Table,
+    span: Span,
+    cycle: Option<f64>,
+    block: f64,
+    until: f64,
+) -> Vec<Span> {
+    let known = [table.period[0], until];
     let clipped = |span: Span| span.map(|time| time.clamp(known[0], known[1]));
-    let mut spans: Vec<Span> = match baseline.cycle {
+    let mut spans: Vec<Span> = match cycle {
         Some(cycle) if length(span) < cycle => {
             // Newer events may lie some turns after the last that are known.
             let skipped = ((span[1] - known[1]) / cycle - 1.0).ceil().max(0.0) as i32;
@@ -100,9 +110,8 @@ pub(in crate::counts) fn usual_spans(baseline: &Baseline, span: Span) -> Vec<Spa
                 .collect()
         }
         cycle => {
-            let reach = cycle.map_or(f64::from(TURNS) * length(span).max(baseline.grid.block()), |cycle| {
-                cycle * (length(span) / cycle).round()
-            });
+            let reach = cycle
+                .map_or(f64::from(TURNS) * length(span).max(block), |cycle| cycle * (length(span) / cycle).round());
             let start = span[0].min(known[1]);
             vec![clipped([start - reach, start]), clipped([span[1], span[1] + reach])]
         }

@@ -12,6 +12,7 @@ use std::collections::BTreeMap;
 
 pub(super) use self::edges::Edges;
 pub(super) use self::episodes::clearest;
+pub(super) use self::episodes::spans_around;
 use self::flanks::Flanks;
 pub(super) use self::lasting::is_steady;
 pub(super) use self::runs::{Run, Runs, Usual};

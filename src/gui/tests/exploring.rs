@@ -163,7 +163,7 @@ fn an_event_leads_to_its_parent() {
     window.click("What happened here?");
     window.harness.hover_at(Pos2::ZERO);
     window.settle();
-    assert!(window.shows("the log's mean rate"), "it stays when the pointer leaves the plot");
+    assert!(window.shows("than usual"), "it stays when the pointer leaves the plot");
 }
 
 #[test]

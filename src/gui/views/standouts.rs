@@ -3,14 +3,12 @@
 use eframe::egui::{Button, Popup, PopupCloseBehavior, Rect, RichText, ScrollArea, Ui, UiBuilder, vec2};
 
 use super::profile::partner_list;
-use crate::analysis::profile::lift;
 use crate::figure::Frame;
 use crate::gui::action::Actions;
 use crate::gui::job::Same;
 use crate::gui::questions::StandoutsIn;
 use crate::gui::session::{Choice, Reveal, Session};
 use crate::gui::{plot, widgets};
-use crate::text;
 
 /// A button in the corner of a timeline that has been zoomed, or that has a marked span.
 pub(super) fn show(ui: &mut Ui, session: &Session, timeline: &Frame, actions: &mut Actions) {
@@ -29,9 +27,15 @@ pub(super) fn show(ui: &mut Ui, session: &Session, timeline: &Frame, actions: &m
             Some(Err(error)) => return widgets::problem(ui, error),
             None => return ui.add_space(ui.spacing().interact_size.y),
         };
-        let (all, partners) = &*counted;
-        ui.label(format!("{} in all, {}× the log's mean rate.", text::counted(all.observed, "event"), lift(*all)));
+        let Some((why, partners)) = &*counted else {
+            widgets::note(ui, "Mark a shorter span, so that the rest of the log shows what is usual.");
+            return;
+        };
+        ui.label(&why.summary);
         ScrollArea::vertical().max_height(320.0).min_scrolled_height(320.0).show(ui, |ui| {
+            for sentence in why.drivers.iter().map(|driver| &driver.summary).chain(&why.notes) {
+                ui.label(sentence);
+            }
             for (index, mode) in session.log().displayed_modes() {
                 let heading = match partners.iter().any(|partner| partner.mode == index) {
                     true => format!("A larger share than usual, in {} (times usual, events)", mode.name),

@@ -5,7 +5,9 @@ use eframe::egui::{Id, RichText, Ui};
 use super::answer::wait_for;
 use crate::analysis::contrast::{Contrast, Days, Part, Tally};
 use crate::analysis::daily::hours_from;
+use crate::analysis::profile::entity_of;
 use crate::analysis::timeline::whole_period;
+use crate::counts::changes::wording::name;
 use crate::events::Clock;
 use crate::figure::{self, Ink};
 use crate::gui::action::Actions;
@@ -171,25 +173,27 @@ fn differences(ui: &mut Ui, session: &Session, found: &Contrast, actions: &mut A
     }
     let line = |row: usize| {
         let difference = &found.differences[row];
-        let mode = &session.log().modes[difference.mode];
-        let label = &mode.labels[difference.entity as usize];
+        let (column, label) = (&difference.label.mode, &difference.label.label);
+        let is_a_mode = session.log().modes.iter().any(|mode| mode.name == *column);
         let side = usize::from(difference.shares[1] > difference.shares[0]);
         Line {
-            cells: [label.clone()]
+            cells: [if is_a_mode { name(label) } else { format!("{column}: {}", name(label)) }]
                 .into_iter()
                 .chain(difference.shares.map(|share| format!("{:.1}%", 100.0 * share)))
                 .collect(),
             dot: Some(INKS[side]),
             tooltip: format!(
-                "{}: {label}\nA larger share in {}. Click to narrow the timeline to it.",
-                mode.name, LETTERS[side]
+                "{column}: {label}\nA larger share in {}.{}",
+                LETTERS[side],
+                if is_a_mode { " Click to narrow the timeline to it." } else { "" }
             ),
             ..Line::default()
         }
     };
-    if let Some(row) = Table::new(Id::unique("differences"), &COLUMNS, found.differences.len()).show(ui, line) {
+    let clicked = Table::new(Id::unique("differences"), &COLUMNS, found.differences.len()).show(ui, line);
+    if let Some((mode, entity)) = clicked.and_then(|row| entity_of(session.log(), &found.differences[row].label)) {
         let mut entry = session.focus.entry.clone();
-        entry[found.differences[row].mode] = Choice::one(found.differences[row].entity);
+        entry[mode] = Choice::one(entity);
         actions.push(Reveal::entry(entry));
     }
 }
