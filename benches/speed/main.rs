@@ -66,6 +66,8 @@ fn main() {
         for (runs, threads) in runs.into_iter().zip(threads) {
             row(&format!("`{name}`, threads: {threads}"), runs.into_iter().map(|runs| Run::median(runs).cell()));
         }
+        let runs = (0..arguments.runs.max(1)).map(|_| Run::of(programs[0], "changes", log, &[], 2));
+        row(&format!("`{name}`, file to changes"), [Run::median(runs.collect()).cell()]);
         order_rows(log, &ReadOptions::default());
     }
     for &events in arguments.events.iter().filter(|&&events| events > 0) {
@@ -98,6 +100,7 @@ fn made_up_rows(programs: &[&Path], events: usize, frames: bool) {
         format!("{}, {:.0}% of users with their group", run.cell(), 100.0 * purity(&run.answer["modes"][0]))
     };
     row(&format!("{events} made-up events, file to saved project"), programs.iter().enumerate().map(fit));
+    row("File to changes", [Run::of(programs[0], "changes", &log, &["--modes", "user,item,action"], 2).cell()]);
     for (question, words) in QUESTIONS {
         let run = Run::of(programs[0], question, &project(0), words, 2);
         row(&format!("Open it, then `{question}`"), [format!("{:.1} s", run.seconds)]);
