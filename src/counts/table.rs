@@ -14,6 +14,9 @@ pub(crate) type Term = (usize, u32);
 /// The rows that have all of these labels, in the order of their columns. With none, the whole log.
 pub(crate) type Terms = Vec<Term>;
 
+/// So many rows are a log of their own.
+const LEAST_SIDE: usize = 30;
+
 pub(crate) fn length(span: Span) -> f64 {
     span[1] - span[0]
 }
@@ -207,6 +210,15 @@ impl Table<'_> {
     /// How much of a span lies in the log and was observed.
     pub fn observed(&self, span: Span) -> f64 {
         self.context.observed_length(self.clipped(span))
+    }
+
+    /// A wait that takes up most of the period and has a log on either side, so that it would swamp any grid.
+    pub fn long_silence(&self) -> Option<Span> {
+        let after = self.times.partition_point(|&time| time < self.period[0].midpoint(self.period[1]));
+        let has_sides = after >= LEAST_SIDE && self.times.len() - after >= LEAST_SIDE;
+        let silence = has_sides.then(|| [self.times[after - 1] + self.resolution, self.times[after]])?;
+        let is_inside = self.period[0] < silence[0] && silence[1] < self.period[1];
+        (is_inside && length(silence) > 0.8 * length(self.period)).then_some(silence)
     }
 
     /// The events of some rows.

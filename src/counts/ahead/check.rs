@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::continuing::is_continuing;
-use super::forecast::{baseline, estimate, memory};
+use super::forecast::{baseline, estimate, remembered_from};
 use super::length::{calendar_steps, usual_step};
 use super::projection::Projection;
 use super::whole_if_it_is;
@@ -206,7 +206,7 @@ impl Check {
 
 /// Bins that end where the period does, and of which it holds a few.
 fn grid(table: &Table, origin: f64, period: Span) -> Grid {
-    let known = (origin - table.period[0]).min(memory(table, period[1] - origin));
+    let known = origin - remembered_from(table, [origin, period[1]]);
     let mut lengths = Grid::lengths(table, known);
     for unit in units(table).into_iter().rev() {
         if unit < lengths[0] && 2.0 * lengths[0] > length(period) && crate::counts::grid::is_multiple(lengths[0], unit)

@@ -134,13 +134,16 @@ pub(super) type Estimate = (f64, [f64; 2]);
 
 /// The baseline of the part of a log that bears on a span ahead of `origin`.
 pub(super) fn baseline<'a>(table: &'a Table, amounts: &'a Amounts, [origin, end]: Span) -> Baseline<'a> {
-    let past = table.clipped([origin - memory(table, end - origin), origin]);
-    Baseline::new(table, amounts, &Calendar::fit(table, amounts, origin), Grid::new(table, past, end), [origin, end])
+    let past = [remembered_from(table, [origin, end]), origin];
+    let grid = Grid::new(table, past, end);
+    Baseline::new(table, amounts, &Calendar::fit(table, amounts, origin), grid, [origin, end])
 }
 
-/// How much of the past a rhythm and a range are learnt from.
-pub(super) fn memory(table: &Table, horizon: f64) -> f64 {
-    if table.clock == Clock::Unitless { f64::INFINITY } else { (26.0 * WEEK).max(60.0 * horizon) }
+/// The start of the past from which a rhythm and a range are learnt.
+pub(super) fn remembered_from(table: &Table, [origin, end]: Span) -> f64 {
+    let memory = if table.clock == Clock::Unitless { f64::INFINITY } else { (26.0 * WEEK).max(60.0 * (end - origin)) };
+    let resumed = table.long_silence().map(|silence| silence[1]).filter(|&resumed| resumed < origin);
+    resumed.unwrap_or(table.period[0]).max(origin - memory)
 }
 
 /// The estimate of a span from a measure's gains and any losses.
@@ -196,7 +199,7 @@ impl Forecast {
             Measure::Sum(column) => format!("a sum of {} of about {}", name(column), text::number(expected)),
             _ => format!("about {} events", text::significant(if expected < 0.005 { 0.0 } else { expected }, 2)),
         };
-        let mut by = by.map_or(Vec::new(), |column| by_label(&wholes, rows, column, span, progress));
+        let mut by = by.map_or(Vec::new(), |column| by_label(&wholes, rows, column, (span, expected), progress));
         progress.check()?;
         by.sort_by(|a, b| b.expected.total_cmp(&a.expected));
         by.truncate(options.top.unwrap_or(usize::MAX));
@@ -251,7 +254,7 @@ fn by_label(
     wholes: &[Projection],
     rows: &[u32],
     column: usize,
-    span: Span,
+    (span, total): (Span, f64),
     progress: &Progress,
 ) -> Vec<EntityForecast> {
     let Baseline { table, grid, .. } = wholes[0].baseline;
@@ -268,7 +271,23 @@ fn by_label(
             estimate(&parts, &parts.iter().map(|part| part.spread(0)).collect::<Vec<_>>(), span);
         Some(EntityForecast { label: label.clone(), expected, low, high })
     };
-    each.par_iter().zip(&column.labels[..]).filter_map(forecast).collect()
+    let mut by: Vec<EntityForecast> = each.par_iter().zip(&column.labels[..]).filter_map(forecast).collect();
+    if let [whole] = wholes {
+        // The labels add up to the total, less the part that new labels had of the last such period.
+        let last = [span[0] - length(span), span[0]];
+        let amount = |rows: &[u32]| whole.baseline.amounts.of(table.within(rows, last)).amount;
+        let is_new =
+            |rows: &&Vec<u32>| last[0] > table.period[0] + length(span) && table.count_before(rows, last[0]) == 0;
+        let new = each.iter().filter(is_new).map(|rows| amount(rows)).sum::<f64>() / amount(rows).max(1e-300);
+        let factor = total * (1.0 - new.min(0.5)) / by.iter().map(|row| row.expected).sum::<f64>();
+        for row in by.iter_mut().filter(|_| factor.is_finite()) {
+            let moved = row.expected * (factor - 1.0);
+            let moved_end = if whole.series.unit == 1.0 { moved.round() } else { moved };
+            (row.expected, row.low, row.high) =
+                (row.expected + moved, (row.low + moved_end).max(0.0), (row.high + moved_end).max(0.0));
+        }
+    }
+    by
 }
 
 impl Backtest {

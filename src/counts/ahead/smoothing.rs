@@ -10,6 +10,15 @@ const RECENT: usize = 28;
 /// Past errors fade by half in so many horizons.
 const MEMORY: f64 = 10.0;
 
+/// The chance of a silence below which it is a stop.
+const STOPPED: f64 = 1e-7;
+
+#[derive(Default)]
+struct Silence {
+    blocks: f64,
+    exposure: f64,
+}
+
 /// The whole log, by which a label may be forecast as a share.
 pub(super) struct Whole<'a> {
     pub blocks: &'a [Sum],
@@ -44,6 +53,8 @@ pub(super) fn levels(blocks: &[Sum], lead: usize, whole: Option<Whole>) -> Vec<f
     let mut said = vec![0.0; experts];
     let mut levels = vec![0.0];
     let mut target = Sum::default();
+    // The blocks with any amount, and all blocks from the first of those to the last.
+    let (mut fills, mut filled, mut silence) = (0.0_f64, 0.0, Silence::default());
     for (place, &block) in blocks.iter().enumerate() {
         for (expert, sum) in sums.iter_mut().enumerate() {
             let [then, now] = match &whole {
@@ -72,7 +83,15 @@ pub(super) fn levels(blocks: &[Sum], lead: usize, whole: Option<Whole>) -> Vec<f
         let blend = weights
             .zip(&said[(place + 1) * experts..])
             .fold([0.0; 2], |sums, (weight, level)| [sums[0] + weight * level, sums[1] + weight]);
-        levels.push(blend[0] / blend[1]);
+        if block.amount > 0.0 {
+            filled += silence.blocks + 1.0;
+            (fills, silence) = (fills + 1.0, Silence::default());
+        } else if block.base > 0.0 && fills > 0.0 {
+            silence = Silence { blocks: silence.blocks + 1.0, exposure: silence.exposure + block.base };
+        }
+        // After a silence that its own past rules out, a series has stopped, and the old level says nothing.
+        let has_stopped = (1.0 - fills / (filled + 1.0)).max(0.1).powf(silence.blocks) < STOPPED;
+        levels.push((blend[0] / blend[1]).min(if has_stopped { 0.5 / silence.exposure } else { f64::MAX }));
     }
     levels
 }

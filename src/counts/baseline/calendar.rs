@@ -5,7 +5,7 @@ use statrs::distribution::{ContinuousCDF, FisherSnedecor};
 
 use super::regression::{Cell, Regression};
 use super::{Baseline, Series};
-use crate::counts::grid::Grid;
+use crate::counts::grid::{Grid, is_multiple};
 use crate::counts::measure::Amounts;
 use crate::counts::table::{Span, Table, length};
 use crate::events::{Clock, OutsideSeries};
@@ -94,7 +94,15 @@ impl Calendar {
     /// Fits it to the whole log's rows before `until`.
     pub fn fit(table: &Table, amounts: &Amounts, until: f64) -> Self {
         let past = table.clipped([table.period[0], until]);
-        let grid = Grid::new(table, past, past[1]);
+        let mut grid = Grid::new(table, past, past[1]);
+        // A log of many decades is counted in weeks, which would hide its days.
+        if grid.unit > DAY
+            && table.resolution <= DAY
+            && is_multiple(grid.unit, DAY)
+            && length(past) <= MOST_DAYS as f64 * DAY
+        {
+            grid = Grid::from(table, grid.span(0..grid.bins()), [DAY, grid.block()]);
+        }
         let mut calendar = Self::flat();
         let plain = Baseline::new(table, amounts, &calendar, grid, [past[1]; 2]);
         let series = plain.series(table.all(), 1);

@@ -50,6 +50,9 @@ pub(crate) fn label(table: &Table, term: Term) -> Label {
 
 impl Changes {
     pub(crate) fn find(table: &Table, amounts: &Amounts, progress: &Progress) -> Result<Self> {
+        if let Some(silence) = table.long_silence() {
+            return Self::around(table, amounts, silence, progress);
+        }
         let end = table.period[1];
         let grid = Grid::new(table, table.period, end);
         let parts = amounts.parts();
@@ -80,6 +83,35 @@ impl Changes {
         notes.extend(ranking::rank(table, &mut happenings));
         let changes = happenings.par_iter().map(|happening| happening.told(table, amounts)).collect();
         Ok(Self { effects: Effect::of(table, &parts[0], &calendar), notes, ..Self::default() }.with(changes))
+    }
+
+    /// A long silence is a gap, and each side of it is scanned as a log of its own.
+    fn around(table: &Table, amounts: &Amounts, silence: Span, progress: &Progress) -> Result<Self> {
+        let sides = [[table.period[0], silence[0]], [silence[1], table.period[1]]];
+        let gap = Finding {
+            members: vec![Terms::new()],
+            kind: ChangeKind::Gap,
+            rises: false,
+            span: silence,
+            onset: [silence[0]; 2],
+            counted: vec![silence],
+            compared: sides.into(),
+            surprise: f64::INFINITY,
+            bar: 0.0,
+            dispersion: 1.0,
+            unit: 1.0,
+            test: scan::Test::Step,
+            is_storm: false,
+        };
+        let events = Amounts::events(table);
+        let mut changes = vec![Happening::new(gap, table.events(table.all())).told(table, &events)];
+        let mut last = Self::default();
+        for (place, period) in sides.into_iter().enumerate() {
+            last = Self::find(&Table { period, ..table.only(table.all()) }, amounts, &progress.part(place, 2))?;
+            changes.append(&mut last.changes);
+        }
+        changes[1..].sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        Ok(last.with(changes))
     }
 
     /// The same with another list.

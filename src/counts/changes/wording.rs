@@ -175,10 +175,9 @@ impl Words<'_> {
         let is_earlier = compared.iter().all(|other| other[0] < span[0]);
         let distance = compared.iter().map(|other| (other[0] - span[0]).abs()).fold(f64::INFINITY, f64::min);
         let is_turns = compared.iter().all(|&other| (length(other) - length(span)).abs() < 1e-6)
-            && distance > 1.001 * length(span);
+            && (distance > 1.001 * length(span) || compared.len() > 2);
         if is_turns {
-            let turn =
-                [(WEEK, "week"), (DAY, "day"), (HOUR, "hour")].into_iter().find(|turn| distance > 0.999 * turn.0);
+            let turn = [(WEEK, "week"), (DAY, "day"), (HOUR, "hour")].into_iter().find(|turn| distance > 0.9 * turn.0);
             let turns =
                 format!("{} {}", if is_earlier { "earlier" } else { "nearby" }, turn.map_or("turn", |turn| turn.1));
             let average = if sum.amount == 0.0 || !self.amounts.is_over_time() || compared.len() == 1 {

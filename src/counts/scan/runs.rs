@@ -72,9 +72,10 @@ impl Scatter {
     }
 }
 
-/// The surprise that is left once the scatter is known only from so many values, as under Student's t.
+/// The surprise that is left once the scatter is known only from so many values, as under Student's t. The scatter
+/// is not taken to be more than four standard errors too low, or a short past could never show anything.
 pub(in crate::counts) fn studentised(surprise: f64, freedom: f64) -> f64 {
-    0.5 * freedom * (2.0 * surprise / freedom).ln_1p()
+    (0.5 * freedom * (2.0 * surprise / freedom).ln_1p()).max(surprise / (1.0 + 4.0 * (2.0 / freedom).sqrt()))
 }
 
 /// The runs of a scan that stand out, at least from the calm ones.
