@@ -7,6 +7,7 @@ use super::measure::{Amounts, Measure, Sum};
 use super::table::{Span, Table, Term, kept, length};
 use crate::math::segmentation::poisson_gain;
 use crate::math::stats::{mean, quantile, surprise_exceeded};
+use crate::text::WEEK;
 
 /// More rows than this on a side are sampled evenly.
 const MOST_ROWS: usize = 100_000;
@@ -20,6 +21,8 @@ const LEAST_GAIN: f64 = 3.0;
 const UNSURE: f64 = 1.3;
 /// A label's share differs enough to be told if it is this many times as large on one side.
 const LEAST_RATIO: f64 = 1.15;
+/// The chance that two sides which are alike show any label as standing out.
+const FALSE_STANDOUTS: f64 = 0.05;
 
 /// A measure before and after.
 #[derive(Debug, Clone, Copy, Default)]
@@ -103,7 +106,10 @@ impl Side {
     fn pieces(&self) -> impl Iterator<Item = (usize, Span)> {
         let (count, cuts) = (self.spans.len(), if self.spans.len() < PIECES { PIECES } else { 1 });
         self.spans.iter().enumerate().flat_map(move |(place, &span)| {
-            let edge = move |cut: usize| span[0] + length(span) * cut as f64 / cuts as f64;
+            // Pieces of whole weeks keep the rhythm out of the scatter.
+            let piece = length(span) / cuts as f64;
+            let piece = if length(span) >= 8.0 * WEEK { (piece / WEEK).ceil() * WEEK } else { piece };
+            let edge = move |cut: usize| if cut == cuts { span[1] } else { span[1].min(span[0] + piece * cut as f64) };
             (0..cuts).map(move |cut| (if cuts > 1 { cut } else { place * PIECES / count }, [edge(cut), edge(cut + 1)]))
         })
     }
@@ -362,7 +368,8 @@ impl<'a> Comparison<'a> {
         let columns: Vec<usize> = self.table.driving().map(|(column, _)| column).collect();
         let columns: Vec<_> = columns.par_iter().map(|&column| (column, self.by_label(&self.sample, column))).collect();
         let is_tried = |tally: &Tally| tally.sums.total() >= 5.0 * self.unit;
-        let bar = bar(columns.iter().flat_map(|all| &all.1).filter(|label| is_tried(&label.1)).count() as f64);
+        let tried = columns.iter().flat_map(|all| &all.1).filter(|label| is_tried(&label.1)).count().max(1);
+        let bar = surprise_exceeded(FALSE_STANDOUTS / 2.0 / tried as f64).powi(2) / 2.0;
         let of_column = |(column, labels): &(usize, Vec<(u32, Tally)>)| {
             let is_own = |label: u32| self.table.columns[*column].joins(label).is_none();
             let mut found: HashMap<u32, (Tally, f64, Sides)> = HashMap::default();
