@@ -79,7 +79,7 @@ impl Grid {
 
     /// Round bins for the `past` of a log, which go on to `end`.
     pub fn new(table: &Table, past: Span, end: f64) -> Self {
-        let [unit, block] = Self::lengths(table, length(past));
+        let [unit, block] = Self::lengths(table, length(past).max(end - past[1]));
         Self::from(table, [round_down(table, past[0], block), end], [unit, block])
     }
 

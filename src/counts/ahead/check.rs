@@ -207,9 +207,14 @@ impl Check {
 /// Bins that end where the period does, and of which it holds a few.
 fn grid(table: &Table, origin: f64, period: Span) -> Grid {
     let known = origin - remembered_from(table, [origin, period[1]]);
-    let mut lengths = Grid::lengths(table, known);
+    // A period far longer than its past must not be cut as finely as that past is.
+    let ahead = period[1] - origin;
+    let mut lengths = Grid::lengths(table, known.max(ahead));
     for unit in units(table).into_iter().rev() {
-        if unit < lengths[0] && 2.0 * lengths[0] > length(period) && crate::counts::grid::is_multiple(lengths[0], unit)
+        if unit < lengths[0]
+            && ahead <= MOST_BINS * unit
+            && 2.0 * lengths[0] > length(period)
+            && crate::counts::grid::is_multiple(lengths[0], unit)
         {
             lengths = [unit, lengths[0]];
         }
