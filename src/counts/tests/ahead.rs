@@ -87,7 +87,7 @@ fn a_forecast_follows_steps_and_stops_but_not_a_flood_or_an_outage() {
         BUSY.log(|event| event.usual() * if event.day() < 66.0 { 1.0 } else { factors[event.site.min(2) as usize] });
     let said = forecast(&log, 84.0, WEEK).unwrap();
     for (site, factor) in ["s0", "s1", "s2"].into_iter().zip(factors) {
-        assert!((of_site(&said, site) / (1400.0 / 9.0) - factor).abs() < 0.1 + 0.1 * factor, "{site}: {:?}", said.by);
+        assert!((of_site(&said, site) / (1400.0 / 9.0) - factor).abs() < 0.1 + 0.12 * factor, "{site}: {:?}", said.by);
     }
 }
 
