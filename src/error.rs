@@ -87,7 +87,12 @@ impl UnwindSafe for Error {}
 impl RefUnwindSafe for Error {}
 
 impl Error {
-    /// `cause` is one or more whole sentences.
+    /// A failure of the caller's own, to pass on with the library's. `problem` is one or more whole sentences.
+    pub fn new(kind: ErrorKind, problem: impl Into<String>) -> Self {
+        Self::of(kind, problem.into())
+    }
+
+    /// The same, where the sentences may name settings.
     pub(crate) fn of(kind: ErrorKind, cause: impl Into<Phrase>) -> Self {
         Self(Box::new(Details { kind, file: None, cause: cause.into(), remedy: None, source: None, doubt: None }))
     }
@@ -111,7 +116,7 @@ impl Error {
     }
 
     /// A failure to write to a stream, which has no name.
-    pub(crate) fn output(cause: std::io::Error) -> Self {
+    pub fn output(cause: std::io::Error) -> Self {
         Self::of(ErrorKind::CannotWrite, format!("Cannot write the output: {cause}.")).with_source(cause)
     }
 
@@ -127,8 +132,9 @@ impl Error {
         }
     }
 
-    pub(crate) fn with_remedy(mut self, remedy: impl Into<Phrase>) -> Self {
-        self.0.remedy = Some(Remedy(remedy.into()));
+    /// Adds what the user can do about it, in whole sentences.
+    pub fn with_remedy(mut self, remedy: impl Into<Remedy>) -> Self {
+        self.0.remedy = Some(remedy.into());
         self
     }
 
@@ -183,14 +189,14 @@ impl Error {
     }
 
     /// Whether the reader of what was being written has gone, as `head` does.
-    pub(crate) fn is_closed_pipe(&self) -> bool {
+    pub fn is_closed_pipe(&self) -> bool {
         let cause = self.0.source.as_deref().and_then(|source| source.downcast_ref::<std::io::Error>());
         self.kind() == ErrorKind::CannotWrite
             && cause.is_some_and(|cause| cause.kind() == std::io::ErrorKind::BrokenPipe)
     }
 
-    /// The file, the cause and the remedy.
-    pub(crate) fn worded(&self, face: Face) -> String {
+    /// The file, the cause and the remedy, with each setting as a face names it.
+    pub fn worded(&self, face: Face) -> String {
         let message = self.worded_without_file(face);
         self.file().map_or_else(|| message.clone(), |file| format!("{file}: {message}"))
     }

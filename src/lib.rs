@@ -42,7 +42,6 @@
 #![cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
 
 mod analysis;
-mod cli;
 mod counts;
 mod error;
 mod events;
@@ -60,7 +59,7 @@ mod project;
 mod samples;
 mod shell;
 mod store;
-mod text;
+pub mod text;
 mod train;
 
 pub use analysis::attributes::Agreement;
@@ -68,8 +67,6 @@ pub use analysis::checks::{Checks, CountCell, CountCheck, GapCheck, Grade, Verdi
 pub use analysis::compare::{Compared, Comparison};
 pub use analysis::findings::Findings;
 pub use analysis::follow_ups::{DelayScale, Duplicates, FollowUps, ModePairs, Pair};
-#[doc(hidden)]
-pub use cli::main;
 pub use counts::{
     Backtest, Breakdown, Change, ChangeKind, Changes, Check, CheckOptions, CheckStep, Contributor, Direction, Driver,
     Effect, EntityForecast, Forecast, ForecastOptions, ForecastStep, Label, LabelGroup, LabelShift, Length, Measure,
@@ -78,15 +75,18 @@ pub use counts::{
 pub use error::{Error, ErrorKind, Result};
 
 pub use events::{EventLog, Time};
+#[cfg(feature = "gui")]
+pub use gui::run as open_window;
 pub use import::{Blank, DateOrder, LogBuilder, ReadOptions, TimeUnit, read_log};
-pub use message::{Remedy, Setting};
+pub use message::{Face, Remedy, Setting};
 pub use model::Protocol;
 pub use note::{Note, NoteKind};
 
 pub use progress::Progress;
 pub use project::{
     ClusterSummary, Dataset, EntitySummary, Event, Events, FollowUpSummary, Format, ModeSummary, Project, Query, Rate,
-    Rates, Summary, Timeline, TimelinePoint, Update,
+    Rates, Summary, Timeline, TimelinePoint, Update, simulate,
 };
-pub use store::disk::Replace;
+pub use store::disk::{Lock, Replace};
+pub use store::is_project;
 pub use train::{Holdout, Model, Settings};

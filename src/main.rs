@@ -1,5 +1,7 @@
-//! The `eventlens` program.
+//! The `eventlens` program. It uses only the library's public API.
+
+mod cli;
 
 fn main() -> std::process::ExitCode {
-    eventlens::main()
+    cli::main()
 }

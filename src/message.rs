@@ -3,11 +3,15 @@
 
 use std::fmt;
 
-/// Who is being spoken to.
+/// Who is being spoken to, which decides what a message calls a [`Setting`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Face {
+#[non_exhaustive]
+pub enum Face {
+    /// A flag: `--time`.
     CommandLine,
+    /// The label of a control: “Time”.
     Window,
+    /// A field: `ReadOptions::time`.
     Library,
 }
 
@@ -24,7 +28,7 @@ macro_rules! settings {
             pub(crate) const ALL: &[Self] = &[$(Self::$name),*];
 
             /// The flag, the label of the control, or the field.
-            pub(crate) fn name(self, face: Face) -> &'static str {
+            pub fn name(self, face: Face) -> &'static str {
                 match (self, face) {
                     $(
                         (Self::$name, Face::CommandLine) => $flag,
@@ -199,6 +203,12 @@ impl Remedy {
     /// are spelled as on the command line. It is empty where the file itself must be mended.
     pub fn settings(&self) -> impl Iterator<Item = (Setting, Option<&str>)> {
         self.0.mentions().map(|mention| (mention.setting, mention.value.as_deref()))
+    }
+}
+
+impl<Words: Into<Phrase>> From<Words> for Remedy {
+    fn from(words: Words) -> Self {
+        Self(words.into())
     }
 }
 

@@ -62,7 +62,8 @@ impl Note {
         notes.iter().map(|note| note.worded(Face::CommandLine))
     }
 
-    pub(crate) fn worded(&self, face: Face) -> String {
+    /// The statement and the remedy, with each setting as a face names it.
+    pub fn worded(&self, face: Face) -> String {
         message::worded(&self.statement, self.remedy.as_ref(), face)
     }
 }

@@ -1,16 +1,22 @@
 //! Numbers and durations as people read and type them.
 
+/// A minute in seconds.
 pub const MINUTE: f64 = 60.0;
+/// An hour in seconds.
 pub const HOUR: f64 = 3600.0;
+/// A day in seconds.
 pub const DAY: f64 = 86_400.0;
+/// A week in seconds.
 pub const WEEK: f64 = 7.0 * DAY;
+/// A year of the mean length in seconds.
 pub const YEAR: f64 = 365.2425 * DAY;
 /// A Monday's midnight in seconds since 1970, which began on a Thursday.
-pub const MONDAY: f64 = 4.0 * DAY;
+pub(crate) const MONDAY: f64 = 4.0 * DAY;
+/// The short names of the days, from Monday.
 pub const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 
 /// An option's value as the command line spells it.
-pub fn spelling(value: impl clap::ValueEnum) -> String {
+pub(crate) fn spelling(value: impl clap::ValueEnum) -> String {
     value.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
 }
 
@@ -115,7 +121,7 @@ pub fn parse_duration(text: &str) -> Result<f64, String> {
 
 /// A cell's value if its decimal mark is a point, and if it is a comma.
 #[inline]
-pub fn number_readings(cell: &[u8]) -> [Option<f64>; 2] {
+pub(crate) fn number_readings(cell: &[u8]) -> [Option<f64>; 2] {
     let cell = cell.trim_ascii();
     if (1..=18).contains(&cell.len()) && cell.iter().all(u8::is_ascii_digit) {
         return [Some(cell.iter().fold(0u64, |value, digit| value * 10 + u64::from(digit - b'0')) as f64); 2];
@@ -163,19 +169,19 @@ fn with_marks(text: &str, decimal: char, group: char) -> Option<f64> {
 }
 
 /// Whether digits are a name and no amount: a code such as `00501`, or an id too long for a float.
-pub fn is_code(cell: &str) -> bool {
+pub(crate) fn is_code(cell: &str) -> bool {
     matches!(cell.as_bytes(), [b'0', b'0'..=b'9', ..])
         || cell.trim_start_matches('-').bytes().take_while(u8::is_ascii_digit).count() > 15
 }
 
 /// Whether a cell is what tables write for a missing number.
-pub fn is_missing(cell: &str) -> bool {
+pub(crate) fn is_missing(cell: &str) -> bool {
     const MISSING: [&str; 10] = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "?"];
     MISSING.iter().any(|missing| missing.eq_ignore_ascii_case(cell))
 }
 
 /// Where `wanted` is among `names`: as spelled or, failing that, in any letter case.
-pub fn position<'a>(mut names: impl Iterator<Item = &'a String> + Clone, wanted: &str) -> Option<usize> {
+pub(crate) fn position<'a>(mut names: impl Iterator<Item = &'a String> + Clone, wanted: &str) -> Option<usize> {
     let folded = wanted.trim().to_lowercase();
     names.clone().position(|name| name == wanted).or_else(|| names.position(|name| name.to_lowercase() == folded))
 }
@@ -191,7 +197,7 @@ pub fn shortened(text: &str, most: usize) -> String {
 }
 
 /// `line 7`, or `line 7 of march.csv`
-pub fn place(line: u32, file: Option<&str>) -> String {
+pub(crate) fn place(line: u32, file: Option<&str>) -> String {
     file.map_or_else(|| format!("line {line}"), |file| format!("line {line} of {file}"))
 }
 

@@ -10,9 +10,8 @@ use super::newer::{RatesCall, UpdateCall};
 use super::questions::{ChangesCall, ExplainCall, ForecastCall};
 use super::source::Period;
 use super::why::{TotalsCall, WhyCall};
-use crate::error::{Error, ErrorKind, Result};
-use crate::text::parse_duration;
-use crate::{Holdout, Model, Protocol, ReadOptions, Replace, Settings};
+use eventlens::text::parse_duration;
+use eventlens::{Error, ErrorKind, Holdout, Model, Protocol, ReadOptions, Replace, Result, Settings};
 
 const AFTER_HELP: &str = "With no command, the window opens.
 Exit status: 0 is success, 1 a problem with the input, 2 a wrong call, and 3 a new alert from `check`.";
@@ -181,13 +180,16 @@ pub(super) struct Fitting {
 impl Fitting {
     pub fn settings(&self) -> Settings {
         let Self { seed, epochs, holdout, window, max_parents, protocol, threads: _ } = *self;
-        Settings { seed, epochs, holdout, window, max_parents, protocol, ..Settings::default() }
+        let mut settings = Settings::default();
+        (settings.seed, settings.epochs, settings.holdout) = (seed, epochs, holdout);
+        (settings.window, settings.max_parents, settings.protocol) = (window, max_parents, protocol);
+        settings
     }
 
     pub fn start_threads(&self) -> Result<()> {
         (rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build_global()).map_err(
             |cause| {
-                Error::of(
+                Error::new(
                     ErrorKind::System,
                     format!("Cannot start the threads: {cause}. Ask for fewer with --threads."),
                 )

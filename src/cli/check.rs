@@ -8,8 +8,7 @@ use super::output::{answer, note, with_bar};
 use super::source::{Source, open};
 use super::why::MeasureFlags;
 use super::wrong_call;
-use crate::project::is_project;
-use crate::{CheckOptions, Direction, Length, ReadOptions, Result};
+use eventlens::{CheckOptions, Direction, Length, Result, is_project};
 
 /// The exit code of a check that raised a new alert.
 const ALERT: u8 = 3;
@@ -52,10 +51,13 @@ pub(super) fn check(call: &CheckCall) -> Result<ExitCode> {
     if call.last.is_some() != newer.is_empty() {
         return Ok(wrong_call("error: Give either a project and its newer files, or --last with a length such as 1d."));
     }
-    let dataset = open(own, &ReadOptions { until: reading.until.clone().filter(|_| !has_project), ..reading.clone() })?;
+    let mut of_own = reading.clone();
+    of_own.until.take_if(|_| has_project);
+    let dataset = open(own, &of_own)?;
     let until = reading.until.as_deref().map(|written| dataset.end_of(written)).transpose()?;
-    let (direction, at_least, mute) = (call.direction, call.at_least, call.mute.clone());
-    let options = CheckOptions { direction, at_least, mute, measure: call.measure.measure() };
+    let mut options = CheckOptions::default();
+    (options.direction, options.at_least) = (call.direction, call.at_least);
+    (options.mute, options.measure) = (call.mute.clone(), call.measure.measure());
     let check = with_bar("Checking", |progress| match call.last {
         Some(last) => dataset.check_last(last, until, &options, progress),
         None => dataset.check_with(newer, until, &options, progress),

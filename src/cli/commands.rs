@@ -1,15 +1,12 @@
 //! The commands that read a log or a project.
 
-use std::fmt::Write;
 use std::path::Path;
 
 use serde_json::json;
 
-use super::arguments::{Compare, Export, Fit, Log, Rank, Saved, Stretch, Timeline};
+use super::arguments::{Compare, Export, Fit, Log, Rank, Saved, Simulate, Stretch, Timeline};
 use super::output::{answer, note, stream, with_bar};
-use crate::project::check_save;
-use crate::store::disk::{Lock, Origin};
-use crate::{Comparison, Dataset, Model, Project, Result, Settings, text};
+use eventlens::{Dataset, Lock, Model, Project, Result, text};
 
 fn read(call: &Log) -> Result<Dataset> {
     with_bar("Reading", |progress| Dataset::read_all(&call.files, &call.reading, progress))
@@ -32,15 +29,14 @@ pub(super) fn inspect(call: &Log) -> Result<()> {
 pub(super) fn fit(call: &Fit) -> Result<()> {
     call.fitting.start_threads()?;
     let replace = call.writing.replace();
-    if let Some(output) = &call.output {
-        check_save(output, &Origin::of_logs(&call.log.files).and_files_of(&call.log.reading), replace)?;
-    }
-    let mut settings = Settings { model: call.model, restarts: call.restarts, ..call.fitting.settings() };
+    let mut settings = call.fitting.settings();
+    (settings.model, settings.restarts) = (call.model, call.restarts);
     match call.rank {
         Rank::Auto => settings.auto_rank = true,
         Rank::Given(rank) => settings.rank = rank,
     }
     let dataset = read(&call.log)?;
+    call.output.iter().try_for_each(|output| dataset.check_save(output, &[], replace))?;
     let project = with_bar("Training", |progress| dataset.fit(&settings, progress))?;
     // The results are printed even if they could not be saved.
     let saved = call.output.as_ref().map_or(Ok(()), |output| project.save_under(&lock(output)?, replace));
@@ -57,22 +53,7 @@ pub(super) fn compare(call: &Compare) -> Result<()> {
     let models = if call.model.is_empty() { &Model::ALL[..] } else { &call.model };
     let settings = call.fitting.settings();
     let comparison = with_bar("Comparing", |progress| dataset.compare(&settings, models, &call.rank, progress))?;
-    answer(call.log.json, || &comparison, || comparison_text(&comparison))
-}
-
-fn comparison_text(comparison: &Comparison) -> String {
-    let nats = |score: Option<f64>| score.map_or_else(|| "–".into(), text::nats);
-    let mut out =
-        format!("Held-out score on {}, in nats per event\n\n", text::counted(comparison.events_scored, "event"));
-    _ = writeln!(out, "{:<12} {:>4} {:>10} {:>8}", "Model", "Rank", "Score", "Time");
-    _ = writeln!(out, "{:<12} {:>4} {:>10}", "Count table", "", nats(comparison.count_table_per_event));
-    for result in &comparison.results {
-        let model = result.model.title();
-        let score = nats(result.heldout_per_event);
-        let time = text::duration(result.seconds);
-        _ = writeln!(out, "{model:<12} {:>4} {score:>10} {time:>8}  {}", result.rank, result.verdict);
-    }
-    comparison.notes.iter().fold(out, |out, note| format!("{out}\n- {note}"))
+    answer(call.log.json, || &comparison, || comparison.to_string())
 }
 
 pub(super) fn export(call: &Export) -> Result<()> {
@@ -99,4 +80,14 @@ pub(super) fn events(call: &Stretch) -> Result<()> {
     let project = Project::open(&call.saved.project)?;
     let events = project.query().matching(&call.entry)?.events(call.period.within(&project.dataset())?);
     stream(call.saved.json, |format, out| events.write(format, out))
+}
+
+pub(super) fn simulate(call: &Simulate) -> Result<()> {
+    let (events, file) = (call.events as usize, call.output.display().to_string());
+    eventlens::simulate(events, call.seed, &call.output, call.truth.as_deref(), call.writing.replace())?;
+    answer(
+        call.json,
+        || json!({ "events": events, "file": file }),
+        || format!("Wrote {} to {file}", text::counted(events, "event")),
+    )
 }

@@ -12,7 +12,6 @@ mod escape;
 mod newer;
 mod output;
 mod questions;
-mod simulate;
 mod source;
 mod why;
 
@@ -21,8 +20,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use self::arguments::{Arguments, Command};
-use crate::error::Result;
-use crate::message::Face;
+use eventlens::{Face, Result};
 
 const WRONG_CALL: u8 = 2;
 
@@ -65,7 +63,7 @@ fn run(arguments: Arguments) -> Result<ExitCode> {
         Some(Command::Check(call)) => return check::check(&call),
         Some(Command::Update(call)) => newer::update(&call),
         Some(Command::Rates(call)) => newer::rates(&call),
-        Some(Command::Simulate(call)) => simulate::run(&call),
+        Some(Command::Simulate(call)) => commands::simulate(&call),
         Some(Command::Completions { shell }) => completions(shell),
         None => window(arguments.file),
     };
@@ -83,13 +81,13 @@ fn completions(shell: clap_complete::Shell) -> Result<()> {
 fn window(file: Option<std::path::PathBuf>) -> Result<()> {
     #[cfg(windows)]
     console::close_if_ours();
-    crate::gui::run(file)
+    eventlens::open_window(file)
 }
 
 #[cfg(not(feature = "gui"))]
 fn window(_: Option<std::path::PathBuf>) -> Result<()> {
-    Err(crate::Error::of(
-        crate::ErrorKind::System,
+    Err(eventlens::Error::new(
+        eventlens::ErrorKind::System,
         "This build has no window. Use a command (see --help), or build with the `gui` feature.",
     ))
 }

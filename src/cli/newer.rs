@@ -7,8 +7,7 @@ use clap::Args;
 use super::arguments::{Saved, Writing};
 use super::commands::{describe, lock};
 use super::output::{note, stream, with_bar};
-use crate::project::check_save;
-use crate::{Note, Project, Result};
+use eventlens::{Face, Project, Result};
 
 #[derive(Debug, Args)]
 pub(super) struct Newer {
@@ -51,7 +50,7 @@ pub(super) fn update(call: &UpdateCall) -> Result<()> {
     // The lock comes before reading, so that this update builds on any that is under way.
     let lock = lock(output)?;
     let project = Project::open(&saved.project)?;
-    check_save(output, &project.inputs().and(files), call.writing.replace())?;
+    project.dataset().check_save(output, files, call.writing.replace())?;
     let until = call.until.as_deref().map(|written| project.dataset().end_of(written)).transpose()?;
     let update = with_bar("Updating", |progress| project.update_until(files, until, progress))?;
     if update.is_changed || call.output.is_some() {
@@ -65,6 +64,6 @@ pub(super) fn update(call: &UpdateCall) -> Result<()> {
 pub(super) fn rates(call: &RatesCall) -> Result<()> {
     let project = Project::open(&call.saved.project)?;
     let rates = with_bar("Answering", |progress| project.rates(&call.queries, &call.history, progress))?;
-    Note::for_scripts(&rates.notes).for_each(|remark| note(&remark));
+    rates.notes.iter().for_each(|remark| note(&remark.worded(Face::CommandLine)));
     stream(call.saved.json, |format, out| rates.write(format, out))
 }

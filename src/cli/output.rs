@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use super::escape::{Escaping, escaped};
-use crate::{Error, Format, Progress, Result};
+use eventlens::{Error, Format, Progress, Result};
 
 /// Prints a table as it is made.
 pub(super) fn stream(json: bool, write: impl FnOnce(Format, &mut dyn Write) -> Result<()>) -> Result<()> {
@@ -25,7 +25,7 @@ pub(super) fn stream(json: bool, write: impl FnOnce(Format, &mut dyn Write) -> R
 }
 
 /// A reader that has seen enough and closed the pipe is no error.
-pub(super) fn unless_closed(written: Result<()>) -> Result<()> {
+fn unless_closed(written: Result<()>) -> Result<()> {
     written.or_else(|error| if error.is_closed_pipe() { Ok(()) } else { Err(error) })
 }
 

@@ -6,9 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::output::{note, with_bar};
-use crate::message::Face;
-use crate::project::is_project;
-use crate::{Dataset, Error, ErrorKind, NoteKind, Project, ReadOptions, Result, Time, import};
+use eventlens::{Dataset, Error, ErrorKind, Face, Project, ReadOptions, Result, Time, is_project};
 
 // Here `--from` and `--to` belong to the question, and do not cut the log.
 #[derive(Debug, Args)]
@@ -33,16 +31,12 @@ impl Source {
 /// The rows of one project, or of some logs.
 pub(super) fn open(files: &[PathBuf], reading: &ReadOptions) -> Result<Dataset> {
     let Some(project) = files.iter().find(|file| is_project(file)) else {
-        let source = import::Source::paths(files.into());
-        let dataset = Dataset::from(with_bar("Reading", |progress| import::read_rows(&source, reading, progress))?);
-        // What was guessed or skipped bears on every answer.
-        let notes = dataset.notes().iter().filter(|note| note.kind() != NoteKind::Data);
-        let notes = notes.map(|note| note.worded(Face::CommandLine));
-        dataset.report.alarm().into_iter().chain(notes).for_each(|remark| note(&remark));
+        let dataset = with_bar("Reading", |progress| Dataset::read_rows(files, reading, progress))?;
+        dataset.caveats().iter().for_each(|caveat| note(&caveat.worded(Face::CommandLine)));
         return Ok(dataset);
     };
     let refusal = |problem: &str, remedy: &str| {
-        Err(Error::of(ErrorKind::InvalidSetting, format!("{} is a project, {problem}.", project.display()))
+        Err(Error::new(ErrorKind::InvalidSetting, format!("{} is a project, {problem}.", project.display()))
             .with_remedy(remedy.to_owned()))
     };
     if files.len() > 1 {
@@ -70,7 +64,7 @@ impl Period {
         let from = self.from.as_deref().map(|written| dataset.time(written)).transpose()?;
         let to = self.to.as_deref().map(|written| dataset.time(written)).transpose()?;
         if let Some((from, to)) = from.zip(to).filter(|(from, to)| to <= from) {
-            return Err(Error::of(
+            return Err(Error::new(
                 ErrorKind::InvalidSetting,
                 format!("There is no time from {from} to {to}. --to must come after --from."),
             ));

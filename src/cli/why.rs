@@ -4,7 +4,7 @@ use clap::Args;
 
 use super::output::{answer, stream, with_bar};
 use super::source::{Period, Source};
-use crate::{Error, Measure, Result};
+use eventlens::{Error, Measure, Result};
 
 #[derive(Debug, Args)]
 #[group(multiple = false)]

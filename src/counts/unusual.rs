@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::changes::{Change, Changes};
 use super::filter::LabelFilter;
 use super::table::{Span, Table, length, overlap};
-use crate::events::Clock;
+use crate::events::{Clock, Time};
 use crate::math::stats::poisson_surprise;
 use crate::text::{self, DAY, HOUR, MINUTE};
 
@@ -36,10 +36,10 @@ pub struct UnusualTimes {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct UnusualTime {
-    /// Its start: ISO 8601 without a zone, or a number where the log has no dates.
-    pub start: String,
-    /// Its end, likewise.
-    pub end: String,
+    /// Its start.
+    pub start: Time,
+    /// Its end.
+    pub end: Time,
     /// The stretch in words.
     pub when: String,
     /// The events in it.
@@ -61,8 +61,9 @@ pub struct UnusualTime {
 pub struct Contributor {
     /// Its mode's name.
     pub mode: String,
-    /// Its label.
-    pub entity: String,
+    /// Its label. The key in JSON is `entity`.
+    #[serde(rename = "entity")]
+    pub label: String,
     /// Its events in that time.
     pub observed: usize,
     /// Its events at its own rate in the spans that the time is compared with.
@@ -148,14 +149,14 @@ impl UnusualTime {
             for (label, [seen, usual]) in column.labels.iter().zip(sums).filter(|_| has_others) {
                 let part = (seen - scale * usual) / (observed - expected);
                 if part >= LEAST_CONTRIBUTION {
-                    let (mode, entity, observed) = (column.name.into(), label.clone(), seen.round() as usize);
-                    contributors.push((part, Contributor { mode, entity, observed, expected: scale * usual }));
+                    let (mode, label, observed) = (column.name.into(), label.clone(), seen.round() as usize);
+                    contributors.push((part, Contributor { mode, label, observed, expected: scale * usual }));
                 }
             }
         }
         contributors.sort_by(|a, b| b.0.total_cmp(&a.0));
         let contributors = contributors.into_iter().take(MOST_CONTRIBUTORS).map(|found| found.1).collect();
-        let [start, end] = span.map(|time| table.clock.iso(time));
+        let [start, end] = span.map(|time| Time::new(table.clock, time));
         let when = in_words(table, span);
         Some(Self { start, end, when, observed: observed.round() as usize, expected, score, contributors, span })
     }
@@ -170,7 +171,7 @@ impl UnusualTime {
         let parts = self.contributors.iter().map(|part| {
             let difference = (part.observed as f64 - part.expected).round();
             let sign = if difference > 0.0 { "+" } else { "" };
-            format!("{} ({sign}{})", text::shortened(&part.entity, 40), text::number(difference))
+            format!("{} ({sign}{})", text::shortened(&part.label, 40), text::number(difference))
         });
         Some(parts.collect::<Vec<_>>().join(", "))
             .filter(|list| !list.is_empty())

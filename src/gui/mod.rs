@@ -35,7 +35,7 @@ use crate::error::{Error, ErrorKind, Result};
 const ICON: &str = include_str!("../../assets/icon.svg");
 
 /// Shows the window, on a log or a project if one is given, until it is closed.
-pub(crate) fn run(file: Option<PathBuf>) -> Result<()> {
+pub fn run(file: Option<PathBuf>) -> Result<()> {
     let icon = IconData { rgba: crate::figure::rasterise(ICON, [256, 256])?.take(), width: 256, height: 256 };
     let viewport = ViewportBuilder::default()
         .with_title("Eventlens")

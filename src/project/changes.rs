@@ -56,9 +56,10 @@ impl fmt::Display for Changes {
 
 impl Changes {
     /// The readable report keeps to this many changes, unless it is asked for more.
-    pub(crate) const MOST_SHOWN: usize = 10;
+    pub const MOST_SHOWN: usize = 10;
 
-    pub(crate) fn text(&self, most: usize) -> String {
+    /// The readable report, with at most so many changes and the number of the rest.
+    pub fn text(&self, most: usize) -> String {
         let mut lines = vec![self.summary.clone()];
         lines.extend(self.changes.iter().take(most).map(|change| format!("  {}", change.summary)));
         let rest = self.changes.len().saturating_sub(most);

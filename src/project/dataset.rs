@@ -9,7 +9,7 @@ use crate::analysis::compare::{self, Comparison};
 use crate::error::Result;
 use crate::events::{EventLog, Time};
 use crate::import::{self, Import, ReadOptions, Recipe, Report, Source, TimeParser, TimeRules};
-use crate::note::Note;
+use crate::note::{Note, NoteKind};
 use crate::progress::Progress;
 use crate::store::disk::Origin;
 use crate::train::{self, Model, Settings};
@@ -72,7 +72,7 @@ impl Dataset {
     }
 
     /// The end of a time as it is written, so the next midnight for a date.
-    pub(crate) fn end_of(&self, written: &str) -> Result<Time> {
+    pub fn end_of(&self, written: &str) -> Result<Time> {
         Ok(self.span_of(written)?.end)
     }
 
@@ -93,6 +93,17 @@ impl Dataset {
     ) -> Result<Self> {
         let source = Source::paths(paths.into_iter().map(|path| path.as_ref().into()).collect());
         Self::from_source(&source, options, progress)
+    }
+
+    /// The same for questions that need no model, so that a table of totals costs only by its rows.
+    pub fn read_rows(paths: &[std::path::PathBuf], options: &ReadOptions, progress: &Progress) -> Result<Self> {
+        Ok(import::read_rows(&Source::paths(paths.into()), options, progress)?.into())
+    }
+
+    /// The notes that bear on every answer: that many rows were skipped, and what was guessed or left out.
+    pub fn caveats(&self) -> Vec<Note> {
+        let alarm = self.report.alarm().map(|alarm| Note::new(NoteKind::Caution, alarm));
+        alarm.into_iter().chain(self.notes().iter().filter(|note| note.kind() != NoteKind::Data).cloned()).collect()
     }
 
     /// The remarks on how the log was read, each with its kind and its remedy.

@@ -2,16 +2,16 @@
 
 use std::fs::File;
 use std::io::IsTerminal;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::{FileNames, Project};
+use super::{Dataset, FileNames, Project};
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::disk::{self, Found, Lock, Origin, Replace, Stamp};
 pub(crate) use crate::store::is_project;
 use crate::store::{self, Contents};
 
 /// Finds out before the work whether a project that comes from `origin` can be saved at `path`.
-pub(crate) fn check_save(path: &Path, origin: &Origin, replace: Replace) -> Result<()> {
+fn check_save(path: &Path, origin: &Origin, replace: Replace) -> Result<()> {
     if replace == Replace::Ours && origin.has_changed(path) {
         let problem = format!("{} has changed on disk since it was last opened or saved here.", path.display());
         return Err(disk::would_replace(problem));
@@ -36,6 +36,14 @@ fn is_terminal(path: &Path) -> bool {
     File::options().write(true).open(path).is_ok_and(|file| file.is_terminal())
 }
 
+impl Dataset {
+    /// Finds out before the work of fitting or updating whether a project of this log, and of some `newer` files,
+    /// could be saved at `path`.
+    pub fn check_save(&self, path: impl AsRef<Path>, newer: &[PathBuf], replace: Replace) -> Result<()> {
+        check_save(path.as_ref(), &self.origin.clone().and_files_of(&self.options).and(newer), replace)
+    }
+}
+
 impl Project {
     /// Saves the project as one file. If that fails, an earlier file at `path` stays whole.
     ///
@@ -50,8 +58,9 @@ impl Project {
         self.save_under(&Lock::acquire(path.as_ref(), || {})?, replace)
     }
 
-    /// Saves to the file whose lock the caller holds.
-    pub(crate) fn save_under(&self, lock: &Lock, replace: Replace) -> Result<()> {
+    /// Saves to the file whose lock the caller holds. Take it before opening a project to update, so that two updates
+    /// build on each other.
+    pub fn save_under(&self, lock: &Lock, replace: Replace) -> Result<()> {
         let path = lock.path();
         check_save(path, &self.inputs(), replace)?;
         let Self { fit, report, options, origin, restarts, maps, clusters, pictures: _ } = self.clone();

@@ -16,11 +16,13 @@ mod query;
 mod rates;
 mod report;
 mod rows;
+mod simulate;
 mod summary;
 mod tables;
 mod timeline;
 mod update;
 mod why;
+mod wording;
 
 use std::ops::Range;
 use std::path::Path;
@@ -28,12 +30,13 @@ use std::sync::Arc;
 
 pub use dataset::Dataset;
 pub use events::{Event, Events};
-pub(crate) use file::{check_save, is_project};
+pub(crate) use file::is_project;
 pub(crate) use file_names::FileNames;
 pub use query::Query;
 pub use rates::{Rate, Rates};
 pub use rows::Format;
 pub(crate) use rows::{Cell, RowWriter, safe_cell};
+pub use simulate::simulate;
 pub use summary::{ClusterSummary, EntitySummary, FollowUpSummary, ModeSummary, Summary};
 pub use timeline::{Timeline, TimelinePoint};
 pub use update::Update;

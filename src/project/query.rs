@@ -156,7 +156,10 @@ impl Query<'_> {
         self.progress.track(|progress| {
             let changes = self.source.query().progress(&progress.part(0, 2)).changes()?;
             let unusual = UnusualTimes::among(&Table::of(self.log), &changes, &self.filter);
-            Findings::new(&self.source.fit, unusual, &progress.part(1, 2))
+            Ok(Findings {
+                among: self.filter.name(),
+                ..Findings::new(&self.source.fit, unusual, &progress.part(1, 2))?
+            })
         })
     }
 

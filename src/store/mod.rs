@@ -62,7 +62,7 @@ impl From<&str> for Refusal {
 }
 
 /// Whether a file is meant as a project, by its name or its first bytes.
-pub(crate) fn is_project(path: &Path) -> bool {
+pub fn is_project(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("eventlens")) || starts_as_project(path)
 }
 

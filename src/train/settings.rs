@@ -34,9 +34,11 @@ pub enum Model {
 }
 
 impl Model {
-    pub(crate) const ALL: [Self; 5] = [Self::Extended, Self::RfpHp, Self::GpPtf, Self::CpPtf, Self::CptPtf];
+    /// Every model, ours first.
+    pub const ALL: [Self; 5] = [Self::Extended, Self::RfpHp, Self::GpPtf, Self::CpPtf, Self::CptPtf];
 
-    pub(crate) fn title(self) -> String {
+    /// Its name in a table: `Extended`, `RFP-HP`.
+    pub fn title(self) -> String {
         if self == Self::Extended { "Extended".into() } else { text::spelling(self).to_uppercase() }
     }
 

@@ -6,6 +6,7 @@ use super::checks::Checks;
 use super::follow_ups::FollowUps;
 use crate::counts::UnusualTimes;
 use crate::error::Result;
+use crate::events::Clock;
 use crate::progress::Progress;
 use crate::train::Fit;
 
@@ -21,12 +22,17 @@ pub struct Findings {
     pub unusual: Vec<UnusualTimes>,
     /// For the whole log.
     pub checks: Checks,
+    /// The selected entries in words; empty for the whole log.
+    #[serde(skip)]
+    pub(crate) among: String,
+    #[serde(skip)]
+    pub(crate) clock: Clock,
 }
 
 impl Findings {
     pub(crate) fn new(fit: &Fit, unusual: Vec<UnusualTimes>, progress: &Progress) -> Result<Self> {
         let (follow_ups, checks) = rayon::join(|| FollowUps::new(fit, progress), || Checks::new(fit, progress));
-        Ok(Self { follow_ups: follow_ups?, unusual, checks: checks? })
+        Ok(Self { follow_ups: follow_ups?, unusual, checks: checks?, among: String::new(), clock: fit.log.clock })
     }
 }
 

@@ -12,7 +12,7 @@ use crate::counts::grid::Grid;
 use crate::counts::measure::{Amounts, Measure};
 use crate::counts::table::{Span, Table, length};
 use crate::error::{Error, ErrorKind, Result};
-use crate::events::Clock;
+use crate::events::{Clock, Time};
 use crate::math::count::Count;
 use crate::progress::Progress;
 use crate::text::{self, DAY, HOUR, MINUTE, WEEK, YEAR};
@@ -49,10 +49,10 @@ impl ForecastOptions {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Forecast {
-    /// When it starts: ISO 8601 without a zone, or a number where the log has no dates.
-    pub start: String,
-    /// When it ends, likewise.
-    pub end: String,
+    /// When it starts.
+    pub start: Time,
+    /// When it ends.
+    pub end: Time,
     /// The mean total.
     pub expected: f64,
     /// The least total in the 90% range.
@@ -80,10 +80,10 @@ pub struct Forecast {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct ForecastStep {
-    /// When it starts, written as the forecast's start is.
-    pub start: String,
+    /// When it starts.
+    pub start: Time,
     /// When it ends.
-    pub end: String,
+    pub end: Time,
     /// The mean.
     pub expected: f64,
     /// The least in the 90% range.
@@ -188,7 +188,7 @@ impl Forecast {
         let of_steps: Vec<Spread> = parts.iter().map(|part| part.spread_of_steps(&steps, 0)).collect();
         let step = |&span: &Span| {
             let (expected, [low, high]) = estimate(parts, &of_steps, span);
-            let [start, end] = span.map(|time| table.clock.iso(time));
+            let [start, end] = span.map(|time| Time::new(table.clock, time));
             ForecastStep { start, end, expected, low, high, span }
         };
         let total = spreads[0].count(parts[0].expected(span));
@@ -203,7 +203,7 @@ impl Forecast {
         progress.check()?;
         by.sort_by(|a, b| b.expected.total_cmp(&a.expected));
         by.truncate(options.top.unwrap_or(usize::MAX));
-        let [start, end] = span.map(|time| table.clock.iso(time));
+        let [start, end] = span.map(|time| Time::new(table.clock, time));
         Ok(Self {
             start,
             end,

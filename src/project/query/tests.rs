@@ -27,7 +27,7 @@ fn a_burst_and_an_outage_are_the_unusual_times_of_those_whom_they_touch() {
     let ([lull], [peak]) = (&days.times[..], &hours.times[..]) else { panic!("{days:#?} {hours:#?}") };
     assert!((lull.span[0] - outage).abs() < HOUR && lull.score < 0.0 && (peak.span[0] - burst).abs() < HOUR);
     assert_eq!(peak.observed, events.iter().filter(|(time, _)| (peak.span[0]..peak.span[1]).contains(time)).count());
-    assert_eq!((peak.contributors[0].mode.as_str(), peak.contributors[0].entity.as_str()), ("a", "3"));
+    assert_eq!((peak.contributors[0].mode.as_str(), peak.contributors[0].label.as_str()), ("a", "3"));
     let elsewhere = UnusualTimes::among(&table, &found, &LabelFilter::default().with("a", ["0"]));
     assert_eq!([0, 1].map(|grain| elsewhere[grain].found), [1, 0]);
 

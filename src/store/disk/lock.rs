@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 /// The lock is on an empty file beside it. The file itself may not exist yet, is another one after each
 /// save, and on Windows could not be read while it was locked.
 #[derive(Debug)]
-pub(crate) struct Lock {
+pub struct Lock {
     path: PathBuf,
     /// `None` for a pipe or a device.
     held: Option<(PathBuf, Handle)>,

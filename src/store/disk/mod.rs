@@ -26,7 +26,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-pub(crate) use lock::Lock;
+pub use lock::Lock;
 pub(crate) use origin::{Origin, Stamp};
 pub use replace::Replace;
 pub(crate) use replace::{Found, check, may_be_log, would_replace};

@@ -1,4 +1,4 @@
-//! The `simulate` command. Entities and clusters are numbered from 1.
+//! Logs from the paper's simulation. Entities and clusters are numbered from 1.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -6,37 +6,29 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::arguments::Simulate;
-use super::output::{answer, unless_closed};
+use super::rows::{Cell, RowWriter};
 use crate::error::{Error, ErrorKind, Result};
 use crate::model::Simulation;
-use crate::project::{Cell, RowWriter};
-use crate::store::disk::{self, Found, Origin};
-use crate::text;
+use crate::store::disk::{self, Found, Origin, Replace};
 
-pub(super) fn run(call: &Simulate) -> Result<()> {
-    let (origin, replace) = (Origin::default(), call.writing.replace());
-    let simulation = Simulation::new(call.seed);
-    let events = call.events as usize;
-    disk::check(&call.output, &origin, replace, || Found::ours_if(is_simulated_log(&call.output, &simulation)))?;
-    let truth = call.truth.as_deref().map(|path| truth_for(path, &simulation).map(|truth| (path, truth)));
+/// Draws a log from the paper's simulation, and writes it as CSV. The same seed gives the same log.
+///
+/// The true factors and clusters go to `truth`: as JSON if its name ends in `.json`, and otherwise as CSV.
+pub fn simulate(events: usize, seed: u64, log: &Path, truth: Option<&Path>, replace: Replace) -> Result<()> {
+    let (origin, simulation) = (Origin::default(), Simulation::new(seed));
+    disk::check(log, &origin, replace, || Found::ours_if(is_simulated_log(log, &simulation)))?;
+    let truth = truth.map(|path| truth_for(path, &simulation).map(|truth| (path, truth)));
     let truth = truth.transpose().map_err(Error::output)?;
     if let Some((path, truth)) = &truth {
-        if disk::is_same_target(path, &call.output) {
+        if disk::is_same_target(path, log) {
             let problem = format!("The log and the truth would both be written to {}.", path.display());
-            return Err(Error::of(ErrorKind::InvalidSetting, problem).with_remedy("Give --truth another name."));
+            return Err(Error::of(ErrorKind::InvalidSetting, problem).with_remedy("Give the truth another name."));
         }
         disk::check(path, &origin, replace, || Found::ours_if(differs_only_in_numbers(path, truth)))?;
     }
-    let log = |out: &mut dyn Write| write_log(&simulation, events, out).map_err(Error::output);
-    unless_closed(disk::write(&call.output, &origin, log))?;
-    truth.iter().try_for_each(|(path, truth)| disk::write(path, &origin, disk::bytes(truth)))?;
-    let file = call.output.display().to_string();
-    answer(
-        call.json,
-        || json!({ "events": events, "file": file }),
-        || format!("Wrote {} to {file}", text::counted(events, "event")),
-    )
+    let written = disk::write(log, &origin, |out| write_log(&simulation, events, out).map_err(Error::output));
+    written.or_else(|error| if error.is_closed_pipe() { Ok(()) } else { Err(error) })?;
+    truth.iter().try_for_each(|(path, truth)| disk::write(path, &origin, disk::bytes(truth)))
 }
 
 /// Whether every line is as `simulate` writes one, with whatever seed: our header, and then rising times to nine
