@@ -112,7 +112,7 @@ impl<'a> Table<'a> {
             modes: rows.modes().len(),
             same: log.same.map(|modes| modes.map(|mode| log.column_of(mode))),
             context: &log.context,
-            every_row: Default::default(),
+            cache: Default::default(),
         }
     }
 
@@ -131,7 +131,7 @@ impl<'a> Table<'a> {
             modes: 0,
             same: None,
             context: &events.schema.context,
-            every_row: Default::default(),
+            cache: Default::default(),
         }
     }
 }

@@ -111,6 +111,7 @@ impl<'a> Amounts<'a> {
     }
 
     /// The sums of some rows, with no time for a base.
+    #[inline]
     pub fn of(&self, rows: &[u32]) -> Sum {
         match (rows, &self.amounts) {
             (_, None) if self.is_over_time() => Sum { amount: rows.len() as f64, base: 0.0 },
@@ -156,10 +157,9 @@ impl<'a> Amounts<'a> {
         vec![Amounts { is_negated: way < 0.0, ..like(Some(distances.collect())) }]
     }
 
-    /// The series to scan, none of them negative: the parts and, first, the events without their prompt repeats.
-    pub fn views(&self, table: &Table) -> Vec<Amounts<'_>> {
-        let firsts = self.amounts.is_none().then(|| without_repeats(table)).flatten();
-        let firsts = firsts.map(|firsts| Amounts::new(Measure::Events, Some(firsts.into()), None));
-        firsts.into_iter().chain(self.parts()).collect()
+    /// The events without their prompt repeats, if these are plain events and many of them are repeats.
+    pub fn declustered(&self, table: &Table) -> Option<Amounts<'static>> {
+        let firsts = self.amounts.is_none().then(|| without_repeats(table)).flatten()?;
+        Some(Amounts::new(Measure::Events, Some(firsts.into()), None))
     }
 }

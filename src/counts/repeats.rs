@@ -1,10 +1,12 @@
 //! Rows that come together, such as the lines of an invoice or a call that is logged six times.
 
 use foldhash::{HashMap, HashMapExt};
+use rayon::prelude::*;
 
 use super::measure::Amounts;
 use super::table::{Span, Table, length};
 use crate::events::Entries;
+use crate::math::stats::quantile;
 use crate::text::MINUTE;
 
 /// Waits count as repeats while they are this many times as common as chance would make them.
@@ -15,6 +17,8 @@ const LEAST_REPEATS: f64 = 0.1;
 const SHORTEST_WAIT: f64 = 1.0 / 4096.0;
 const WAIT_CLASSES: usize = 20;
 const ROUNDS: usize = 3;
+/// About so many rows show whether a log has chains.
+const SAMPLE: usize = 200_000;
 /// A lot is ordinary up to a few times the size that the log has had a few times.
 const FEW: usize = 5;
 
@@ -22,17 +26,35 @@ const FEW: usize = 5;
 /// chance would have it. `None` if the log has few such repeats, or is a table of totals.
 fn chains(table: &Table) -> Option<Vec<u32>> {
     let modes = &table.columns[..table.modes];
-    let rows = table.times.len();
     if modes.is_empty() || table.counts.is_some() {
         return None;
     }
-    let ids = (0..rows).flat_map(|row| modes.iter().map(move |mode| mode.ids[row])).collect();
+    // Most large logs have no chains, which some of their entries show as well as all would.
+    let parts = (table.times.len() / SAMPLE).next_power_of_two() as u64;
+    if parts > 2 {
+        let mixed = |hash: u64, id: u32| (hash ^ u64::from(id)).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(32);
+        let is_drawn =
+            |&row: &u32| modes.iter().fold(1, |hash, mode| mixed(hash, mode.ids[row as usize])) & (parts - 1) == 0;
+        let drawn: Vec<u32> = table.all().par_iter().copied().filter(is_drawn).collect();
+        // A few busy entries may all be missed.
+        if drawn.len() > SAMPLE / 4 {
+            chains_among(table, &drawn)?;
+        }
+    }
+    chains_among(table, table.all())
+}
+
+/// The same for the rows of some entries, by their places among those.
+fn chains_among(table: &Table, chosen: &[u32]) -> Option<Vec<u32>> {
+    let (modes, rows) = (&table.columns[..table.modes], chosen.len());
+    let ids = chosen.iter().flat_map(|&row| modes.iter().map(move |mode| mode.ids[row as usize])).collect();
     let (entries, entry) = Entries::number(modes.len(), ids);
     let mut last = vec![f64::NEG_INFINITY; entries.len()];
-    let wait = |(&entry, &time): (&u32, &f64)| {
+    let wait = |(&entry, &row): (&u32, &u32)| {
+        let time = table.time(row);
         ((time - std::mem::replace(&mut last[entry as usize], time) + table.resolution) / length(table.period)) as f32
     };
-    let waits: Vec<f32> = entry.iter().zip(table.times.iter()).map(wait).collect();
+    let waits: Vec<f32> = entry.iter().zip(chosen).map(wait).collect();
     let mut is_first = vec![true; rows];
     // Chance is the rate of an entry's chains, and each round knows that better.
     for _ in 0..ROUNDS {
@@ -53,6 +75,10 @@ fn chains(table: &Table) -> Option<Vec<u32>> {
         (excess(longest) > LEAST_REPEATS).then_some(())?;
         is_first = classes.iter().map(|&class| usize::from(class) > longest).collect();
     }
+    // An entry that was seldom there has a long mean wait, but its repeats are no slower than the others'.
+    let repeats = waits.iter().zip(&is_first).filter(|wait| !wait.1).step_by(rows.div_ceil(SAMPLE));
+    let slowest = (2.0 * quantile(repeats.map(|wait| f64::from(*wait.0)), 0.95)) as f32;
+    is_first.iter_mut().zip(&waits).for_each(|(is_first, &wait)| *is_first |= wait > slowest);
     let mut firsts = vec![0; entries.len()];
     let first = |(row, (&entry, is_first)): (u32, (&u32, bool))| {
         if is_first {
@@ -65,7 +91,7 @@ fn chains(table: &Table) -> Option<Vec<u32>> {
 
 /// 1 for the first row of each chain, and else 0. Chains hide a change in their scatter, and this declusters them.
 pub(super) fn without_repeats(table: &Table) -> Option<Vec<f64>> {
-    let chains = table.every_row.chains.get_or_init(|| chains(table)).as_ref()?;
+    let chains = table.cache.chains.get_or_init(|| chains(table)).as_ref()?;
     Some((0..).zip(chains).map(|(row, &first)| f64::from(row == first)).collect())
 }
 
@@ -83,7 +109,7 @@ impl Lots {
         let instant = (length(table.period) / table.times.len().max(1) as f64).min(MINUTE).max(table.resolution);
         let mut lots = Self { instant, largest: 0.0, chains: Vec::new() };
         if let Some(firsts) =
-            table.every_row.chains.get_or_init(|| chains(table)).as_ref().filter(|_| amounts.is_over_time())
+            table.cache.chains.get_or_init(|| chains(table)).as_ref().filter(|_| amounts.is_over_time())
         {
             let mut sizes = vec![0.0; firsts.len()];
             (0..).zip(firsts).for_each(|(row, &first)| sizes[first as usize] += amounts.amount(row) as f32);

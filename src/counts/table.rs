@@ -1,6 +1,7 @@
 //! A log's rows by column, and the sets of them that labels name.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
@@ -55,12 +56,12 @@ pub(crate) struct Table<'a> {
     /// Two modes that draw on one set of entities.
     pub same: Option<[usize; 2]>,
     pub context: &'a Context,
-    pub every_row: Lists,
+    pub cache: Cache,
 }
 
 /// Lists with a number for each row, made when they are first needed.
 #[derive(Default)]
-pub(crate) struct Lists {
+pub(crate) struct Cache {
     rows: OnceLock<Vec<u32>>,
     pub(super) chains: OnceLock<Option<Vec<u32>>>,
 }
@@ -75,6 +76,12 @@ pub(crate) struct Column<'a> {
     /// Where its labels are ranges of numbers, the last labels are no row's own: each joins those from one to another.
     pub joined: Vec<[u32; 2]>,
     index: OnceLock<Index>,
+}
+
+/// Some labels of different modes, and the rows that have them all.
+pub(crate) struct Combination<'a> {
+    pub terms: Terms,
+    pub rows: Cow<'a, [u32]>,
 }
 
 /// The rows of one label after another.
@@ -131,7 +138,7 @@ impl<'a> Column<'a> {
 
 impl Table<'_> {
     pub fn all(&self) -> &[u32] {
-        self.every_row.rows.get_or_init(|| (0..self.times.len() as u32).collect())
+        self.cache.rows.get_or_init(|| (0..self.times.len() as u32).collect())
     }
 
     #[inline]
@@ -242,64 +249,47 @@ impl Table<'_> {
                     ..Column::new(all.name, &all.labels[..], picked(&all.ids, rows))
                 })
                 .collect(),
-            every_row: Lists::default(),
+            cache: Cache::default(),
             ..*self
         }
     }
 
-    /// Visits each label and each combination of labels of the modes that has enough events, with its rows.
-    /// `least` has that number for each depth. A combination with the rows of a shorter one is passed over.
-    pub fn map_combinations<T: Send>(
-        &self,
-        least: &[f64],
-        visit: impl Fn(&[Term], &[u32]) -> Option<T> + Sync,
-    ) -> Vec<T> {
-        let modes = self.columns[..self.modes].iter().enumerate();
-        // An index is built by one thread, for which the others would wait.
-        self.columns[..self.modes]
-            .par_iter()
-            .filter(|mode| !mode.labels.is_empty())
-            .for_each(|mode| _ = mode.rows_of(0));
-        let labels: Vec<Term> =
-            modes.flat_map(|(column, mode)| (0..mode.labels.len() as u32).map(move |label| (column, label))).collect();
-        let of_label = |&term: &Term| {
-            let mut found = Vec::new();
-            self.descend(&mut vec![term], &self.rows_of(&[term]), least, &visit, &mut found);
-            found
-        };
-        labels.par_iter().flat_map_iter(of_label).collect()
+    /// Lists the rows of each label of the modes. An index is built by one thread, for which the others would wait.
+    pub fn index_modes(&self) {
+        let modes = self.columns[..self.modes].par_iter().filter(|mode| !mode.labels.is_empty());
+        modes.for_each(|mode| _ = mode.rows_of(0));
     }
 
-    fn descend<T>(
-        &self,
-        terms: &mut Terms,
-        rows: &[u32],
-        least: &[f64],
-        visit: &impl Fn(&[Term], &[u32]) -> Option<T>,
-        found: &mut Vec<T>,
-    ) {
-        let events = self.events(rows);
-        let is_a_label = |&term: &Term| terms.len() > 1 && self.rows_of(&[term]).len() == rows.len();
-        if events < least[terms.len() - 1] || rows.len() == self.times.len() || terms.iter().any(is_a_label) {
-            return;
+    /// Each combination of labels in some `columns` that has enough events. One with the rows of a shorter one is passed over.
+    pub fn combinations(&self, columns: &[usize], least: f64) -> Vec<Combination<'_>> {
+        // The rows of a column with few labels lie close together, so that one is read first.
+        let Some(&last) = columns.iter().max_by_key(|&&column| self.columns[column].labels.len()) else {
+            return Vec::new();
+        };
+        let earlier: Vec<usize> = columns.iter().copied().filter(|&column| column != last).collect();
+        let column = &self.columns[last];
+        if earlier.is_empty() {
+            let each = (0..column.labels.len() as u32).map(|label| (label, column.rows_of(label)));
+            let each = each.filter(|(_, rows)| rows.len() < self.times.len() && self.events(rows) >= least);
+            return each.map(|(label, rows)| Combination { terms: vec![(last, label)], rows: rows.into() }).collect();
         }
-        found.extend(visit(terms, rows));
-        if least.get(terms.len()).is_none_or(|&least| events < least) {
-            return;
-        }
-        for column in terms[terms.len() - 1].0 + 1..self.modes {
-            let ids = &self.columns[column].ids;
-            let mut keyed: Vec<u64> =
-                rows.iter().map(|&row| u64::from(ids[row as usize]) << 32 | u64::from(row)).collect();
-            keyed.sort_unstable();
-            let sorted: Vec<u32> = keyed.iter().map(|&key| key as u32).collect();
-            let mut first = 0;
-            for part in keyed.chunk_by(|a, b| a >> 32 == b >> 32).filter(|part| part.len() < rows.len()) {
-                terms.push((column, (part[0] >> 32) as u32));
-                self.descend(terms, &sorted[first..first + part.len()], least, visit, found);
-                terms.pop();
-                first += part.len();
-            }
-        }
+        let split = |events: &mut Vec<f64>, Combination { terms, rows }: &Combination| {
+            let labels: Vec<u32> = rows.iter().map(|&row| column.ids[row as usize]).collect();
+            let each = || labels.iter().zip(rows.iter());
+            each().for_each(|(&label, row)| events[label as usize] += self.events(std::slice::from_ref(row)));
+            let mut parts: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
+            let busy = each().filter(|(label, _)| events[**label as usize] >= least);
+            busy.for_each(|(&label, &row)| parts.entry(label).or_default().push(row));
+            labels.iter().for_each(|&label| events[label as usize] = 0.0);
+            parts.retain(|&label, part| part.len() < rows.len() && part.len() < column.rows_of(label).len());
+            let longer = |(label, rows): (u32, Vec<u32>)| {
+                let mut terms = [&terms[..], &[(last, label)]].concat();
+                terms.sort();
+                Combination { terms, rows: rows.into() }
+            };
+            parts.into_iter().map(longer).collect::<Vec<_>>()
+        };
+        let wider = self.combinations(&earlier, least);
+        wider.par_iter().map_init(|| vec![0.0; column.labels.len()], split).flatten_iter().collect()
     }
 }

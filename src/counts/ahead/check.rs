@@ -14,8 +14,8 @@ use crate::counts::changes::wording::{Words, subject};
 use crate::counts::changes::{Change, ChangeKind, Happening, label};
 use crate::counts::grid::{Grid, round_down, units};
 use crate::counts::measure::{Amounts, Measure};
-use crate::counts::scan::{Edges, Finding, Plan, Run, Runs, Scanned, Usual, clearest, with_borrowed_scatter};
-use crate::counts::table::{Span, Table, Term, length};
+use crate::counts::scan::{Edges, Finding, Plan, Pooled, Run, Runs, Scanned, Scanner, Usual, clearest, may_stand_out};
+use crate::counts::table::{Combination, Span, Table, Term, length};
 use crate::error::Result;
 use crate::events::Time;
 use crate::math::stats::{quantile, running_totals};
@@ -244,21 +244,8 @@ fn happenings(
     for part in &parts {
         let baseline = Baseline::new(table, part, &calendar, grid.clone(), [origin, period[1]]);
         let whole = Projection::new(&baseline, table.all(), 1, horizon, None);
-        let mut findings = scan(&whole, &[], period, plan.alarms[0]).findings;
-        let scanned = table.map_combinations(&plan.least, |terms, rows| {
-            progress.check().ok()?;
-            let events = |span: Span| table.events(table.within(rows, span));
-            let week = [origin - 7.0 * horizon.max(grid.block()), origin];
-            (events(period) >= LEAST_EVENTS[0] || events(week) >= LEAST_EVENTS[1]).then_some(())?;
-            Some(scan(
-                &Projection::new(&baseline, rows, 1, horizon, Some(&whole)),
-                terms,
-                period,
-                plan.alarms[terms.len()],
-            ))
-        });
-        progress.check()?;
-        findings.extend(with_borrowed_scatter(scanned));
+        let mut findings = scan(&whole, &[], period, plan.alarms).findings;
+        findings.extend(plan.findings(table, &LookAhead::new(&whole, period), progress)?);
         findings.retain(|finding| !is_as_new_labels_are(table, finding, origin, period));
         for mut found in Happening::of(&baseline, amounts, findings) {
             let rows = table.rows_of_any(&found.finding.members);
@@ -271,6 +258,44 @@ fn happenings(
     // An old alert must not take in a new one.
     let (old, new) = all.into_iter().partition(|found| found.continuing);
     Ok([new, old].into_iter().flat_map(|found| Happening::joined(table, amounts, grid.block(), found)).collect())
+}
+
+/// The scan of a period against its past.
+struct LookAhead<'a> {
+    whole: &'a Projection<'a>,
+    period: Span,
+    /// The first row and the one past the last: of the period, and of the seven before it.
+    rows: [[u32; 2]; 2],
+}
+
+impl<'a> LookAhead<'a> {
+    fn new(whole: &'a Projection, period: Span) -> Self {
+        let Baseline { table, grid, known_until: origin, .. } = whole.baseline;
+        let week = [origin - 7.0 * (period[1] - origin).max(grid.block()), *origin];
+        let rows = [period, week].map(|span| span.map(|time| table.count_before(table.all(), time) as u32));
+        Self { whole, period, rows }
+    }
+}
+
+impl Scanner for LookAhead<'_> {
+    fn width(&self, rows: &[u32]) -> Option<usize> {
+        let events = |edges: [u32; 2]| {
+            let [first, end] = edges.map(|edge| rows.partition_point(|&row| row < edge));
+            self.whole.baseline.table.events(&rows[first..end])
+        };
+        self.rows.into_iter().zip(LEAST_EVENTS).any(|(edges, least)| events(edges) >= least).then_some(1)
+    }
+
+    fn may_stand_out(&self, rows: &[u32], _: usize, pooled: &Pooled, alarms: f64) -> bool {
+        may_stand_out(self.whole.baseline.binned(rows, 1), pooled, -alarms.ln())
+    }
+
+    fn scan(&self, Combination { terms, rows }: &Combination, width: usize, alarms: f64) -> Scanned {
+        let baseline = self.whole.baseline;
+        let projection =
+            Projection::new(baseline, rows, width, self.period[1] - baseline.known_until, Some(self.whole));
+        scan(&projection, terms, self.period, alarms)
+    }
 }
 
 /// The runs of the period against the level at the origin, with the scatter of earlier periods against theirs.
@@ -306,7 +331,6 @@ fn scan(projection: &Projection, terms: &[Term], period: Span, alarms: f64) -> S
         alarms,
     );
     Scanned {
-        columns: terms.iter().map(|term| term.0).collect(),
         events: series.counts.iter().sum(),
         dispersions: runs.dispersions,
         findings: Edges { baseline, series, rows }.episodes(terms, &clearest(runs.outlying, is_a_storm), period),
@@ -364,10 +388,12 @@ fn alert(whole: &Projection, amounts: &Amounts, found: &Happening, period: Span)
 }
 
 fn new_labels(table: &Table, origin: f64) -> Vec<NewLabel> {
+    table.index_modes();
+    let known = table.count_before(table.all(), origin) as u32;
     let modes = table.columns[..table.modes].iter().enumerate();
     let terms = modes.flat_map(|(column, mode)| (0..mode.labels.len() as u32).map(move |id| (column, id)));
-    let (new, known): (Vec<Term>, Vec<Term>) =
-        terms.partition(|&term| table.count_before(&table.rows_of(&[term]), origin) == 0);
+    let (new, known): (Vec<Term>, Vec<Term>) = terms
+        .partition(|&(column, label)| table.columns[column].rows_of(label).first().is_none_or(|&row| row >= known));
     // An entity that is known in its other role is not new.
     let is_a_role = |term: &Term| table.same.is_some_and(|same| same.contains(&term.0));
     let known: foldhash::HashSet<&str> = known.into_iter().filter(is_a_role).map(|term| table.label(term)).collect();

@@ -31,8 +31,8 @@ pub(super) struct Baseline<'a> {
     pace: Vec<f64>,
     /// Whether each bin lies in a holiday. Empty if none does.
     holidays: Vec<bool>,
-    /// The first row on the grid, and the bin of each row from there on.
-    first_row: usize,
+    /// The rows in the period, and the bin of each.
+    rows: Range<usize>,
     bin_of_row: Vec<u32>,
 }
 
@@ -70,13 +70,13 @@ impl<'a> Baseline<'a> {
             shape: spans().map(|span| calendar.factor(span)).collect(),
             pace: Vec::new(),
             holidays,
-            first_row: firsts[0],
+            rows: firsts[0]..firsts[bins].min(table.count_before(table.all(), end)).max(firsts[0]),
             bin_of_row: bin_of_row.collect(),
             grid,
         };
         baseline.set_pace();
         let flat = baseline.binned(table.all(), 1);
-        let fitted = baseline.series(table.all(), 1);
+        let fitted = baseline.with_rhythm(flat.clone());
         for (shape, (flat, fitted)) in baseline.shape.iter_mut().zip(flat.exposure.iter().zip(&fitted.exposure)) {
             *shape *= if *flat > 0.0 { fitted / flat } else { 1.0 };
         }
@@ -94,19 +94,26 @@ impl<'a> Baseline<'a> {
     }
 
     /// The series of some rows under the whole log's shape.
-    fn binned(&self, rows: &[u32], width: usize) -> Series {
-        let rows = self.table.within(rows, [self.grid.edges[0], self.period[1].min(self.grid.edges[self.grid.bins()])]);
+    pub fn binned(&self, rows: &[u32], width: usize) -> Series {
+        let [first, end] =
+            [self.rows.start, self.rows.end].map(|edge| rows.partition_point(|&row| (row as usize) < edge));
+        let rows = &rows[first..end];
         let bins = self.grid.bins() / width;
         let mut counts = vec![0.0; bins];
         let mut exposure: Vec<f64> = match self.amounts.is_over_time() {
             true => (0..bins).map(|bin| self.pace[(bin + 1) * width] - self.pace[bin * width]).collect(),
             false => vec![0.0; bins],
         };
-        for &row in rows {
-            let fine = self.bin_of_row[row as usize - self.first_row];
-            let bin = if width == 1 { fine } else { fine / width as u32 } as usize;
-            counts[bin] += self.amounts.amount(row);
-            exposure[bin] += self.amounts.base(row) * self.shape[fine as usize];
+        // Looking all bins up first lets the cache misses overlap.
+        for rows in rows.chunks(4096) {
+            let fine: Vec<u32> = rows.iter().map(|&row| self.bin_of_row[row as usize - self.rows.start]).collect();
+            let mut rest = rows;
+            for fine in fine.chunk_by(|a, b| a == b) {
+                let sum = self.amounts.of(rest.split_off(..fine.len()).unwrap_or_default());
+                let bin = (fine[0] / width as u32) as usize;
+                counts[bin] += sum.amount;
+                exposure[bin] += sum.base * self.shape[fine[0] as usize];
+            }
         }
         // A row of no weight in the base, or in a span that was not observed, says nothing of the level.
         counts.iter_mut().zip(&exposure).filter(|bin| *bin.1 <= 0.0).for_each(|bin| *bin.0 = 0.0);
@@ -135,7 +142,11 @@ impl<'a> Baseline<'a> {
 
     /// The series of some rows, in bins of so many of the grid's, under its own rhythm.
     pub fn series(&self, rows: &[u32], width: usize) -> Series {
-        let mut series = self.binned(rows, width);
+        self.with_rhythm(self.binned(rows, width))
+    }
+
+    fn with_rhythm(&self, mut series: Series) -> Series {
+        let width = series.width;
         if let Some(cycle) = self.cycle {
             rhythm::fit(
                 &series.counts[..self.learned / width],

@@ -38,10 +38,12 @@ fn is_simultaneous(a: &Finding, b: &Finding) -> bool {
         (false, false) => a.rises == b.rises && overlap(a.onset, b.onset) >= 0.0,
         (false, true) => is_simultaneous(b, a),
         (true, false) => {
-            let edge = if a.rises == b.rises { a.onset } else { a.onset.map(|time| time + length(a.span)) };
+            let [near, far] = if a.rises == b.rises { a.span } else { [a.span[1], a.span[0]] };
+            let edge = a.onset.map(|time| time + near - a.span[0]);
             let level = length(if a.rises == b.rises { b.counted[0] } else { b.compared[0] });
             b.kind != ChangeKind::Drift
                 && overlap(edge, b.onset) >= 0.0
+                && (b.span[0] - near).abs() <= (b.span[0] - far).abs()
                 && (b.is_total() || 3.0 * length(a.span) >= level)
         }
     }

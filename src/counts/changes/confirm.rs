@@ -1,6 +1,7 @@
 //! The tests that a finding must pass after the scan: that it is its labels' own, and that the plain rows bear it out.
 
 use jiff::ToSpan;
+use rayon::prelude::*;
 
 use crate::counts::baseline::Baseline;
 use crate::counts::changes::ChangeKind;
@@ -41,7 +42,7 @@ pub(super) fn confirmed(baseline: &Baseline, lots: &Lots, mut finding: Finding) 
     let Baseline { table, amounts, grid, .. } = baseline;
     let terms = finding.members[0].clone();
     let rows = table.rows_of(&terms);
-    if let Test::Run { .. } = finding.test {
+    if !matches!(finding.test, Test::Step) {
         leave_out_odd_turns(baseline, &rows, &mut finding);
         if finding.is_storm
             && breadth(table, amounts, &rows, finding.span, &finding.compared) < BROAD[terms.len().min(1)]
@@ -75,6 +76,39 @@ pub(super) fn confirmed(baseline: &Baseline, lots: &Lots, mut finding: Finding) 
     };
     let is_large = own.gain() / finding.unit >= CLEAR && moved >= least_move(amounts, terms.len().min(1));
     (is_large && (0..terms.len()).all(is_its_own)).then_some(finding)
+}
+
+/// When one label moves for good, the others' shares move the other way. So each lasting finding must also pass
+/// against the rows that no weightier one of that time has.
+pub(super) fn without_displaced(baseline: &Baseline, findings: Vec<(Finding, f64)>) -> Vec<(Finding, f64)> {
+    let Baseline { table, amounts, .. } = baseline;
+    let is_lasting = |finding: &Finding| !finding.is_of_whole_log() && matches!(finding.test, Test::Step);
+    let holds = |(place, found): (usize, &(Finding, f64))| {
+        let own = &found.0;
+        let could_displace = |other: &&Finding| {
+            let is_sibling =
+                other.members[0].len() == 1 && own.members[0].iter().any(|term| term.0 == other.members[0][0].0);
+            is_sibling
+                && is_lasting(other)
+                && other.rises != own.rises
+                && !own.members[0].contains(&other.members[0][0])
+        };
+        let pair = |terms: &Terms| own.pair(table, amounts, &table.rows_of(terms));
+        let weightier = findings[..place].iter().map(|other| &other.0).filter(could_displace);
+        let mut others: Vec<&Terms> = weightier.map(|other| &other.members[0]).collect();
+        if !is_lasting(own) || others.is_empty() {
+            return true;
+        }
+        others.sort();
+        others.dedup();
+        others.retain(|terms| terms[0].0 == own.members[0][0].0);
+        let moved = pair(&own.members[0]);
+        let rest = pair(&Terms::new()).without(moved, amounts);
+        let unmoved = others.into_iter().fold(rest, |rest, terms| rest.without(pair(terms), amounts));
+        // Where little else is left, the label's own rate is the better witness.
+        own.surprise * moved.gain_apart(unmoved).max(moved.gain()) >= own.bar * moved.gain_apart(rest)
+    };
+    findings.par_iter().enumerate().filter(|&found| holds(found)).map(|found| found.1.clone()).collect()
 }
 
 /// The log of the least ratio that is told. A mean or a share matters at any size that is sure.

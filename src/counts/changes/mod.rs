@@ -14,13 +14,13 @@ pub(super) use self::change::by_column;
 pub use self::change::{Change, ChangeKind, Changes, Effect, Label, Member, Rename, Values};
 use self::grouping::Grouping;
 use self::wording::Words;
-use super::baseline::{Baseline, Calendar, hours_moved};
+use super::baseline::{Baseline, Calendar, Series, hours_moved};
 use super::drivers::Pair;
 use super::grid::Grid;
 use super::measure::Amounts;
 use super::repeats::Lots;
 use super::scan::{self, Finding};
-use super::table::{Span, Table, Term, Terms, overlap};
+use super::table::{Span, Table, Term, Terms};
 use crate::error::Result;
 use crate::events::{Clock, Time};
 use crate::message::{Face, Setting, phrase};
@@ -57,23 +57,20 @@ impl Changes {
         let grid = Grid::new(table, table.period, end);
         let parts = amounts.parts();
         let calendar = Calendar::fit(table, &parts[0], end);
-        let views = amounts.views(table);
+        let declustered = amounts.declustered(table);
+        let views: Vec<&Amounts> = declustered.iter().chain(&parts).collect();
         let (mut happenings, mut notes) = (Vec::new(), Vec::new());
-        let mut bursts: Vec<Span> = Vec::new();
+
         for (place, view) in views.iter().enumerate().rev() {
             progress.report(1.0 - (place + 1) as f64 / views.len() as f64)?;
             let baseline = Baseline::new(table, view, &calendar, grid.clone(), [end; 2]);
-            let mut findings = scan::look_back(&baseline, FALSE_ALARMS / views.len() as f64, progress)?;
-            // A burst that shows in all rows is judged by them, since it may be one label's and look like repeats.
-            let is_burst =
-                |found: &Finding| amounts.is_count && found.is_of_whole_log() && found.is_passing() && found.rises;
-            findings.retain(|found| !is_burst(found) || bursts.iter().all(|&burst| overlap(burst, found.span) <= 0.0));
-            bursts = findings.iter().filter(|found| is_burst(found)).map(|found| found.span).collect();
+            let whole = baseline.series(table.all(), 1);
+            let findings = scan::look_back(&baseline, &whole, FALSE_ALARMS / views.len() as f64, progress)?;
             // Without their repeats the rows date a lasting change better, and an episode worse.
             let order = |happening: Happening| ((happening.finding.is_passing() == (place == 0), place), happening);
             happenings.extend(Happening::of(&baseline, amounts, findings).into_iter().map(order));
             if place == views.len() - 1 {
-                notes.extend(time_zone_note(&baseline));
+                notes.extend(time_zone_note(&baseline, &whole));
             }
         }
         progress.check()?;
@@ -88,30 +85,21 @@ impl Changes {
     /// A long silence is a gap, and each side of it is scanned as a log of its own.
     fn around(table: &Table, amounts: &Amounts, silence: Span, progress: &Progress) -> Result<Self> {
         let sides = [[table.period[0], silence[0]], [silence[1], table.period[1]]];
-        let gap = Finding {
-            members: vec![Terms::new()],
-            kind: ChangeKind::Gap,
-            rises: false,
-            span: silence,
-            onset: [silence[0]; 2],
-            counted: vec![silence],
-            compared: sides.into(),
-            surprise: f64::INFINITY,
-            bar: 0.0,
-            dispersion: 1.0,
-            unit: 1.0,
-            test: scan::Test::Step,
-            is_storm: false,
-        };
+        let gap = Finding::gap(silence, sides.into(), [f64::INFINITY, 0.0]);
         let events = Amounts::events(table);
         let mut changes = vec![Happening::new(gap, table.events(table.all())).told(table, &events)];
-        let mut last = Self::default();
-        for (place, period) in sides.into_iter().enumerate() {
-            last = Self::find(&Table { period, ..table.only(table.all()) }, amounts, &progress.part(place, 2))?;
-            changes.append(&mut last.changes);
+        let mut both = Self::default();
+        for (place, period) in sides.into_iter().enumerate().rev() {
+            let side = Self::find(&Table { period, ..table.only(table.all()) }, amounts, &progress.part(1 - place, 2))?;
+            changes.extend(side.changes);
+            // Where both sides have an effect, the later one's is kept.
+            let is_new = |effect: &Effect| both.effects.iter().all(|known| known.name != effect.name);
+            both.effects.extend(side.effects.into_iter().filter(is_new).collect::<Vec<_>>());
+            both.notes.extend(side.notes);
         }
+        both.notes.dedup();
         changes[1..].sort_by(|a, b| b.weight.total_cmp(&a.weight));
-        Ok(last.with(changes))
+        Ok(both.with(changes))
     }
 
     /// The same with another list.
@@ -125,8 +113,8 @@ impl Changes {
     }
 }
 
-fn time_zone_note(baseline: &Baseline) -> Option<String> {
-    let times = hours_moved(baseline, &baseline.series(baseline.table.all(), 1));
+fn time_zone_note(baseline: &Baseline, whole: &Series) -> Option<String> {
+    let times = hours_moved(baseline, whole);
     let dates: Vec<String> = times.iter().take(4).map(|&time| baseline.table.clock.moment(time, DAY)).collect();
     let statement = format!(
         "The daily hours move by one hour around {}, as they do with summer time in a log that is kept in UTC. ",
@@ -155,6 +143,7 @@ impl Happening {
             .collect();
         findings.sort_by(|a, b| b.1.total_cmp(&a.1));
         findings.truncate(MOST_FINDINGS);
+        let findings = confirm::without_displaced(baseline, findings);
         let is_borne_out = |mut happening: Self| {
             let rows = table.rows_of_any(&happening.finding.members);
             let [seen, whole] =

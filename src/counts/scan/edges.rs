@@ -90,11 +90,15 @@ impl Edges<'_> {
         let inside = self.rows[first..last].iter().filter(is_filled).map(|&row| table.time(row));
         let times: Vec<f64> = [before].into_iter().chain(inside).chain([after]).collect();
         let waits = times.windows(2).map(|pair| [(pair[0] + table.resolution).max(bounds[0]), pair[1].min(bounds[1])]);
-        let wait = waits.max_by(|a, b| length(*a).total_cmp(&length(*b)))?;
-        let unit = self.units(MINUTE.min(length(wait) / 20.0)).next().filter(|&unit| unit > table.resolution);
-        let wait = unit
-            .map_or(wait, |unit| [round_down(table, wait[0] + 0.999 * unit, unit), round_down(table, wait[1], unit)]);
+        let wait = self.rounded_inwards(waits.max_by(|a, b| length(*a).total_cmp(&length(*b)))?);
         (length(wait) > 0.0 && self.sum(wait).base >= 0.7 * self.sum(span).base).then_some(wait)
+    }
+
+    /// A wait between round times, so that it stays empty.
+    pub fn rounded_inwards(&self, wait: Span) -> Span {
+        let table = self.baseline.table;
+        let unit = self.units(MINUTE.min(length(wait) / 20.0)).next().filter(|&unit| unit > table.resolution);
+        unit.map_or(wait, |unit| [round_down(table, wait[0] + 0.999 * unit, unit), round_down(table, wait[1], unit)])
     }
 
     /// The time in or near some `blocks` at which the series moves from one of the `levels` to the other.

@@ -56,6 +56,17 @@ impl Flanks {
         }
     }
 
+    /// For a run with one flank, the ratio of that flank to the next one inwards. Otherwise 1.
+    pub fn trend_at_end(&self, bins: Range<usize>) -> f64 {
+        let [first, end] = [self.stretch[bins.start / self.block], self.stretch[(bins.end - 1) / self.block] + 1];
+        let (near, far) = match [self.sides[first][0], self.sides[end][1]] {
+            [Some(before), None] => (before, self.sides[first.saturating_sub(STRETCHES)][0]),
+            [None, Some(after)] => (after, self.sides.get(end + STRETCHES).and_then(|sides| sides[1])),
+            _ => return 1.0,
+        };
+        far.map_or(1.0, |far| near.value() / far.value())
+    }
+
     #[inline]
     pub fn usual(&self, bins: Range<usize>) -> Option<Usual> {
         let before = self.sides[self.stretch[bins.start / self.block]][0];

@@ -5,7 +5,10 @@ mod edges;
 mod episodes;
 mod flanks;
 mod lasting;
+mod plan;
 mod runs;
+mod screening;
+mod silences;
 mod steps;
 
 use std::collections::BTreeMap;
@@ -15,10 +18,13 @@ pub(super) use self::episodes::clearest;
 pub(super) use self::episodes::spans_around;
 use self::flanks::Flanks;
 pub(super) use self::lasting::is_steady;
+pub(super) use self::plan::{Plan, Pooled, Scanned, Scanner};
 pub(super) use self::runs::{Run, Runs, Usual};
+pub(super) use self::screening::may_stand_out;
 use super::baseline::{Baseline, Series};
 use super::changes::ChangeKind;
-use super::table::{Span, Table, Term, Terms, length, overlap};
+use super::measure::Measure;
+use super::table::{Combination, Span, Term, Terms, length, overlap};
 use crate::error::Result;
 use crate::math::count::Count;
 use crate::math::stats::{mean, quantile};
@@ -26,16 +32,8 @@ use crate::progress::Progress;
 
 /// Below this part of the level beside it, a level counts as none.
 pub(super) const NEXT_TO_NOTHING: f64 = 0.05;
-/// The fewest events of a label, of two labels and of three, that make a series.
-const LEAST_EVENTS: [f64; 3] = [10.0, 30.0, 30.0];
-/// The most rows that are sorted into combinations of two labels, and of three.
-const MOST_ROWS: [usize; 2] = [100_000_000, 20_000_000];
-/// The most blocks in all the series of one depth, or ten for each row if that is more.
-const MOST_BLOCKS: f64 = 40e6;
 /// A series with fewer events to a block shows a burst as well in its blocks as in their bins.
 const BUSY: f64 = 4.0;
-/// A series with so many independent events has half its scatter from its column.
-const BORROWED_EVENTS: f64 = 200.0;
 /// The events that keep the rest of the log's pace from following a few rows.
 const PRIOR_EVENTS: f64 = 5.0;
 
@@ -65,6 +63,8 @@ pub(super) struct Finding {
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Test {
     Step,
+    /// A wait between two rows, against the log's other waits.
+    Wait,
     /// With its length in the grid's bins.
     Run {
         bins: usize,
@@ -74,6 +74,25 @@ pub(super) enum Test {
 }
 
 impl Finding {
+    /// A silence of the whole log.
+    pub fn gap(span: Span, compared: Vec<Span>, [surprise, bar]: [f64; 2]) -> Self {
+        Self {
+            members: vec![Terms::new()],
+            kind: ChangeKind::Gap,
+            rises: false,
+            span,
+            onset: [span[0]; 2],
+            counted: vec![span],
+            compared,
+            surprise,
+            bar,
+            dispersion: 1.0,
+            unit: 1.0,
+            test: Test::Wait,
+            is_storm: false,
+        }
+    }
+
     pub fn is_of_whole_log(&self) -> bool {
         self.members[0].is_empty()
     }
@@ -93,7 +112,7 @@ impl Finding {
             return;
         }
         self.surprise = match self.test {
-            Test::Step => self.surprise * self.dispersion / dispersion,
+            Test::Step | Test::Wait => self.surprise * self.dispersion / dispersion,
             Test::Run { observed, expected: Count { mean, .. }, .. } => {
                 self.surprise.min(Count { mean, variance: mean * dispersion / self.unit }.surprise(observed))
             }
@@ -102,67 +121,53 @@ impl Finding {
     }
 }
 
-/// What the scan of one series found.
-pub(super) struct Scanned {
-    pub columns: Vec<usize>,
-    pub events: f64,
-    /// Of its runs, by their length in bins, and under 0 that of the blocks in which steps are sought.
-    pub dispersions: Vec<(usize, f64)>,
-    pub findings: Vec<Finding>,
+/// The scan of a log's past.
+struct LookBack<'a> {
+    baseline: &'a Baseline<'a>,
+    /// The whole log by blocks, and those blocks that say little of a level.
+    whole: Series,
+    odd: Vec<usize>,
+    /// How far the whole log lay from its baseline in each block.
+    levels: Vec<f64>,
 }
 
-/// Which series are tried, and the chance of a false alarm that each has.
-pub(super) struct Plan {
-    /// The fewest events of a label and of each longer combination.
-    pub least: Vec<f64>,
-    /// For the whole log, a label, and each longer combination.
-    pub alarms: Vec<f64>,
-}
+impl Scanner for LookBack<'_> {
+    fn width(&self, rows: &[u32]) -> Option<usize> {
+        let is_busy = self.baseline.table.events(rows) >= BUSY * self.levels.len() as f64;
+        Some(if is_busy { 1 } else { self.baseline.grid.per_block })
+    }
 
-impl Plan {
-    /// The chance of any false alarm is shared out equally over the depths, and then over their series.
-    pub fn new(table: &Table, blocks: usize, alarms: f64) -> Self {
-        let (rows, events) = (table.times.len(), table.events(table.all()));
-        let mut plan = Self { least: Vec::new(), alarms: vec![1.0] };
-        for depth in 1..=LEAST_EVENTS.len().min(table.modes) {
-            let sets: Vec<u32> = (0..1_u32 << table.modes).filter(|set| set.count_ones() as usize == depth).collect();
-            if depth > 1 && rows * sets.len() > MOST_ROWS[depth - 2] {
-                break;
-            }
-            let affordable = MOST_BLOCKS.max(10.0 * rows as f64) / blocks as f64;
-            let combinations = |set: &u32| {
-                let columns = (0..table.modes).filter(|column| set >> column & 1 == 1);
-                columns.map(|column| table.columns[column].labels.len() as f64).product::<f64>().min(rows as f64)
-            };
-            let is_affordable = sets.iter().map(combinations).sum::<f64>() <= affordable;
-            let least =
-                LEAST_EVENTS[depth - 1].max(if is_affordable { 0.0 } else { events * sets.len() as f64 / affordable });
-            plan.least.push(least);
-            plan.alarms.push(1.0 / sets.iter().map(|set| combinations(set).min(events / least)).sum::<f64>().max(1.0));
-        }
-        let share = alarms / plan.alarms.len() as f64;
-        plan.alarms.iter_mut().for_each(|alarms| *alarms *= share);
-        plan
+    /// A label has changed only if its share of the log did. One that has much of the log is its own yardstick there.
+    fn may_stand_out(&self, rows: &[u32], width: usize, pooled: &Pooled, alarms: f64) -> bool {
+        let mut share = self.baseline.binned(rows, width);
+        let blocks = share.exposure.chunks_mut(self.baseline.grid.per_block / width).zip(&self.levels);
+        blocks.for_each(|(bins, level)| bins.iter_mut().for_each(|exposure| *exposure *= level));
+        10 * rows.len() > self.baseline.table.times.len() || may_stand_out(share, pooled, step_bar(alarms))
+    }
+
+    fn scan(&self, Combination { terms, rows }: &Combination, width: usize, alarms: f64) -> Scanned {
+        scan(self.baseline, terms, rows, &self.baseline.series(rows, width), Some((&self.whole, &self.odd)), alarms)
     }
 }
 
-/// The findings of the whole log and of each label and combination. Where nothing moves, there is one with the chance `alarms`.
-pub(super) fn look_back(baseline: &Baseline, alarms: f64, progress: &Progress) -> Result<Vec<Finding>> {
+/// The findings of the whole log, whose series is `whole`, and of each label and combination. Where nothing moves,
+/// there is one with the chance `alarms`.
+pub(super) fn look_back(baseline: &Baseline, whole: &Series, alarms: f64, progress: &Progress) -> Result<Vec<Finding>> {
     let (table, grid) = (baseline.table, &baseline.grid);
-    let blocks = grid.bins() / grid.per_block;
-    let plan = Plan::new(table, blocks, alarms);
-    let whole = baseline.series(table.all(), 1);
-    let mut findings = scan(baseline, &[], table.all(), &whole, None, plan.alarms[0]).findings;
-    let rest = whole.coarsened(grid.per_block);
-    let odd = masked_blocks(baseline, &findings);
-    let scanned = table.map_combinations(&plan.least, |terms, rows| {
-        progress.check().ok()?;
-        let width = if table.events(rows) >= BUSY * blocks as f64 { 1 } else { grid.per_block };
-        Some(scan(baseline, terms, rows, &baseline.series(rows, width), Some((&rest, &odd)), plan.alarms[terms.len()]))
-    });
-    progress.check()?;
-    findings.extend(with_borrowed_scatter(scanned));
+    let plan = Plan::new(table, grid.bins() / grid.per_block, alarms);
+    let mut findings = scan(baseline, &[], table.all(), whole, None, plan.alarms).findings;
+    let whole = whole.coarsened(grid.per_block);
+    let prior = PRIOR_EVENTS / whole.sum(0..whole.counts.len()).value().max(1e-300);
+    let blocks = whole.counts.iter().zip(&whole.exposure);
+    let levels = blocks.map(|(count, exposure)| (count + PRIOR_EVENTS) / (exposure + prior)).collect();
+    let scanner = LookBack { baseline, odd: masked_blocks(baseline, &findings), whole, levels };
+    findings.extend(plan.findings(table, &scanner, progress)?);
     Ok(findings)
+}
+
+/// Steps have half of a series' false alarms, and the best of all cuts passes a bar about ten times as often as one does.
+fn step_bar(alarms: f64) -> f64 {
+    (10.0 / (alarms / 2.0)).ln()
 }
 
 /// Episodes are sought in a series' rate. Lasting changes are sought in what those leave, and in a label's share of
@@ -180,15 +185,19 @@ fn scan(
     let flanks = Flanks::of(series, &rate);
     let bins = 0..series.counts.len();
     let runs = Runs::scan(baseline, series, |bins| flanks.usual(bins), [bins.clone(), bins], terms, alarms / 2.0);
-    let mut findings = Edges { baseline, series, rows }.episodes(
-        terms,
-        &clearest(runs.outlying, |_| terms.is_empty()),
-        baseline.period,
-    );
+    let edges = Edges { baseline, series, rows };
+    let mut findings = edges.episodes(terms, &clearest(runs.outlying, |_| terms.is_empty()), baseline.period);
+    allow_for_drift(baseline, series, &flanks, &mut findings);
+    findings.retain(|found| found.surprise > found.bar || found.is_storm);
+    if terms.is_empty() && baseline.amounts.measure == Measure::Events && baseline.table.resolution < grid.unit {
+        let mut gaps = silences::gaps(&edges, &flanks, alarms / 2.0);
+        gaps.retain(|gap| findings.iter().all(|found| found.rises || overlap(found.span, gap.span) <= 0.0));
+        findings.extend(gaps);
+    }
     // An export may be cut off within its first or last block.
     let is_cut_off =
         |span: Span| span[1] <= grid.edges[grid.per_block] || span[0] >= grid.edges[grid.bins() - grid.per_block];
-    let events = rate.counts.iter().sum();
+
     let with_episodes = whole.map_or_else(|| rate.clone(), |whole| share_of(&rate, whole.0));
     let mut share = with_episodes.clone();
     let own = masked_blocks(baseline, &findings);
@@ -205,8 +214,7 @@ fn scan(
     let mut dispersions = runs.dispersions;
     dispersions.push((0, mean(&with_episodes.squared_differences(0..rate.counts.len(), 1))));
     let edges = Edges { baseline, series: &with_episodes, rows };
-    // The best of all cuts passes a bar about ten times as often as one cut does.
-    let lasting = lasting::find(&edges, terms, [&share, &rate], &findings, (10.0 / (alarms / 2.0)).ln());
+    let lasting = lasting::find(&edges, terms, [&share, &rate], &findings, step_bar(alarms));
     // A run beside a step has one flank at each level, and one at the log's edge is that step itself.
     findings.retain(|episode| {
         let is_part = |of: &Finding| match of.is_passing() {
@@ -216,7 +224,37 @@ fn scan(
         !lasting.iter().any(is_part)
     });
     findings.extend(lasting);
-    Scanned { columns: terms.iter().map(|term| term.0).collect(), events, dispersions, findings }
+    Scanned { events: series.counts.iter().sum(), dispersions, findings }
+}
+
+/// Judges episodes again for what a drift does to the scan. Most runs then lie between their flanks and show no
+/// scatter, though their differences do. And at an end of the log, the one flank lags behind.
+fn allow_for_drift(baseline: &Baseline, series: &Series, flanks: &Flanks, episodes: &mut [Finding]) {
+    if episodes.is_empty() {
+        return;
+    }
+    let bins_of = |episode: &Finding| {
+        let [first, last] =
+            [episode.span[0], episode.span[1].next_down()].map(|time| baseline.grid.bin_of(time) / series.width);
+        first..last + 1
+    };
+    let mut calm = series.clone();
+    mask(&mut calm, &episodes.iter().flat_map(bins_of).collect::<Vec<_>>());
+    let mut by_length = BTreeMap::new();
+    for episode in episodes {
+        let trend = flanks.trend_at_end(bins_of(episode));
+        let Test::Run { bins, observed, expected } = &mut episode.test else { continue };
+        let mean = (expected.mean * trend).clamp(observed.min(expected.mean), observed.max(expected.mean));
+        if mean != expected.mean {
+            let moved = Count { mean, variance: expected.variance * mean / expected.mean };
+            episode.surprise *= moved.surprise(*observed) / expected.surprise(*observed).max(1e-300);
+            *expected = moved;
+        }
+        let run = baseline.grid.per_block.min(*bins) / series.width;
+        let dispersion =
+            by_length.entry(run).or_insert_with(|| calm.dispersion_of_neighbours(0..calm.counts.len(), run));
+        episode.widen(series.unit * *dispersion);
+    }
 }
 
 /// Whether a span is long enough to be a level, and so near an end of the log that it has no flank there.
@@ -228,7 +266,7 @@ fn is_at_edge(baseline: &Baseline, span: Span) -> bool {
 
 /// The blocks of clear episodes and of holidays, which say little of a level.
 fn masked_blocks(baseline: &Baseline, findings: &[Finding]) -> Vec<usize> {
-    let is_clear = |found: &&Finding| matches!(found.test, Test::Run { .. }) && found.surprise > found.bar;
+    let is_clear = |found: &&Finding| !matches!(found.test, Test::Step) && found.surprise > found.bar;
     let episodes = findings.iter().filter(is_clear).filter(|episode| !is_at_edge(baseline, episode.span));
     let width = baseline.grid.per_block;
     let is_holiday = |block: &usize| baseline.holiday_share(block * width..(block + 1) * width) > 0.5;
@@ -260,29 +298,4 @@ fn share_of(own: &Series, whole: &Series) -> Series {
         share.exposure[block] *= (rest + prior) / (due + prior);
     }
     share
-}
-
-/// The findings that still pass once each series has borrowed scatter from those of its columns, the more the thinner it is.
-pub(super) fn with_borrowed_scatter(scanned: Vec<Scanned>) -> Vec<Finding> {
-    let mut each: BTreeMap<(&[usize], usize), Vec<f64>> = BTreeMap::new();
-    for series in &scanned {
-        for &(bins, dispersion) in &series.dispersions {
-            each.entry((&series.columns, bins)).or_default().push(dispersion);
-        }
-    }
-    // An estimate from a few clumps is mostly too low, so the upper quartile is taken.
-    let pooled: BTreeMap<_, f64> =
-        each.into_iter().filter(|all| all.1.len() > 3).map(|(key, all)| (key, quantile(all, 0.7))).collect();
-    let mut findings = Vec::new();
-    for series in &scanned {
-        for mut finding in series.findings.iter().cloned() {
-            let bins = if let Test::Run { bins, .. } = finding.test { bins } else { 0 };
-            let column = pooled.get(&(&series.columns[..], bins)).copied().unwrap_or(1.0);
-            let own = finding.dispersion / finding.unit;
-            let weight = BORROWED_EVENTS / (BORROWED_EVENTS + series.events / own);
-            finding.widen(finding.dispersion * (column / own).powf(weight));
-            findings.extend((finding.surprise > finding.bar || finding.is_storm).then_some(finding));
-        }
-    }
-    findings
 }

@@ -5,11 +5,11 @@ use rand_distr::Gamma;
 use rayon::prelude::*;
 
 use super::world::{Event, Log, NEW_KIND, ORIGIN, SITES, USUAL, World, labels, random, recount, sentences};
-use crate::counts::Amounts;
 use crate::counts::ahead::Length;
 use crate::counts::ahead::check::{Check, CheckOptions, Direction};
 use crate::counts::ahead::forecast::{Forecast, ForecastOptions};
 use crate::counts::changes::ChangeKind;
+use crate::counts::{Amounts, Column};
 use crate::error::Result;
 use crate::events::Holiday;
 use crate::progress::Progress;
@@ -101,6 +101,27 @@ fn about_one_ordinary_night_in_a_hundred_alerts() {
         let alerts: Vec<_> = (0..6).into_par_iter().flat_map(alerts).collect();
         assert!(alerts.len() <= 3, "{}", sentences(&alerts));
     }
+}
+
+#[test]
+fn the_ordinary_chains_of_many_users_seldom_alert() {
+    let log = World { days: 40.0, per_day: 3000.0, ..USUAL }.log(Event::usual);
+    let (mut random, mut users) = (random(1), vec![0]);
+    while users.len() < log.events.len() {
+        // A fifth of the events are by one of the last few users, and each has other labels.
+        let recent = users[users.len().saturating_sub(random.random_range(1..8))];
+        users.push(if random.random_bool(0.2) { recent } else { random.random_range(0..2000) });
+    }
+    let alerts = |day: u32| {
+        let mut table = log.table_until(f64::from(day + 1));
+        let labels: Vec<String> = (0..2000).map(|user| user.to_string()).collect();
+        table.columns.push(Column::new("user", labels, &users[..table.times.len()]));
+        table.modes += 1;
+        let origin = [ORIGIN + f64::from(day) * DAY; 2];
+        Check::new(&table, &Amounts::events(&table), origin, &CheckOptions::default(), &Progress::new()).unwrap().alerts
+    };
+    let alerts: Vec<_> = (30..40).into_par_iter().flat_map(alerts).collect();
+    assert!(alerts.len() <= 1, "{}", sentences(&alerts));
 }
 
 #[test]

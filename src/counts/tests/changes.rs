@@ -5,7 +5,7 @@ use rand_distr::{Gamma, StandardNormal};
 
 use super::world::{Event, Log, ORIGIN, SITES, USUAL, World, day_of, labels, random, sentences};
 use crate::counts::changes::{Change, ChangeKind, Changes};
-use crate::counts::{Amounts, Table};
+use crate::counts::{Amounts, Column, Table};
 use crate::events::Clock;
 use crate::progress::Progress;
 use crate::text::DAY;
@@ -52,6 +52,40 @@ fn a_burst_at_one_site_is_found_in_a_quiet_log_and_in_a_busy_one() {
             (0..extra).map(|number| Event { hour: 973.0 + f64::from(number) / per_hour, kind: number % 6, site: 3 });
         let burst = only(&World { per_day, ..USUAL }.log(Event::usual).and(burst));
         assert_eq!((burst.kind, labels(&burst), day_of(burst.start).floor()), (ChangeKind::Episode, vec!["s3"], 40.0));
+    }
+}
+
+#[test]
+fn a_silence_far_shorter_than_a_bin_is_a_gap() {
+    let mut random = random(3);
+    let weather: Vec<f64> = (0..20 * 24).map(|_| random.sample(Gamma::new(25.0, 0.04).unwrap())).collect();
+    let is_down = |event: Event| (301.25..301.4).contains(&event.hour);
+    let multiplier = |event: Event| event.usual() * weather[event.hour as usize] * f64::from(!is_down(event));
+    let gap = only(&World { days: 20.0, per_day: 6000.0, ..USUAL }.log(multiplier));
+    let hours = [gap.start, gap.end.unwrap()].map(|time| 24.0 * day_of(time));
+    assert!(
+        gap.kind == ChangeKind::Gap && (hours[0] - 301.25).abs() + (hours[1] - 301.4).abs() < 0.05,
+        "{}",
+        gap.summary
+    );
+}
+
+#[test]
+fn a_step_and_a_burst_are_found_among_hundreds_of_thin_labels() {
+    for seed in 0..4 {
+        let (mut random, log) = (random(seed), World { per_day: 500.0, seed, ..USUAL }.log(Event::usual));
+        let mut table = log.table();
+        let [rising, bursting] = [100 + seed as u32, 200 + seed as u32];
+        let user = |event: &Event| match random.random_range(0..1000) {
+            ..8 if event.day() >= 50.0 => rising,
+            ..40 if event.day() as u32 == 20 => bursting,
+            _ => random.random_range(0..500),
+        };
+        let ids: Vec<u32> = log.events.iter().map(user).collect();
+        table.columns[1] = Column::new("user", (0..500).map(|user| user.to_string()).collect::<Vec<_>>(), ids);
+        let found = Changes::find(&table, &Amounts::events(&table), &Progress::new()).unwrap().changes;
+        let told: Vec<_> = found.iter().map(|change| (change.kind, labels(change)[0].parse().unwrap())).collect();
+        assert_eq!(told, [(ChangeKind::Step, rising), (ChangeKind::Episode, bursting)], "{}", sentences(&found));
     }
 }
 

@@ -158,7 +158,17 @@ fn tally(follow_ups: f64) -> [usize; 2] {
 fn follow_ups_do_not_hide_planted_changes() {
     let tallies = [0.0, 0.3, 0.8].map(tally);
     println!("Named and measured, of 50 each: {tallies:?}");
-    assert!(tallies.iter().map(|tally| tally[0]).sum::<usize>() >= 143, "{tallies:?}");
+    let [named, measured] = [0, 1].map(|which| tallies.iter().map(|tally| tally[which]).sum::<usize>());
+    assert!(named >= 148 && measured >= 133, "{tallies:?}");
+}
+
+#[test]
+fn growth_with_follow_ups_seldom_gets_an_episode_too() {
+    let lists = (200..220)
+        .into_par_iter()
+        .map(|seed| World { seed, follow_ups: 0.3, ..USUAL }.log(WORLDS[4].multiplier).changes().changes);
+    let episodes: Vec<Change> = lists.flatten().filter(|change| change.kind == ChangeKind::Episode).collect();
+    assert!(episodes.len() <= 1, "{}", sentences(&episodes));
 }
 
 #[test]

@@ -147,7 +147,7 @@ impl Log {
             modes: 2,
             same: None,
             context: &self.context,
-            every_row: Default::default(),
+            cache: Default::default(),
         }
     }
 

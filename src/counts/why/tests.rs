@@ -48,7 +48,7 @@ fn table(rows: &mut [Row]) -> Table<'static> {
         modes: 4,
         same: None,
         context: &CONTEXT,
-        every_row: Default::default(),
+        cache: Default::default(),
     }
 }
 
