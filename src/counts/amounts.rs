@@ -9,7 +9,8 @@ use crate::import::{Recipe, passing};
 use crate::message::{Setting, phrase};
 use crate::text::{self, quoted};
 
-/// Beyond this, the squares of sums would overflow.
+/// Beyond these, the squares of sums would vanish or overflow.
+const SMALLEST_AMOUNT: f64 = 1e-100;
 const LARGEST_AMOUNT: f64 = 1e100;
 
 /// A measure of a log's rows.
@@ -85,7 +86,14 @@ impl<'a> Measured<'a> {
                 })?;
                 columns.push(column);
                 let passed = |row: usize| f64::from(passes[rows.columns[column].ids[row] as usize]) * rows.count(row);
-                Amounts::new(measure.clone(), each(&passed), each(&|row| rows.count(row)))
+                let mut share = Amounts::new(measure.clone(), each(&passed), each(&|row| rows.count(row)));
+                // A day of cancelled flights is no day of punctual ones.
+                let numbers =
+                    rows.columns[column].numbers().filter(|all| test.contains(['<', '>']) && all.contains(&None));
+                share.tested = numbers.and_then(|numbers| {
+                    each(&|row| f64::from(numbers[rows.columns[column].ids[row] as usize].is_some()) * rows.count(row))
+                });
+                share
             }
         };
         Ok(Self { amounts, columns })
@@ -129,9 +137,17 @@ fn numbers(rows: &Rows, column: usize) -> Result<Vec<f64>> {
         };
         return Err(refusal((0..rows.len()).find(|&row| is_text(column.text(row))), "no number"));
     };
-    let cells: Vec<f64> = column.ids.iter().map(|&id| numbers[id as usize].unwrap_or(f64::NAN)).collect();
-    match cells.iter().position(|cell| cell.abs() > LARGEST_AMOUNT) {
-        None => Ok(cells),
-        row => Err(refusal(row, "too large to add up")),
+    let mut cells: Vec<f64> = column.ids.iter().map(|&id| numbers[id as usize].unwrap_or(f64::NAN)).collect();
+    if let Some(row) = cells.iter().position(|cell| cell.abs() > LARGEST_AMOUNT) {
+        return Err(refusal(Some(row), "too large to add up"));
     }
+    let is_tiny = |cell: &f64| *cell != 0.0 && cell.abs() < SMALLEST_AMOUNT;
+    if let Some(row) = cells.iter().position(is_tiny) {
+        // Beside larger ones, such as among p-values, it adds nothing.
+        if !cells.iter().any(|cell| cell.abs() >= SMALLEST_AMOUNT) {
+            return Err(refusal(Some(row), "too small to add up"));
+        }
+        cells.iter_mut().filter(|cell| is_tiny(cell)).for_each(|cell| *cell = 0.0);
+    }
+    Ok(cells)
 }

@@ -336,16 +336,16 @@ impl<'a> Comparison<'a> {
         rows.unit + UNSURE * (dispersion - rows.unit).max(0.0)
     }
 
-    /// The standard error of the log of the ratio of after to before.
-    fn error(&self) -> f64 {
-        let Tally { sums: Pair(sums), unit } = self.tally(&self.sample);
-        let dispersion = self.dispersion_in_time(&self.in_pieces(&self.sample), None).max(unit);
-        (dispersion * sums.iter().map(|sum| 1.0 / (sum.amount + self.unit / 2.0)).sum::<f64>()).sqrt()
+    /// The sums of all the rows, and their variance over their mean.
+    fn overall(&self) -> (Pair, f64) {
+        let Tally { sums, unit } = self.tally(&self.sample);
+        (sums, self.dispersion_in_time(&self.in_pieces(&self.sample), None).max(unit))
     }
 
     /// Whether the two sides differ by more than chance and their own scatter would give.
     pub fn is_clear(&self) -> bool {
-        self.tally(&self.sample).sums.log_ratio(self.unit).abs() > surprise_exceeded(0.01) * self.error()
+        let (sums, dispersion) = self.overall();
+        2.0 * sums.gain() > surprise_exceeded(0.01).powi(2) * dispersion
     }
 
     /// Whether the level of the rows with some labels is clearly not that of the others, over both sides.
@@ -357,7 +357,9 @@ impl<'a> Comparison<'a> {
 
     /// The factor by which the ratio of after to before may be off, either way, nine times in ten.
     pub fn reach(&self) -> f64 {
-        (surprise_exceeded(0.04) * self.error()).exp()
+        let (Pair(sums), dispersion) = self.overall();
+        let variance = dispersion * sums.iter().map(|sum| 1.0 / (sum.amount + self.unit / 2.0)).sum::<f64>();
+        (surprise_exceeded(0.04) * variance.sqrt()).exp()
     }
 
     /// The labels that have a clearly larger share of one side than of the other, the clearest first.

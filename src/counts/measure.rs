@@ -70,6 +70,8 @@ pub(crate) struct Amounts<'a> {
     amounts: Option<Cow<'a, [f64]>>,
     /// `None` where the measure is over time.
     bases: Option<Cow<'a, [f64]>>,
+    /// Of a share with cells that cannot be tested, the bases of the others. Its moves are sought among those.
+    pub(super) tested: Option<Cow<'a, [f64]>>,
     /// Whether the amounts count events, so that they vary at least as a Poisson count does.
     pub is_count: bool,
     /// Whether these are a measure's losses, so that it falls where they rise.
@@ -81,7 +83,7 @@ impl<'a> Amounts<'a> {
     pub fn new(measure: Measure, amounts: Option<Cow<'a, [f64]>>, bases: Option<Cow<'a, [f64]>>) -> Self {
         let is_whole = amounts.as_ref().is_none_or(|amounts| amounts.iter().all(|amount| amount.fract() == 0.0));
         let is_count = measure == Measure::Events && is_whole;
-        Self { measure, amounts, bases, is_count, is_negated: false, totals: OnceLock::new() }
+        Self { measure, amounts, bases, tested: None, is_count, is_negated: false, totals: OnceLock::new() }
     }
 
     pub fn events(table: &'a Table) -> Self {
@@ -92,7 +94,10 @@ impl<'a> Amounts<'a> {
     pub fn only(&self, rows: &[u32]) -> Amounts<'static> {
         let picked =
             |list: &Option<Cow<[f64]>>| list.as_ref().map(|list| rows.iter().map(|&row| list[row as usize]).collect());
-        Amounts::new(self.measure.clone(), picked(&self.amounts), picked(&self.bases))
+        Amounts {
+            tested: picked(&self.tested),
+            ..Amounts::new(self.measure.clone(), picked(&self.amounts), picked(&self.bases))
+        }
     }
 
     pub fn is_over_time(&self) -> bool {
@@ -140,10 +145,11 @@ impl<'a> Amounts<'a> {
     /// A sum's gains and, if any amount is negative, its losses. A mean, a share or a ratio is counted from the
     /// nearer end of its range, so that a share of 99% is scanned by its rare failures.
     pub fn parts(&self) -> Vec<Amounts<'_>> {
-        let like = |amounts| Amounts::new(self.measure.clone(), amounts, self.bases.as_deref().map(Cow::from));
+        let bases = self.tested.as_deref().or(self.bases.as_deref());
+        let like = |amounts| Amounts::new(self.measure.clone(), amounts, bases.map(Cow::from));
         let unchanged = || vec![like(self.amounts.as_deref().map(Cow::from))];
         let Some(amounts) = self.amounts.as_deref() else { return unchanged() };
-        let Some(bases) = &self.bases else {
+        let Some(bases) = bases else {
             let part = |sign: f64| like(Some(amounts.iter().map(|amount| (sign * amount).max(0.0)).collect()));
             let has_losses = amounts.iter().any(|&amount| amount < 0.0);
             return if has_losses { vec![part(1.0), Amounts { is_negated: true, ..part(-1.0) }] } else { unchanged() };

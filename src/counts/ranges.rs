@@ -16,7 +16,9 @@ pub(super) fn in_ranges<'a>(column: &'a events::Column, numbers: &[Option<f64>])
     sample.sort_by(f64::total_cmp);
     let edges = edges(&sample);
     let last = edges.len() as u32;
-    let name = |[first, last]: [u32; 2]| match (edges.get((first as usize).wrapping_sub(1)), edges.get(last as usize)) {
+    // Debug's form turns to an exponent where plain digits would run on.
+    let edge = |place: usize| edges.get(place).map(|edge| format!("{edge:?}").trim_end_matches(".0").to_owned());
+    let name = |[first, last]: [u32; 2]| match (edge((first as usize).wrapping_sub(1)), edge(last as usize)) {
         (Some(low), Some(high)) => format!("{low} to under {high}"),
         (Some(low), None) => format!("{low} or more"),
         (None, Some(high)) => format!("under {high}"),

@@ -125,7 +125,8 @@ fn correlation(a: &[Option<f64>], b: &[Option<f64>]) -> f64 {
     let pearson = |a: &[f64], b: &[f64]| {
         let [middle_a, middle_b] = [a, b].map(mean);
         let products: f64 = a.iter().zip(b).map(|(a, b)| (a - middle_a) * (b - middle_b)).sum();
-        (products / (a.len() as f64 - 1.0) / variance(a).sqrt() / variance(b).sqrt()).abs()
+        let size = (products / (a.len() as f64 - 1.0) / variance(a).sqrt() / variance(b).sqrt()).abs();
+        if size.is_finite() { size } else { 0.0 }
     };
     let ranks = |values: &[f64]| {
         let mut sorted = values.to_vec();

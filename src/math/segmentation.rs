@@ -51,8 +51,9 @@ pub fn segment(gain: &impl Gain, penalty: f64, shortest: usize) -> Vec<usize> {
 /// The log-likelihood that a Poisson count gains from a rate of its own.
 #[inline]
 pub fn poisson_gain(count: f64, expected: f64) -> f64 {
-    let expected = expected.max(1e-9);
-    if count > 1e-12 { count * (count / expected).ln() - count + expected } else { expected }
+    // The floor is relative, since amounts may come in any unit.
+    let expected = expected.max(1e-9 * count).max(0.0);
+    if count > 0.0 { count * (count / expected).ln() - count + expected } else { expected }
 }
 
 /// No less than [`poisson_gain`], with no logarithm.

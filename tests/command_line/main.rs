@@ -1,5 +1,6 @@
 //! The program, called as a script would call it.
 
+mod extremes;
 mod files;
 mod hardening;
 mod privacy;

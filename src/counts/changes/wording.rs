@@ -132,7 +132,12 @@ impl Words<'_> {
             .into_iter()
             .filter(|time| end - start < 2.0 * DAY || !self.table.period.contains(time))
             .collect();
-        let precision = if end - start >= 2.0 * WEEK { DAY } else { self.precision(&inner) };
+        let precision = match end - start {
+            length if length >= 2.0 * WEEK => DAY,
+            // To the minute, its two ends would be one.
+            length if length < MINUTE => self.precision(&inner).min(length).max(self.table.resolution),
+            _ => self.precision(&inner),
+        };
         // A span that ends at midnight does not hold the day that starts then.
         let last = if clock == Clock::Calendar && precision >= DAY { end - 1.0 } else { end };
         let [from, to] = [start, last].map(|time| clock.moment(time, precision));
