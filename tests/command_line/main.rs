@@ -1,5 +1,7 @@
 //! The program, called as a script would call it.
 
+#[cfg(unix)]
+mod example;
 mod extremes;
 mod files;
 mod hardening;
