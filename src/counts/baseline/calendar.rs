@@ -25,6 +25,8 @@ const LEAST_SURPRISE: f64 = 3.3;
 /// One of many occurrences counts for no more than this, so that a few storms on one date do not add up to a rule.
 const MOST_SPREADS: f64 = 2.0;
 const SEASON_SIGNIFICANCE: f64 = 0.001;
+/// Habits of recording change over the decades, and the season is carried forward, so it is that of the latest years.
+const SEASON_YEARS: usize = 10;
 /// How far the log of one holiday's factor is likely to lie from that of holidays at large.
 const HOLIDAY_SPREAD: f64 = 0.7;
 
@@ -298,7 +300,9 @@ fn season(days: &[Day]) -> Option<(Staircase, Vec<Influence>)> {
             seen.clone().fold([0.0; 2], |sums, day| [sums[0] + day.observed, sums[1] + day.expected]);
         (month[0].date.month() as usize - 1, (seen.count() >= 20 && observed > 0.0).then(|| (observed / expected).ln()))
     });
-    let months: Vec<(usize, Option<f64>)> = months.collect();
+    let mut months: Vec<(usize, Option<f64>)> = months.collect();
+    let end = months.iter().rposition(|month| month.1.is_some())?;
+    months.drain(..end.saturating_sub(12 * SEASON_YEARS));
     let mut rises = vec![Vec::new(); 12];
     for pair in months.windows(2) {
         rises[pair[1].0].extend(pair[1].1.zip(pair[0].1).map(|(now, before)| now - before));

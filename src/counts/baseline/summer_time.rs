@@ -1,12 +1,13 @@
 //! The hour that a wall clock skips in spring and repeats in autumn, and daily hours that move with it.
 
+use jiff::Timestamp;
 use jiff::tz::{AmbiguousOffset, TimeZone};
 
 use super::{Baseline, Series};
 use crate::counts::table::Span;
 use crate::events::Clock;
 use crate::math::segmentation::poisson_gain;
-use crate::text::HOUR;
+use crate::text::{HOUR, WEEK};
 
 /// Between them, these cover nearly everyone whose clocks change.
 const ZONES: [&str; 11] = [
@@ -26,12 +27,16 @@ const LONGEST: f64 = 2.0 * HOUR;
 /// A repeated hour has twice its events, give or take.
 const MOST_RATIO: f64 = 3.5;
 
+fn zones() -> impl Iterator<Item = TimeZone> {
+    ZONES.into_iter().filter_map(|name| TimeZone::get(name).ok())
+}
+
 /// Whether a change of the clocks would explain a span of recorded time with `ratio` times its usual events.
 pub(crate) fn is_clock_change(clock: Clock, [start, end]: Span, ratio: f64) -> bool {
     let Some(middle) = clock.civil(start.midpoint(end)).filter(|_| end - start <= LONGEST) else { return false };
-    let mut zones = ZONES.into_iter().filter_map(|name| TimeZone::get(name).ok());
+
     middle.hour() < 4
-        && zones.any(|zone| match zone.to_ambiguous_timestamp(middle).offset() {
+        && zones().any(|zone| match zone.to_ambiguous_timestamp(middle).offset() {
             AmbiguousOffset::Gap { .. } => ratio < 1.0,
             AmbiguousOffset::Fold { .. } => (1.0..MOST_RATIO).contains(&ratio),
             AmbiguousOffset::Unambiguous { .. } => false,
@@ -73,5 +78,13 @@ pub(in crate::counts) fn hours_moved(baseline: &Baseline, whole: &Series) -> Vec
         let near = day.saturating_sub(DAYS)..gains.len().min(day + DAYS);
         gains[day] > LEAST_GAIN && near.into_iter().all(|other| (gains[other], other) <= (gains[day], day))
     };
-    (0..gains.len()).filter(is_peak).map(|day| grid.edges[24 * (day + DAYS)]).collect()
+    let times = (0..gains.len()).filter(is_peak).map(|day| grid.edges[24 * (day + DAYS)]);
+    times.filter(|&time| is_near_clock_change(time)).collect()
+}
+
+/// Habits move too, such as at the end of a term.
+fn is_near_clock_change(time: f64) -> bool {
+    let Ok(from) = Timestamp::from_second((time - WEEK) as i64) else { return false };
+    let changes = zones().filter_map(|zone| Some(zone.following(from).next()?.timestamp()));
+    changes.min().is_some_and(|change| (change.as_second() as f64) < time + WEEK)
 }

@@ -116,6 +116,17 @@ pub(super) fn find(
     found
 }
 
+/// The rise that ends a `quiet` start of a series, unless the first of its `lasting` changes tells that already.
+pub(super) fn step_after(edges: &Edges, quiet: Finding, lasting: &[Finding]) -> Option<Finding> {
+    let (time, block) = (quiet.span[1], edges.baseline.grid.block());
+    let next = lasting.first().map_or(edges.baseline.period[1], |next| next.onset[0]);
+    let [compared, counted] = counted_spans(edges, [time; 2], [quiet.span[0], next], &[]).map(|span| vec![span]);
+    let (span, onset) = ([time; 2], [time - block, time + block]);
+    let step =
+        Finding { kind: ChangeKind::Step, rises: true, test: Test::Step, span, onset, compared, counted, ..quiet };
+    (next - time > length(quiet.span)).then_some(step)
+}
+
 /// Tells the steps between some `sides`, which all go one way, as a drift or else as the parts around their longest level.
 fn add_moves(edges: &Edges, steps: &Steps, sides: &[usize], rises: bool, moves: &mut Vec<Move>) {
     let last = sides.len() - 1;

@@ -223,6 +223,10 @@ fn scan(
         };
         !lasting.iter().any(is_part)
     });
+    // Nothing can fall at the very start. A quiet start ends in a step.
+    let is_quiet_start = |episode: &mut Finding| !episode.rises && episode.span[0] <= grid.edges[grid.per_block];
+    let quiet_starts: Vec<Finding> = findings.extract_if(.., is_quiet_start).collect();
+    findings.extend(quiet_starts.into_iter().filter_map(|quiet| lasting::step_after(&edges, quiet, &lasting)));
     findings.extend(lasting);
     Scanned { events: series.counts.iter().sum(), dispersions, findings }
 }

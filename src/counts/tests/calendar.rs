@@ -34,6 +34,20 @@ fn a_season_that_comes_back_is_an_effect() {
     assert_holds(&found, "July", 0.5_f64.exp(), 1.3);
 }
 
+#[test]
+fn the_season_is_that_of_the_latest_years() {
+    // For twenty years, every report with no date was filed under June.
+    let factor = |event: Event| match (event.day() < 20.0 * 365.0, event.time().month()) {
+        (true, 6) => 1.0,
+        (true, _) => 0.3,
+        (false, month) => 2.0 + f64::from(month == 9),
+    };
+    let found =
+        World { days: 31.0 * 365.0, per_day: 2.0, ..USUAL }.log(|event| event.usual() * factor(event)).changes();
+    let highest = found.effects.iter().max_by(|a, b| a.ratio.total_cmp(&b.ratio)).unwrap();
+    assert!(highest.name == "September" && (highest.low..highest.high).contains(&1.45), "{:?}", found.effects);
+}
+
 /// A year with three closed days at 0.3 times the rate, and 1.3 times for each deviation of a daily series.
 fn with_holidays_and_rain(seed: u64) -> Changes {
     let mut random = random(100 + seed);

@@ -90,6 +90,14 @@ fn a_step_and_a_burst_are_found_among_hundreds_of_thin_labels() {
 }
 
 #[test]
+fn a_quiet_first_few_days_end_in_a_rise() {
+    let launch =
+        only(&World { per_day: 300.0, ..USUAL }.log(|event| event.usual() * if event.day() < 4.0 { 0.1 } else { 1.0 }));
+    assert!(launch.kind == ChangeKind::Step && launch.ratio > Some(5.0), "{}", launch.summary);
+    assert!((day_of(launch.start) - 4.0).abs() < 0.5, "{}", launch.summary);
+}
+
+#[test]
 fn a_flood_of_one_minute_is_one_change_of_that_minute() {
     let flood = (0..3000).map(|number| Event {
         hour: 1200.5 + f64::from(number) / 180_001.0,
