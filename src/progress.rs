@@ -1,8 +1,7 @@
 //! The link between long work and whoever waits for it.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
 
@@ -21,9 +20,8 @@ use crate::error::{Error, Result};
 pub struct Progress {
     fraction: Arc<AtomicU32>,
     cancelled: Arc<AtomicBool>,
-    stopped_at: Arc<OnceLock<Instant>>,
-    /// How long this piece may go on after a stop, if not to its end.
-    grace: Option<Duration>,
+    stopped: Arc<AtomicBool>,
+    ends_at_stop: bool,
     interrupted: Option<Arc<AtomicBool>>,
     /// Where this piece starts within the whole.
     offset: f64,
@@ -36,8 +34,8 @@ impl Default for Progress {
         Self {
             fraction: Arc::default(),
             cancelled: Arc::default(),
-            stopped_at: Arc::default(),
-            grace: None,
+            stopped: Arc::default(),
+            ends_at_stop: false,
             interrupted: None,
             offset: 0.0,
             share: 1.0,
@@ -63,13 +61,14 @@ impl Progress {
 
     /// Makes training end soon and keep what it has, and any later training with this handle too.
     ///
-    /// An extended model that cannot be finished in a moment is kept as a sketch, with no score and no changes.
+    /// The extended model is kept as a sketch: its maps and clusters, with no score until
+    /// [`Project::with_score`](crate::Project::with_score). Further training gives back the whole fit that there was.
     pub fn stop(&self) {
-        self.stopped_at.get_or_init(Instant::now);
+        self.stopped.store(true, Relaxed);
     }
 
     pub(crate) fn is_stopped(&self) -> bool {
-        self.stopped_at.get().is_some()
+        self.stopped.load(Relaxed)
     }
 
     /// The handle for one of `count` equal parts of this work.
@@ -83,9 +82,9 @@ impl Progress {
         Self { interrupted: Some(flag), ..self.clone() }
     }
 
-    /// A handle that also counts as cancelled once training has been stopped for as long as the `grace`.
-    pub(crate) fn until_stopped_for(&self, grace: Duration) -> Self {
-        Self { grace: Some(grace), ..self.clone() }
+    /// A handle that also counts as cancelled once training has been stopped.
+    pub(crate) fn until_stopped(&self) -> Self {
+        Self { ends_at_stop: true, ..self.clone() }
     }
 
     /// Records the share of the work that is done, and fails if the work was cancelled.
@@ -98,8 +97,8 @@ impl Progress {
     /// Fails if the work was cancelled.
     pub(crate) fn check(&self) -> Result<()> {
         let is_interrupted = self.interrupted.as_ref().is_some_and(|flag| flag.load(Relaxed));
-        let is_overdue = self.grace.zip(self.stopped_at.get()).is_some_and(|(grace, since)| since.elapsed() >= grace);
-        if is_interrupted || is_overdue || self.cancelled.load(Relaxed) { Err(Error::cancelled()) } else { Ok(()) }
+        let is_stopped = self.ends_at_stop && self.is_stopped();
+        if is_interrupted || is_stopped || self.cancelled.load(Relaxed) { Err(Error::cancelled()) } else { Ok(()) }
     }
 
     /// Does a whole piece of work, so that the fraction runs from 0 to 1.

@@ -2,6 +2,7 @@
 //!
 //! `cargo test --release --test map -- --ignored --nocapture` gives the larger counts of `docs/results.md`.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 
 use eventlens::{ModeSummary, Project, ReadOptions, Settings};
@@ -26,9 +27,7 @@ fn fit(header: &str, size: usize, events: usize, seed: u64, weight: impl Fn(usiz
     file.write_all(text.as_bytes()).unwrap();
     let mut options = ReadOptions::default();
     options.modes = header.split(',').map(String::from).collect();
-    let mut settings = Settings::default();
-    settings.auto_rank = true;
-    Project::fit(file.path(), &options, &settings).unwrap()
+    Project::fit(file.path(), &options, &Settings::default()).unwrap()
 }
 
 const ROLES: &str = "sender,receiver";
@@ -75,10 +74,30 @@ fn trips_that_fall_off_with_distance_draw_the_city() {
 
 #[test]
 fn communities_of_senders_and_receivers_are_found_and_described() {
-    for mode in with_groups(ROLES, 4, 0).summary().modes {
+    let folder = tempfile::tempdir().unwrap();
+    with_groups(ROLES, 4, 0).save(folder.path().join("saved")).unwrap();
+    let mut project = Project::open(folder.path().join("saved")).unwrap();
+    for mode in project.summary().modes {
         assert!(has_the_groups(&mode, 4), "{} clusters", mode.k);
         assert!(mode.clusters.iter().all(|cluster| cluster.description.contains("with its own members")));
     }
+    for k in [4, 7] {
+        project.set_cluster_count("sender", k).unwrap();
+        project.rename_cluster("receiver", 2, "Ours").unwrap();
+        let [senders, receivers] = <[_; 2]>::try_from(project.summary().modes).unwrap().map(|mode| {
+            assert_eq!(mode.clusters[1].name, "Ours");
+            let by_name = mode.entities.into_iter().map(|entity| (entity.name, (entity.cluster, entity.position)));
+            by_name.collect::<BTreeMap<_, _>>()
+        });
+        assert_eq!(senders, receivers, "two roles have one picture and one clustering");
+    }
+}
+
+#[test]
+fn thin_groups_of_independent_events_are_four_and_have_no_follow_ups() {
+    let summary = fit(KINDS, 300, 6000, 0, |a, b| if a % 4 == b % 4 { 37.0 } else { 1.0 }).summary();
+    assert!(summary.followup_share < 0.02, "{}", summary.followup_share);
+    assert!(summary.modes.iter().all(|mode| mode.k == 4 && mode.clear_groups));
 }
 
 #[test]

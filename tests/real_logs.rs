@@ -74,7 +74,7 @@ fn the_map_explains_something_with_and_without_duplicates() {
     for (what, path) in [("gain over rank 0", data("calls-911.csv")), ("without duplicates", distinct.path().into())] {
         let score =
             |rank| fit(path.clone(), &["title", "twp"], |_, settings| settings.rank = rank).heldout_per_event.unwrap();
-        reaches(what, score(2) - score(0), 0.12);
+        reaches(what, score(Settings::default().rank) - score(0), 0.12);
     }
 }
 
@@ -116,8 +116,18 @@ fn seeds_agree_on_the_distances() {
 
 #[test]
 #[ignore = "needs EVENTLENS_DATA"]
+fn seeds_agree_on_the_clusters() {
+    clusters_agree(1);
+}
+
+#[test]
+#[ignore = "needs EVENTLENS_DATA"]
 fn restarts_agree_on_the_clusters() {
-    let fits = [0, 1].map(|seed| calls(|settings| (settings.seed, settings.restarts) = (seed, 5)));
+    clusters_agree(5);
+}
+
+fn clusters_agree(restarts: usize) {
+    let fits = [0, 1].map(|seed| calls(|settings| (settings.seed, settings.restarts) = (seed, restarts)));
     for mode in 0..2 {
         let [first, second] =
             fits.each_ref().map(|fit| over_pairs(&fit.modes[mode], |a, b| f64::from(a.cluster == b.cluster)));
@@ -168,4 +178,19 @@ fn the_authors_simulation_gives_its_two_clusters() {
         );
         assert!(right.iter().all(|&right| right));
     }
+}
+
+#[test]
+#[ignore = "needs EVENTLENS_DATA"]
+fn the_papers_model_gives_the_authors_simulation_its_two_clusters_for_eight_seeds_in_ten() {
+    let truth = |entity: &EntitySummary| entity.name.parse::<u32>().unwrap() <= 5;
+    let is_right = |mode: &ModeSummary| {
+        let right = over_pairs(mode, |a, b| (a.cluster == b.cluster) == (truth(a) == truth(b)));
+        mode.clear_groups && !right.contains(&false)
+    };
+    let is_found = |&seed: &u64| {
+        let with_seed = |_: &mut _, settings: &mut Settings| (settings.model, settings.seed) = (Model::RfpHp, seed);
+        fit(data("paper-simulation.csv"), &["a", "b", "c"], with_seed).modes.iter().all(is_right)
+    };
+    reaches("seeds of ten", (0..10).filter(is_found).count() as f64, 8.0);
 }

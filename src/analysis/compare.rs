@@ -8,9 +8,12 @@ use serde::Serialize;
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::EventLog;
 use crate::message::{Setting, phrase};
+use crate::model::Score;
 use crate::note::Note;
 use crate::progress::Progress;
 use crate::train::{self, Boundary, Model, Settings};
+
+const NO_SCORE: &str = "There is no held-out score to check this fit by.";
 
 /// One model at one rank. The scores are missing where its rates overflow.
 #[derive(Debug, Clone, Serialize)]
@@ -20,10 +23,12 @@ pub struct Compared {
     pub model: Model,
     /// The dimensions of its factors.
     pub rank: usize,
-    /// The log-likelihood of the scored events, with rates per hour.
+    /// The log-likelihood of the scored events, with rates per hour. No model has a memory of recent counts here.
     pub heldout_loglik: Option<f64>,
     /// The same for each event. Higher is better.
     pub heldout_per_event: Option<f64>,
+    /// For the extended model, the same with that memory, as `fit` scores it.
+    pub with_memory_per_event: Option<f64>,
     /// Over the count table, in nats per event.
     pub gain: Option<f64>,
     /// The gain's standard error.
@@ -51,6 +56,8 @@ pub struct Comparison {
     pub events_scored: usize,
     /// The score of a plain table of counts, which a model should beat.
     pub count_table_per_event: Option<f64>,
+    /// The score of memory alone, with no map, if the extended model was fitted.
+    pub recent_counts_per_event: Option<f64>,
     /// What to know before believing the rest.
     pub notes: Vec<String>,
 }
@@ -82,17 +89,24 @@ pub(crate) fn compare(
         let started = Instant::now();
         let fit = train::fit(log.clone(), run, &progress.part(number, runs.len()))?;
         let evaluation = fit.evaluation.as_ref();
-        let gain = evaluation.map(|evaluation| evaluation.score.gain_over(&evaluation.count_table));
+        let score = fit.score_without_memory(progress)?;
+        let with_table = score.as_ref().zip(evaluation.map(|evaluation| &evaluation.count_table));
+        let gain = with_table.map(|(score, table)| score.gain_over(table));
+        let with_memory = evaluation.and_then(|evaluation| Some((&evaluation.score, evaluation.memory.as_ref()?)));
         let result = Compared {
             model: run.model,
             rank: run.rank,
-            heldout_loglik: evaluation.map(|evaluation| evaluation.score.total()),
-            heldout_per_event: evaluation.map(|evaluation| evaluation.score.per_event()),
+            heldout_loglik: score.as_ref().map(Score::total),
+            heldout_per_event: score.as_ref().map(Score::per_event),
+            with_memory_per_event: with_memory.map(|(score, _)| score.per_event()),
             gain: gain.map(|gain| gain.0),
             gain_error: gain.map(|gain| gain.1),
             seconds: started.elapsed().as_secs_f64(),
-            verdict: fit.verdict(),
+            verdict: with_table.map_or_else(|| NO_SCORE.into(), |(score, table)| train::against_table(score, table)),
         };
+        if let Some((_, memory)) = with_memory {
+            comparison.recent_counts_per_event = Some(memory.recent_counts.per_event());
+        }
         on_result(&result);
         comparison.results.push(result);
         if let Some(evaluation) = evaluation {

@@ -57,8 +57,11 @@ impl<'a> Attributor<'a> {
         let mut wanted: Vec<usize> = events.iter().filter_map(|&event| Some(self.place(event)? as usize)).collect();
         wanted.sort_unstable();
         let source = self.fit.events.source();
-        let found =
-            self.fit.model.causes(&self.fit.events, &runs(&wanted), progress, |found: &mut Vec<_>, causes| {
+        let found = self.fit.reported_model().causes(
+            &self.fit.events,
+            &runs(&wanted),
+            progress,
+            |found: &mut Vec<_>, causes| {
                 if wanted.binary_search(&causes.event).is_err() {
                     return;
                 }
@@ -75,7 +78,8 @@ impl<'a> Attributor<'a> {
                     parent: parent.map(|(parent, chance)| (parent, chance.min(followup_chance))),
                     surprise: surprise(total * self.mean_gap),
                 });
-            })?;
+            },
+        )?;
         let found = found.concat();
         let of = |&event: &u32| Some(found[wanted.binary_search(&(self.place(event)? as usize)).ok()?]);
         Ok(events.iter().map(of).collect())

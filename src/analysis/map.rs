@@ -105,6 +105,12 @@ impl Map {
         Self { points, plane: Plane::Axes(axes), faithfulness, factors, basis }
     }
 
+    /// The picture of the entities with these `numbers`, which have these `factors`.
+    pub fn part(&self, numbers: &[usize], factors: Arc<Factors>) -> Self {
+        let points = numbers.iter().filter_map(|&number| self.points.get(number).copied()).collect();
+        Self { points, factors, basis: self.basis.clone(), ..*self }
+    }
+
     /// Whether it is a picture of these very factors.
     pub fn shows(&self, factors: &Arc<Factors>) -> bool {
         Arc::ptr_eq(&self.factors, factors)

@@ -2,6 +2,7 @@
 
 pub(crate) mod attributes;
 pub(crate) mod checks;
+mod cloud;
 pub(crate) mod clusters;
 pub(crate) mod compare;
 pub(crate) mod contrast;

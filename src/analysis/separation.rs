@@ -8,6 +8,7 @@ use std::f64::consts::PI;
 use ndarray::{Array2, Axis};
 use rand::RngExt;
 
+use super::cloud::Cloud;
 use crate::error::Result;
 use crate::math::kmeans::{KMeans, nearest};
 use crate::math::linear::{Singular, as_matrix, rows, squared_distance};
@@ -25,12 +26,6 @@ const STARTS: usize = 3;
 const ARC_PER_ROUNDNESS: f64 = 3.6;
 /// A cluster with less than this share of the points may be strays. It takes two larger ones to make groups.
 const LEAST_SHARE: f64 = 0.05;
-
-/// Entities' places, each with its posterior variance in each dimension.
-pub(super) struct Cloud {
-    pub points: Array2<f64>,
-    pub variances: Array2<f64>,
-}
 
 /// Clouds with no groups. Each has our spread along our axes.
 #[derive(Clone, Copy, PartialEq)]
@@ -64,7 +59,7 @@ impl NullDistribution {
 }
 
 /// How cleanly some clusters part.
-struct Parting {
+struct Separation {
     /// The least distance between two centres, in deviations of their members along the line that joins
     /// them. A member's own uncertainty adds to that deviation. It is 0 without two sizeable clusters.
     gap: f64,
@@ -75,7 +70,7 @@ struct Parting {
 impl Cloud {
     /// Whether the clusters around these `centres` stand clear of each other.
     pub fn has_groups(&self, centres: &Array2<f64>, progress: &Progress) -> Result<bool> {
-        let ours = self.parting(centres);
+        let ours = self.separation(centres);
         if ours.gap < LEAST_GAP {
             return Ok(false);
         }
@@ -86,31 +81,31 @@ impl Cloud {
         let shape = (n.min(LARGEST_CLOUD), deviations.len());
         let variances = self.variances.sum_axis(Axis(0)) / n as f64;
         let along = |axis: usize| (0..variances.len()).map(|r| axes.right[(r, axis)].powi(2) * variances[r]).sum();
-        let mut cloud =
-            Self { points: Array2::zeros(shape), variances: Array2::from_shape_fn(shape, |at| along(at.1)) };
+        let variances = Array2::from_shape_fn(shape, |at| along(at.1));
+        let mut cloud = Self { points: Array2::zeros(shape), variances, weights: vec![1.0; shape.0] };
         let mut rng = Seed::new(0).of("clouds").at(centres.nrows()).rng();
         for kind in [NullDistribution::Even, NullDistribution::Arc, NullDistribution::Skewed].repeat(CLOUDS) {
             progress.check()?;
             cloud.points = kind.draw(shape.0, &deviations, &mut rng);
             let fits = (0..STARTS).map(|_| KMeans::fit(&cloud.points, centres.nrows(), &mut rng));
             let best = fits.min_by(|a, b| a.scatter.total_cmp(&b.scatter));
-            let is_as_clear = |theirs: Parting| {
+            let is_as_clear = |theirs: Separation| {
                 theirs.gap >= ours.gap && (kind != NullDistribution::Skewed || theirs.balance >= ours.balance)
             };
-            if best.is_some_and(|fit| is_as_clear(cloud.parting(&fit.centres))) {
+            if best.is_some_and(|fit| is_as_clear(cloud.separation(&fit.centres))) {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    fn parting(&self, centres: &Array2<f64>) -> Parting {
+    fn separation(&self, centres: &Array2<f64>) -> Separation {
         let k = centres.nrows();
         let centre: Vec<&[f64]> = rows(centres.view()).collect();
         let mut sizes = vec![0.0; k];
         // Sums of squares towards each other centre, times the squared distance to it.
         let mut scatter = Array2::<f64>::zeros((k, k));
-        let mut doubt = Array2::<f64>::zeros((k, k));
+        let mut uncertainty = Array2::<f64>::zeros((k, k));
         for (point, variances) in rows(self.points.view()).zip(rows(self.variances.view())) {
             let own = nearest(centres.view(), point).0;
             sizes[own] += 1.0;
@@ -118,20 +113,21 @@ impl Cloud {
                 let line = centre[other].iter().zip(centre[own]).map(|(to, from)| to - from);
                 let offsets = point.iter().zip(centre[own]).map(|(at, from)| at - from);
                 scatter[(own, other)] += line.clone().zip(offsets).map(|(a, b)| a * b).sum::<f64>().powi(2);
-                doubt[(own, other)] += line.zip(variances).map(|(a, variance)| a * a * variance).sum::<f64>();
+                uncertainty[(own, other)] += line.zip(variances).map(|(a, variance)| a * a * variance).sum::<f64>();
             }
         }
         let n = self.points.nrows() as f64;
         let mut ascending = sizes.clone();
         ascending.sort_by(f64::total_cmp);
         if k < 2 || ascending[0] == 0.0 || ascending[k - 2] < (LEAST_SHARE * n).max(2.0) {
-            return Parting { gap: 0.0, balance: 0.0 };
+            return Separation { gap: 0.0, balance: 0.0 };
         }
-        let variance = |a: usize, b: usize| scatter[(a, b)] / f64::max(sizes[a] - 1.0, 1.0) + doubt[(a, b)] / sizes[a];
+        let variance =
+            |a: usize, b: usize| scatter[(a, b)] / f64::max(sizes[a] - 1.0, 1.0) + uncertainty[(a, b)] / sizes[a];
         let gap = |(a, b): (usize, usize)| {
             squared_distance(centre[a], centre[b]) / variance(a, b).midpoint(variance(b, a)).sqrt().max(1e-300)
         };
         let gaps = (0..k).flat_map(|a| (0..a).map(move |b| (a, b))).map(gap);
-        Parting { gap: gaps.fold(f64::INFINITY, f64::min), balance: 1.0 - ascending[k - 1] / n }
+        Separation { gap: gaps.fold(f64::INFINITY, f64::min), balance: 1.0 - ascending[k - 1] / n }
     }
 }

@@ -199,7 +199,7 @@ pub(crate) struct Origin {
 impl Origin {
     pub fn of(fit: &Fit, event: u32, progress: &Progress) -> Result<Self> {
         let run = Range { start: event as usize, end: event as usize + 1 };
-        let mut found = fit.model.causes(&fit.events, &[run], progress, |origin: &mut Self, causes| {
+        let mut found = fit.reported_model().causes(&fit.events, &[run], progress, |origin: &mut Self, causes| {
             origin.background = causes.background / causes.total();
             let possible = causes.parent_chances().filter(|&(_, chance)| chance > 0.0);
             origin.parents = possible.map(|(parent, chance)| (parent as u32, chance)).collect();

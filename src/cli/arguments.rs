@@ -115,8 +115,8 @@ pub(super) struct Fit {
     /// The model to fit
     #[arg(long, value_enum, ignore_case = true, default_value_t, help_heading = "Fitting")]
     pub model: Model,
-    /// The dimensions of each entity's factor: 1 to 16, 0 in the extended model, or auto to choose from 2 to 8
-    #[arg(long, default_value = "2", value_parser = parse_rank, help_heading = "Fitting")]
+    /// The dimensions of each entity's factor: 1 to 16, 0 in the extended model, or auto for 2 to 8 by the data (2 in the paper's models)
+    #[arg(long, default_value = "auto", value_parser = parse_rank, help_heading = "Fitting")]
     pub rank: Rank,
     /// Average the maps of this many fits, up to 100, and mark the clusters' stability
     #[arg(long, value_name = "N", default_value_t = 1, help_heading = "Fitting")]

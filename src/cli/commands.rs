@@ -33,7 +33,7 @@ pub(super) fn fit(call: &Fit) -> Result<()> {
     (settings.model, settings.restarts) = (call.model, call.restarts);
     match call.rank {
         Rank::Auto => settings.auto_rank = true,
-        Rank::Given(rank) => settings.rank = rank,
+        Rank::Given(rank) => (settings.rank, settings.auto_rank) = (rank, false),
     }
     let dataset = read(&call.log)?;
     call.output.iter().try_for_each(|output| dataset.check_save(output, &[], replace))?;

@@ -123,6 +123,31 @@ impl Tensor {
         Self { events: Arc::new(events), range: 0..kept.len(), ..self.clone() }
     }
 
+    /// The events from `present` on, after only so many `recalled` earlier ones, and the place of `present` among them.
+    /// An entity with none of those keeps one older event, moved up to their start, so that it is not taken for new.
+    pub fn with_recent_past(&self, present: usize, recalled: usize) -> (Self, usize) {
+        let first = present.saturating_sub(recalled);
+        if first == 0 {
+            return (self.clone(), present);
+        }
+        let mut is_new: Vec<Vec<bool>> = self.schema.modes.iter().map(|mode| vec![true; mode.labels.len()]).collect();
+        let is_kept = |&event: &usize| {
+            let news =
+                is_new.iter_mut().zip(self.entities(event)).map(|(new, &id)| std::mem::take(&mut new[id as usize]));
+            news.fold(event >= first, |any, new| any | new)
+        };
+        let mut kept: Vec<usize> = (0..present).rev().filter(is_kept).collect();
+        kept.reverse();
+        let place = kept.len();
+        kept.extend(present..self.len());
+        let events = Events {
+            times: kept.iter().map(|&event| self.times()[event.max(first)]).collect(),
+            entry: kept.iter().map(|&event| self.entry()[event]).collect(),
+            source: kept.iter().map(|&event| self.source()[event]).collect(),
+        };
+        (Self { events: Arc::new(events), range: 0..kept.len(), ..self.clone() }, place)
+    }
+
     pub fn len(&self) -> usize {
         self.range.len()
     }

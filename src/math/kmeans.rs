@@ -12,9 +12,9 @@ const MAX_ROUNDS: usize = 100;
 pub struct KMeans {
     /// Centres × dimensions.
     pub centres: Array2<f64>,
-    /// The points of each centre. A centre has none only if there are fewer distinct points than centres.
-    pub sizes: Vec<usize>,
-    /// The sum of squared distances from the points to their centres.
+    /// The weight of each centre's points. It is 0 only if there are fewer distinct points than centres.
+    pub sizes: Vec<f64>,
+    /// The weighted sum of squared distances from the points to their centres.
     pub scatter: f64,
 }
 
@@ -38,48 +38,53 @@ fn nearest_of<'a>(centres: impl Iterator<Item = &'a [f64]>, point: &[f64]) -> (u
 impl KMeans {
     /// `points` has a row for each point.
     pub fn fit(points: &Array2<f64>, k: usize, rng: &mut Rng) -> Self {
-        let mut fit = Self { centres: spread_out(points, k, rng), sizes: vec![0; k], scatter: f64::INFINITY };
+        Self::weighted(points, &vec![1.0; points.nrows()], k, rng)
+    }
+
+    pub fn weighted(points: &Array2<f64>, weights: &[f64], k: usize, rng: &mut Rng) -> Self {
+        let mut fit =
+            Self { centres: spread_out(points, weights, k, rng), sizes: vec![0.0; k], scatter: f64::INFINITY };
         for _ in 0..MAX_ROUNDS {
             let before = fit.scatter;
-            let sums = fit.assign(points);
+            let sums = fit.assign(points, weights);
             if fit.scatter >= before * (1.0 - 1e-5) {
                 break;
             }
-            for (centre, &size) in fit.sizes.iter().enumerate().filter(|&(_, &size)| size > 0) {
-                fit.centres.row_mut(centre).zip_mut_with(&sums.row(centre), |mean, sum| *mean = sum / size as f64);
+            for (centre, &size) in fit.sizes.iter().enumerate().filter(|&(_, &size)| size > 0.0) {
+                fit.centres.row_mut(centre).zip_mut_with(&sums.row(centre), |mean, sum| *mean = sum / size);
             }
         }
         fit
     }
 
-    /// Gives each point to its nearest centre, and returns the sum of each centre's points.
-    fn assign(&mut self, points: &Array2<f64>) -> Array2<f64> {
+    /// Gives each point to its nearest centre, and returns the weighted sum of each centre's points.
+    fn assign(&mut self, points: &Array2<f64>, weights: &[f64]) -> Array2<f64> {
         // With the usual widths known to the compiler, the loops unroll.
         match points.ncols() {
-            2 => self.assign_at(points, 2),
-            3 => self.assign_at(points, 3),
-            4 => self.assign_at(points, 4),
-            width => self.assign_at(points, width),
+            2 => self.assign_at(points, weights, 2),
+            3 => self.assign_at(points, weights, 3),
+            4 => self.assign_at(points, weights, 4),
+            width => self.assign_at(points, weights, width),
         }
     }
 
     #[inline(always)]
-    fn assign_at(&mut self, points: &Array2<f64>, width: usize) -> Array2<f64> {
+    fn assign_at(&mut self, points: &Array2<f64>, weights: &[f64], width: usize) -> Array2<f64> {
         let [points, centres] = [points, &self.centres].map(|table| table.as_slice().expect("standard layout"));
         let mut sums = vec![0.0; centres.len()];
-        self.sizes.fill(0);
+        self.sizes.fill(0.0);
         self.scatter = 0.0;
-        for point in points.chunks_exact(width) {
+        for (point, weight) in points.chunks_exact(width).zip(weights) {
             let (centre, distance) = nearest_of(centres.chunks_exact(width), point);
-            self.sizes[centre] += 1;
-            self.scatter += distance;
-            sums[centre * width..][..width].iter_mut().zip(point).for_each(|(sum, x)| *sum += x);
+            self.sizes[centre] += weight;
+            self.scatter += weight * distance;
+            sums[centre * width..][..width].iter_mut().zip(point).for_each(|(sum, x)| *sum += weight * x);
         }
         Array2::from_shape_vec(self.centres.dim(), sums).expect("a sum for each centre")
     }
 }
 
-fn spread_out(points: &Array2<f64>, k: usize, rng: &mut Rng) -> Array2<f64> {
+fn spread_out(points: &Array2<f64>, weights: &[f64], k: usize, rng: &mut Rng) -> Array2<f64> {
     let mut distances = vec![f64::INFINITY; points.nrows()];
     let mut next = rng.random_range(0..distances.len());
     let mut centres = Array2::zeros((k, points.ncols()));
@@ -89,7 +94,7 @@ fn spread_out(points: &Array2<f64>, k: usize, rng: &mut Rng) -> Array2<f64> {
         for (distance, point) in distances.iter_mut().zip(rows(points.view())) {
             *distance = distance.min(squared_distance(point, &centre));
         }
-        next = Categorical::new(distances.iter().copied()).draw(rng);
+        next = Categorical::new(distances.iter().zip(weights).map(|(distance, weight)| distance * weight)).draw(rng);
     }
     centres
 }
@@ -110,6 +115,6 @@ mod tests {
     #[test]
     fn equal_points_leave_spare_centres_empty() {
         let fit = KMeans::fit(&Array2::from_elem((3, 2), 7.0), 3, &mut Seed::new(0).rng());
-        assert_eq!((fit.sizes, fit.scatter), (vec![3, 0, 0], 0.0));
+        assert_eq!((fit.sizes, fit.scatter), (vec![3.0, 0.0, 0.0], 0.0));
     }
 }

@@ -1,8 +1,11 @@
 //! t-SNE (van der Maaten and Hinton, 2008) with exact sums, for a thousand points or so.
 
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
 use ndarray::Array2;
 use rayon::prelude::*;
 
+use super::lanes::vectorised;
 use super::linear::{rows, squared_distance};
 use crate::error::Result;
 use crate::progress::Progress;
@@ -13,7 +16,7 @@ const STEPS: usize = 400;
 /// In these first steps neighbours pull harder, so that groups gather before they spread.
 const EARLY_STEPS: usize = 100;
 const EARLY_PULL: f32 = 4.0;
-const LANES: usize = 8;
+const LANES: usize = 16;
 
 /// The rows of `points` that are nearest to `here`, nearest first, with their squared distances.
 pub fn nearest_rows(points: &Array2<f64>, here: &[f64], except: Option<usize>, most: usize) -> Vec<(f64, usize)> {
@@ -41,7 +44,8 @@ pub fn tsne(points: &Array2<f64>, start: &[[f64; 2]], progress: &Progress) -> Re
     for step in 0..STEPS {
         progress.report(step as f64 / STEPS as f64)?;
         let pull = if step < EARLY_STEPS { EARLY_PULL } else { 1.0 };
-        let pushes: Vec<[f32; 3]> = (0..n).into_par_iter().with_min_len(128).map(|i| push_on(i, &places)).collect();
+        let pushes: Vec<[f32; 3]> =
+            (0..n).into_par_iter().with_min_len(128).map(|i| vectorised!(push_on(i, &places))).collect();
         let total: f32 = pushes.iter().map(|push| push[2]).sum();
         let mut forces: Vec<[f32; 2]> = pushes.iter().map(|push| [push[0] / total, push[1] / total]).collect();
         for &(i, j, weight) in &links {
@@ -65,7 +69,9 @@ pub fn tsne(points: &Array2<f64>, start: &[[f64; 2]], progress: &Progress) -> Re
 }
 
 /// The push of all others on a point, and the sum of their kernels, which scales all pushes.
-fn push_on(point: usize, [across, up]: &[Vec<f32>; 2]) -> [f32; 3] {
+#[simd]
+fn push_on<S: Simd>(_: S, point: usize, places: &[Vec<f32>; 2]) -> [f32; 3] {
+    let [across, up] = places;
     let mut sums = [[0.0f32; LANES]; 3];
     let here = [across[point], up[point]];
     for (xs, ys) in across.chunks_exact(LANES).zip(up.chunks_exact(LANES)) {
@@ -88,9 +94,14 @@ fn links(points: &Array2<f64>) -> Vec<(usize, usize, f32)> {
     let of_point = |(i, here): (usize, &[f64])| {
         let near = nearest_rows(points, here, Some(i), 3 * perplexity);
         let chances = chances(&near, perplexity as f64);
-        near.into_iter().zip(chances).map(move |((_, j), chance)| (i, j, (0.5 * chance / n as f64) as f32))
+        near.into_iter()
+            .zip(chances)
+            .map(move |((_, j), chance)| (i.min(j), i.max(j), (0.5 * chance / n as f64) as f32))
     };
-    rows(points.view()).enumerate().flat_map(of_point).collect()
+    let mut links: Vec<_> = rows(points.view()).enumerate().flat_map(of_point).collect();
+    links.sort_by_key(|link| (link.0, link.1));
+    let same_pairs = links.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1));
+    same_pairs.map(|same| (same[0].0, same[0].1, same.iter().map(|link| link.2).sum())).collect()
 }
 
 /// Gaussian weights of the neighbours, as wide as gives them this perplexity.

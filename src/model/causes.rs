@@ -64,7 +64,7 @@ impl<'a> Causes<'a> {
     /// The possible parents, each listed once for each of the model's delay scales.
     pub fn parents(&mut self) -> &[Parent] {
         self.parents.clear();
-        for reader in &self.readers {
+        for reader in self.readers.iter().filter(|reader| !reader.scales.is_empty()) {
             let first = self.parents.len();
             reader.rates.parents(&mut self.parents);
             self.parents[first..].iter_mut().for_each(|parent| parent.scale += reader.scales.start);

@@ -2,13 +2,17 @@
 
 use std::ops::Range;
 
-use ndarray::Array2;
+use ndarray::{Array1, Array2};
 use rand::RngExt;
 
-use super::objectives::Layout;
+use super::objectives::{CountMap, Layout};
+use crate::error::Result;
+use crate::events::Tensor;
 use crate::math::columns::Columns;
+use crate::math::lanes::add_scaled;
 use crate::math::linear::as_matrix;
 use crate::math::random::Seed;
+use crate::progress::Progress;
 
 /// One mode's factors.
 #[derive(Debug, Clone)]
@@ -62,6 +66,15 @@ impl Factors {
         Self { means: shrunk(&self.means), deviations: Some(shrunk(deviations)) }
     }
 
+    /// Whether entities differ by less than their own uncertainty in every dimension, as when the prior alone places
+    /// them. Each counts by its events, since rare ones stay at the prior in any map.
+    pub fn is_noise(&self, counts: &[u32]) -> bool {
+        let Some(deviations) = &self.deviations else { return false };
+        let weights: Array1<f64> = counts[..self.entities()].iter().map(|&count| f64::from(count)).collect();
+        let centred = &self.means - &(weights.dot(&self.means) / weights.sum());
+        weights.dot(&centred.pow2()).iter().zip(weights.dot(&deviations.pow2())).all(|(&signal, noise)| signal < noise)
+    }
+
     pub fn matrix(&self) -> faer::MatRef<'_, f64> {
         as_matrix(&self.means)
     }
@@ -84,6 +97,18 @@ pub(super) fn join<'a>(
     }
 }
 
+/// A start from the counts spreads as widely as a uniform one, and keeps this part of that one's noise.
+const START_DEVIATION: f64 = 0.3;
+const START_NOISE: f64 = 0.1;
+
+/// Where the factors of the paper's models start.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Start {
+    /// Uniform on [0, 1), as published. It often ends in a poor local optimum.
+    Random,
+    FromCounts,
+}
+
 /// The parameters of factors that are point estimates, as in the paper's models.
 #[derive(Debug, Clone)]
 pub(super) struct PointFactors {
@@ -91,19 +116,31 @@ pub(super) struct PointFactors {
     /// All modes, one after another.
     pub block: Range<usize>,
     modes: Vec<Range<usize>>,
+    start: Start,
 }
 
 impl PointFactors {
-    pub fn new(layout: &mut Layout, sizes: &[usize], rank: usize) -> Self {
+    pub fn new(layout: &mut Layout, sizes: &[usize], rank: usize, start: Start) -> Self {
         let first = layout.len();
         let modes = sizes.iter().map(|size| layout.add("factors", size * rank)).collect();
-        Self { rank, block: first..layout.len(), modes }
+        Self { rank, block: first..layout.len(), modes, start }
     }
 
-    /// Uniform on [0, 1), and the same for every model with this seed and rank.
-    pub fn start(&self, parameters: &mut [f64], seed: Seed) {
+    /// The same for every model with this seed and rank.
+    pub fn start(&self, parameters: &mut [f64], events: &Tensor, seed: Seed, progress: &Progress) -> Result<()> {
         let mut rng = seed.of("factors").rng();
         parameters[self.block.clone()].fill_with(|| rng.random());
+        if self.start == Start::Random {
+            return Ok(());
+        }
+        for (block, map) in self.modes.iter().zip(CountMap::all(events, &events.tally(), false, progress)?) {
+            let scores = map.factors(map.rank.clamp(1, self.rank));
+            for (entity, factor) in parameters[block.clone()].chunks_exact_mut(self.rank).enumerate() {
+                factor.iter_mut().for_each(|value| *value = 0.5 + START_NOISE * (*value - 0.5));
+                add_scaled(factor, START_DEVIATION, scores.of(entity));
+            }
+        }
+        Ok(())
     }
 
     #[inline]

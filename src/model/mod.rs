@@ -26,16 +26,17 @@ mod unobserved;
 
 pub(crate) use causes::sample_runs;
 pub(crate) use curve::{Curve, Split};
-pub(crate) use factors::Factors;
+pub(crate) use factors::{Factors, Start};
 pub(crate) use fitted::FittedModel;
 pub(crate) use levels::History;
-pub(crate) use memory::{AheadScores, Memory, Question, Trust, by_pattern, selection_of};
-pub(crate) use objectives::{Cp, Extended, Gradient, Objective, Published};
+pub(crate) use memory::{AheadScores, Memory, Question, RECALLED_EVENTS, Trust, by_pattern, selection_of};
+pub(crate) use objectives::{CountMap, Cp, Extended, Gradient, Objective, Published};
 pub use score::Protocol;
 pub(crate) use score::{HeldOut, Score};
 pub(crate) use simulation::Simulation;
 pub(crate) use table::count_table;
 pub(crate) use term::{Precision, Scope, Support};
+pub(crate) use triggering::is_simultaneous;
 
 /// What the terms are made of, for the store to save and restore.
 pub(crate) mod parts {

@@ -3,20 +3,55 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Project;
+use super::entity_set::{EntitySet, part_of};
 use crate::analysis::clusters::{Cluster, Clusters};
 use crate::analysis::map::{Map, busiest_first};
-use crate::analysis::stability::average_aligned;
+use crate::analysis::stability::{average_aligned, turned_onto};
 use crate::analysis::traits::traits;
 use crate::counts::Table;
 use crate::error::{Error, ErrorKind, Result};
 use crate::math::random::Seed;
-use crate::model::Factors;
+use crate::model::{CountMap, Factors};
 use crate::progress::Progress;
 use crate::text;
-use crate::train::{self, Settings};
+use crate::train::{self, Fit, Model, Settings};
 
 /// The maps that have been laid out so far.
 pub(super) type Pictures = Arc<Mutex<Vec<Arc<Map>>>>;
+
+/// What an earlier project had of a set of entities.
+struct Earlier<'a> {
+    map: Factors,
+    counts: Vec<u32>,
+    /// The number that each of its entities has now.
+    numbers: Vec<Option<usize>>,
+    /// A sketch's are not worth keeping, unless the user has worked on them.
+    clusters: Option<&'a Clusters>,
+    /// The cluster that each of the present entities had.
+    partition: Vec<Option<u8>>,
+}
+
+impl<'a> Earlier<'a> {
+    fn of(project: &'a Project, now: &EntitySet) -> Option<Self> {
+        let set = EntitySet::of(&project.fit, now.modes());
+        let numbers = set.numbers_in(now);
+        let clusters = project.clusters[set.roles[0].0].as_ref();
+        let mut partition = vec![None; now.labels.len()];
+        for (mode, entities) in &set.roles {
+            // Two roles that were clustered apart have numbers that do not match.
+            let is_alike = |own: &&Clusters| {
+                clusters.is_some_and(|first| std::ptr::eq(first, *own) || own.is_shared && own.k() == first.k())
+            };
+            let of_entity = project.clusters[*mode].as_ref().filter(is_alike).map_or(&[][..], |own| &own.of_entity);
+            for (&entity, &cluster) in entities.iter().zip(of_entity) {
+                numbers[entity].into_iter().for_each(|number| partition[number] = Some(cluster));
+            }
+        }
+        let map = set.join(|mode| Factors::clone(&project.maps[mode]))?;
+        let clusters = clusters.filter(|clusters| !project.fit.is_sketch || clusters.is_annotated());
+        Some(Self { map, counts: set.counts, numbers, clusters, partition })
+    }
+}
 
 impl Project {
     /// The picture of a mode. Above rank 2, the first call takes a moment.
@@ -25,14 +60,16 @@ impl Project {
         if let Some(map) = pictures().iter().find(|map| map.shows(&self.maps[mode])) {
             return Ok(map.clone());
         }
-        let (factors, counts) = (self.maps[mode].clone(), &self.fit.log.modes[mode].counts);
+        let set = EntitySet::of(&self.fit, self.modes_clustered_with(mode));
+        let factors = Arc::new(set.join(|mode| Factors::clone(&self.maps[mode])).expect("the maps are of this fit"));
         // A sketch is wanted at once, so it is drawn as during training.
-        let map = match self.fit.is_sketch {
-            true => Arc::new(Map::new(factors, counts, None)),
-            false => Arc::new(Map::laid_out(factors, counts, progress)?),
+        let whole = match self.fit.is_sketch {
+            true => Map::new(factors, &set.counts, None),
+            false => Map::laid_out(factors, &set.counts, progress)?,
         };
-        pictures().push(map.clone());
-        Ok(map)
+        let mut pictures = pictures();
+        pictures.extend(set.roles.iter().map(|(role, numbers)| whole.part(numbers, self.maps[*role].clone()).into()));
+        Ok(pictures.iter().find(|map| map.shows(&self.maps[mode])).expect("it was just added").clone())
     }
 
     /// What sets each of a mode's clusters apart, in a few words. They are empty where nothing does.
@@ -43,53 +80,118 @@ impl Project {
     /// The same model, with maps that are the mean of so many fits from different seeds, and clusters
     /// marked by how well they come back in each. A cluster keeps its name if its busiest member had one.
     pub fn with_restarts(&self, restarts: usize, progress: &Progress) -> Result<Self> {
-        let mut project = self.clustered(restarts, progress, |_, map| map)?;
+        let mut project = self.clustered(restarts, None, progress)?;
         project.inherit_names(self);
         Ok(project)
     }
 
-    /// The same with clusters that have no names. `turn` may turn the map of a mode before it is clustered.
-    pub(super) fn clustered(
-        &self,
-        restarts: usize,
-        progress: &Progress,
-        turn: impl Fn(usize, Factors) -> Factors,
-    ) -> Result<Self> {
-        let log = &self.fit.log;
-        let settings = &self.fit.settings;
+    /// This project with a later fit of its events, or of more. Maps lie as they did, clusters keep their names, and
+    /// they change only on evidence.
+    pub(crate) fn with_fit(&self, fit: Fit, restarts: usize, progress: &Progress) -> Result<Self> {
+        let mut project = Self { fit: Arc::new(fit), ..self.clone() }.clustered(restarts, Some(self), progress)?;
+        project.inherit_names(self);
+        Ok(project)
+    }
+
+    /// The same model with new maps, and with clusters that have no names.
+    fn clustered(&self, restarts: usize, earlier: Option<&Self>, progress: &Progress) -> Result<Self> {
+        let fits = self.restarted(restarts, progress)?;
+        let mut project = Self {
+            restarts: fits.len(),
+            maps: fits[0].iter().cloned().map(Arc::new).collect(),
+            clusters: vec![None; fits[0].len()],
+            pictures: Pictures::default(),
+            ..self.clone()
+        };
+        let mut count_maps = None;
+        for set in EntitySet::all(&self.fit) {
+            let maps = fits.iter().filter_map(|fit| set.join(|mode| fit[mode].clone()));
+            let maps: Vec<Factors> = maps.map(|map| map.by_relevance(&set.counts)).collect();
+            let mut map = match &maps[..] {
+                [only] => only.clone(),
+                maps => average_aligned(&maps.iter().collect::<Vec<_>>(), &set.counts),
+            };
+            let before = earlier.and_then(|earlier| Earlier::of(earlier, &set));
+            if let Some(before) = &before {
+                map = turned_onto(map, &before.map, &before.counts, &before.numbers);
+            }
+            let map = Arc::new(map);
+            let mut clusters = Clusters::new(map.clone(), &set.counts, progress)?;
+            if let Some(clusters) = &mut clusters {
+                clusters.no_clear_groups |= !set.modes().all(|mode| self.fit.has_meaningful_map(mode));
+                let mut guide = None;
+                match before.as_ref().and_then(|before| Some((before.clusters?, &before.partition))) {
+                    Some((earlier, partition)) => clusters.carry_on(earlier, partition),
+                    None if clusters.no_clear_groups => {
+                        guide = self.regions_by_counts(&set, &mut count_maps, progress)?;
+                        guide.iter().for_each(|guide| clusters.follow_regions(guide));
+                    }
+                    None => {}
+                }
+                let mut refits = Vec::new();
+                for map in maps.iter().filter(|_| maps.len() > 1) {
+                    let Some(mut refit) = Clusters::new(Arc::new(map.clone()), &set.counts, progress)? else {
+                        continue;
+                    };
+                    if refit.no_clear_groups && clusters.no_clear_groups {
+                        refit.follow_regions(guide.as_ref().unwrap_or(clusters));
+                    }
+                    refits.push(refit.of_entity.into());
+                }
+                clusters.compare_with(refits);
+            }
+            if let [(mode, _)] = set.roles[..] {
+                (project.maps[mode], project.clusters[mode]) = (map, clusters);
+                continue;
+            }
+            for (mode, numbers) in &set.roles {
+                let (map, counts) = (Arc::new(part_of(&map, numbers)), &self.fit.log.modes[*mode].counts);
+                project.clusters[*mode] = clusters.as_ref().map(|all| all.for_role(numbers, map.clone(), counts));
+                project.maps[*mode] = map;
+            }
+        }
+        Ok(project)
+    }
+
+    /// The maps of this fit, and of others with seeds of their own. One that is stopped is left out.
+    fn restarted(&self, restarts: usize, progress: &Progress) -> Result<Vec<Vec<Factors>>> {
+        let Fit { log, settings, model, .. } = &*self.fit;
         Settings { restarts, ..settings.clone() }.check(log)?;
-        let mut fits = vec![self.fit.model.factors.clone()];
+        let mut fits = vec![model.factors.to_vec()];
         for restart in (1..restarts).take_while(|_| !progress.is_stopped()) {
             let seed = rand::RngExt::random(&mut Seed::new(settings.seed).of("restart").at(restart).rng());
             // Maps can be averaged only at one rank, which is the one already chosen.
             let settings = Settings { seed, auto_rank: false, ..settings.clone() };
-            let refit = train::fit(log.clone(), &settings, &progress.part(restart, restarts))?;
-            fits.push(refit.model.factors);
-        }
-        let mut project = Self {
-            restarts: fits.len(),
-            maps: Vec::new(),
-            clusters: Vec::new(),
-            pictures: Pictures::default(),
-            ..self.clone()
-        };
-        for (index, mode) in log.modes.iter().enumerate() {
-            let cluster = |map: &Factors| Clusters::new(Arc::new(map.clone()), &mode.counts, progress);
-            let same_entities = |map: &&Factors| map.entities() == fits[0][index].entities();
-            let maps = fits.iter().map(|fit| &fit[index]).filter(same_entities);
-            let maps: Vec<Factors> = maps.map(|map| map.by_relevance(&mode.counts)).collect();
-            let maps: Vec<&Factors> = maps.iter().collect();
-            let map = if let [only] = maps[..] { only.clone() } else { average_aligned(&maps, &mode.counts) };
-            let map = turn(index, map);
-            let mut clusters = cluster(&map)?;
-            if let Some(clusters) = clusters.as_mut().filter(|_| maps.len() > 1) {
-                let refits = maps.iter().filter_map(|map| cluster(map).transpose());
-                clusters.compare_with(refits.map(|refit| Ok(refit?.of_entity.into())).collect::<Result<_>>()?);
+            match train::factors(log.clone(), &settings, &progress.part(restart, restarts)) {
+                Err(error) if error.is_cancelled() && progress.is_stopped() => progress.check()?,
+                maps => fits.push(maps?),
             }
-            project.maps.push(Arc::new(map));
-            project.clusters.push(clusters);
         }
-        Ok(project)
+        Ok(fits)
+    }
+
+    /// The clusters of a set's map by its counts alone, which no seed changes. `None` if that map shows only chance.
+    /// The paper's models are there to be judged, so they get no such help, and a sketch has no time for it.
+    fn regions_by_counts(
+        &self,
+        set: &EntitySet,
+        count_maps: &mut Option<Vec<CountMap>>,
+        progress: &Progress,
+    ) -> Result<Option<Clusters>> {
+        let Fit { events, settings, is_sketch, .. } = &*self.fit;
+        if count_maps.is_none() && settings.model == Model::Extended && !is_sketch {
+            *count_maps = Some(CountMap::all(events, &events.tally(), true, progress)?);
+        }
+        let Some(maps) = count_maps else { return Ok(None) };
+        let rank = set.modes().map(|mode| maps[mode].rank).fold(settings.rank, usize::min);
+        let map = set.join(|mode| maps[mode].factors(rank));
+        map.map_or(Ok(None), |map| Clusters::new(Arc::new(map), &set.counts, progress))
+    }
+
+    /// A mode, and the other one if the two have one clustering.
+    fn modes_clustered_with(&self, mode: usize) -> Vec<usize> {
+        let is_shared = self.clusters[mode].as_ref().is_some_and(|clusters| clusters.is_shared);
+        self.fit.log.same.filter(|_| is_shared).map_or_else(|| vec![mode], Vec::from)
     }
 
     /// Gives each name of an earlier project's clusters to the cluster that now holds its busiest member.
@@ -121,7 +223,13 @@ impl Project {
     pub fn rename_cluster(&mut self, mode: &str, cluster: usize, name: &str) -> Result<()> {
         let mode = self.mode_index(mode)?;
         self.cluster(mode, cluster)?;
-        self.clusters[mode].iter_mut().for_each(|clusters| clusters.rename(cluster - 1, name.into()));
+        let k = |project: &Self, mode: usize| project.clusters[mode].as_ref().map(Clusters::k);
+        for role in self.modes_clustered_with(mode) {
+            // A role that has no member in some cluster numbers the rest otherwise.
+            if k(self, role) == k(self, mode) {
+                self.clusters[role].iter_mut().for_each(|clusters| clusters.rename(cluster - 1, name.into()));
+            }
+        }
         Ok(())
     }
 
@@ -135,7 +243,9 @@ impl Project {
                 format!("\"{mode}\" can have from 1 to {most} clusters, not {k}."),
             ));
         }
-        self.clusters[index].iter_mut().for_each(|clusters| clusters.choose_k(k));
+        for role in self.modes_clustered_with(index) {
+            self.clusters[role].iter_mut().for_each(|clusters| clusters.choose_k(k));
+        }
         Ok(())
     }
 

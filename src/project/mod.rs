@@ -5,6 +5,7 @@ mod check;
 mod clustering;
 mod context;
 mod dataset;
+mod entity_set;
 mod events;
 mod export;
 mod file;
@@ -95,12 +96,34 @@ impl Project {
         unclustered.with_restarts(restarts, progress)
     }
 
-    /// Goes on training this model with its own settings, and clusters it afresh.
+    /// Goes on training this model with its own settings. Clusters keep their names, and change only on evidence.
     pub fn train_further(&self, progress: &Progress) -> Result<Self> {
         progress.track(|progress| {
             let first = progress.part(0, self.fit.settings.restarts);
-            Self::new(Training::resume(&self.fit, &first)?.complete(&first)?, &self.dataset(), progress)
+            self.trained_further(Training::resume(&self.fit, &first)?.complete(&first)?, progress)
         })
+    }
+
+    /// This project with the fit that further training gave. If that was stopped and gave this one back, nothing changes.
+    pub(crate) fn trained_further(&self, fit: Fit, progress: &Progress) -> Result<Self> {
+        if Arc::ptr_eq(&fit.model.factors, &self.fit.model.factors) {
+            return Ok(self.clone());
+        }
+        self.with_fit(fit, self.fit.settings.restarts, progress)
+    }
+
+    /// Whether training was [stopped](Progress::stop), so that there are maps and clusters but no score yet.
+    pub fn is_sketch(&self) -> bool {
+        self.fit.is_sketch
+    }
+
+    /// A [sketch](Self::is_sketch) with its held-out score, its timelines and its share of follow-ups, and with no more
+    /// training than it takes to place every label. Any other project comes back as it is.
+    pub fn with_score(&self, progress: &Progress) -> Result<Self> {
+        if !self.is_sketch() {
+            return Ok(self.clone());
+        }
+        progress.track(|progress| self.with_fit(Training::score(&self.fit, progress)?, 1, progress))
     }
 
     /// The events, to fit again with other settings.

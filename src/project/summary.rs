@@ -31,7 +31,8 @@ pub struct Summary {
     pub events_train: usize,
     /// The held-out events that were scored.
     pub events_scored: usize,
-    /// The held-out events that were not, because they name an entity that training never saw.
+    /// The held-out events that were not: those that name an entity which training never saw, and any after the
+    /// first 200,000.
     pub events_unscored: usize,
     /// The log-likelihood of the scored events, with rates per hour.
     pub heldout_loglik: Option<f64>,
@@ -58,6 +59,9 @@ pub struct Summary {
     pub followup_high: Option<f64>,
     /// That share by time scale, slowest first.
     pub followups: Vec<FollowUpSummary>,
+    /// The share of the events that come together with another, within one step of the clock, such as the lines of
+    /// one invoice. They are no follow-ups.
+    pub together_share: f64,
     /// What holidays, days of the month, the season and outside series do to the rate.
     pub effects: Vec<Effect>,
     /// The modes, in the order in which they were chosen.
@@ -84,8 +88,12 @@ pub struct ModeSummary {
     pub name: String,
     /// The number of clusters; 1 for a mode that is too small to cluster.
     pub k: usize,
-    /// Whether gaps part the clusters, wider than a cloud with no groups would leave.
+    /// Whether gaps part the clusters, wider than a cloud with no groups would leave. If not, they are regions.
     pub clear_groups: bool,
+    /// False where the map shows only noise, so that neither it nor its clusters mean anything.
+    pub meaningful_map: bool,
+    /// What the map and its clusters come to, in words.
+    pub summary: String,
     /// The kept columns that the clusters agree with, the closest first.
     pub agrees_with: Vec<Agreement>,
     /// The entities that the model knows, busiest first.
@@ -148,12 +156,14 @@ impl Project {
             count_table_per_event: evaluation.map(|evaluation| evaluation.count_table.per_event()),
             recent_counts_per_event: memory.map(|memory| memory.recent_counts.per_event()),
             heldout_all_per_event: memory.map(|memory| memory.all.per_event()),
-            scored_share: evaluation.map(|evaluation| evaluation.scored_share()),
+            scored_share: evaluation
+                .map(|_| events_scored as f64 / (fit.log.event_count() - fit.boundary.events) as f64),
             verdict: fit.verdict(),
             elbo: fit.curves.elbo_by_epoch(),
             followup_share: fit.follow_up_share(),
             followup_low: fit.follow_up_range().map(|range| range[0]),
             followup_high: fit.follow_up_range().map(|range| range[1]),
+            together_share: fit.together,
             effects: Effect::all(&Table::of(&fit.log)),
             followups: (fit.follow_ups.iter())
                 .map(|scale| FollowUpSummary { share: scale.share, decay_seconds: scale.decay * unit })
@@ -205,6 +215,8 @@ impl Project {
             name: mode.name.clone(),
             k: clusters.map_or(1, |clusters| clusters.k()),
             clear_groups: clusters.is_some_and(|clusters| !clusters.no_clear_groups),
+            meaningful_map: self.fit.has_meaningful_map(index),
+            summary: self.cluster_summary(index),
             agrees_with: self.agreements(index),
             entities: self.busiest_first(index).map(entity).collect(),
             clusters: self.cluster_traits(index).into_iter().enumerate().filter_map(cluster).collect(),
@@ -273,6 +285,7 @@ impl Project {
                 None => scales.join(", "),
             };
             facts.push(("Follow-ups", line));
+            facts.extend(follow_ups::together_in_words(fit).map(|together| ("Together", together)));
             facts.extend(follow_ups::doubt(fit).map(|doubt| ("Doubt", doubt)));
         }
         if let Ok(changes) = self.changes() {
@@ -293,10 +306,37 @@ impl Project {
         match &self.clusters[mode] {
             None if self.maps[mode].rank() == 0 => "not clustered, since rank 0 has no map".into(),
             None => "too few entities to cluster".into(),
+            Some(_) if !self.fit.has_meaningful_map(mode) => "the map means nothing, and nor do its clusters".into(),
             Some(clusters) if clusters.no_clear_groups => {
-                format!("no clear groups; split into {} all the same", text::counted(clusters.k(), "cluster"))
+                format!("{} of similar labels, with no gaps between them", text::counted(clusters.k(), "region"))
             }
             Some(clusters) => text::counted(clusters.k(), "cluster"),
+        }
+    }
+
+    /// The same in sentences that stand alone.
+    pub(crate) fn cluster_summary(&self, mode: usize) -> String {
+        let name = text::shortened(&self.fit.log.modes[mode].name, 32);
+        match &self.clusters[mode] {
+            None if self.maps[mode].rank() == 0 => format!("“{name}” has no map at rank 0."),
+            None => format!("“{name}” has too few labels to cluster."),
+            Some(_) if self.fit.is_flat => {
+                format!("The map of “{name}” means nothing: this fit is no better than one flat rate.")
+            }
+            Some(_) if !self.fit.has_meaningful_map(mode) => {
+                format!("The map of “{name}” means nothing: the model finds no difference in how its labels behave.")
+            }
+            Some(clusters) if clusters.no_clear_groups => format!(
+                "The labels of “{name}” shade into each other, so their map is cut into {}. A region gathers similar \
+                 labels to compare or select, but its border is no divide.",
+                text::counted(clusters.k(), "region")
+            ),
+            Some(clusters) if clusters.k() != clusters.best_k => format!(
+                "The labels of “{name}” fall into {}, and are shown as {}.",
+                text::counted(clusters.best_k, "group"),
+                text::counted(clusters.k(), "cluster")
+            ),
+            Some(clusters) => format!("The labels of “{name}” fall into {}.", text::counted(clusters.k(), "group")),
         }
     }
 

@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use super::Project;
 use super::newer::Extended;
-use crate::analysis::stability::turned_onto;
 use crate::error::Result;
-use crate::events::{Time, numbers_among};
+use crate::events::Time;
 use crate::note::Note;
 use crate::progress::Progress;
 use crate::text;
@@ -37,7 +36,7 @@ pub(super) fn paths(files: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<Pa
 
 impl Project {
     /// Takes in the rows of `files` that this project does not hold, however late they are, and refits from the
-    /// present model. Clusters keep their names, and maps the way that they lie.
+    /// present model. Maps lie as they did, and clusters keep their names and change only on evidence.
     ///
     /// A few rows that are dated far after the rest are set aside, until an update reaches their time.
     pub fn update(&self, files: impl IntoIterator<Item = impl AsRef<Path>>, progress: &Progress) -> Result<Update> {
@@ -71,25 +70,9 @@ impl Project {
             }
             let first = progress.part(0, self.restarts);
             let fit = Training::update(&self.fit, dataset.log.clone(), &first)?.complete(&first)?;
-            let unclustered = Self { fit: Arc::new(fit), report: dataset.report, origin, ..self.clone() };
-            let mut project = unclustered.clustered(self.restarts, progress, |mode, map| {
-                let [before, now] = [&self.fit.log, &dataset.log].map(|log| &log.modes[mode]);
-                turned_onto(map, &self.maps[mode], &before.counts, &numbers_among(&before.labels, &now.labels))
-            })?;
-            project.inherit_cluster_counts(self);
-            project.inherit_names(self);
+            let project = Self { report: dataset.report, origin, ..self.with_fit(fit, self.restarts, progress)? };
             Ok(update(project, true))
         })
-    }
-
-    /// Keeps the number of clusters wherever the user chose it, or named one of them.
-    fn inherit_cluster_counts(&mut self, earlier: &Project) {
-        let both = self.clusters.iter_mut().zip(&earlier.clusters);
-        for (clusters, old) in both.filter_map(|(clusters, old)| clusters.as_mut().zip(old.as_ref())) {
-            if old.k() != old.best_k || old.groups.iter().any(|group| group.name.is_some()) {
-                clusters.choose_k(old.k());
-            }
-        }
     }
 }
 

@@ -36,13 +36,17 @@ fn comparison_text(comparison: &Comparison) -> String {
     let nats = |score: Option<f64>| score.map_or_else(|| "–".into(), text::nats);
     let mut out =
         format!("Held-out score on {}, in nats per event\n\n", text::counted(comparison.events_scored, "event"));
-    _ = writeln!(out, "{:<12} {:>4} {:>10} {:>8}", "Model", "Rank", "Score", "Time");
-    _ = writeln!(out, "{:<12} {:>4} {:>10}", "Count table", "", nats(comparison.count_table_per_event));
+    _ = writeln!(out, "{:<13} {:>4} {:>10} {:>12} {:>8}", "Model", "Rank", "Score", "With memory", "Time");
+    _ = writeln!(out, "{:<13} {:>4} {:>10}", "Count table", "", nats(comparison.count_table_per_event));
+    if let Some(score) = comparison.recent_counts_per_event {
+        _ = writeln!(out, "{:<13} {:>4} {:>10} {:>12}", "Recent counts", "", "", text::nats(score));
+    }
     for result in &comparison.results {
         let model = result.model.title();
         let score = nats(result.heldout_per_event);
         let time = text::duration(result.seconds);
-        _ = writeln!(out, "{model:<12} {:>4} {score:>10} {time:>8}  {}", result.rank, result.verdict);
+        let with_memory = result.with_memory_per_event.map(text::nats).unwrap_or_default();
+        _ = writeln!(out, "{model:<13} {:>4} {score:>10} {with_memory:>12} {time:>8}  {}", result.rank, result.verdict);
     }
     comparison.notes.iter().fold(out, |out, note| format!("{out}\n- {note}"))
 }

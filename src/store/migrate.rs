@@ -36,7 +36,17 @@ pub(super) fn from_v2(file: v2::File) -> Result<v3::File, Flaw> {
         names.iter().map(|name| v3::SourceFile { name: name.clone(), columns: columns.clone(), fingerprint: 0 });
     let rows = if recipe.count.is_some() { counted_rows(&log)? } else { v3::Rows::default() };
     let rows = v3::Rows { files: files.collect(), ..rows };
-    Ok(v3::File { log, rows, weight: 1.0, ahead: None, reading, templates: v3::Templates::default(), fit, grouping })
+    Ok(v3::File {
+        log,
+        rows,
+        weight: 1.0,
+        ahead: None,
+        reading,
+        templates: v3::Templates::default(),
+        fit,
+        grouping,
+        diagnosis: v3::Diagnosis::default(),
+    })
 }
 
 /// The events of a row with a count lie together.

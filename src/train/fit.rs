@@ -1,5 +1,6 @@
 //! A trained model with its log and its scores.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::plan::Plan;
@@ -7,8 +8,8 @@ use super::{Boundary, Curves, Settings};
 use crate::error::Result;
 use crate::events::{EventLog, Selection, Tensor};
 use crate::model::{
-    Curve, FittedModel, Memory, Precision, Question, Scope, Score, Split, Support, by_pattern, sample_runs,
-    selection_of,
+    Curve, FittedModel, Memory, Precision, Question, Scope, Score, Split, Support, by_pattern, is_simultaneous,
+    sample_runs, selection_of,
 };
 use crate::note::Note;
 use crate::progress::Progress;
@@ -20,7 +21,10 @@ const QUICK_SHARE_EVENTS: usize = 10_000;
 /// In nats per event. Less shows as 0.000, however sure a large log makes it.
 const LEAST_GAIN: f64 = 0.0005;
 
-#[derive(Debug)]
+/// With a smaller share, events that come together are not told apart.
+const LEAST_TOGETHER: f64 = 0.005;
+
+#[derive(Debug, Clone)]
 pub(crate) struct Fit {
     pub log: Arc<EventLog>,
     /// The log's events as the models see them.
@@ -32,17 +36,21 @@ pub(crate) struct Fit {
     pub model: FittedModel,
     /// For a model that went on over the held-out events: the model as it stood before.
     pub before_last_pass: Option<FittedModel>,
-    /// How the extended model looks ahead. It has none under the paper's protocol, for a huge log, or in format 1.
+    /// How the extended model looks ahead. It has none under the paper's protocol, or in some older projects.
     pub memory: Option<Arc<Memory>>,
     /// The parameters behind the held-out score, from which training can go on.
     pub parameters: Vec<f64>,
     pub steps: usize,
     pub curves: Curves,
     pub evaluation: Option<Evaluation>,
-    /// Whether training was stopped with no time to finish the model, which then has no levels and no score.
+    /// Whether training was stopped, so that the model has no levels and no score yet.
     pub is_sketch: bool,
     /// Slowest first. Empty where the clock cannot show follow-ups.
     pub follow_ups: Vec<FollowUpScale>,
+    /// The share of the events that come together with another, within one step of the clock. They are no follow-ups.
+    pub together: f64,
+    /// Whether the model is no better than one flat rate, so that its maps mean nothing.
+    pub is_flat: bool,
     pub notes: Vec<Note>,
 }
 
@@ -78,6 +86,27 @@ impl Fit {
         self.before_last_pass.as_ref().unwrap_or(&self.model)
     }
 
+    /// The model as its causes are reported, with the events that come together as background.
+    pub fn reported_model(&self) -> Cow<'_, FittedModel> {
+        if self.together > 0.0 { Cow::Owned(self.model.with_simultaneous_apart()) } else { Cow::Borrowed(&self.model) }
+    }
+
+    /// The held-out score of the model alone, as the paper's models are scored.
+    pub fn score_without_memory(&self, progress: &Progress) -> Result<Option<Score>> {
+        match &self.evaluation {
+            Some(Evaluation { memory: Some(_), .. }) => {
+                Plan::of(self)?.held_out.map_or(Ok(None), |held_out| held_out.score(self.at_score(), progress))
+            }
+            evaluation => Ok(evaluation.as_ref().map(|evaluation| evaluation.score.clone())),
+        }
+    }
+
+    /// Whether a mode's map shows anything but noise.
+    pub fn has_meaningful_map(&self, mode: usize) -> bool {
+        let factors = &self.model.factors[mode];
+        factors.rank() > 0 && !self.is_flat && !factors.is_noise(&self.log.modes[mode].counts)
+    }
+
     /// The model whose rate at any time uses only earlier events, and that has seen no held-out one.
     pub fn predictor_at_score(&self) -> Option<FittedModel> {
         self.at_score().looking_ahead(self.memory.as_ref()?, &self.all_events)
@@ -109,7 +138,7 @@ impl Fit {
     }
 
     pub fn curve(&self, selection: &Selection, progress: &Progress) -> Result<Curve> {
-        let model = &self.model;
+        let model = self.reported_model();
         // One entry alone is shown whether or not the model was trained on it.
         let sizes = model.sizes();
         let single = sizes.iter().enumerate().all(|(mode, &size)| selection.members(mode, size).len() == 1);
@@ -151,9 +180,9 @@ impl Fit {
     /// How the model does against its baselines, and on how much of the held-out period.
     pub fn verdict(&self) -> String {
         match &self.evaluation {
-            Some(evaluation) => evaluation.verdict(),
+            Some(evaluation) => evaluation.verdict(self.log.event_count() - self.boundary.events),
             None if self.is_sketch => {
-                "Training was stopped early, so this is only a sketch, with no held-out score.".into()
+                "Training was stopped early, so this is only a sketch, with no held-out score yet.".into()
             }
             None => "There is no held-out score to check this fit by.".into(),
         }
@@ -161,22 +190,26 @@ impl Fit {
 }
 
 impl Evaluation {
-    pub fn verdict(&self) -> String {
-        let Some(memory) = &self.memory else { return self.against_table() };
-        format!("{} {} {}", self.against_table(), self.against_memory(memory), self.coverage())
+    fn verdict(&self, held_out: usize) -> String {
+        let against_table = against_table(&self.score, &self.count_table);
+        let Some(memory) = &self.memory else { return against_table };
+        format!("{against_table} {} {}", self.against_memory(memory), self.coverage(held_out))
     }
 
-    /// The share of the held-out events that were scored.
+    /// The share of the held-out events that were scored, of those that were tried.
     pub fn scored_share(&self) -> f64 {
         self.score.events() as f64 / (self.score.events() + self.unscored) as f64
     }
 
-    fn coverage(&self) -> String {
+    fn coverage(&self, held_out: usize) -> String {
+        let tried = self.score.events() + self.unscored;
+        let first = if tried < held_out { format!("first {} ", text::count(tried)) } else { String::new() };
         match self.scored_share() {
+            _ if self.unscored == 0 && tried < held_out => format!("The {first}held-out events were scored."),
             _ if self.unscored == 0 => "All held-out events were scored.".into(),
-            share if share >= 0.9995 => "Over 99.9% of the held-out events were scored.".into(),
+            share if share >= 0.9995 => format!("Over 99.9% of the {first}held-out events were scored."),
             share => format!(
-                "{}{} of the held-out events were scored; the rest name a new label.",
+                "{}{} of the {first}held-out events were scored; the rest name a new label.",
                 if share < 0.5 { "Only " } else { "" },
                 text::percent(share)
             ),
@@ -194,53 +227,68 @@ impl Evaluation {
             _ => format!("The map adds {size} to recent counts alone."),
         }
     }
+}
 
-    fn against_table(&self) -> String {
-        let (gain, error) = self.score.gain_over(&self.count_table);
-        let size = format!("{} ± {} nats per event", text::nats(gain.abs()), text::nats(error));
-        match gain {
-            _ if gain.abs() < LEAST_GAIN => "Does not beat the count table: the two score the same.".into(),
-            _ if gain < 0.0 => format!("Does not beat the count table: it is worse by {size}."),
-            _ if gain <= 2.0 * error || error == 0.0 => {
-                format!("Does not clearly beat the count table: it gains {size}.")
-            }
-            _ => format!("Beats the count table by {size}."),
+/// How a score does against the count table's, in words.
+pub(crate) fn against_table(score: &Score, count_table: &Score) -> String {
+    let (gain, error) = score.gain_over(count_table);
+    let size = format!("{} ± {} nats per event", text::nats(gain.abs()), text::nats(error));
+    match gain {
+        _ if gain.abs() < LEAST_GAIN => "Does not beat the count table: the two score the same.".into(),
+        _ if gain < 0.0 => format!("Does not beat the count table: it is worse by {size}."),
+        _ if gain <= 2.0 * error || error == 0.0 => {
+            format!("Does not clearly beat the count table: it gains {size}.")
         }
+        _ => format!("Beats the count table by {size}."),
     }
 }
 
-pub(super) fn follow_up_scales(
-    plan: &Plan,
-    model: &FittedModel,
-    events: &Tensor,
-    precision: Precision,
-    progress: &Progress,
-) -> Result<Vec<FollowUpScale>> {
-    if !model.has_follow_ups() || !plan.clock_shows_follow_ups() {
-        return Ok(Vec::new());
-    }
-    let decay_times = model.decay_times();
-    let runs =
-        sample_runs(0..events.len(), if precision == Precision::Full { SHARE_EVENTS } else { QUICK_SHARE_EVENTS });
-    // For each scale: its follow-ups, and the sum of their delays.
-    let parts = model.causes(events, &runs, progress, |sums: &mut Vec<[f64; 2]>, causes| {
-        let total = causes.total();
-        sums.resize(decay_times.len(), [0.0; 2]);
-        for ([count, delays], scale) in sums.iter_mut().zip(causes.by_scale()) {
-            *count += scale.rate / total;
-            *delays += scale.weighted_delay / total;
+/// The events that the E step gives to earlier ones.
+pub(super) struct Attribution {
+    pub follow_ups: Vec<FollowUpScale>,
+    pub together: f64,
+}
+
+impl Attribution {
+    pub fn of(
+        plan: &Plan,
+        model: &FittedModel,
+        events: &Tensor,
+        precision: Precision,
+        progress: &Progress,
+    ) -> Result<Self> {
+        if !model.has_follow_ups() || !plan.clock_shows_follow_ups() {
+            return Ok(Self { follow_ups: Vec::new(), together: 0.0 });
         }
-    })?;
-    let visited: usize = runs.iter().map(ExactSizeIterator::len).sum();
-    let longest = model.window().map_or(f64::INFINITY, |window| window.length);
-    let scale = |scale: usize| {
-        let [count, delays] = [0, 1].map(|sum| parts.iter().map(|part| part[scale][sum]).sum::<f64>());
-        let decay = if count > 0.0 { delays / count } else { decay_times[scale].min(longest) };
-        FollowUpScale { share: count / visited as f64, decay }
-    };
-    let mut scales: Vec<_> = (0..decay_times.len()).map(scale).collect();
-    scales.sort_by(|a, b| b.decay.total_cmp(&a.decay));
-    Ok(scales)
+        let decay_times = model.decay_times();
+        let runs =
+            sample_runs(0..events.len(), if precision == Precision::Full { SHARE_EVENTS } else { QUICK_SHARE_EVENTS });
+        // For each scale: its follow-ups, and the sum of their delays.
+        let parts = model.causes(events, &runs, progress, |sums: &mut Vec<[f64; 2]>, causes| {
+            let total = causes.total();
+            sums.resize(decay_times.len(), [0.0; 2]);
+            for ([count, delays], scale) in sums.iter_mut().zip(causes.by_scale()) {
+                *count += scale.rate / total;
+                *delays += scale.weighted_delay / total;
+            }
+        })?;
+        let visited: usize = runs.iter().map(ExactSizeIterator::len).sum();
+        let longest = model.window().map_or(f64::INFINITY, |window| window.length);
+        let scale = |scale: usize| {
+            let [count, delays] = [0, 1].map(|sum| parts.iter().map(|part| part[scale][sum]).sum::<f64>());
+            let decay = if count > 0.0 { delays / count } else { decay_times[scale].min(longest) };
+            FollowUpScale { share: count / visited as f64, decay }
+        };
+        let mut follow_ups: Vec<_> = (0..decay_times.len()).map(scale).collect();
+        let simultaneous =
+            (0..decay_times.len()).filter(|&scale| is_simultaneous(decay_times[scale], events.scale.resolution));
+        let mut together = 0.0;
+        if simultaneous.clone().map(|scale| follow_ups[scale].share).sum::<f64>() >= LEAST_TOGETHER {
+            together = simultaneous.map(|scale| std::mem::take(&mut follow_ups[scale].share)).sum::<f64>().min(1.0);
+        }
+        follow_ups.sort_by(|a, b| b.decay.total_cmp(&a.decay));
+        Ok(Self { follow_ups, together })
+    }
 }
 
 #[cfg(test)]
@@ -256,8 +304,7 @@ mod tests {
             ([-0.10, -0.12], "it is worse by 0.110 ± "),
             ([0.00010, 0.00011], "the two score the same"),
         ] {
-            let verdict =
-                Evaluation { score: score(gains), count_table: score([0.0; 2]), unscored: 0, memory: None }.verdict();
+            let verdict = against_table(&score(gains), &score([0.0; 2]));
             assert!(verdict.contains(words), "{verdict}");
         }
     }
@@ -271,8 +318,8 @@ mod tests {
             ([1.1, 1.0], 1800, "adds nothing to prediction: recent counts alone do as well. Only 10% of"),
         ] {
             let memory = Some(MemoryScores { recent_counts: score(counts), all: score([0.0; 2]) });
-            let verdict =
-                Evaluation { score: score([1.0, 1.0001]), count_table: score([0.0; 2]), unscored, memory }.verdict();
+            let verdict = Evaluation { score: score([1.0, 1.0001]), count_table: score([0.0; 2]), unscored, memory }
+                .verdict(200 + unscored);
             assert!(verdict.contains(words), "{verdict}");
         }
     }

@@ -5,7 +5,6 @@ mod convergence;
 mod fit;
 mod optimiser;
 mod plan;
-mod rank;
 mod scored;
 mod settings;
 mod split;
@@ -14,7 +13,7 @@ mod tests;
 mod trainer;
 mod training;
 
-pub(crate) use fit::{Evaluation, Fit, FollowUpScale, MemoryScores};
+pub(crate) use fit::{Evaluation, Fit, FollowUpScale, MemoryScores, against_table};
 pub use settings::{Holdout, Model, Settings};
 pub(crate) use split::Boundary;
-pub(crate) use training::{Curves, Training, fit};
+pub(crate) use training::{Curves, Training, factors, fit};

@@ -8,8 +8,9 @@ use super::{Boundary, Fit, Model, Settings};
 use crate::error::Result;
 use crate::events::{EventLog, Tally, Tensor, Window};
 use crate::math::random::Seed;
-use crate::model::{Cp, Extended, HeldOut, Objective, Protocol, Published};
+use crate::model::{CountMap, Cp, Extended, FittedModel, HeldOut, Objective, Protocol, Published, Start};
 use crate::note::{Note, NoteKind};
+use crate::progress::Progress;
 use crate::text;
 
 /// CPT-PTF's steps of time.
@@ -18,12 +19,17 @@ const TIME_STEPS: usize = 5;
 /// Per training event, about a hundredth of the slope that one event in a batch gives its entities.
 const FAINT_PULL: f64 = 2e-5;
 
+/// In nats per event: about the error of a quick score.
+const LEAST_GAIN_OVER_FLAT: f64 = 0.01;
+
 pub(super) struct Plan {
     pub log: Arc<EventLog>,
     pub settings: Settings,
     pub all: Tensor,
     pub boundary: Boundary,
     pub training: Tensor,
+    /// With the held-out events that the score is of.
+    pub until_scored: Tensor,
     pub tally: Tally,
     pub window: Window,
     pub held_out: Option<HeldOut>,
@@ -54,21 +60,49 @@ impl Plan {
         };
         // Of the training events, the score needs only those that can be parents.
         let parents = boundary.events.min(window.max_parents.max(1));
-        let scored = all.slice(boundary.events - parents..all.len());
+        let until_scored = boundary.until_scored(&all, settings.protocol);
+        let scored = all.slice(boundary.events - parents..until_scored.len());
         let held_out = HeldOut::new(&scored, parents, &tally.sizes(), settings.protocol);
-        Self { log, settings: settings.clone(), all, boundary, training, tally, window, held_out }
+        Self { log, settings: settings.clone(), all, boundary, training, until_scored, tally, window, held_out }
+    }
+
+    /// Sets the rank to the most directions that the training counts of any mode use, if the settings leave it open.
+    pub fn choose_rank(&mut self, progress: &Progress) -> Result<()> {
+        if !self.settings.chooses_rank() {
+            return Ok(());
+        }
+        let maps = CountMap::all(&self.training, &self.tally, true, progress)?;
+        let chosen = maps.iter().map(|map| map.rank).fold(Settings::PLAIN_RANK, usize::max);
+        match self.settings.rank {
+            Settings::PLAIN_RANK => self.settings.rank = chosen,
+            given => self.settings.auto_rank = given == chosen,
+        }
+        Ok(())
+    }
+
+    /// Whether a model of the paper's explains its training events no better than one rate for all their entries.
+    /// Chance alone gives half a nat for each entity.
+    pub fn is_flat(&self, model: &FittedModel, progress: &Progress) -> Result<bool> {
+        let sizes = self.tally.sizes();
+        let own = HeldOut::new(&self.training, 1, &sizes, Protocol::Standard);
+        let Some(own) = own.filter(|_| self.settings.model != Model::Extended) else { return Ok(false) };
+        let events = self.training.len() as f64;
+        let flat = (events / (self.tally.entries.len() as f64 * self.training.observed_span())).ln() - 1.0;
+        let by_chance = 0.5 * sizes.iter().sum::<usize>() as f64 / events;
+        Ok(own.monitor(model, progress)?.is_none_or(|score| score - flat < by_chance.max(LEAST_GAIN_OVER_FLAT)))
     }
 
     pub fn objective(&self) -> Box<dyn Objective> {
         let events = self.training.clone();
         let rank = self.settings.rank;
         let seed = Seed::new(self.settings.seed);
+        let start = if self.settings.protocol == Protocol::Paper { Start::Random } else { Start::FromCounts };
         match self.settings.model {
             Model::Extended => Box::new(Extended::new(events, &self.tally, rank, self.window, seed)),
-            Model::RfpHp => Box::new(Published::new(events, &self.tally, rank, Some(self.window), seed)),
-            Model::GpPtf => Box::new(Published::new(events, &self.tally, rank, None, seed)),
-            Model::CpPtf => Box::new(Cp::new(events, &self.tally, rank, None, seed)),
-            Model::CptPtf => Box::new(Cp::new(events, &self.tally, rank, Some(TIME_STEPS), seed)),
+            Model::RfpHp => Box::new(Published::new(events, &self.tally, rank, Some(self.window), start, seed)),
+            Model::GpPtf => Box::new(Published::new(events, &self.tally, rank, None, start, seed)),
+            Model::CpPtf => Box::new(Cp::new(events, &self.tally, rank, None, start, seed)),
+            Model::CptPtf => Box::new(Cp::new(events, &self.tally, rank, Some(TIME_STEPS), start, seed)),
         }
     }
 
@@ -123,12 +157,6 @@ impl Plan {
         }
         if model == Model::Extended {
             return as_cautions(notes);
-        }
-        if self.settings.auto_rank {
-            notes.push(format!(
-                "Only the extended model can choose its rank, so this one has rank {}.",
-                self.settings.rank
-            ));
         }
         let filled =
             self.tally.entries.len() as f64 / self.tally.sizes().iter().map(|&size| size as f64).product::<f64>();

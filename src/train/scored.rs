@@ -3,11 +3,8 @@
 use super::fit::{Evaluation, MemoryScores};
 use super::plan::Plan;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{AheadScores, FittedModel, Memory, Objective, Precision, Protocol};
+use crate::model::{AheadScores, FittedModel, Memory, Objective, Precision, Protocol, RECALLED_EVENTS};
 use crate::progress::Progress;
-
-/// Memory keeps counts for every key, which for more training events would take minutes and gigabytes.
-pub(super) const MOST_REMEMBERED: usize = 750_000;
 
 pub(super) struct Scored {
     pub model: FittedModel,
@@ -27,8 +24,10 @@ impl Scored {
     ) -> Result<Self> {
         let model = objective.fitted(parameters, Precision::Full, progress)?.ok_or_else(unusable)?;
         // The paper's protocol scores the model as it was trained.
-        let remembers = plan.settings.protocol != Protocol::Paper && plan.training.len() <= MOST_REMEMBERED;
-        let learned = remembers.then(|| Memory::learn(&model, &plan.log, &plan.all, plan.training.len(), progress));
+        let learned = (plan.settings.protocol != Protocol::Paper).then(|| {
+            let (events, training) = plan.until_scored.with_recent_past(plan.training.len(), RECALLED_EVENTS);
+            Memory::learn(&model, &plan.log, &events, training, progress)
+        });
         let (memory, ahead) = learned.transpose()?.flatten().unzip();
         let evaluation = table.map_or(Ok(None), |table| evaluate(plan, &model, ahead, &table, progress))?;
         Ok(Self { model, memory, evaluation })
@@ -50,7 +49,7 @@ fn evaluate(
         }
         None => (held_out.score(model, progress)?, None),
     };
-    let held = plan.all.len() - plan.training.len();
+    let held = plan.until_scored.len() - plan.training.len();
     let scores = score.zip(held_out.score(table, progress)?);
     Ok(scores.map(|(score, count_table)| Evaluation { unscored: held - score.events(), score, count_table, memory }))
 }

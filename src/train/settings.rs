@@ -87,7 +87,8 @@ pub struct Settings {
     pub model: Model,
     /// The dimensions of each entity's factor. Only the extended model has a rank 0.
     pub rank: usize,
-    /// Whether the data choose the extended model's rank. A fitted project's `rank` is then the one chosen.
+    /// Whether the data choose the extended model's rank, as long as `rank` is left at 2. A fitted project's `rank` is
+    /// then the one chosen. Turn this off for exactly two dimensions.
     pub auto_rank: bool,
     /// The same seed gives the same result, at any number of threads.
     pub seed: u64,
@@ -109,8 +110,8 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             model: Model::default(),
-            rank: 2,
-            auto_rank: false,
+            rank: Self::PLAIN_RANK,
+            auto_rank: true,
             seed: 0,
             epochs: None,
             holdout: Holdout::Share(0.2),
@@ -124,6 +125,8 @@ impl Default for Settings {
 
 impl Settings {
     pub(crate) const MAX_RANK: usize = 16;
+    /// That of a plain scatterplot, and the least that the data choose.
+    pub(super) const PLAIN_RANK: usize = 2;
 
     /// The paper's models have no way to leave a dimension unused, so they keep to `rank`.
     pub(crate) fn chooses_rank(&self) -> bool {
@@ -184,10 +187,14 @@ impl Settings {
 
     /// The flags that ask for these settings.
     pub(crate) fn to_args(&self) -> Vec<String> {
+        let is_rank_given = |settings: &Self| match settings.model {
+            Model::Extended => !settings.auto_rank,
+            _ => settings.rank != Self::PLAIN_RANK,
+        };
         let values = |settings: &Self| {
             [
                 ("--model", Some(text::spelling(settings.model))),
-                ("--rank", Some(if settings.chooses_rank() { "auto".into() } else { settings.rank.to_string() })),
+                ("--rank", is_rank_given(settings).then(|| settings.rank.to_string())),
                 ("--seed", Some(settings.seed.to_string())),
                 ("--epochs", settings.epochs.map(|epochs| epochs.to_string())),
                 ("--holdout", Some(settings.holdout.to_string())),

@@ -1,8 +1,11 @@
 //! Where a log is cut into training events and held-out ones.
 
 use super::{Holdout, Settings};
-use crate::events::EventLog;
+use crate::events::{EventLog, Tensor};
 use crate::model::Protocol;
+
+/// So many held-out events pin a score down, and memory has to walk through each.
+const MOST_SCORED: usize = 200_000;
 
 /// The cut between the training events and the held-out ones.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -29,6 +32,11 @@ impl Boundary {
         let after_ties = log.times.partition_point(|&other| other <= time);
         let later_is_nearer = after_ties - asked < asked - before_ties || before_ties == 0;
         Self::after(log, if later_is_nearer && after_ties < count { after_ties } else { before_ties })
+    }
+
+    /// The training events among `all`, and the held-out ones that the score is of.
+    pub fn until_scored(self, all: &Tensor, protocol: Protocol) -> Tensor {
+        if protocol == Protocol::Paper { all.clone() } else { all.slice(0..all.len().min(self.events + MOST_SCORED)) }
     }
 
     /// The cut after so many events.

@@ -2,13 +2,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
+use rand::RngExt;
+
 use super::optimiser::Rule;
 use super::trainer::{Schedule, Trainer};
 use super::*;
 use crate::analysis::clusters::Clusters;
 use crate::events::{Clock, EventLog, Selection};
+use crate::math::random::Seed;
 use crate::model::testing::{MONDAY, Planted, log_of, rows};
-use crate::model::{Curve, Gradient, Precision, Protocol, Scope, Simulation, Support, sample_runs};
+use crate::model::{Curve, Gradient, Memory, Precision, Protocol, Scope, Simulation, Support, sample_runs};
 use crate::progress::Progress;
 use crate::text::{DAY, MINUTE, YEAR};
 
@@ -18,6 +21,10 @@ fn brief(model: Model) -> Settings {
 
 fn trained(log: &Arc<EventLog>, settings: &Settings) -> Fit {
     fit(log.clone(), settings, &Progress::default()).unwrap()
+}
+
+fn dataset(log: Arc<EventLog>) -> crate::Dataset {
+    Arc::into_inner(log).unwrap().into()
 }
 
 fn small_log() -> Arc<EventLog> {
@@ -132,15 +139,87 @@ fn the_thread_count_changes_nothing() {
 
 #[test]
 fn a_time_with_no_unit_may_be_written_at_any_scale() {
-    let events = rows(&small_log());
+    let mut events = rows(&small_log());
+    let burst = events[200].0;
+    events.extend((0..60).map(|event| (burst + f64::from(event * 97), vec![event % 4, event % 3])));
     for model in Model::ALL {
-        let [plain, scaled] = [1.0, 1000.0].map(|scale| {
+        let [plain, scaled] = [1.0, 1e7].map(|scale| {
             let log = log_of(Clock::Unitless, events.iter().map(|(time, row)| ((time - MONDAY) / scale, row.clone())));
-            trained(&log, &Settings { epochs: Some(1), ..brief(model) }).evaluation.as_ref().unwrap().score.per_event()
-                - scale.ln()
+            let fit = trained(&log, &Settings { epochs: Some(1), ..brief(model) });
+            let high = fit.follow_up_range().unwrap_or_default()[1];
+            [fit.evaluation.unwrap().score.per_event() - scale.ln(), high]
         });
-        assert!((plain - scaled).abs() < 1e-3, "{model:?}: {plain} against {scaled}");
+        assert!(plain.iter().zip(scaled).all(|(a, b)| (a - b).abs() < 1e-3), "{model:?}: {plain:?} against {scaled:?}");
     }
+}
+
+#[test]
+fn a_memory_that_recalls_only_the_recent_past_scores_the_same_events_nearly_as_well() {
+    let mut events = rows(&Planted { events: 3000, follow_ups: 0.3, ..Planted::default() }.log());
+    // This label is older than all that is recalled, and comes back among the held-out events.
+    [5, 2900].into_iter().for_each(|event| events[event].1[0] = 77);
+    let fit = trained(&log_of(Clock::Calendar, events), &brief(Model::Extended));
+    let (recent, training) = fit.all_events.with_recent_past(fit.boundary.events, 1200);
+    assert_eq!((training, recent.len()), (1201, 1801));
+    let learned = Memory::learn(fit.at_score(), &fit.log, &recent, training, &Progress::default());
+    let scores = learned.unwrap().unwrap().1.unwrap();
+    let whole = fit.evaluation.unwrap();
+    for (short, long) in [(scores.known, whole.score), (scores.recent_counts, whole.memory.unwrap().recent_counts)] {
+        assert!(short.events() == 600 && (short.per_event() - long.per_event()).abs() < 0.03, "{short:?}, {long:?}");
+    }
+}
+
+#[test]
+fn compare_scores_every_model_without_memory_and_shows_what_memory_adds() {
+    let (settings, progress) = (brief(Model::Extended), Progress::default());
+    let models = [Model::Extended, Model::CpPtf];
+    let comparison = dataset(small_log()).compare(&settings, &models, &[2], &progress).unwrap();
+    let [_, extended, plain] = &comparison.results[..] else { panic!("{comparison:?}") };
+    let fit = trained(&small_log(), &Settings { auto_rank: false, ..settings });
+    let alone = plan::Plan::of(&fit).unwrap().held_out.unwrap().score(fit.at_score(), &progress).unwrap().unwrap();
+    assert_eq!(extended.heldout_per_event, Some(alone.per_event()));
+    assert_eq!(extended.with_memory_per_event, Some(fit.evaluation.unwrap().score.per_event()));
+    assert!(plain.with_memory_per_event.is_none() && comparison.recent_counts_per_event.is_some());
+}
+
+/// So many events at even steps, whose three labels are drawn from ten each. They keep to one half with this chance.
+fn two_groups(events: u32, within: f64) -> Arc<EventLog> {
+    let mut rng = Seed::new(3).rng();
+    let event = |event: u32| {
+        let half = rng.random_bool(within).then(|| rng.random_range(0..2));
+        let label = |_| 5 * half.unwrap_or_else(|| rng.random_range(0..2)) + rng.random_range(0..5);
+        (f64::from(event), (0..3).map(label).collect())
+    };
+    log_of(Clock::Unitless, (0..events).map(event))
+}
+
+#[test]
+fn the_papers_model_finds_two_groups_from_the_counts_and_says_when_there_is_nothing() {
+    let settings =
+        Settings { model: Model::RfpHp, epochs: Some(30), holdout: Holdout::Count(0), ..Settings::default() };
+    let modes =
+        |within| dataset(two_groups(1200, within)).fit(&settings, &Progress::default()).unwrap().summary().modes;
+    for mode in modes(0.6) {
+        let is_right = |entity: &crate::EntitySummary| {
+            (entity.cluster == mode.entities[0].cluster) == ((*entity.name < *"5") == (*mode.entities[0].name < *"5"))
+        };
+        assert!(mode.k == 2 && mode.clear_groups && mode.entities.iter().all(is_right), "{mode:?}");
+    }
+    assert!(modes(0.0).iter().all(|mode| !mode.meaningful_map && !mode.clear_groups));
+}
+
+#[test]
+fn the_data_choose_the_rank_unless_one_is_given() {
+    let five_groups = log_of(Clock::Unitless, (0..2000).map(|event| (f64::from(event), vec![event % 15, event % 20])));
+    let rank = |settings: Settings| {
+        let mut plan = plan::Plan::new(five_groups.clone(), &settings).unwrap();
+        plan.choose_rank(&Progress::default()).unwrap();
+        (plan.settings.rank, plan.settings.to_args())
+    };
+    assert_eq!(rank(Settings::default()), (4, vec![]));
+    assert_eq!(rank(Settings { rank: 3, ..Settings::default() }), (3, vec!["--rank".into(), "3".into()]));
+    assert_eq!(rank(Settings { auto_rank: false, ..Settings::default() }), (2, vec!["--rank".into(), "2".into()]));
+    assert_eq!(rank(Settings { model: Model::CpPtf, ..Settings::default() }).0, 2);
 }
 
 fn follow_ups_of(planted: &Planted) -> (f64, f64) {
@@ -224,34 +303,39 @@ fn a_stopped_fit_is_whole_and_can_go_on() {
     }
 }
 
-#[test]
-fn a_large_log_is_stopped_even_after_its_last_step() {
-    let log = Planted { events: 100_000, per_hour: 50.0, ..Planted::default() }.log();
+fn stopped() -> Progress {
     let progress = Progress::default();
-    let mut training = Training::new(log, &Settings { epochs: Some(1), ..Settings::default() }, &progress).unwrap();
-    while training.advance(&progress).unwrap() {}
     progress.stop();
-    let fit = training.finish(&progress).unwrap();
-    assert!(fit.evaluation.is_none() && fit.notes.iter().any(|note| note.to_string().contains("only a sketch")));
+    progress
 }
 
 #[test]
-fn a_large_log_that_is_stopped_gives_a_sketch_that_says_so_and_can_be_saved() {
-    let log = Planted { events: 100_000, per_hour: 50.0, ..Planted::default() }.log();
-    let progress = Progress::default();
-    progress.stop();
-    let dataset = crate::Dataset::from(Arc::into_inner(log).unwrap());
-    let project = dataset.fit(&Settings { restarts: 3, ..Settings::default() }, &progress).unwrap();
-    assert!(project.fit.notes.iter().any(|note| note.to_string().contains("only a sketch")));
-    assert_eq!((project.summary().heldout_per_event, project.restarts), (None, 1));
+fn a_stop_after_the_last_step_gives_a_sketch() {
+    let mut training = Training::new(small_log(), &brief(Model::Extended), &Progress::default()).unwrap();
+    while training.advance(&Progress::default()).unwrap() {}
+    let fit = training.finish(&stopped()).unwrap();
+    assert!(fit.is_sketch && fit.evaluation.is_none());
+}
+
+#[test]
+fn a_sketch_has_clusters_can_be_saved_and_gets_its_score_on_demand() {
+    let mut sketch = dataset(small_log()).fit(&Settings { restarts: 3, ..Settings::default() }, &stopped()).unwrap();
+    sketch.rename_cluster("a", 1, "Ours").unwrap();
+    assert_eq!((sketch.is_sketch(), sketch.summary().heldout_per_event, sketch.restarts), (true, None, 1));
     let folder = tempfile::tempdir().unwrap();
-    project.save(folder.path().join("sketch")).unwrap();
+    sketch.save(folder.path().join("sketch")).unwrap();
     let opened = crate::Project::open(folder.path().join("sketch")).unwrap();
-    assert!(opened.fit.is_sketch && opened.summary() == project.summary());
+    assert!(opened.is_sketch() && opened.summary() == sketch.summary());
+
+    let scored = opened.with_score(&Progress::default()).unwrap();
+    assert!(!scored.is_sketch() && scored.summary().heldout_per_event.is_some());
+    assert!(
+        scored.fit.parameters == sketch.fit.parameters && scored.cluster_names("a").unwrap().contains(&"Ours".into())
+    );
 }
 
 #[test]
-fn a_small_log_with_no_time_left_is_sketched_and_goes_on_to_a_whole_fit() {
+fn a_sketch_goes_on_to_a_whole_fit() {
     let log = Planted { events: 4000, ..Planted::default() }.log();
     let settings = Settings::default();
     let progress = Progress::default();
@@ -259,19 +343,40 @@ fn a_small_log_with_no_time_left_is_sketched_and_goes_on_to_a_whole_fit() {
     while training.curves().held_out.is_empty() {
         training.advance(&progress).unwrap();
     }
-    progress.stop();
-    std::thread::sleep(super::training::GRACE);
-    let sketch = training.finish(&progress).unwrap();
-    assert!(sketch.verdict().contains("only a sketch"));
-    assert!(crate::analysis::follow_ups::doubt(&sketch).unwrap().contains("may be far off"));
+    let sketch = training.finish(&stopped()).unwrap();
+    assert!(sketch.is_sketch && crate::analysis::follow_ups::doubt(&sketch).is_some());
 
-    let progress = Progress::default();
     let resumed = Training::resume(&sketch, &progress).unwrap();
     assert_eq!(resumed.curves().elbo, sketch.curves.elbo);
     let whole = resumed.complete(&progress).unwrap();
     assert!(!whole.is_sketch && whole.model.history().is_some());
     let [resumed, unbroken] = [whole, trained(&log, &settings)].map(|fit| fit.evaluation.unwrap().score.per_event());
     assert!((resumed - unbroken).abs() < 0.02, "{resumed} against {unbroken}");
+}
+
+#[test]
+fn further_training_keeps_names_and_a_stop_keeps_the_whole_fit() {
+    let mut project = dataset(small_log()).fit(&brief(Model::Extended), &Progress::default()).unwrap();
+    project.rename_cluster("a", 2, "Ours").unwrap();
+    assert_eq!(project.train_further(&stopped()).unwrap().summary(), project.summary());
+    let further = project.train_further(&Progress::default()).unwrap();
+    assert!(further.fit.steps > project.fit.steps && further.cluster_names("a").unwrap().contains(&"Ours".into()));
+}
+
+#[test]
+fn a_restart_that_is_stopped_is_not_averaged_in() {
+    let mut project = dataset(small_log()).fit(&brief(Model::Extended), &Progress::default()).unwrap();
+    Arc::make_mut(&mut project.fit).settings.epochs = Some(100_000);
+    let progress = Progress::default();
+    let restarted = std::thread::scope(|scope| {
+        let worker = scope.spawn(|| project.with_restarts(2, &progress).unwrap());
+        while progress.fraction() <= 0.5 && !worker.is_finished() {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        progress.stop();
+        worker.join().unwrap()
+    });
+    assert_eq!((restarted.restarts, &restarted.maps[0].means), (1, &project.maps[0].means));
 }
 
 #[test]

@@ -33,6 +33,16 @@ impl Schedule {
     }
 }
 
+/// Work between two steps that looks at many events at once.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Round {
+    Levels,
+    Decoys,
+}
+
+/// Rounds, each with the share of the schedule at which it is due.
+pub(super) type Rounds = &'static [(f64, Round)];
+
 pub(super) struct Trainer {
     pub objective: Box<dyn Objective>,
     /// Always finite, since a step with a value or a slope that is not finite is not taken.
@@ -44,8 +54,8 @@ pub(super) struct Trainer {
     pub earlier_steps: usize,
     pub steps: usize,
     failures: usize,
-    /// The shares of the schedule at which the levels are yet to be fitted.
-    rounds: &'static [f64],
+    /// Those yet to come.
+    rounds: Rounds,
     convergence: Option<Convergence>,
     /// The steps into which the rest of the schedule was pressed, and the share of it that they start from.
     cooling: Option<(Range<usize>, f64)>,
@@ -70,7 +80,7 @@ impl Trainer {
         }
     }
 
-    pub fn with_rounds(self, rounds: &'static [f64]) -> Self {
+    pub fn with_rounds(self, rounds: Rounds) -> Self {
         Self { rounds, ..self }
     }
 
@@ -79,10 +89,14 @@ impl Trainer {
         Self { convergence: Some(Convergence::new(events)), ..self }
     }
 
-    /// Fits the levels if that is due. A call that was cancelled can be made again.
-    pub fn refit_levels(&mut self, progress: &Progress) -> Result<()> {
-        while self.rounds.first().is_some_and(|&due| due <= self.done()) {
-            self.objective.refit_levels(&self.parameters, false, progress)?;
+    /// Takes the rounds that are due. A call that was cancelled can be made again.
+    pub fn take_rounds(&mut self, progress: &Progress) -> Result<()> {
+        while let Some((_, round)) = self.rounds.first().filter(|round| round.0 <= self.done()) {
+            match round {
+                Round::Levels => self.objective.refit_levels(&self.parameters, false, progress)?,
+                Round::Decoys => self.objective.test_against_decoys(&self.parameters, progress)?,
+            }
+            self.objective.constrain(&mut self.parameters);
             self.rounds = &self.rounds[1..];
         }
         Ok(())
@@ -121,6 +135,7 @@ impl Trainer {
         self.failures = if usable { 0 } else { self.failures + 1 };
         usable.then(|| {
             self.optimiser.climb(&mut self.parameters, &self.gradient, done);
+            self.objective.constrain(&mut self.parameters);
             self.follow(bound);
             bound
         })

@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::awake::with_threads_awake;
-use super::fit::follow_up_scales;
+use super::fit::Attribution;
 use super::plan::Plan;
-use super::scored::{MOST_REMEMBERED, Scored, unusable};
-use super::trainer::Trainer;
+use super::scored::{Scored, unusable};
+use super::trainer::Round::{Decoys, Levels};
+use super::trainer::{Rounds, Trainer};
 use super::{Fit, Model, Settings};
 use crate::error::Result;
 use crate::events::EventLog;
@@ -21,10 +22,6 @@ const STEPS_PER_ADVANCE: usize = 10;
 const ADVANCE_TIME: Duration = Duration::from_millis(10);
 const POINTS_PER_EPOCH: usize = 10;
 const LAST_PASS_EPOCHS: usize = 3;
-/// After Stop, the extended model has this long to be finished. Then it is only sketched.
-pub(super) const GRACE: Duration = Duration::from_millis(200);
-/// A log with so many events cannot be finished in that time, so it is sketched at once.
-const NO_GRACE_FROM: usize = 50_000;
 /// The extended model's curve of held-out scores has a point every so many epochs, and a large log's half as many.
 const EPOCHS_PER_SCORE: usize = 2;
 /// An update takes an epoch for each sixth by which the training events have grown.
@@ -32,22 +29,27 @@ const EPOCHS_PER_GROWTH: f64 = 6.0;
 /// An update that multiplies or divides the training events by more than this starts afresh.
 const MOST_GROWTH: f64 = 2.0;
 
-/// The shares of a schedule at which the levels are fitted. They are fitted once more at the very end.
-struct Rounds {
-    fresh: &'static [f64],
-    resumed: &'static [f64],
-    updated: &'static [f64],
-    last_pass: &'static [f64],
+/// The rounds of each kind of training. The levels are fitted once more at the very end.
+struct Timetable {
+    fresh: Rounds,
+    resumed: Rounds,
 }
 
-impl Rounds {
-    /// A round takes a pass over all events, so a large log gets fewer. Its levels are plain from the first.
+impl Timetable {
+    const UPDATED: Rounds = &[(0.0, Decoys), (0.0, Levels)];
+    const LAST_PASS: Rounds = &[(0.0, Levels)];
+
+    /// A round of levels takes a pass over all events, so a large log gets fewer. Its levels are plain from the first.
     fn of(plan: &Plan) -> Self {
         match plan.all.len() {
-            ..LARGE_LOG => {
-                Self { fresh: &[0.0, 0.12, 0.36], resumed: &[0.0, 0.0, 0.3], updated: &[0.0], last_pass: &[0.0] }
+            ..LARGE_LOG => Self {
+                fresh: &[(0.0, Levels), (0.04, Decoys), (0.12, Decoys), (0.12, Levels), (0.36, Decoys), (0.36, Levels)],
+                resumed: &[(0.0, Levels), (0.0, Decoys), (0.0, Levels), (0.3, Decoys), (0.3, Levels)],
+            },
+            _ => {
+                let rounds = &[(0.0, Levels), (0.04, Decoys), (0.12, Decoys), (0.36, Decoys)];
+                Self { fresh: rounds, resumed: rounds }
             }
-            _ => Self { fresh: &[0.0], resumed: &[0.0], updated: &[0.0], last_pass: &[0.0] },
         }
     }
 }
@@ -80,6 +82,8 @@ pub(crate) struct Training {
     last_pass: Option<Trainer>,
     /// For a small update: the model before it, from whose levels a short last pass goes on.
     updated: Option<FittedModel>,
+    /// For further training of a whole extended model: that fit, which Stop gives back.
+    resumed: Option<Fit>,
     /// The best epoch's score and parameters. With nothing held out, the latest usable epoch's.
     best: (f64, Vec<f64>),
     /// Whether an epoch has ended and is yet to be scored.
@@ -93,12 +97,21 @@ pub(crate) fn fit(log: Arc<EventLog>, settings: &Settings, progress: &Progress) 
     Training::new(log, settings, progress)?.complete(progress)
 }
 
+/// The maps of a model that is trained to the end, with no score. Stop cancels it.
+pub(crate) fn factors(log: Arc<EventLog>, settings: &Settings, progress: &Progress) -> Result<Vec<Factors>> {
+    let progress = &progress.until_stopped();
+    let mut training = Training::new(log, settings, progress)?;
+    while training.advance(progress)? {}
+    Ok(match training.last_pass {
+        Some(_) => training.factors(),
+        None => training.trainer.objective.factors(&training.best.1),
+    })
+}
+
 impl Training {
     pub fn new(log: Arc<EventLog>, settings: &Settings, progress: &Progress) -> Result<Self> {
         let mut plan = Plan::new(log, settings)?;
-        if settings.chooses_rank() {
-            super::rank::choose(&mut plan, progress)?;
-        }
+        plan.choose_rank(progress)?;
         Self::afresh(plan, progress)
     }
 
@@ -113,7 +126,7 @@ impl Training {
 
     /// Trains a model that has not settled yet.
     fn in_full(plan: Plan, trainer: Trainer, curves: Curves, progress: &Progress) -> Result<Self> {
-        let mut trainer = trainer.with_rounds(Rounds::of(&plan).fresh);
+        let mut trainer = trainer.with_rounds(Timetable::of(&plan).fresh);
         if plan.settings.epochs.is_none() && trainer.schedule.settles() {
             trainer = trainer.until_converged(plan.training.len());
         }
@@ -125,20 +138,29 @@ impl Training {
         let plan = Plan::of(fit)?;
         let objective = plan.objective();
         let schedule = plan.schedule();
-        // An extended model of format 1 comes with no parameters, and starts afresh.
-        if objective.layout().len() != fit.parameters.len() {
-            return Self::new(fit.log.clone(), &fit.settings, progress);
-        }
         let steps = fit.steps.next_multiple_of(objective.steps_per_epoch());
-        if fit.is_sketch {
+        let mut training = if objective.layout().len() != fit.parameters.len() {
+            // An extended model of format 1 comes with no parameters.
+            Self::afresh(plan, progress)?
+        } else if fit.is_sketch {
             let trainer = Trainer::new(objective, fit.parameters.clone(), schedule, steps);
             return Self::in_full(plan, trainer, fit.curves.clone(), progress);
-        }
-        let trainer = Trainer::new(objective, fit.parameters.clone(), schedule.gentler(schedule.epochs), steps)
-            .with_rounds(Rounds::of(&plan).resumed);
-        let mut training = Self::begin(plan, trainer, fit.curves.clone(), progress)?;
-        training.best.0 = training.monitor(progress)?.unwrap_or(f64::NEG_INFINITY);
+        } else {
+            let trainer = Trainer::new(objective, fit.parameters.clone(), schedule.gentler(schedule.epochs), steps)
+                .with_rounds(Timetable::of(&plan).resumed);
+            let mut training = Self::begin(plan, trainer, fit.curves.clone(), progress)?;
+            training.best.0 = training.monitor(progress)?.unwrap_or(f64::NEG_INFINITY);
+            training
+        };
+        training.resumed = Some(fit.clone());
         Ok(training)
+    }
+
+    /// Gives a sketch its levels, its last pass and its score, with no more training.
+    pub fn score(sketch: &Fit, progress: &Progress) -> Result<Fit> {
+        let mut training = Self::resume(sketch, progress)?;
+        training.trainer.take_rounds(progress)?;
+        training.whole_fit(progress)
     }
 
     /// Fits a `log` that is a fit's own with more rows. It goes on from the model as it stood at its
@@ -163,11 +185,11 @@ impl Training {
         // Levels go by the numbers of entities and entries, so after late rows they may have to be fitted anew.
         if !plan.log.is_numbered_like(&fit.log) {
             let schedule = plan.schedule().gentler(epochs.max(LAST_PASS_EPOCHS));
-            let trainer = Trainer::new(objective, start, schedule, steps).with_rounds(Rounds::of(&plan).resumed);
+            let trainer = Trainer::new(objective, start, schedule, steps).with_rounds(Timetable::of(&plan).resumed);
             return Self::begin(plan, trainer, fit.curves.clone(), progress);
         }
         objective.take_levels(fit.at_score());
-        let trainer = Trainer::new(objective, start, schedule, steps).with_rounds(Rounds::of(&plan).updated);
+        let trainer = Trainer::new(objective, start, schedule, steps).with_rounds(Timetable::UPDATED);
         let mut training = Self::begin(plan, trainer, fit.curves.clone(), progress)?;
         // After more growth, the earlier levels of the last events are no longer the best to start from.
         training.updated = (epochs == 1).then(|| fit.model.clone());
@@ -186,6 +208,7 @@ impl Training {
             trainer,
             last_pass: None,
             updated: None,
+            resumed: None,
             best,
             score_is_due: false,
             bounds: Vec::new(),
@@ -200,7 +223,7 @@ impl Training {
             for _ in (0..STEPS_PER_ADVANCE).take_while(|&step| step == 0 || started.elapsed() < ADVANCE_TIME) {
                 progress.report(self.fraction())?;
                 match &mut self.last_pass {
-                    Some(pass) if !pass.is_over() => _ = pass.refit_levels(progress).map(|()| pass.step())?,
+                    Some(pass) if !pass.is_over() => _ = pass.take_rounds(progress).map(|()| pass.step())?,
                     None if self.score_is_due => self.after_step(progress)?,
                     None if !self.trainer.is_over() => self.step(progress)?,
                     _ => return Ok(false),
@@ -211,7 +234,7 @@ impl Training {
     }
 
     pub fn complete(mut self, progress: &Progress) -> Result<Fit> {
-        let stepping = progress.until_stopped_for(Duration::ZERO);
+        let stepping = progress.until_stopped();
         // A small log's last pass is left to run beside the scoring, which keeps one thread busy.
         let is_left = |training: &Self| training.last_pass.is_some() && training.plan.all.len() < LARGE_LOG;
         while !progress.is_stopped() && !is_left(&self) {
@@ -222,12 +245,11 @@ impl Training {
                 Err(error) => return Err(error),
             }
         }
-        let is_stopped = progress.is_stopped();
-        self.conclude(is_stopped, progress)
+        self.finish(progress)
     }
 
     fn step(&mut self, progress: &Progress) -> Result<()> {
-        self.trainer.refit_levels(progress)?;
+        self.trainer.take_rounds(progress)?;
         self.bounds.extend(self.trainer.step());
         let steps = self.trainer.steps;
         let per_epoch = self.trainer.objective.steps_per_epoch();
@@ -284,7 +306,7 @@ impl Training {
         }
         Some(
             Trainer::new(objective, start, self.trainer.schedule.gentler(LAST_PASS_EPOCHS), 0)
-                .with_rounds(Rounds::of(&self.plan).last_pass),
+                .with_rounds(Timetable::LAST_PASS),
         )
     }
 
@@ -303,30 +325,21 @@ impl Training {
         trainer.objective.factors(&trainer.parameters)
     }
 
-    /// Scores the best model so far, and keeps it. If the `progress` is stopped, it may give only a sketch.
-    pub fn finish(self, progress: &Progress) -> Result<Fit> {
-        let is_stopped = !self.last_pass.as_ref().unwrap_or(&self.trainer).is_over();
-        self.conclude(is_stopped, progress)
-    }
-
-    fn conclude(mut self, is_stopped: bool, progress: &Progress) -> Result<Fit> {
+    /// Scores the best model so far, and keeps it. Once the `progress` is stopped, the extended model comes at once: as
+    /// the whole fit that it was resumed from, or else as a sketch.
+    pub fn finish(mut self, progress: &Progress) -> Result<Fit> {
         if self.plan.settings.model != Model::Extended {
-            return self.whole_fit(is_stopped, progress);
+            return self.whole_fit(progress);
         }
-        let grace = if self.plan.all.len() < NO_GRACE_FROM { GRACE } else { Duration::ZERO };
-        let hurried = progress.until_stopped_for(grace);
-        if hurried.check().is_ok() {
-            match self.whole_fit(is_stopped, &hurried) {
-                Err(error) if error.is_cancelled() && progress.is_stopped() => {}
-                done => return done,
-            }
+        let until_stopped = progress.until_stopped();
+        match until_stopped.check().and_then(|()| self.whole_fit(&until_stopped)) {
+            Err(error) if error.is_cancelled() && progress.is_stopped() => progress.check()?,
+            done => return done,
         }
-        progress.check()?;
-        self.sketch(progress)
+        self.resumed.take().map_or_else(|| self.sketch(progress), Ok)
     }
 
-    /// Unless it `is_stopped`, the last pass is taken to its end first.
-    fn whole_fit(&mut self, is_stopped: bool, progress: &Progress) -> Result<Fit> {
+    fn whole_fit(&mut self, progress: &Progress) -> Result<Fit> {
         if self.score_is_due {
             self.after_step(progress)?;
         }
@@ -354,12 +367,12 @@ impl Training {
         let plan = &*plan;
         let with_follow_ups = |model: FittedModel| -> Result<_> {
             let events = plan.all.known_to(&model.sizes());
-            Ok((follow_up_scales(plan, &model, &events, Precision::Full, progress)?, events, model))
+            Ok((Attribution::of(plan, &model, &events, Precision::Full, progress)?, events, model))
         };
         let widen = |mut pass: Trainer| {
-            while !is_stopped && !pass.is_over() {
+            while !pass.is_over() {
                 progress.check()?;
-                pass.refit_levels(progress)?;
+                pass.take_rounds(progress)?;
                 pass.step();
             }
             if pass.has_diverged() {
@@ -375,10 +388,10 @@ impl Training {
             || last_pass.map_or(Ok(None), widen),
         );
         let Scored { model: trained, memory, evaluation } = scored?;
-        if trained.history().is_some() && plan.training.len() > MOST_REMEMBERED {
-            let statement =
-                "A log of this size is scored by the map and the last levels, without a memory of recent counts.";
-            notes.push(Note::new(NoteKind::Training, statement));
+        let is_flat = plan.is_flat(&trained, progress)?;
+        if is_flat {
+            let statement = "This fit is no better than one flat rate, so its maps and clusters mean nothing.";
+            notes.push(Note::new(NoteKind::Caution, statement).with_remedy("Try the extended model."));
         }
         if evaluation.is_none() && plan.held_out.is_some() {
             notes.push(Note::new(
@@ -386,12 +399,14 @@ impl Training {
                 "The model's rates overflow on the held-out period, so there is no held-out score.",
             ));
         }
-        let ((follow_ups, events, model), before_last_pass) = match widened? {
+        let ((Attribution { follow_ups, together }, events, model), before_last_pass) = match widened? {
             Some(widened) => (widened, Some(trained)),
             None => (with_follow_ups(trained)?, None),
         };
         Ok(Fit {
             follow_ups,
+            together,
+            is_flat,
             settings: plan.settings.clone(),
             log: plan.log.clone(),
             events,
@@ -414,12 +429,15 @@ impl Training {
         let Trainer { objective, parameters, earlier_steps, steps, .. } = self.trainer;
         let model = objective.fitted(&parameters, Precision::Quick, progress)?.ok_or_else(unusable)?;
         let mut notes = self.plan.cautions();
-        let statement = "Training was stopped early, so this is only a sketch: its map may not have settled, it has no \
-             held-out score, and no changes were looked for.";
-        notes.push(Note::new(NoteKind::Training, statement).with_remedy("Train it further for those."));
+        let statement = "Training was stopped early, so this is only a sketch: its map may not have settled, and it has no score yet.";
+        notes.push(Note::new(NoteKind::Training, statement).with_remedy("Score it, or train it further."));
         let events = self.plan.all.known_to(&model.sizes());
+        let Attribution { follow_ups, together } =
+            Attribution::of(&self.plan, &model, &events, Precision::Quick, progress)?;
         Ok(Fit {
-            follow_ups: follow_up_scales(&self.plan, &model, &events, Precision::Quick, progress)?,
+            follow_ups,
+            together,
+            is_flat: false,
             settings: self.plan.settings,
             log: self.plan.log,
             events,

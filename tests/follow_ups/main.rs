@@ -10,7 +10,7 @@ use jiff::civil::{Weekday, date};
 use planted::WORLDS;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
-use world::{Event, SITES, USUAL, World, fit, only_if};
+use world::{Event, NEW_KIND, SITES, USUAL, World, fit, only_if};
 
 const YEAR: World = World { days: 366.0, per_day: 40.0, ..USUAL };
 
@@ -148,6 +148,33 @@ fn dates_alone_and_rounded_times_do_not_pass_for_follow_ups() {
 }
 
 #[test]
+fn a_nightly_job_does_not_pass_for_follow_ups() {
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
+    let mut events = World { per_day: 40.0, ..USUAL }.events(Event::usual);
+    for night in (0..84).flat_map(|night| [f64::from(night); 20]) {
+        let hour = 24.0 * night + 2.12 + random.random_range(0.0..0.25);
+        events.push(Event { hour, kind: NEW_KIND, site: random.random_range(0..SITES) });
+    }
+    without_follow_ups(&fit(&events, "%F %T", ReadOptions::default()));
+}
+
+#[test]
+fn the_lines_of_one_invoice_come_together_and_are_background_in_the_timeline() {
+    let invoices = World { per_day: 15.0, ..USUAL }.events(Event::usual);
+    let lines = |&invoice: &Event| (0..=invoice.kind).map(move |kind| Event { kind, ..invoice });
+    let events: Vec<Event> = invoices.iter().flat_map(lines).collect();
+    let project = fit(&events, "%F %R", ReadOptions::default());
+    let later_lines = 1.0 - invoices.len() as f64 / events.len() as f64;
+    let summary = project.summary();
+    assert!(summary.followup_share < 0.02 && (summary.together_share - later_lines).abs() < 0.04, "{project}");
+    let whole = &project.query().timeline(project.period(), 1).unwrap().points[0];
+    assert!(whole.background > 0.98 * whole.intensity && project.findings(&[]).unwrap().follow_ups.share < 0.02);
+    let folder = tempfile::tempdir().unwrap();
+    project.save(folder.path().join("saved")).unwrap();
+    assert_eq!(Project::open(folder.path().join("saved")).unwrap().summary(), summary);
+}
+
+#[test]
 fn the_turn_of_the_month_does_not_pass_for_follow_ups() {
     let is_turn = |event: Event| [1, event.time().days_in_month()].contains(&event.time().day());
     let changes = without_follow_ups(&YEAR.fitted(|event| event.usual() * if is_turn(event) { 4.0 } else { 1.0 }));
@@ -206,7 +233,7 @@ fn a_holiday_and_a_series_from_files_are_effects_and_no_follow_ups() {
 /// The figures of `docs/results.md`.
 #[test]
 #[ignore = "fits several hundred logs"]
-fn measured() {
+fn shares_are_found_in_every_world_at_every_size() {
     let sizes = [70.0, 70.0, 70.0, 35.0, 400.0];
     for world in &WORLDS {
         print!("| {} ", world.name);
@@ -217,6 +244,12 @@ fn measured() {
             let mut shares: Vec<f64> = projects.map(|project| 100.0 * share(&project)).collect();
             shares.sort_by(f64::total_cmp);
             print!("| {:.1} to {:.1} ", shares[0], shares[sizes.len() - 1]);
+            // Closing time cuts off a sixteenth of the follow-ups.
+            let truly = 100.0 * follow_ups * if world.name.starts_with("Opens") { 15.0 / 16.0 } else { 1.0 };
+            assert!(
+                shares.iter().all(|share| (share - truly).abs() < if truly > 0.0 { 4.5 } else { 2.0 }),
+                "{shares:?}"
+            );
         }
         println!("|");
     }
@@ -224,12 +257,13 @@ fn measured() {
 
 /// More figures of `docs/results.md`.
 #[test]
-#[ignore = "measures where storms pass for follow-ups"]
-fn measured_in_storms() {
+#[ignore = "fits 12 busy logs"]
+fn storms_of_any_size_give_the_right_share_or_a_doubt() {
     for sites in [SITES, 3, 1] {
         let cells = [40.0, 80.0, 160.0, 320.0].map(|per_day| {
             let project = with_storms(per_day, sites);
             let ([low, high], is_in_doubt) = range(&project);
+            assert!(is_in_doubt || (share(&project) - 0.3).abs() < 0.06, "{sites} sites, {per_day} a day");
             let [share, low, high] = [share(&project), low, high].map(|share| (100.0 * share).round());
             let mark = if is_in_doubt { "?" } else { "" };
             format!("{share}%{mark} ({low} to {high})")

@@ -12,7 +12,7 @@ use super::follow_ups::LEAST_SHARE;
 use crate::error::Result;
 use crate::events::Selection;
 use crate::math::stats::median;
-use crate::model::Curve;
+use crate::model::{Curve, RECALLED_EVENTS};
 use crate::progress::Progress;
 use crate::text;
 use crate::train::Fit;
@@ -90,10 +90,12 @@ impl Checks {
     pub(crate) fn new(fit: &Fit, progress: &Progress) -> Result<Self> {
         let all = Selection::all(fit.events.modes());
         let predictor = fit.predictor_at_score();
-        let scored = fit.events.known_to(&fit.at_score().sizes());
-        let counts_held_out = scored.len() >= fit.boundary.events + LEAST_HELD_OUT;
+        let scored = fit.boundary.until_scored(&fit.all_events, fit.settings.protocol);
+        let (scored, first) = scored.with_recent_past(fit.boundary.events, RECALLED_EVENTS);
+        let scored = scored.known_to(&fit.at_score().sizes());
+        let counts_held_out = scored.len() >= first + LEAST_HELD_OUT;
         let trial = if counts_held_out {
-            Trial { model: predictor.as_ref().unwrap_or(fit.at_score()), events: &scored, first: fit.boundary.events }
+            Trial { model: predictor.as_ref().unwrap_or(fit.at_score()), events: &scored, first }
         } else {
             Trial { model: &fit.model, events: &fit.events, first: 0 }
         };
@@ -167,8 +169,8 @@ fn doubtful_delays(fit: &Fit) -> Vec<String> {
 }
 
 fn unscored(fit: &Fit) -> Option<String> {
-    let unscored = fit.evaluation.as_ref()?.unscored;
-    let share = text::percent(unscored as f64 / (fit.log.event_count() - fit.boundary.events) as f64);
+    let evaluation = fit.evaluation.as_ref()?;
+    let (unscored, share) = (evaluation.unscored, text::percent(1.0 - evaluation.scored_share()));
     (unscored > 0).then(|| {
         format!(
             "{} ({share}) could not be scored, for naming an entity that training never saw.",

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use crate::error::Result;
-use crate::model::sample_runs;
+use crate::events::Tensor;
+use crate::model::{FittedModel, sample_runs};
 use crate::progress::Progress;
-use crate::train::Fit;
 
 const MOST_EVENTS: usize = 250_000;
 /// The length of the list if every event were a follow-up.
@@ -36,11 +36,11 @@ struct Stretch {
 impl Links {
     /// Most chances are tiny. They are carried on until they add up to a grain, which goes to the
     /// link that filled it: systematic sampling, so that sums over links lose nothing.
-    pub fn of(fit: &Fit, progress: &Progress) -> Result<Self> {
-        let runs = sample_runs(0..fit.events.len(), MOST_EVENTS);
+    pub fn of(model: &FittedModel, events: &Tensor, progress: &Progress) -> Result<Self> {
+        let runs = sample_runs(0..events.len(), MOST_EVENTS);
         let children = runs.iter().map(ExactSizeIterator::len).sum();
         let grain = children as f64 / MOST_LINKS;
-        let stretches = fit.model.causes(&fit.events, &runs, progress, |stretch: &mut Stretch, causes| {
+        let stretches = model.causes(events, &runs, progress, |stretch: &mut Stretch, causes| {
             let total = causes.total();
             let child = causes.event as u32;
             for parent in causes.parents() {

@@ -38,7 +38,9 @@ pub struct FollowUps {
     pub low: Option<f64>,
     /// The most that it could be, if short rises were chains of follow-ups.
     pub high: Option<f64>,
-    /// That part in words.
+    /// The part of the events that come together with another, within one step of the clock. They are no follow-ups.
+    pub together_share: f64,
+    /// Both parts in words.
     pub summary: String,
     /// Set where the events cannot tell follow-ups from a moving level.
     pub doubt: Option<String>,
@@ -72,9 +74,10 @@ pub struct DelayScale {
 
 impl FollowUps {
     pub(crate) fn new(fit: &Fit, progress: &Progress) -> Result<Self> {
+        let model = fit.reported_model();
         let mut links = Links { links: Vec::new(), runs: Vec::new(), children: fit.events.len() };
         if fit.shows_follow_ups() {
-            links = Links::of(fit, progress)?;
+            links = Links::of(&model, &fit.events, progress)?;
         }
         let modes =
             fit.log.displayed_modes().map(|(mode, _)| progress.check().map(|()| ModePairs::new(fit, &links, mode)));
@@ -88,8 +91,9 @@ impl FollowUps {
             true if share < LEAST_SHARE => "Hardly any event follows from an earlier one.".into(),
             true => format!("{} of events follow an earlier one{}.", text::percent(share), range_in_words(fit)),
         };
-        let replies = DelayScale::of_replies(fit, &links);
+        let replies = DelayScale::of_replies(fit, &links, model.reply_scales());
         summary.extend(replies.iter().map(|replies| format!(" {}", replies.summary)));
+        summary.extend(together_in_words(fit).map(|together| format!(" {together}")));
         let scales = distinct_scales(fit, &links).into_iter().map(|members| {
             let links_at_scale: Vec<&Link> = links.links.iter().filter(|link| members.contains(&link.scale)).collect();
             DelayScale::new(fit, &links_at_scale, links.children)
@@ -101,6 +105,7 @@ impl FollowUps {
             share,
             low,
             high,
+            together_share: fit.together,
             doubt: doubt(fit),
             summary,
             scales,
@@ -116,6 +121,13 @@ impl FollowUps {
 pub(crate) fn range_in_words(fit: &Fit) -> String {
     let ends = fit.follow_up_range().map(|range| range.map(text::percent));
     ends.filter(|[low, high]| low != high).map(|[low, high]| format!(" ({low} to {high})")).unwrap_or_default()
+}
+
+pub(crate) fn together_in_words(fit: &Fit) -> Option<String> {
+    (fit.together > 0.0).then(|| {
+        let (share, step) = (text::percent(fit.together), fit.log.clock.duration(fit.log.resolution));
+        format!("{share} of events come together with another, within one step of the clock ({step}).")
+    })
 }
 
 pub(crate) fn doubt(fit: &Fit) -> Option<String> {
@@ -165,8 +177,7 @@ fn distinct_scales(fit: &Fit, links: &Links) -> Vec<Vec<u8>> {
 }
 
 impl DelayScale {
-    fn of_replies(fit: &Fit, links: &Links) -> Option<Self> {
-        let scales = fit.model.reply_scales();
+    fn of_replies(fit: &Fit, links: &Links, scales: std::ops::Range<usize>) -> Option<Self> {
         let replies: Vec<&Link> = links.links.iter().filter(|link| scales.contains(&link.scale.into())).collect();
         let replies = Self::new(fit, &replies, links.children);
         let [first, second] = fit.log.same?.map(|mode| &fit.log.modes[mode].name);

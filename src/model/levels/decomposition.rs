@@ -17,8 +17,6 @@ const BRIEF: f64 = 0.1;
 const INNER_SHARE: f64 = 0.2;
 /// An episode that lasts more than this part of the log is two steps, unless it is a silence.
 const LONGEST_EPISODE: f64 = 0.5;
-/// In hours. A rise that lasts no longer might have been a chain of follow-ups.
-const SHORT_EPISODE: f64 = 48.0;
 
 /// A span with one usual level.
 #[derive(Debug, Clone)]
@@ -190,7 +188,8 @@ impl Decomposition {
 
     /// The events that its short rises added.
     pub fn in_short_episodes(&self, track: &Track) -> f64 {
-        let short = self.episodes.iter().filter(|episode| episode.rises() && episode.own.length() <= SHORT_EPISODE);
+        let is_short = |episode: &&Episode| episode.rises() && episode.own.length() <= track.rules.longest_chain;
+        let short = self.episodes.iter().filter(is_short);
         short
             .map(|Episode { own, flanks }| {
                 track.part(own.span).events.len() as f64 * (1.0 - flanks.level() / own.level())

@@ -10,12 +10,15 @@ use super::exposure::{self, EntityExposure};
 use super::track::{Evidence, Rules, Track};
 use super::{History, calendar, grid, heaps, rhythm};
 use crate::error::Result;
-use crate::events::Tensor;
+use crate::events::{Clock, Tensor};
 use crate::math::staircase::Staircase;
 use crate::model::background::{EntityLevel, EntityLevels, TimeLevels, counts_by_entry};
 use crate::progress::Progress;
 
 const CELLS: usize = 2000;
+/// The longest chain of follow-ups: in hours, and as a part of the log where time has no unit.
+const LONGEST_CHAIN_HOURS: f64 = 48.0;
+const LONGEST_CHAIN_SHARE: f64 = 1.0 / 40.0;
 
 #[derive(Debug, Clone)]
 pub(in crate::model) struct Estimate {
@@ -95,6 +98,10 @@ impl Estimate {
             period: [events.start(), events.end().next_up()],
             resolution: events.scale.resolution,
             penalty: (events.len() as f64).ln() + 3.0,
+            longest_chain: match events.scale.clock {
+                Clock::Unitless => LONGEST_CHAIN_SHARE * events.span(),
+                _ => LONGEST_CHAIN_HOURS,
+            },
             is_raw: chances.is_none(),
         };
         let mut all = if rules.is_raw { vec![1.0; events.len()] } else { Vec::new() };

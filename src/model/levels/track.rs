@@ -43,6 +43,8 @@ pub(super) struct Rules {
     pub resolution: f64,
     /// The log-likelihood that a step must gain.
     pub penalty: f64,
+    /// A rise that lasts no longer might have been a chain of follow-ups.
+    pub longest_chain: f64,
     /// Whether the events are all counted as background, for want of a model.
     pub is_raw: bool,
 }

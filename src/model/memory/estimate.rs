@@ -232,7 +232,7 @@ impl Evidence {
         for term in 0..MAP_TERMS {
             let events =
                 mixture.map[term] * f64::from(slopes.map[term]) + LEAST_EVENTS * f64::from(mixture.map[term] > 0.0);
-            mixture.map[term] = events / (sampled * self.map_exposure[term] + 1.0);
+            mixture.map[term] = events / (sampled * self.map_exposure[term]);
         }
         let modes = slopes.blends.len() / self.sets.len();
         for (table, set) in mixture.memory.sets.iter_mut().enumerate() {

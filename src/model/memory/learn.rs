@@ -80,7 +80,7 @@ impl Memory {
 fn fit(evidence: &Evidence) -> [Mixture; 2] {
     let even = Weights::even(evidence.sample.modes(), evidence.channels);
     let early = evidence.climb(Mixture { memory: even, map: [0.0; MAP_TERMS] }, 0..MAP_JOINS);
-    let map = evidence.map_exposure.map(|exposure| MAP_START * evidence.events / (exposure + 1.0));
+    let map = evidence.map_exposure.map(|exposure| MAP_START * evidence.events / exposure);
     let with_map = Mixture { map, ..early.clone() };
     rayon::join(|| evidence.climb(with_map, MAP_JOINS..ROUNDS), || evidence.climb(early, MAP_JOINS..ROUNDS)).into()
 }
@@ -106,8 +106,10 @@ impl TrainingPass<'_> {
         let times = events.times();
         let runs = sampled_runs(fitted.clone());
         let mut sampled = runs.iter().cloned().flatten().zip(self.map.rates(&self.known, &runs)).peekable();
-        let map_exposure =
+        let [background, follow_ups] =
             self.curves.each_ref().map(|curve| curve.between(times[fitted.start - 1], times[fitted.end - 1]));
+        // One is a length of time, and the other a number of events. Each gets one event's worth, so that neither is 0.
+        let map_exposure = [background + events.span() / events.len() as f64, follow_ups + 1.0];
         let walk = &mut self.walk;
         let mut exposure = Exposure::new(&walk.counts, walk.last_time());
         let mut sample = Sample::new(events.modes(), fitted.len().min(SAMPLED_EVENTS));

@@ -32,6 +32,9 @@ use self::weights::{MAP_TERMS, Mixture, Weights};
 use super::{FittedModel, Support};
 use crate::events::{EventLog, Tensor};
 
+/// Memory keeps counts for every key, so it goes back only so many events before those that it is asked about.
+pub(crate) const RECALLED_EVENTS: usize = 750_000;
+
 /// What is fitted of memory. It holds no counts, so it suits any map of the same log, and any events.
 #[derive(Debug, Clone)]
 pub(crate) struct Memory {

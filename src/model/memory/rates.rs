@@ -3,7 +3,6 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::Memory;
 use super::counts::{FadingCounts, Labels, ModeSet, Table};
 use super::ladder::{ByScale, SCALES};
 use super::map::MapTerms;
@@ -11,6 +10,7 @@ use super::pending::Pending;
 use super::reading::{KeyReading, Reading, SHARES};
 use super::walk::Walk;
 use super::weights::Weights;
+use super::{Memory, RECALLED_EVENTS};
 use crate::error::Result;
 use crate::events::{MAX_MODES, Selection, Tensor};
 use crate::model::FittedModel;
@@ -101,6 +101,28 @@ fn remembered(
 ) -> Result<Vec<f64>> {
     let mut order: Vec<usize> = (0..questions.len()).collect();
     order.sort_by(|&a, &b| questions[a].0.total_cmp(&questions[b].0));
+    let block = |&place: &usize| events.times().partition_point(|&other| other < questions[place].0) / RECALLED_EVENTS;
+    let mut rates = vec![0.0; questions.len()];
+    // Fixed blocks of events, so that an answer does not depend on the other questions.
+    for order in order.chunk_by(|a, b| block(a) == block(b)) {
+        let first = block(&order[0]) * RECALLED_EVENTS;
+        let until = events.slice(0..events.len().min(first + RECALLED_EVENTS));
+        let (recent, _) = until.with_recent_past(first, RECALLED_EVENTS);
+        answer_in_order(memory, map, &recent, questions, order, &mut rates, progress)?;
+    }
+    Ok(rates)
+}
+
+/// Writes the `rates` of the questions at some places, which are in the `order` of their times.
+fn answer_in_order(
+    memory: &Memory,
+    map: &MapTerms,
+    events: &Tensor,
+    questions: &[Question],
+    order: &[usize],
+    rates: &mut [f64],
+    progress: &Progress,
+) -> Result<()> {
     let mut walk = Walk::new(events, &map.pace, memory.ladder, memory.roles, progress);
     let before = |time: f64| events.times().partition_point(|&other| other < time);
     walk.skip_to(order.first().map_or(0, |&first| before(questions[first].0)))?;
@@ -111,7 +133,6 @@ fn remembered(
     let mut pending: Vec<Pending> =
         weights.iter().filter(|_| has_blanks).map(|weights| Pending::new(weights, &members, &walk.counts)).collect();
     let mut index = KeysByLabel::default();
-    let mut rates = vec![0.0; questions.len()];
     for (done, &place) in order.iter().enumerate() {
         progress.report(done as f64 / order.len() as f64)?;
         let (time, pattern) = &questions[place];
@@ -128,7 +149,7 @@ fn remembered(
         let trust = memory.trust.at(*time);
         rates[place] = trust * with + (1.0 - trust) * without;
     }
-    Ok(rates)
+    Ok(())
 }
 
 /// The keys of each table, by a mode and their label in it.

@@ -11,7 +11,7 @@ use crate::math::random::Seed;
 use crate::model::background::{Background, EntryRates};
 use crate::model::background::{Cycle, Slots, TimeLevels};
 use crate::model::factors::PointFactors;
-use crate::model::{Factors, FittedModel, Gradient, Objective, Precision};
+use crate::model::{Factors, FittedModel, Gradient, Objective, Precision, Start};
 use crate::progress::Progress;
 
 /// The rate of a Gamma(1, ·) prior on the walk's precision, without which it would grow for ever.
@@ -36,7 +36,14 @@ pub(crate) struct Cp {
 
 impl Cp {
     /// CP-PTF or, with `time_steps`, CPT-PTF.
-    pub fn new(events: Tensor, tally: &Tally, rank: usize, time_steps: Option<usize>, seed: Seed) -> Self {
+    pub fn new(
+        events: Tensor,
+        tally: &Tally,
+        rank: usize,
+        time_steps: Option<usize>,
+        start: Start,
+        seed: Seed,
+    ) -> Self {
         let steps = time_steps.unwrap_or(1);
         let breaks = (1..steps).map(|step| events.start() + events.span() * step as f64 / steps as f64).collect();
         let time_levels = TimeLevels::new(breaks, Cycle::NONE, Slots::ByPeriod);
@@ -46,7 +53,7 @@ impl Cp {
         }
         let mut layout = Layout::default();
         Self {
-            factors: PointFactors::new(&mut layout, &tally.sizes(), rank),
+            factors: PointFactors::new(&mut layout, &tally.sizes(), rank, start),
             constant: layout.add("constant", 1).start,
             time_factors: layout.add("time factors", time_steps.unwrap_or(0) * rank),
             log_precision: layout.add("log precision", usize::from(time_steps.is_some())),
@@ -94,9 +101,9 @@ impl Objective for Cp {
         self.batches.batches
     }
 
-    fn start(&self, _: &Progress) -> Result<Vec<f64>> {
+    fn start(&self, progress: &Progress) -> Result<Vec<f64>> {
         let mut parameters = vec![0.0; self.layout.len()];
-        self.factors.start(&mut parameters, self.seed);
+        self.factors.start(&mut parameters, &self.events, self.seed, progress)?;
         parameters[self.constant] = -self.events.observed_span().ln();
         parameters[self.time_factors.clone()].fill(1.0);
         Ok(parameters)

@@ -9,7 +9,7 @@ mod rhythm;
 use std::ops::Range;
 
 pub(crate) use self::cp::Cp;
-pub(crate) use self::extended::Extended;
+pub(crate) use self::extended::{CountMap, Extended};
 pub(crate) use self::published::Published;
 
 use crate::error::Result;
@@ -43,10 +43,18 @@ pub(crate) trait Objective: Send {
     fn fitted(&self, parameters: &[f64], precision: Precision, progress: &Progress) -> Result<Option<FittedModel>>;
 
     /// For a model with levels that move: fits them anew, given all else. The first round needs no
-    /// parameters. The `last` also looks for what is only reported. A cancelled round changes nothing.
+    /// parameters. The `last` also brings the entries' counts up to date. A cancelled round changes nothing.
     fn refit_levels(&mut self, _parameters: &[f64], _last: bool, _: &Progress) -> Result<()> {
         Ok(())
     }
+
+    /// For a model whose follow-ups could do the background's job: finds out how large they may be.
+    fn test_against_decoys(&mut self, _parameters: &[f64], _: &Progress) -> Result<()> {
+        Ok(())
+    }
+
+    /// Brings the parameters back within what that test allows.
+    fn constrain(&self, _parameters: &mut [f64]) {}
 
     /// For a model with levels that move: goes on from those of an earlier fit of its first events.
     fn take_levels(&mut self, _earlier: &FittedModel) {}

@@ -14,6 +14,7 @@ mod kernel_sum;
 mod offspring;
 mod pairs;
 mod replies;
+mod simultaneous;
 mod term;
 #[cfg(test)]
 mod tests;
@@ -23,6 +24,8 @@ use offspring::OffspringSums;
 pub(super) use pairs::{PairBatch, TriggerGradient};
 pub(crate) use replies::Replies;
 pub(super) use replies::ReplyFit;
+pub(crate) use simultaneous::is_simultaneous;
+pub(super) use term::arriving;
 
 use crate::events::Window;
 use crate::math::linear::squared_distance;
@@ -134,6 +137,11 @@ impl Triggering {
             let not_repeats = self.modes.iter().map(|mode| sigmoid(-mode.repeat_logits[scale]).ln());
             (masses[scale] / decays[scale]).ln() + not_repeats.sum::<f64>()
         });
+    }
+
+    /// The part of each scale's follow-ups that come before the window ends.
+    pub(super) fn within_window(&self) -> [f64; SCALES] {
+        self.decays.map(|decay| arriving(0.0, self.window.length, decay))
     }
 
     /// One scale with the rate `β exp(−t / τ)`, as in the paper.

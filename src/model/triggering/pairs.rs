@@ -87,11 +87,29 @@ impl PairBatch {
         row_of: impl Fn(usize, u32) -> usize,
     ) {
         let times = events.times();
-        self.first = triggering.window.first_parent(times, run.start, times[run.start]);
-        self.reset(triggering, run.end - self.first);
+        let first = triggering.window.first_parent(times, run.start, times[run.start]);
+        self.gather_records(triggering, events, first..run.end, row_of);
+    }
+
+    /// Gathers the possible parents of every time in a span, which ends no later than the events do.
+    pub fn gather_span(&mut self, triggering: &Triggering, events: &Tensor, [from, to]: [f64; 2]) {
+        let inside = events.between(from, to);
+        let first = triggering.window.first_parent(events.times(), inside.start, from);
+        self.gather_records(triggering, events, first..inside.end + 1, |_, entity| entity as usize);
+    }
+
+    fn gather_records(
+        &mut self,
+        triggering: &Triggering,
+        events: &Tensor,
+        gathered: Range<usize>,
+        row_of: impl Fn(usize, u32) -> usize,
+    ) {
+        self.first = gathered.start;
+        self.reset(triggering, gathered.len());
         self.parents = 0..0;
-        let entries = &events.entry()[self.first..run.end];
-        let times = &times[self.first..run.end];
+        let entries = &events.entry()[gathered.clone()];
+        let times = &events.times()[gathered];
         for (group, (entries, times)) in entries.chunks(LANES).zip(times.chunks(LANES)).enumerate() {
             self.fill(triggering, group, entries.iter().map(|&entry| events.entries.get(entry)), &row_of);
             self.records.group_mut(group)[TIME].iter_mut().zip(times).for_each(|(lane, &time)| *lane = time);
@@ -142,6 +160,21 @@ impl PairBatch {
         let first = triggering.window.first_parent_from(times, event, self.first + self.parents.start);
         self.parents = first - self.first..event - self.first;
         vectorised!(forward(triggering, self));
+        self.rates
+    }
+
+    /// The follow-up rate of any entry at a later `time` in the span of [`PairBatch::gather_span`].
+    pub fn rates_at(&mut self, triggering: &Triggering, times: &[f64], time: f64, entities: &[u32]) -> [f64; SCALES] {
+        let passed = self.first + self.parents.end;
+        let next = passed + times[passed..].iter().take_while(|&&other| other < time).count();
+        // The entry borrows the record of the next event. As a parent, that event needs only its time back.
+        let child = next - self.first;
+        self.parents = triggering.window.first_parent(times, next, time) - self.first..child;
+        let rows = &mut self.rows[child / LANES * entities.len()..];
+        rows.iter_mut().zip(entities).for_each(|(rows, &entity)| rows[child % LANES] = entity);
+        self.records.set(child, TIME, &[time]);
+        vectorised!(forward(triggering, self));
+        self.records.set(child, TIME, &[times[next]]);
         self.rates
     }
 

@@ -254,7 +254,9 @@ impl ReplyFit {
                     .zip(own.as_flattened())
                     .for_each(|(count, rate)| *count += rate / total);
             }
-            weights = std::array::from_fn(|part| (others[part] / integrals[part].max(1e-100)).clamp(1e-9, 10.0));
+            // The other follow-ups may only give way, or they would win back what their decoys took.
+            let most = |part: usize| if part == 0 { 10.0 } else { 1.0 };
+            weights = std::array::from_fn(|part| (others[part] / integrals[part].max(1e-100)).clamp(1e-9, most(part)));
             for (scale, [count, delays]) in counts.into_iter().enumerate() {
                 // The replies that the window cut off are filled in, each with its mean delay.
                 let [mass, decay] = [replies.masses[scale], replies.decays[scale]];

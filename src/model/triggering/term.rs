@@ -21,9 +21,13 @@ const CHECKPOINT: usize = 16;
 const MOST_PARENT_ENTRIES: usize = 10_000;
 
 /// The share of a scale's follow-ups that come between two delays.
-pub(super) fn arriving(from: f64, to: f64, decay: f64) -> f64 {
-    // The cap keeps slow subnormal numbers out.
-    let left = |delay: f64| if delay == 0.0 { 1.0 } else { (-(delay / decay).min(600.0)).exp() };
+pub(in crate::model) fn arriving(from: f64, to: f64, decay: f64) -> f64 {
+    let left = |delay: f64| match delay / decay {
+        0.0 => 1.0,
+        // So little is left that it is not worth an exponential.
+        40.0.. => 0.0,
+        decays => (-decays).exp(),
+    };
     (left(from) - left(to)).max(0.0)
 }
 

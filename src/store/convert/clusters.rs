@@ -43,6 +43,8 @@ impl Saved<v3::Clusters> for Clusters {
             centres: record.centres.into_iter().map(table).collect(),
             refits: Saved::restore(record.refits),
             shelved_names: record.shelved_names,
+            shelved_members: Vec::new(),
+            is_shared: false,
         }
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::blocks::List;
 use super::{Contents, v3};
+use crate::analysis::clusters::Clusters;
 use crate::error::Result;
 use crate::events::Rows;
 use crate::import::{ReadOptions, Report};
@@ -146,6 +147,11 @@ pub(super) fn to_file(contents: &Contents, rows: &Rows) -> Result<v3::File> {
         templates: v3::Templates { asked: options.templates.clone(), column: report.recipe.templates.clone() },
         fit: model::record_fit(fit)?,
         grouping: v3::Grouping { restarts: *restarts, maps: maps.record(), clusters: clusters.record() },
+        diagnosis: v3::Diagnosis {
+            together: fit.together,
+            is_flat: fit.is_flat,
+            shares_clusters: clusters.iter().flatten().any(|clusters| clusters.is_shared),
+        },
     })
 }
 
@@ -166,10 +172,14 @@ pub(super) fn long_lists<'a>(contents: &'a Contents, rows: &'a Rows) -> Vec<List
 }
 
 pub(super) fn from_file(file: v3::File) -> Contents {
-    let v3::File { log, rows, weight, ahead, reading, templates, fit, grouping } = file;
+    let v3::File { log, rows, weight, ahead, reading, templates, fit, grouping, diagnosis } = file;
     let mut report: Report = Saved::restore(reading.report);
     report.recipe.templates = templates.column;
-    let fit = model::restore_fit(log, rows, weight, fit);
+    let fit = model::restore_fit(log, rows, weight, fit, &diagnosis);
+    let mut clusters: Vec<Option<Clusters>> = Saved::restore(grouping.clusters);
+    for mode in fit.log.same.into_iter().flatten() {
+        clusters[mode].iter_mut().for_each(|clusters| clusters.is_shared = diagnosis.shares_clusters);
+    }
     let ahead = ahead.map(|rows| log::restore_rows(rows, fit.log.clock));
     Contents {
         fit: Arc::new(fit),
@@ -177,6 +187,6 @@ pub(super) fn from_file(file: v3::File) -> Contents {
         options: ReadOptions { templates: templates.asked, ..Saved::restore(reading.options) },
         restarts: grouping.restarts,
         maps: Saved::restore(grouping.maps),
-        clusters: Saved::restore(grouping.clusters),
+        clusters,
     }
 }

@@ -149,7 +149,7 @@ pub(super) fn record_fit(fit: &Fit) -> Result<v3::Fit> {
     })
 }
 
-pub(super) fn restore_fit(log: v3::Log, rows: v3::Rows, weight: f64, fit: v3::Fit) -> Fit {
+pub(super) fn restore_fit(log: v3::Log, rows: v3::Rows, weight: f64, fit: v3::Fit, diagnosis: &v3::Diagnosis) -> Fit {
     let boundary = fit.split.training_events;
     let v1::Spread { times, source } = v1::spread(&log.times, log.clock, log.resolution, boundary, fit.settings.seed);
     let log = Arc::new(super::log::restore_log(log, rows, weight));
@@ -172,6 +172,8 @@ pub(super) fn restore_fit(log: v3::Log, rows: v3::Rows, weight: f64, fit: v3::Fi
         evaluation: Saved::restore(fit.evaluation),
         is_sketch: fit.is_sketch,
         follow_ups: Saved::restore(fit.follow_ups),
+        together: diagnosis.together,
+        is_flat: diagnosis.is_flat,
         notes: Saved::restore(fit.notes),
     }
 }

@@ -21,6 +21,20 @@ pub struct File {
     pub templates: Templates,
     pub fit: Fit,
     pub grouping: Grouping,
+    #[serde(default)]
+    pub diagnosis: Diagnosis,
+}
+
+/// What was found of the fit, beyond the records of format 2.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Diagnosis {
+    /// The share of the events that come together with another.
+    pub together: f64,
+    /// Whether the model is no better than a flat rate.
+    pub is_flat: bool,
+    /// Whether the two modes with the same entities have one clustering.
+    pub shares_clusters: bool,
 }
 
 /// Which column of messages has templates. They themselves are the labels of the column `template`.

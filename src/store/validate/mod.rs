@@ -25,6 +25,7 @@ pub(super) fn file(file: &v3::File) -> Result<(), Flaw> {
     rows::rows(file)?;
     reading(&file.reading)?;
     model::fit(&file.fit, &file.log)?;
+    require(is_share(file.diagnosis.together), "its share of events that come together is out of range")?;
     clusters::grouping(&file.grouping, &file.fit.model, &file.log)
 }
 

@@ -208,7 +208,7 @@ fn scores(fit: &v3::Fit, held_out: usize) -> Result<(), Flaw> {
     let is_evaluation = |evaluation: &v3::Evaluation| {
         let is_score = |score: &v3::Score, unscored: usize| {
             let events = score.segments.iter().try_fold(unscored, |sum, part| sum.checked_add(part.0));
-            events == Some(held_out)
+            events.is_some_and(|events| events <= held_out)
                 && !score.segments.is_empty()
                 && score.segments.iter().all(|&(events, total)| events > 0 && is_number(total))
         };

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use faer::{MatMut, MatRef};
 
-use super::BATCH;
 use super::affinity::{AffinityPart, AffinityState};
+use super::batch_size;
 use super::closing::{Closing, LONGEST_CUT_DECAY};
 use super::entry_sample::MixedIn;
 use super::mode_batch::ModeBatch;
@@ -193,7 +193,7 @@ impl BatchPart {
                 *entity = mode_batch.entity(row);
             }
             let mean_level = batch.timing.estimate.history.entities.mean(entities);
-            self.scales.push(-mean_level * log_scale.exp() / BATCH as f64);
+            self.scales.push(-mean_level * log_scale.exp() / batch_size(batch.events.len()) as f64);
             self.d_log_rate[point] *= self.scales[point];
             self.points.set_slopes(point, 0.0, self.d_log_rate[point]);
         }

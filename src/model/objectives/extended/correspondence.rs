@@ -1,15 +1,18 @@
 //! The directions in which the counts tell a mode's entities apart.
 
 use faer::Mat;
+use ndarray::Array2;
+use rayon::prelude::*;
 
 use super::projection::Directions;
 use super::twins::Twins;
 use crate::error::Result;
 use crate::events::{Tally, Tensor};
-use crate::math::lanes::LANES;
+use crate::math::lanes::{LANES, dot};
 use crate::math::linear::Singular;
 use crate::math::random::{Seed, normal};
 use crate::math::stats::variance;
+use crate::model::Factors;
 use crate::progress::Progress;
 
 const ROUNDS: usize = 12;
@@ -17,20 +20,92 @@ const ROUNDS: usize = 12;
 const SETTLED: f64 = 1e-3;
 /// Extra directions carried along, which speed up the subspace iteration.
 const SPARE_DIRECTIONS: usize = 6;
-/// A direction beyond the rank is a rival if it has this part of the last one's strength.
-const RIVAL: f64 = 0.6;
+/// A direction beyond the rank is a runner-up if it has this part of the last one's strength.
+const RUNNER_UP: f64 = 0.6;
+/// A direction is in use if it is this many times as strong as the strongest that chance gives.
+const LEAST_SIGNAL: f64 = 1.5;
+/// It must also have this share of the second direction's strength. With many events, the weaker ones hold the
+/// quirks of single pairs, which blur who is next to whom.
+const LEAST_SHARE: f64 = 0.2;
 const MAX_LINKS: usize = 3_000_000;
 /// With one mode, an entity is counted against those of this many earlier events.
 const PRECEDING_EVENTS: usize = 3;
 
+/// One mode's map by correspondence analysis. It needs no training, and no seed changes it.
+pub(crate) struct CountMap {
+    pub(super) directions: Directions,
+    /// How many of the directions are in use. Chance would give the rest.
+    pub rank: usize,
+}
+
+impl CountMap {
+    /// The map of each mode, in up to eight directions. With `shares_entities`, two roles of an entity lie in one place.
+    pub fn all(events: &Tensor, tally: &Tally, shares_entities: bool, progress: &Progress) -> Result<Vec<Self>> {
+        let twins = Twins::new(events, tally).filter(|_| shares_entities);
+        Self::of_modes(events, tally, twins.as_ref(), Wanted { rank: LANES, spare: 0, runners_up: 0 }, progress)
+    }
+
+    /// The maps that a model of some `rank` starts from, with up to so many `runners_up` after those directions.
+    pub(super) fn for_start(
+        events: &Tensor,
+        tally: &Tally,
+        twins: Option<&Twins>,
+        [rank, runners_up]: [usize; 2],
+        progress: &Progress,
+    ) -> Result<Vec<Self>> {
+        Self::of_modes(events, tally, twins, Wanted { rank, spare: SPARE_DIRECTIONS, runners_up }, progress)
+    }
+
+    fn of_modes(
+        events: &Tensor,
+        tally: &Tally,
+        twins: Option<&Twins>,
+        wanted: Wanted,
+        progress: &Progress,
+    ) -> Result<Vec<Self>> {
+        let of_mode = |mode: usize| match twins {
+            Some(twins) if twins.modes[1] == mode => Ok(Self { directions: Vec::new(), rank: 0 }),
+            Some(twins) if twins.modes[0] == mode => {
+                correspondence(&Links::of_twins(events, tally, twins), wanted, progress)
+            }
+            _ => correspondence(&Links::new(events, tally, mode), wanted, progress),
+        };
+        let mut maps = (0..events.modes()).into_par_iter().map(of_mode).collect::<Result<Vec<_>>>()?;
+        if let Some(twins) = twins {
+            let [first, second] = twins.modes;
+            let size = tally.entities[first].len();
+            let numbers = twins.joint_numbers(size);
+            let of_second = |all: &Vec<f64>| numbers.iter().map(|&number| all[number as usize]).collect();
+            maps[second] = Self { directions: maps[first].directions.iter().map(of_second).collect(), ..maps[first] };
+            maps[first].directions.iter_mut().for_each(|direction| direction.truncate(size));
+        }
+        Ok(maps)
+    }
+
+    /// The first `rank` directions.
+    pub fn factors(&self, rank: usize) -> Factors {
+        let shape = (self.directions[0].len(), rank.min(self.directions.len()));
+        Factors { means: Array2::from_shape_fn(shape, |(entity, r)| self.directions[r][entity]), deviations: None }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Wanted {
+    rank: usize,
+    spare: usize,
+    runners_up: usize,
+}
+
 /// A sparse table of counts: one mode's entities against those of all the others.
-pub(super) struct Links {
+struct Links {
     shape: [usize; 2],
+    /// The most that a cell varies by chance. Below that, its variance is taken to be its count.
+    most_variance: f32,
     cells: Vec<([u32; 2], f32)>,
 }
 
 impl Links {
-    pub fn new(events: &Tensor, tally: &Tally, mode: usize) -> Self {
+    fn new(events: &Tensor, tally: &Tally, mode: usize) -> Self {
         let sizes = tally.sizes();
         let mut cells = Vec::new();
         if sizes.len() == 1 {
@@ -38,7 +113,7 @@ impl Links {
                 let earlier = event.saturating_sub(PRECEDING_EVENTS)..event;
                 cells.extend(earlier.map(|other| ([events.entities(event)[0], events.entities(other)[0]], 1.0)));
             }
-            return Self { shape: [sizes[0]; 2], cells };
+            return Self { shape: [sizes[0]; 2], most_variance: f32::INFINITY, cells };
         }
         let stride = (tally.entries.len() * (sizes.len() - 1)).div_ceil(MAX_LINKS);
         let mut columns = 0;
@@ -49,11 +124,11 @@ impl Links {
             }));
             columns += sizes[other];
         }
-        Self { shape: [sizes[mode], columns], cells }
+        Self { shape: [sizes[mode], columns], most_variance: f32::INFINITY, cells }
     }
 
     /// Two modes with the same entities as one: each entity against the others that it meets in either role.
-    pub fn of_twins(events: &Tensor, tally: &Tally, twins: &Twins) -> Self {
+    fn of_twins(events: &Tensor, tally: &Tally, twins: &Twins) -> Self {
         let sizes = tally.sizes();
         let [first, second] = twins.modes;
         let numbers = twins.joint_numbers(sizes[first]);
@@ -72,7 +147,11 @@ impl Links {
                 columns += sizes[other] as u32;
             }
         }
-        Self { shape: [rows, rows + sizes.iter().sum::<usize>() - sizes[first] - sizes[second]], cells }
+        Self {
+            shape: [rows, rows + sizes.iter().sum::<usize>() - sizes[first] - sizes[second]],
+            most_variance: 1.0,
+            cells,
+        }
     }
 
     fn margin(&self, side: usize) -> Vec<f64> {
@@ -80,15 +159,29 @@ impl Links {
         self.cells.iter().for_each(|(at, count)| sums[at[side] as usize] += f64::from(*count));
         sums
     }
+
+    /// The strength that the leading direction has by chance, once rows and columns are scaled: the edge of the
+    /// Marchenko–Pastur law, with each side's typical sum of variances in the place of its size.
+    fn noise(&self, scales: &[Vec<f64>; 2]) -> f64 {
+        let mut sums = self.shape.map(|length| vec![0.0; length]);
+        for &(at, count) in &self.cells {
+            let [row, column] = at.map(|index| index as usize);
+            let variance = f64::from(count.min(self.most_variance)) * (scales[0][row] * scales[1][column]).powi(2);
+            sums[0][row] += variance;
+            sums[1][column] += variance;
+        }
+        sums.iter().map(|sums| (dot(sums, sums) / sums.iter().sum::<f64>()).sqrt()).sum::<f64>().powi(2)
+    }
 }
 
 /// The row scores of a correspondence analysis, direction after direction. Margins are padded by
-/// their mean, so that rare entities do not take over the leading directions. Up to so many `rivals` follow the first `rank`.
-pub(super) fn correspondence(links: &Links, rank: usize, rivals: usize, progress: &Progress) -> Result<Directions> {
+/// their mean, so that rare entities do not take over the leading directions.
+fn correspondence(links: &Links, wanted: Wanted, progress: &Progress) -> Result<CountMap> {
+    let Wanted { rank, spare, runners_up } = wanted;
     let margins = [links.margin(0), links.margin(1)];
     let total: f64 = margins[0].iter().sum();
     if total == 0.0 {
-        return Ok(vec![vec![0.0; links.shape[0]]; rank]);
+        return Ok(CountMap { directions: vec![vec![0.0; links.shape[0]]; rank], rank: 0 });
     }
     let scales = margins.each_ref().map(|margin| {
         margin.iter().map(|sum| (sum + total / margin.len() as f64).sqrt().recip()).collect::<Vec<f64>>()
@@ -112,10 +205,11 @@ pub(super) fn correspondence(links: &Links, rank: usize, rivals: usize, progress
         |side: usize, i: usize, sum: f32, mean: f64| (f64::from(sum) - margins[side][i] * mean) * scales[side][i];
     let rows = links.shape[0];
     let mut rng = Seed::new(0).of("correspondence").rng();
-    let mut basis = Mat::from_fn(rows, rows.min(rank + SPARE_DIRECTIONS), |_, _| normal(&mut rng));
+    let mut basis = Mat::from_fn(rows, rows.min(rank + spare), |_, _| normal(&mut rng));
     let [mut by_row, mut by_column] = links.shape.map(|length| vec![[0.0; LANES]; length]);
     let mut strengths: Vec<f64> = Vec::new();
-    for _ in 0..ROUNDS {
+    let least = LEAST_SIGNAL * links.noise(&scales);
+    for round in 0..ROUNDS {
         for first in (0..basis.ncols()).step_by(LANES) {
             progress.check()?;
             let columns = first..basis.ncols().min(first + LANES);
@@ -135,8 +229,10 @@ pub(super) fn correspondence(links: &Links, rank: usize, rivals: usize, progress
             strengths.clear();
             break;
         };
-        let has_settled =
-            strengths.iter().zip(&svd.values).take(rank).all(|(old, new)| (new - old).abs() < SETTLED * new);
+        // Directions of chance are nearly equal, and would never settle.
+        let is_still =
+            |(old, new): (&f64, &f64)| (new - old).abs() < SETTLED * new || *new < least && round >= ROUNDS / 2;
+        let has_settled = strengths.iter().zip(&svd.values).take(rank).all(is_still);
         // Stop does not wait for a large table to settle.
         let is_done =
             has_settled && !strengths.is_empty() || progress.is_stopped() && links.cells.len() > MAX_LINKS / 4;
@@ -154,7 +250,11 @@ pub(super) fn correspondence(links: &Links, rank: usize, rivals: usize, progress
         }
         _ => vec![0.0; rows],
     };
-    let is_rival =
-        |&r: &usize| strengths.get(r).is_some_and(|&strength| strength > RIVAL * strengths[rank - 1].max(1e-5));
-    Ok((0..rank).chain((rank..rank + rivals).take_while(is_rival)).map(direction).collect())
+    let is_runner_up =
+        |&r: &usize| strengths.get(r).is_some_and(|&strength| strength > RUNNER_UP * strengths[rank - 1].max(1e-5));
+    let bar = strengths.get(1).map_or(0.0, |second| LEAST_SHARE * second).max(least);
+    Ok(CountMap {
+        directions: (0..rank).chain((rank..rank + runners_up).take_while(is_runner_up)).map(direction).collect(),
+        rank: strengths.iter().take(rank).filter(|&&strength| strength > bar).count(),
+    })
 }

@@ -6,13 +6,13 @@
 
 use std::ops::Range;
 
-use super::BATCH;
+use super::batch_size;
 use super::mode_batch::ModeBatch;
 use crate::events::{MAX_MODES, Tally, Tensor};
 
-/// How many of the sampled entries of a log with so many modes are drawn by shares. They take the odd places.
-pub(super) fn drawn_by_shares(modes: usize) -> usize {
-    if modes == 1 { BATCH } else { BATCH / 2 }
+/// How many of the sampled entries of a log are drawn by shares. They take the odd places.
+pub(super) fn drawn_by_shares(events: &Tensor) -> usize {
+    batch_size(events.len()) / events.modes().min(2)
 }
 
 /// The entries in the even places.
@@ -21,9 +21,10 @@ pub(super) struct MixedIn(Vec<u32>);
 impl MixedIn {
     /// Puts an entry of the batch's events before each one that the `modes` have drawn.
     pub fn new(modes: &mut [ModeBatch], events: &Tensor, runs: &[Range<usize>], step: usize) -> Self {
+        let size = batch_size(events.len());
         let batch: Vec<usize> = runs.iter().cloned().flatten().collect();
-        let entry = |pair: usize| events.entry()[batch[(2 * pair * batch.len() / BATCH + step) % batch.len()]];
-        let entries: Vec<u32> = (0..BATCH - drawn_by_shares(modes.len())).map(entry).collect();
+        let entry = |pair: usize| events.entry()[batch[(2 * pair * batch.len() / size + step) % batch.len()]];
+        let entries: Vec<u32> = (0..size - drawn_by_shares(events)).map(entry).collect();
         for (index, mode) in modes.iter_mut().enumerate().filter(|_| !entries.is_empty()) {
             let pair = |(&entry, &drawn): (&u32, &usize)| [mode.row(events.entries.get(entry)[index]), drawn];
             mode.sampled = entries.iter().zip(&mode.sampled).map(pair).collect::<Vec<_>>().into_flattened();

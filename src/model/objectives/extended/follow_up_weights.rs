@@ -1,27 +1,36 @@
 //! How much of the rate is follow-ups, settled by the exact likelihood once training has found their shape.
 //!
-//! Stochastic steps shrink a scale that explains nothing only slowly. Here it must outweigh a penalty, or go.
+//! Stochastic steps shrink a scale that explains nothing only slowly. Here it must outweigh a penalty, or go. Each scale
+//! also competes with a pool of its own parents and their [decoys](super::decoys). If nothing follows anything the two are
+//! exchangeable, so the pool is the better guide, and what it explains is background.
 
-use std::ops::Range;
-
-use ndarray::{Array1, Array2};
+use faer::Mat;
 
 use super::closing::Closing;
-use super::free_background::{BLOCK, Block, FittedRates};
+use super::decoys::{Block, Decoys};
+use super::free_background::FittedRates;
 use crate::error::Result;
 use crate::events::{Selection, Tensor};
-use crate::math::linear::{InverseRoot, as_matrix, to_array};
+use crate::math::lanes::{add_scaled, dot};
+use crate::math::linear::{InverseRoot, product};
 use crate::model::background::{Background, EntityLevels};
 use crate::model::triggering::{SCALES, Triggering};
-use crate::model::{FittedModel, sample_runs};
+use crate::model::{FittedModel, Precision, Scope, Support};
 use crate::progress::Progress;
 
 const MOST_EVENTS: usize = 60_000;
-/// The background, and then each scale.
-const PARTS: usize = 1 + SCALES;
+const QUICK_EVENTS: usize = 16_000;
+// The parts of the rate: the background, each scale's true parents, and each scale's pool.
+const TRUE: usize = 1;
+const POOLED: usize = TRUE + SCALES;
+const PARTS: usize = POOLED + SCALES;
 /// The weight of a scale that has gone. It is above 0, so that the model keeps its shape.
 const GONE: f64 = 1e-9;
 const NINETY_PERCENT: f64 = 1.645;
+/// In nats. A part that is worth less goes without a look at the others.
+const NEGLIGIBLE_LOSS: f64 = 0.5;
+
+type Weights = [f64; PARTS];
 
 pub(super) struct FollowUpWeights {
     pub background: f64,
@@ -32,31 +41,20 @@ pub(super) struct FollowUpWeights {
 
 /// The parts of the rate at some events, and their integrals.
 struct Sample {
-    rates: Vec<[f64; PARTS]>,
-    integrals: [f64; PARTS],
+    rates: [Vec<f64>; PARTS],
+    integrals: Weights,
     /// The part of each that lies in the hours in which the log is closed.
-    while_closed: [f64; PARTS],
+    while_closed: Weights,
     blocks: Vec<Block>,
 }
 
 impl FollowUpWeights {
     pub fn fit(model: &FittedModel, events: &Tensor, closing: &Closing, progress: &Progress) -> Result<Self> {
-        let mut sample = Sample::new(model, events, closing, progress)?;
-        let penalty = (sample.rates.len() as f64).ln();
-        let (unpruned, mut best) = sample.maximise([1.0; PARTS]);
-        let mut weights = unpruned;
-        loop {
-            let without = |part: usize| {
-                sample.maximise(std::array::from_fn(|other| if other == part { 0.0 } else { weights[other] }))
-            };
-            let tried =
-                (1..PARTS).filter(|&part| weights[part] > 0.0 && sample.might_go(&weights, part, penalty)).map(without);
-            let Some(simpler) = tried.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|simpler| simpler.1 > best - penalty)
-            else {
-                break;
-            };
-            (weights, best) = simpler;
-        }
+        let mut sample = Sample::new(model, events, closing, Precision::Full, progress)?;
+        let mut weights = sample.pruned();
+        let with_every_scale =
+            std::array::from_fn(|part| if part < POOLED { weights[part].max(0.01) } else { weights[part] });
+        let unpruned = sample.maximise(with_every_scale).0;
         // A scale earns its place without this allowance, or it would win by keeping the hours better than the rhythm.
         if sample.while_closed != [0.0; PARTS] {
             sample.integrals = std::array::from_fn(|part| sample.integrals[part] - sample.while_closed[part]);
@@ -69,104 +67,183 @@ impl FollowUpWeights {
         let low = sample.fitted(&weights, events, levels).least_share().min(share) - margin;
         let in_episodes = model.history().map_or(0.0, |history| history.in_short_episodes / events.len() as f64);
         let high = sample.share(&unpruned).max(share) + margin + in_episodes * (1.0 - share);
-        let scales = std::array::from_fn(|scale| weights[1 + scale].max(GONE));
-        Ok(Self { background: weights[0], scales, margins: [share - low.max(0.0), high.min(1.0) - share] })
+        Ok(Self {
+            background: sample.background_weight(&weights),
+            scales: std::array::from_fn(|scale| weights[TRUE + scale].max(GONE)),
+            margins: [share - low.max(0.0), high.min(1.0) - share],
+        })
     }
 }
 
+/// The factor on each scale's mass that its true parents earn, at a quick look.
+pub(super) fn earned_weights(
+    model: &FittedModel,
+    events: &Tensor,
+    closing: &Closing,
+    progress: &Progress,
+) -> Result<[f64; SCALES]> {
+    let weights = Sample::new(model, events, closing, Precision::Quick, progress)?.pruned();
+    Ok(std::array::from_fn(|scale| weights[TRUE + scale]))
+}
+
+/// The weights of the true parents alone.
+fn of_true_parents(weights: &Weights) -> Weights {
+    std::array::from_fn(|part| if (TRUE..POOLED).contains(&part) { weights[part] } else { 0.0 })
+}
+
 impl Sample {
-    fn new(model: &FittedModel, events: &Tensor, closing: &Closing, progress: &Progress) -> Result<Self> {
+    fn new(
+        model: &FittedModel,
+        events: &Tensor,
+        closing: &Closing,
+        precision: Precision,
+        progress: &Progress,
+    ) -> Result<Self> {
         let background = model.term::<Background>().expect("the extended model has a background");
         let triggering = model.term::<Triggering>().expect("the extended model has follow-ups");
-        let runs = sample_runs(0..events.len(), MOST_EVENTS);
-        let rates = model.causes(events, &runs, progress, |rates: &mut Vec<[f64; PARTS]>, causes| {
-            let total = causes.total();
-            let mut parts = [0.0; PARTS];
-            // An event must not vouch for its own entry's correction.
-            parts[0] = (causes.background / total
-                * background.without_one(events.entry()[causes.event], causes.background / total))
-            .max(1e-12);
-            parts[1..].iter_mut().zip(causes.by_scale()).for_each(|(part, scale)| *part = scale.rate / total);
-            rates.push(parts);
-        })?;
-        let alone = FittedModel::new(model.schema.clone(), model.factors.clone(), model.support().clone())
-            .with(background.clone());
-        let curve = alone.curve(events, &Selection::all(events.modes()), progress)?;
-        let times = events.times();
+        let alone =
+            FittedModel::new(model.schema.clone(), model.factors.clone(), Support::All).with(background.clone());
+        let scope = Scope { events, selection: &Selection::all(events.modes()), support: &Support::All, precision };
+        let curve = alone.curve_in(scope, progress)?;
         let blocks =
-            runs.iter().flat_map(|run| run.clone().step_by(BLOCK).map(|first| first..run.end.min(first + BLOCK)));
-        let block = |events: Range<usize>| {
-            let span = [times[events.start.saturating_sub(1)], times[events.end - 1]];
-            let [before, after] = span.map(|time| curve.cumulative_background(time));
-            Block { events, span, integral: (after - before).max(1e-9) }
-        };
-        let blocks: Vec<Block> = blocks.map(block).collect();
-        let mut integrals = [1e-9; PARTS];
-        integrals[0] = blocks.iter().map(|block| block.integral).sum();
-        let mut while_closed = [0.0; PARTS];
-        // Over the very spans that the background is, or the luck of the sample would favour one of the two.
-        for run in runs {
-            let span = [times[run.start.saturating_sub(1)], times[run.end - 1]];
-            for parent in run.start.saturating_sub(triggering.window.max_parents)..run.end {
-                let lasts = triggering.window.influence(times, parent, events.observed_until(parent));
-                let [from, to] = span.map(|time| (time - times[parent]).min(lasts).max(0.0));
-                if from == to {
-                    continue;
+            Block::sample(events, if precision == Precision::Full { MOST_EVENTS } else { QUICK_EVENTS }, &curve);
+        let runs = blocks.chunk_by(|a, b| a.events.end == b.events.start).flat_map(|blocks| blocks.chunks(4));
+        let runs: Vec<_> = runs.map(|blocks| blocks[0].events.start..blocks[blocks.len() - 1].events.end).collect();
+        // For each event: the whole rate, and then its parts.
+        let own = model.causes(events, &runs, progress, |own: &mut Vec<(f64, [f64; POOLED])>, causes| {
+            let total = causes.total();
+            let mut parts = [0.0; POOLED];
+            // An event must not vouch for its own entry's correction.
+            let left_out = background.without_one(events.entry()[causes.event], causes.background / total);
+            parts[0] = (causes.background * left_out).max(1e-12 * total);
+            parts[TRUE..].iter_mut().zip(causes.by_scale()).for_each(|(part, scale)| *part = scale.rate);
+            own.push((total, parts));
+        })?;
+        let parents = Decoys { events, triggering, background: &curve, closing }.of_blocks(&blocks, progress)?;
+
+        let mut sample =
+            Self { rates: Default::default(), integrals: [1e-9; PARTS], while_closed: [0.0; PARTS], blocks };
+        sample.integrals[0] = sample.blocks.iter().map(|block| block.integral).sum();
+        let mut own = own.into_iter().flatten();
+        for parents in parents {
+            for (decoys, (total, parts)) in parents.decoy_rates.iter().zip(&mut own) {
+                let pooled = (0..SCALES).map(|scale| parents.pooling * (parts[TRUE + scale] + decoys[scale]));
+                for (rates, rate) in sample.rates.iter_mut().zip(parts.into_iter().chain(pooled)) {
+                    // The bounds keep products of these finite, and free of slow subnormal numbers.
+                    rates.push(if rate > 1e-30 * total { (rate / total).min(1e12) } else { 0.0 });
                 }
-                let closed = closing.next_after(times[parent]).map(|delays| delays.map(|delay| delay.clamp(from, to)));
-                for (scale, (mass, decay)) in triggering.masses.iter().zip(triggering.decays).enumerate() {
-                    let arriving =
-                        |[from, to]: [f64; 2]| -mass * (-from / decay).exp() * ((from - to) / decay).exp_m1();
-                    integrals[1 + scale] += arriving([from, to]);
-                    while_closed[1 + scale] += closed.map_or(0.0, arriving);
+            }
+            for (sums, own, decoys) in [
+                (&mut sample.integrals, parents.own.all, parents.decoys.all),
+                (&mut sample.while_closed, parents.own.while_closed, parents.decoys.while_closed),
+            ] {
+                for scale in 0..SCALES {
+                    sums[TRUE + scale] += own[scale];
+                    sums[POOLED + scale] += parents.pooling * (own[scale] + decoys[scale]);
                 }
             }
         }
-        Ok(Self { rates: rates.concat(), integrals, while_closed, blocks })
+        Ok(sample)
     }
 
-    fn share(&self, weights: &[f64; PARTS]) -> f64 {
-        1.0 - weights[0] * self.integrals[0] / total(weights, &self.integrals)
+    fn len(&self) -> usize {
+        self.rates[0].len()
     }
 
-    fn log_likelihood(&self, weights: &[f64; PARTS]) -> f64 {
-        let logs = self.rates.chunks(8).map(|few| few.iter().map(|rates| total(weights, rates)).product::<f64>().ln());
-        logs.sum::<f64>() - total(weights, &self.integrals)
+    /// The rate at each event.
+    fn totals(&self, weights: &Weights) -> Vec<f64> {
+        let mut totals = vec![0.0; self.len()];
+        let parts = weights.iter().zip(&self.rates).filter(|part| *part.0 > 0.0);
+        parts.for_each(|(&weight, rates)| add_scaled(&mut totals, weight, rates));
+        totals
+    }
+
+    fn share(&self, weights: &Weights) -> f64 {
+        dot(&of_true_parents(weights), &self.integrals) / dot(weights, &self.integrals)
+    }
+
+    /// The factor on the background with which it takes over the events of the pools.
+    fn background_weight(&self, weights: &Weights) -> f64 {
+        weights[0] + dot(&weights[POOLED..], &self.integrals[POOLED..]) / self.integrals[0]
+    }
+
+    fn log_likelihood(&self, weights: &Weights) -> f64 {
+        let totals = self.totals(weights);
+        totals.chunks(8).map(|few| few.iter().product::<f64>().ln()).sum::<f64>() - dot(weights, &self.integrals)
+    }
+
+    /// The best weights, after backward elimination of the scales that do not beat their pools by the penalty of BIC.
+    fn pruned(&self) -> Weights {
+        let penalty = (self.len() as f64).ln();
+        let (mut weights, mut best) = self.maximise(std::array::from_fn(|part| f64::from(part < POOLED)));
+        // A pool joins only if the likelihood rises towards it.
+        let inverses: Vec<f64> = self.totals(&weights).into_iter().map(f64::recip).collect();
+        let rises = |&scale: &usize| dot(&self.rates[POOLED + scale], &inverses) > self.integrals[POOLED + scale];
+        let pooled: Vec<usize> = (0..SCALES).filter(rises).collect();
+        if !pooled.is_empty() {
+            for scale in pooled {
+                weights[TRUE + scale] = (weights[TRUE + scale] / 2.0).max(0.01);
+                weights[POOLED + scale] = weights[TRUE + scale];
+            }
+            (weights, best) = self.maximise(weights);
+        }
+        loop {
+            let totals = self.totals(&weights);
+            let mut parts: Vec<usize> = (TRUE..POOLED).filter(|&part| weights[part] > 0.0).collect();
+            parts.sort_by(|&a, &b| (weights[a] * self.integrals[a]).total_cmp(&(weights[b] * self.integrals[b])));
+            let mut simpler: Option<(Weights, f64)> = None;
+            for part in parts.into_iter().filter(|&part| self.might_go(part, weights[part], &totals, penalty)) {
+                let mut without = weights;
+                without[part + SCALES] += std::mem::take(&mut without[part]);
+                let without = self.maximise(without);
+                simpler = simpler.filter(|simpler| simpler.1 >= without.1).or(Some(without));
+                if without.1 > best - NEGLIGIBLE_LOSS {
+                    break;
+                }
+            }
+            let Some(simpler) = simpler.filter(|simpler| simpler.1 > best - penalty) else { return weights };
+            (weights, best) = simpler;
+        }
     }
 
     /// False for a part that is plainly worth its penalty: some events would have next to no rate without it.
-    fn might_go(&self, weights: &[f64; PARTS], part: usize, penalty: f64) -> bool {
-        let sure = self.rates.iter().filter(|rates| weights[part] * rates[part] > 0.95 * total(weights, rates));
+    fn might_go(&self, part: usize, weight: f64, totals: &[f64], penalty: f64) -> bool {
+        let sure = self.rates[part].iter().zip(totals).filter(|&(rate, total)| weight * rate > 0.95 * total);
         (sure.count() as f64) < 10.0 * penalty
     }
 
     /// The best weights and their log-likelihood, by Newton's method. A weight of 0 stays so.
-    fn maximise(&self, mut weights: [f64; PARTS]) -> ([f64; PARTS], f64) {
+    fn maximise(&self, mut weights: Weights) -> (Weights, f64) {
+        // There may be no decoys at all.
+        (POOLED..PARTS).for_each(|part| weights[part] *= f64::from(self.integrals[part] > 1e-9));
+        let parts: Vec<usize> = (0..PARTS).filter(|&part| weights[part] > 0.0).collect();
+        let mut chances = vec![vec![0.0; self.len()]; parts.len()];
         let mut best = self.log_likelihood(&weights);
         for _ in 0..25 {
-            // In units of each weight, with a faint barrier that keeps it above 0.
-            let mut slope: [f64; PARTS] = std::array::from_fn(|part| 0.01 - weights[part] * self.integrals[part]);
-            let mut curvature = [[0.0; PARTS]; PARTS];
-            for rates in &self.rates {
-                let per_total = total(&weights, rates).recip();
-                let chances: [f64; PARTS] = std::array::from_fn(|part| weights[part] * rates[part] * per_total);
-                for ((slope, row), chance) in slope.iter_mut().zip(&mut curvature).zip(chances) {
-                    *slope += chance;
-                    *row = std::array::from_fn(|other| row[other] + chance * chances[other]);
-                }
+            let inverses: Vec<f64> = self.totals(&weights).into_iter().map(f64::recip).collect();
+            for (chances, &part) in chances.iter_mut().zip(&parts) {
+                let terms = chances.iter_mut().zip(&self.rates[part]).zip(&inverses);
+                terms.for_each(|((chance, rate), inverse)| *chance = weights[part] * rate * inverse);
             }
-            let mut root = InverseRoot::new(PARTS);
-            if root.factor(as_matrix(&Array2::from(curvature.to_vec())), 0.01).is_none() {
+            // In units of each weight, with a faint barrier that keeps it above 0.
+            let slope = |part: usize| 0.01 + weights[part] * (dot(&self.rates[part], &inverses) - self.integrals[part]);
+            let slopes = Mat::from_fn(parts.len(), 1, |row, _| slope(parts[row]));
+            // Only the lower triangle is read.
+            let curvature =
+                Mat::from_fn(parts.len(), parts.len(), |a, b| if a < b { 0.0 } else { dot(&chances[a], &chances[b]) });
+            let mut root = InverseRoot::new(parts.len());
+            if root.factor(curvature.as_ref(), 0.01).is_none() {
                 break;
             }
-            let root = to_array(root.inverse.as_ref());
-            let step = root.t().dot(&root.dot(&Array1::from(slope.to_vec())));
+            let step = product(root.inverse.transpose(), product(root.inverse.as_ref(), slopes.as_ref()).as_ref());
+            let step = step.col_as_slice(0);
             let length = step.iter().map(|&step| if step < -0.9 { -0.9 / step } else { 1.0 }).fold(1.0, f64::min);
-            let tried = [1.0, 0.3, 0.05].into_iter().map(|part| {
-                let moved = std::array::from_fn(|index| weights[index] * (1.0 + part * length * step[index]));
+            let mut tried = [1.0, 0.3, 0.05].into_iter().map(|share| {
+                let mut moved = weights;
+                parts.iter().zip(step).for_each(|(&part, step)| moved[part] *= 1.0 + share * length * step);
                 (moved, self.log_likelihood(&moved))
             });
-            let Some((moved, value)) = tried.into_iter().find(|tried| tried.1 > best) else { break };
+            let Some((moved, value)) = tried.find(|tried| tried.1 > best) else { break };
             let has_settled = value - best < 0.01 && length == 1.0;
             (weights, best) = (moved, value);
             if has_settled {
@@ -177,35 +254,29 @@ impl Sample {
     }
 
     /// The standard error of the share, with the follow-ups' shape held.
-    fn error(&self, weights: &[f64; PARTS]) -> f64 {
+    fn error(&self, weights: &Weights) -> f64 {
         let share = self.share(weights).clamp(1e-9, 1.0 - 1e-9);
-        let score = |rates: &[f64; PARTS]| {
-            let background = weights[0] * rates[0] / total(weights, rates);
-            (1.0 - background) / share - background / (1.0 - share)
-        };
-        let given_the_count = self.rates.iter().map(|rates| score(rates).powi(2)).sum::<f64>().max(1.0).recip();
+        let score = |(follow_ups, total): (f64, f64)| (follow_ups / total - share) / (share * (1.0 - share));
+        let scores = self.totals(&of_true_parents(weights)).into_iter().zip(self.totals(weights)).map(score);
+        let given_the_count = scores.map(|score| score * score).sum::<f64>().max(1.0).recip();
         // The count is itself a matter of luck, and more follow-ups raise it.
-        (given_the_count + share * share / self.rates.len().max(1) as f64).sqrt()
+        (given_the_count + share * share / self.len().max(1) as f64).sqrt()
     }
 
-    fn fitted<'a>(&self, weights: &[f64; PARTS], events: &'a Tensor, levels: &'a EntityLevels) -> FittedRates<'a> {
-        let chances = |rates: &[f64; PARTS]| {
-            let per_total = total(weights, rates).recip();
-            let chance = |part: usize| weights[part] * rates[part] * per_total;
-            (chance(0), std::array::from_fn(|scale| chance(1 + scale)))
+    fn fitted<'a>(&self, weights: &Weights, events: &'a Tensor, levels: &'a EntityLevels) -> FittedRates<'a> {
+        let chances = |(event, total): (usize, f64)| {
+            let scales: [f64; SCALES] =
+                std::array::from_fn(|scale| weights[TRUE + scale] * self.rates[TRUE + scale][event] / total);
+            ((1.0 - scales.iter().sum::<f64>()).max(1e-15), scales)
         };
-        let weighed = |block: &Block| Block { integral: weights[0] * block.integral, ..block.clone() };
+        let background = self.background_weight(weights);
+        let weighed = |block: &Block| Block { integral: background * block.integral, ..block.clone() };
         FittedRates {
             events,
             levels,
             blocks: self.blocks.iter().map(weighed).collect(),
-            chances: self.rates.iter().map(chances).collect(),
-            children: std::array::from_fn(|scale| weights[1 + scale] * self.integrals[1 + scale]),
+            chances: self.totals(weights).into_iter().enumerate().map(chances).collect(),
+            children: std::array::from_fn(|scale| weights[TRUE + scale] * self.integrals[TRUE + scale]),
         }
     }
-}
-
-#[inline]
-fn total(weights: &[f64; PARTS], parts: &[f64; PARTS]) -> f64 {
-    weights.iter().zip(parts).map(|(weight, part)| weight * part).sum()
 }

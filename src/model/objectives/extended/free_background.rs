@@ -1,30 +1,20 @@
 //! The least share of follow-ups that fits: what is left to them if the background may move from block to block.
 
 use std::cmp::Reverse;
-use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::decoys::{BLOCK, Block};
 use crate::events::Tensor;
 use crate::math::staircase::Staircase;
 use crate::model::background::EntityLevels;
 use crate::model::triggering::SCALES;
 
-/// The background is free in each block of so many events.
-pub(super) const BLOCK: usize = 32;
 /// In each mode, so many of the busiest entities get blocks of their own. The others share theirs.
 const MOST_ENTITIES: usize = 64;
 const MOST_ROUNDS: usize = 200;
 /// EM ends with a round that moves the share by less than this.
 const SETTLED: f64 = 2e-4;
-
-/// Consecutive events of the whole log, and the integral of the background over their span.
-#[derive(Clone)]
-pub(super) struct Block {
-    pub events: Range<usize>,
-    pub span: [f64; 2],
-    pub integral: f64,
-}
 
 /// The fitted rate at the events of some blocks.
 pub(super) struct FittedRates<'a> {

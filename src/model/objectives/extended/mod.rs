@@ -5,6 +5,7 @@ mod batch_part;
 mod closing;
 mod control_variate;
 mod correspondence;
+mod decoys;
 mod entry_sample;
 mod follow_up_weights;
 mod free_background;
@@ -26,8 +27,9 @@ use self::affinity::AffinityState;
 use self::batch_part::BatchPart;
 use self::closing::Closing;
 use self::control_variate::CountControlVariate;
+pub(crate) use self::correspondence::CountMap;
 use self::entry_sample::MixedIn;
-use self::follow_up_weights::FollowUpWeights;
+use self::follow_up_weights::{FollowUpWeights, earned_weights};
 use self::mode_batch::ModeBatch;
 use self::state::{Blocks, State};
 use self::timing::Timing;
@@ -44,18 +46,24 @@ use crate::model::background::{Background, EntryRates, Slots, TimeLevels, backgr
 use crate::model::gp::{Form, SparseGp};
 use crate::model::levels::Estimate;
 use crate::model::triggering::SCALES;
-use crate::model::triggering::{ReplyFit, Triggering};
+use crate::model::triggering::{ReplyFit, Triggering, arriving};
 use crate::model::{Factors, FittedModel, Gradient, LARGE_LOG, Objective, Precision, sample_runs};
 use crate::progress::Progress;
 
 const STEPS_PER_EPOCH: usize = 100;
 const PSEUDO_INPUTS: usize = 32;
-/// Events in a batch, and sampled entries too.
-const BATCH: usize = 512;
 /// A batch is always cut into this many parts, so that sums do not depend on the thread count.
 const BATCH_PARTS: usize = 4;
 /// The E step takes so many runs of events at once, so that a large log's chances are not held twice.
 const RUNS_AT_ONCE: usize = 8192;
+/// A scale may grow to this many times the share that it earns against decoys, and by this much more, since it needs
+/// some share to go on learning its shape. Left free, it would take over the background's job and spoil the map.
+const HEADROOM: [f64; 2] = [1.5, 0.005];
+
+/// The events in a batch, and the sampled entries too. A small log's posteriors are wide enough to bear noisier steps.
+fn batch_size(events: usize) -> usize {
+    (events / 32).next_power_of_two().clamp(256, 512)
+}
 
 pub(crate) struct Extended {
     events: Tensor,
@@ -76,6 +84,8 @@ pub(crate) struct Extended {
     entry_shares: Vec<f32>,
     /// The background's share of all events, once the last round of the levels has told it.
     last_share: Option<f32>,
+    /// The most children of one event, within the window, that each scale may have.
+    ceilings: [f64; SCALES],
     batches: Stratified,
     runs: Vec<Range<usize>>,
     control_variate: CountControlVariate,
@@ -117,7 +127,7 @@ impl Extended {
             ModeBatch::new(mode, counts, &blocks.entities, twins.as_ref(), rank, seed)
         };
         Self {
-            batches: Stratified::new(events.len(), BATCH, run_length, seed),
+            batches: Stratified::new(events.len(), batch_size(events.len()), run_length, seed),
             runs: Vec::new(),
             sums: BatchPart::default(),
             control_variate: CountControlVariate::new(),
@@ -126,6 +136,7 @@ impl Extended {
             has_levels: false,
             entry_shares: Vec::new(),
             last_share: None,
+            ceilings: [1.0; SCALES],
             mode_batches: tally.entities.iter().enumerate().map(mode_batch).collect(),
             batch_parts: (0..BATCH_PARTS).map(|_| BatchPart::default()).collect(),
             events,
@@ -309,7 +320,7 @@ impl Objective for Extended {
         };
         batch_parts.par_iter_mut().enumerate().for_each(|(index, batch_part)| {
             let part = |total: usize| index * total / BATCH_PARTS..(index + 1) * total / BATCH_PARTS;
-            batch_part.evaluate(&batch, &runs[part(runs.len())], part(BATCH));
+            batch_part.evaluate(&batch, &runs[part(runs.len())], part(batch_size(events.len())));
         });
 
         let ((), shared_terms) = rayon::join(
@@ -387,6 +398,28 @@ impl Objective for Extended {
         Ok(())
     }
 
+    fn test_against_decoys(&mut self, parameters: &[f64], progress: &Progress) -> Result<()> {
+        let Some((background, triggering)) = self.terms(parameters, Precision::Quick, progress)? else { return Ok(()) };
+        let model = self.corrected(background, &triggering, Precision::Quick, progress)?;
+        let weights = earned_weights(&model, &self.events, &self.closing, progress)?;
+        let within_window = triggering.within_window();
+        let earned = |scale: usize| weights[scale] * triggering.masses[scale] * within_window[scale];
+        self.ceilings = std::array::from_fn(|scale| HEADROOM[0] * earned(scale) + HEADROOM[1]);
+        Ok(())
+    }
+
+    fn constrain(&self, parameters: &mut [f64]) {
+        for (scale, ceiling) in self.ceilings.iter().enumerate() {
+            let decay = parameters[self.blocks.log_decays.start + scale].exp();
+            let most = ceiling / arriving(0.0, self.state.triggering.window.length, decay);
+            let logits = &mut parameters[self.blocks.mass_logits.clone()];
+            let others: f64 = (0..SCALES).filter(|&other| other != scale).map(|other| logits[other].exp()).sum();
+            if most < 1.0 {
+                logits[scale] = logits[scale].min((most / (1.0 - most) * (1.0 + others)).ln());
+            }
+        }
+    }
+
     fn take_levels(&mut self, earlier: &FittedModel) {
         if let Some(history) = earlier.history() {
             self.timing = Timing::new(self.timing.estimate.taken_from(history, &self.events), &self.events);
@@ -402,6 +435,7 @@ impl Objective for Extended {
             Self::shaped(all.clone(), all.tally(), self.blocks.rank, window, self.rhythm.clone(), pseudo, seed);
         wider.timing = Timing::new(self.timing.estimate.clone(), all);
         wider.entry_shares.clone_from(&self.entry_shares);
+        wider.ceilings = self.ceilings;
         // A large log saves an E step, and takes its first levels from plain counts as training did.
         wider.has_levels = self.has_levels && all.len() < LARGE_LOG;
         let start = start::from_narrower(&wider, self, parameters);

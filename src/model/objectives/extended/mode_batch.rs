@@ -176,7 +176,7 @@ impl ModeBatch {
             norm_sample.extend(self.sampler.draw_evenly(draws, &mut rng).map(&mut include));
         }
         sampled.clear();
-        sampled.extend(self.sampler.draw_evenly(drawn_by_shares(events.modes()), &mut rng));
+        sampled.extend(self.sampler.draw_evenly(drawn_by_shares(events), &mut rng));
         sampled.iter_mut().for_each(|entity| *entity = include(*entity));
         sampled.shuffle(&mut rng);
         let first = step % size.div_ceil(PRIOR_SLICE) * PRIOR_SLICE;

@@ -1,10 +1,9 @@
 //! Where the extended model starts: from the counts, so that every seed draws much the same map.
 
 use rand::RngExt;
-use rayon::prelude::*;
 
 use super::Extended;
-use super::correspondence::{Links, correspondence};
+use super::correspondence::CountMap;
 use super::projection::project;
 use super::twins::Twins;
 use crate::error::Result;
@@ -15,7 +14,7 @@ use crate::model::Objective;
 use crate::model::factors::join;
 use crate::progress::Progress;
 
-const MOST_RIVALS: usize = 3;
+const MOST_RUNNERS_UP: usize = 3;
 const MEETINGS: usize = 4000;
 
 pub(super) fn from_counts(model: &Extended, progress: &Progress) -> Result<Vec<f64>> {
@@ -29,28 +28,15 @@ pub(super) fn from_counts(model: &Extended, progress: &Progress) -> Result<Vec<f
     let Some(gp) = &model.gp else { return Ok(parameters) };
 
     let twins = model.affinity.twins.as_ref();
-    let links = |mode: usize| match twins {
-        Some(twins) if twins.modes[1] == mode => None,
-        Some(twins) if twins.modes[0] == mode => Some(Links::of_twins(events, tally, twins)),
-        _ => Some(Links::new(events, tally, mode)),
-    };
     // Nearness needs the two roles in one frame, so their view is not turned.
-    let rivals = if twins.is_none() && rank >= 2 { MOST_RIVALS } else { 0 };
-    let maps = (0..events.modes())
-        .into_par_iter()
-        .map(|mode| links(mode).map_or(Ok(Vec::new()), |links| correspondence(&links, rank, rivals, progress)));
-    let mut maps = maps.collect::<Result<Vec<_>>>()?;
+    let runners_up = if twins.is_none() && rank >= 2 { MOST_RUNNERS_UP } else { 0 };
+    let maps = CountMap::for_start(events, tally, twins, [rank, runners_up], progress)?;
+    let mut maps: Vec<_> = maps.into_iter().map(|map| map.directions).collect();
     project(&mut maps, rank, events);
-    if let Some(twins) = twins {
-        let [first, second] = twins.modes;
-        let numbers = twins.joint_numbers(tally.entities[first].len());
-        maps[second] =
-            maps[first].iter().map(|all| numbers.iter().map(|&number| all[number as usize]).collect()).collect();
-    }
     let mut rng = model.seed.of("factors").rng();
-    for ((mode_batch, map), counts) in model.mode_batches.iter().zip(maps).zip(&tally.entities) {
+    for (mode_batch, map) in model.mode_batches.iter().zip(maps) {
         for (r, direction) in map.iter().enumerate() {
-            for (entity, score) in direction[..counts.len()].iter().enumerate() {
+            for (entity, score) in direction.iter().enumerate() {
                 // The noise parts entities that the counts cannot tell apart.
                 parameters[mode_batch.factor_place(entity).start + r] = score + 0.01 * normal(&mut rng);
             }

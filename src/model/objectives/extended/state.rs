@@ -77,15 +77,10 @@ impl State {
         }
     }
 
-    /// The part of each scale's follow-ups that come before the window ends.
-    fn within_window(&self) -> [f64; SCALES] {
-        self.triggering.decays.map(|decay| 1.0 - (-(self.triggering.window.length / decay).min(600.0)).exp())
-    }
-
     /// Roughly the share of the events that the triggering leaves to the background. The level is
     /// measured from it, so that follow-ups can shrink without waiting for it to rise.
     fn unprovoked(&self) -> f64 {
-        1.0 - dot(&self.triggering.masses, &self.within_window())
+        1.0 - dot(&self.triggering.masses, &self.triggering.within_window())
     }
 
     /// Call this after [`State::read_triggering`].
@@ -141,7 +136,7 @@ impl State {
         multiply_add(d_weights, MatRef::from_column_major_slice(&sums.d_hours, dimensions, features.nrows()), features);
 
         let explained = sums.triggers.explained;
-        let within_window = self.within_window();
+        let within_window = self.triggering.within_window();
         let d_unprovoked = d_level / self.unprovoked();
         let d_log_mass: [f64; SCALES] = std::array::from_fn(|scale| {
             explained[scale] - sums.children[scale] - d_unprovoked * triggering.masses[scale] * within_window[scale]

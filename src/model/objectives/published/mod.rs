@@ -16,7 +16,7 @@ use crate::model::background::TimeLevels;
 use crate::model::background::{Background, EntryRates};
 use crate::model::factors::{PointFactors, join};
 use crate::model::gp::{Form, GpGradient, Points, SparseGp};
-use crate::model::{Factors, FittedModel, Gradient, Objective, Precision};
+use crate::model::{Factors, FittedModel, Gradient, Objective, Precision, Start};
 use crate::progress::Progress;
 
 const PSEUDO_INPUTS: usize = 100;
@@ -41,12 +41,12 @@ pub(crate) struct Published {
 
 impl Published {
     /// RFP-HP or, with no window, GP-PTF.
-    pub fn new(events: Tensor, tally: &Tally, rank: usize, window: Option<Window>, seed: Seed) -> Self {
+    pub fn new(events: Tensor, tally: &Tally, rank: usize, window: Option<Window>, start: Start, seed: Seed) -> Self {
         let mut layout = Layout::default();
         let entries = tally.entries.len();
         let (items, batch) = if window.is_some() { (events.len(), EVENT_BATCH) } else { (entries, ENTRY_BATCH) };
         Self {
-            factors: PointFactors::new(&mut layout, &tally.sizes(), rank),
+            factors: PointFactors::new(&mut layout, &tally.sizes(), rank, start),
             gp: SparseGp::new(&mut layout, Form::Plain, PSEUDO_INPUTS.min(entries), events.modes() * rank),
             excitation: window.map(|window| Excitation::new(&mut layout, window, tally, rank, seed)),
             batches: Shuffled::new(items, batch, seed),
@@ -70,9 +70,9 @@ impl Objective for Published {
         self.batches.batches
     }
 
-    fn start(&self, _: &Progress) -> Result<Vec<f64>> {
+    fn start(&self, progress: &Progress) -> Result<Vec<f64>> {
         let mut parameters = vec![0.0; self.layout.len()];
-        self.factors.start(&mut parameters, self.seed);
+        self.factors.start(&mut parameters, &self.events, self.seed, progress)?;
         let entries = (0..self.entry_counts.len() as u32).step_by(self.entry_counts.len().div_ceil(5000));
         let mut points = Columns::default();
         join(&self.factors(&parameters), entries.map(|entry| self.events.entries.get(entry)), &mut points);

@@ -13,7 +13,7 @@ const WINDOW: Window = Window { length: 1.5, max_parents: 9 };
 /// A model whose factors lie close enough together, and whose β is large enough, for triggering to matter.
 fn small(sizes: &[usize], events: usize, rank: usize, window: Option<Window>) -> (Published, Vec<f64>) {
     let events = Planted { sizes: sizes.into(), events, follow_ups: 0.3, ..Planted::default() }.tensor();
-    let model = Published::new(events.clone(), &events.tally(), rank, window, Seed::new(4));
+    let model = Published::new(events.clone(), &events.tally(), rank, window, Start::Random, Seed::new(4));
     let mut parameters = shaken_start(&model);
     for block in [&model.factors.block, &model.gp.blocks.pseudo] {
         parameters[block.clone()].iter_mut().for_each(|value| *value *= 0.2);
@@ -137,7 +137,7 @@ fn the_authors_saved_model_gets_the_authors_score() {
     let training = all.slice(0..40_000);
     let window = Window { length: 1.0, max_parents: 300 };
     let tally = training.tally();
-    let mut model = Published::new(training, &tally, 1, Some(window), Seed::new(0));
+    let mut model = Published::new(training, &tally, 1, Some(window), Start::Random, Seed::new(0));
     model.constant = saved["gp_mean"].as_f64().unwrap();
 
     let number = |value: &serde_json::Value| value.as_f64().unwrap();
