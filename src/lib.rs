@@ -1,8 +1,8 @@
 //! Explore event logs: tables in which each row is a time and a few labels.
 //!
 //! Eventlens fits a Hawkes process with a latent factor for each label, after Zhe and Du's
-//! *Stochastic Nonparametric Event-Tensor Decomposition*. The window and the command line both drive
-//! this library. Turn off the default `gui` feature to build it without the window.
+//! *Stochastic Nonparametric Event-Tensor Decomposition*. The window, the command line and the Python
+//! package use only what this library exports. Turn off the default `gui` feature to build it without the window.
 //!
 //! ```
 //! use eventlens::{Project, ReadOptions, Settings};
@@ -27,14 +27,18 @@
 //! | To | Use |
 //! |---|---|
 //! | Fit a file, or a log in memory | [`Project::fit`], [`Project::fit_log`] |
-//! | Make a log from events that are in no file | [`LogBuilder`] |
+//! | Give a table in memory, or a dataset, wherever a path goes | [`Columns`], [`Source`] |
+//! | Make a log one event at a time | [`LogBuilder`] |
 //! | Read once and fit or compare many times | [`Dataset`] |
 //! | Find changes, forecast or check a log, with no training | [`Dataset::changes`], [`Dataset::query`], [`Dataset::check_last`] |
 //! | Ask about some entities: their timeline, events, changes, findings or forecast | [`Project::query`] |
 //! | Check newer events, take them in, or ask for rates | [`Project::check`], [`Project::update`], [`Project::rates`] |
+//! | Get a result as columns, or as a figure | Its `table` and `figure`, such as [`Changes::table`] and [`Why::figure`] |
 //! | Watch or cancel long work from another thread | [`Progress`] |
 //! | Keep or share the results | [`Project::save`], [`Project::export_to`], [`Project::write_report`] |
 //! | Tell one failure from another | [`Error::kind`] |
+//!
+//! A time is a [`Time`], a rate is a day's, and a range has a `level`.
 //!
 //! Work runs on the current [rayon](https://docs.rs/rayon) pool, and gives the same result at any size of it.
 
@@ -77,15 +81,17 @@ pub use error::{Error, ErrorKind, Result};
 pub use events::{EventLog, Time};
 #[cfg(feature = "gui")]
 pub use gui::run as open_window;
-pub use import::{Blank, DateOrder, LogBuilder, ReadOptions, TimeUnit, read_log};
+pub use import::{
+    Array, Blank, Columns, DateOrder, Dictionary, LogBuilder, ReadOptions, Source, TimeUnit, Value, read_log,
+};
 pub use message::{Face, Remedy, Setting};
 pub use model::Protocol;
 pub use note::{Note, NoteKind};
 
 pub use progress::Progress;
 pub use project::{
-    ClusterSummary, Dataset, EntitySummary, Event, Events, FollowUpSummary, Format, ModeSummary, Project, Query, Rate,
-    Rates, Summary, Timeline, TimelinePoint, Update, simulate,
+    Cells, ClusterSummary, Dataset, EntitySummary, Event, Events, FollowUpSummary, Format, ModeSummary, Picture,
+    Project, Query, Rate, Rates, Summary, Table, Timeline, TimelinePoint, Update, simulate,
 };
 pub use store::disk::{Lock, Replace};
 pub use store::is_project;

@@ -1,5 +1,5 @@
 //! What errors and notes say. Sentences keep the settings that they name apart from their text, so
-//! that the command line can name a flag, the window a control, and the library a field.
+//! that the command line can name a flag, the window a control, the library a field and Python an argument.
 
 use std::fmt;
 
@@ -13,10 +13,12 @@ pub enum Face {
     Window,
     /// A field: `ReadOptions::time`.
     Library,
+    /// An argument: `time_zone=`.
+    Python,
 }
 
 macro_rules! settings {
-    ($($name:ident: $flag:literal, $control:literal, $field:literal;)*) => {
+    ($($name:ident: $flag:literal, $control:literal, $field:literal, $argument:literal;)*) => {
         /// Something that the user can set, and that an error or a note may point to.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
         #[non_exhaustive]
@@ -27,13 +29,14 @@ macro_rules! settings {
         impl Setting {
             pub(crate) const ALL: &[Self] = &[$(Self::$name),*];
 
-            /// The flag, the label of the control, or the field.
+            /// The flag, the label of the control, the field or the argument.
             pub fn name(self, face: Face) -> &'static str {
                 match (self, face) {
                     $(
                         (Self::$name, Face::CommandLine) => $flag,
                         (Self::$name, Face::Window) => $control,
                         (Self::$name, Face::Library) => $field,
+                        (Self::$name, Face::Python) => $argument,
                     )*
                 }
             }
@@ -42,44 +45,45 @@ macro_rules! settings {
 }
 
 settings! {
-    Time: "--time", "Time", "ReadOptions::time";
-    Modes: "--modes", "Mode", "ReadOptions::modes";
-    Filters: "--where", "Keep only some rows", "ReadOptions::filters";
-    Since: "--since", "From", "ReadOptions::since";
-    Until: "--until", "Until", "ReadOptions::until";
-    TimeFormat: "--time-format", "Time format", "ReadOptions::time_format";
-    DateOrder: "--date-order", "Date order", "ReadOptions::date_order";
-    TimeUnit: "--time-unit", "Time unit", "ReadOptions::time_unit";
-    TimeZone: "--time-zone", "Time zone", "ReadOptions::time_zone";
-    Resolution: "--resolution", "Clock step", "ReadOptions::resolution";
-    Delimiter: "--delimiter", "Separator", "ReadOptions::delimiter";
-    Encoding: "--encoding", "Encoding", "ReadOptions::encoding";
-    KeepCase: "--keep-case", "Keep labels apart", "ReadOptions::keep_case";
-    Header: "--header", "First row", "ReadOptions::header";
-    Sheet: "--sheet", "Sheet", "ReadOptions::sheet";
-    Exclude: "--exclude", "Not observed", "ReadOptions::exclude";
-    Merge: "--merge", "Merge", "ReadOptions::merge";
-    Same: "--same", "Same entities", "ReadOptions::same";
-    Holidays: "--holidays", "Holidays", "ReadOptions::holidays";
-    SeriesTime: "--series-time", "Series time", "ReadOptions::series_time";
-    Count: "--count", "Count", "ReadOptions::count";
-    Blank: "--blank", "Blank labels", "ReadOptions::blank";
-    Year: "--year", "Year", "ReadOptions::year";
-    Keep: "--keep", "Keep", "ReadOptions::keep";
-    Templates: "--templates", "Messages", "ReadOptions::templates";
+    Time: "--time", "Time", "ReadOptions::time", "time";
+    Modes: "--modes", "Mode", "ReadOptions::modes", "modes";
+    Filters: "--where", "Keep only some rows", "ReadOptions::filters", "where";
+    Since: "--since", "From", "ReadOptions::since", "since";
+    Until: "--until", "Until", "ReadOptions::until", "until";
+    TimeFormat: "--time-format", "Time format", "ReadOptions::time_format", "time_format";
+    DateOrder: "--date-order", "Date order", "ReadOptions::date_order", "date_order";
+    TimeUnit: "--time-unit", "Time unit", "ReadOptions::time_unit", "time_unit";
+    TimeZone: "--time-zone", "Time zone", "ReadOptions::time_zone", "time_zone";
+    Resolution: "--resolution", "Clock step", "ReadOptions::resolution", "resolution";
+    Delimiter: "--delimiter", "Separator", "ReadOptions::delimiter", "delimiter";
+    Encoding: "--encoding", "Encoding", "ReadOptions::encoding", "encoding";
+    KeepCase: "--keep-case", "Keep labels apart", "ReadOptions::keep_case", "keep_case";
+    Header: "--header", "First row", "ReadOptions::header", "header";
+    Sheet: "--sheet", "Sheet", "ReadOptions::sheet", "sheet";
+    Exclude: "--exclude", "Not observed", "ReadOptions::exclude", "exclude";
+    Merge: "--merge", "Merge", "ReadOptions::merge", "merge";
+    Same: "--same", "Same entities", "ReadOptions::same", "same";
+    Holidays: "--holidays", "Holidays", "ReadOptions::holidays", "holidays";
+    SeriesTime: "--series-time", "Series time", "ReadOptions::series_time", "series_time";
+    Count: "--count", "Count", "ReadOptions::count", "count";
+    Blank: "--blank", "Blank labels", "ReadOptions::blank", "blank";
+    Year: "--year", "Year", "ReadOptions::year", "year";
+    Keep: "--keep", "Keep", "ReadOptions::keep", "keep";
+    Templates: "--templates", "Messages", "ReadOptions::templates", "templates";
 
-    Model: "--model", "Model", "Settings::model";
-    Rank: "--rank", "Rank", "Settings::rank";
-    Seed: "--seed", "Seed", "Settings::seed";
-    Epochs: "--epochs", "Epochs", "Settings::epochs";
-    Holdout: "--holdout", "Hold out", "Settings::holdout";
-    Window: "--window", "Window", "Settings::window";
-    MaxParents: "--max-parents", "Most parents", "Settings::max_parents";
-    Protocol: "--protocol", "Scoring", "Settings::protocol";
-    Restarts: "--restarts", "Fits", "Settings::restarts";
+    Model: "--model", "Model", "Settings::model", "model";
+    Rank: "--rank", "Rank", "Settings::rank", "rank";
+    Seed: "--seed", "Seed", "Settings::seed", "seed";
+    Epochs: "--epochs", "Epochs", "Settings::epochs", "epochs";
+    Holdout: "--holdout", "Hold out", "Settings::holdout", "holdout";
+    Window: "--window", "Window", "Settings::window", "window";
+    MaxParents: "--max-parents", "Most parents", "Settings::max_parents", "max_parents";
+    Protocol: "--protocol", "Scoring", "Settings::protocol", "protocol";
+    Restarts: "--restarts", "Fits", "Settings::restarts", "restarts";
 
-    Horizon: "--horizon", "Horizon", "horizon";
-    Force: "--force", "Replace", "Replace::Anything";
+    Horizon: "--horizon", "Horizon", "horizon", "horizon";
+    Level: "--level", "Level", "level", "level";
+    Force: "--force", "Replace", "Replace::Anything", "force";
 }
 
 impl Setting {
@@ -125,6 +129,9 @@ impl Mention {
             (Face::Window, Some(value)) => format!("“{name}: {value}”"),
             (Face::Library, None) => format!("`{name}`"),
             (Face::Library, Some(value)) => format!("`{name}` = {value}"),
+            (Face::Python, None) => format!("`{name}=`"),
+            (Face::Python, Some(value)) if value.parse::<f64>().is_ok() => format!("`{name}={value}`"),
+            (Face::Python, Some(value)) => format!("`{name}={:?}`", value.trim_matches(['"', '\''])),
         };
         if self.is_aside { format!(" ({words})") } else { words }
     }
@@ -237,6 +244,7 @@ mod tests {
         assert_eq!(phrase.worded(Face::CommandLine), "\"--time\" is odd (--rank). Give --holdout 0.");
         assert_eq!(phrase.worded(Face::Window), "\"--time\" is odd. Give “Hold out: 0”.");
         assert_eq!(phrase.worded(Face::Library), "\"--time\" is odd (`Settings::rank`). Give `Settings::holdout` = 0.");
+        assert_eq!(phrase.worded(Face::Python), "\"--time\" is odd (`rank=`). Give `holdout=0`.");
         let remedy = Remedy(phrase);
         assert_eq!(remedy.settings().collect::<Vec<_>>(), [(Setting::Rank, None), (Setting::Holdout, Some("0"))]);
     }

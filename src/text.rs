@@ -81,6 +81,11 @@ pub fn percent(share: f64) -> String {
     }
 }
 
+/// The level of a range: `90%`, `97.5%`
+pub fn level(level: f64) -> String {
+    format!("{}%", significant(100.0 * level, 4))
+}
+
 /// `12 min`, `1.5 h`, `3 days`
 pub fn duration(seconds: f64) -> String {
     const UNITS: [(f64, &str, &str); 6] = [

@@ -2,7 +2,9 @@
 
 use std::sync::OnceLock;
 
-use eventlens::{Dataset, ErrorKind, Format, Model, Progress, Project, ReadOptions, Settings, read_log};
+use eventlens::{
+    Cells, Dataset, ErrorKind, ForecastOptions, Format, Model, Progress, Project, ReadOptions, Settings, read_log,
+};
 
 const FLIGHTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/sample-data/flight-delays.csv");
 
@@ -65,11 +67,11 @@ fn the_timelines_and_events_of_the_clusters_add_up_to_the_whole() {
     let mut intensity = 0.0;
     for cluster in 1..=project.cluster_names("destination").unwrap().len() {
         let query = project.query().only_cluster("destination", cluster).unwrap();
-        intensity += query.timeline(week.clone(), 1).unwrap().points[0].intensity;
+        intensity += query.timeline(week.clone(), 1).unwrap().points[0].intensity_per_day;
         events += query.events(week.clone()).count();
     }
     assert_eq!(Some(events), whole.events);
-    assert!((intensity / whole.intensity - 1.0).abs() < 1e-6);
+    assert!((intensity / whole.intensity_per_day - 1.0).abs() < 1e-6);
 }
 
 #[test]
@@ -78,7 +80,14 @@ fn a_typed_selection_is_the_one_that_terms_name_and_json_holds_the_typed_rows() 
     assert_eq!(typed, fitted().query().matching(&["origin=La Guardia"]).unwrap().timeline(.., 3).unwrap());
     let mut json = Vec::new();
     typed.write(Format::Json, &mut json).unwrap();
-    assert_eq!(serde_json::from_slice::<serde_json::Value>(&json).unwrap(), serde_json::to_value(&typed).unwrap());
+    let json: serde_json::Value = serde_json::from_slice(&json).unwrap();
+    assert_eq!(json["points"].as_array().unwrap().len(), 3);
+    for (hourly, point) in json["points"].as_array().unwrap().iter().zip(&typed.points) {
+        assert_eq!((&hourly["start"], &hourly["events"]), (&point.start.to_string().into(), &point.events.into()));
+        assert_eq!(hourly["intensity"], point.intensity_per_day / 24.0);
+        let days = (point.end.seconds() - point.start.seconds()) / 86_400.0;
+        assert!((point.observed_per_day.unwrap() * days - point.events.unwrap() as f64).abs() < 1e-6);
+    }
     assert_eq!(typed.points[0].start, fitted().period().start);
 }
 
@@ -113,4 +122,38 @@ fn failures_can_be_told_apart() {
     assert_eq!(full.unwrap_err().kind(), ErrorKind::CannotWrite);
     let compared = project.dataset().compare(&quick(), &[Model::CpPtf], &[1], &progress).unwrap();
     assert_eq!(compared.results.len(), 1);
+}
+
+#[test]
+fn a_range_widens_with_its_level_and_holds_about_that_often() {
+    let flights = Dataset::read(FLIGHTS, &ReadOptions::default(), &Progress::new()).unwrap();
+    let at = |level: f64| {
+        let mut options = ForecastOptions::new("1d".parse().unwrap());
+        options.level = level;
+        flights.query().forecast_with(&options)
+    };
+    let forecasts = [0.5, 0.9, 0.99].map(|level| at(level).unwrap());
+    for pair in forecasts.windows(2) {
+        assert!(pair[0].expected == pair[1].expected && pair[1].low <= pair[0].low && pair[0].high < pair[1].high);
+    }
+    for forecast in &forecasts {
+        let coverage = forecast.backtest.as_ref().unwrap().coverage;
+        assert!((coverage - forecast.level).abs() < 0.2, "{coverage} at {}", forecast.level);
+    }
+    assert_eq!(at(90.0).unwrap_err().kind(), ErrorKind::InvalidSetting);
+}
+
+#[test]
+fn the_table_of_events_is_what_is_streamed_and_totals_add_up_to_it() {
+    let query = fitted().query();
+    let (mut streamed, mut tabled) = (Vec::new(), Vec::new());
+    query.events(..).write(Format::Csv, &mut streamed).unwrap();
+    query.events(..).table().unwrap().write(Format::Csv, &mut tabled).unwrap();
+    assert!(streamed == tabled);
+
+    let totals = query.totals(&["origin"], ..).unwrap();
+    let table = totals.table();
+    let Some(Cells::Number(events)) = table.column("events") else { panic!("{table:?}") };
+    assert_eq!(events.iter().flatten().sum::<f64>(), query.events(..).count() as f64);
+    assert!(totals.figure().svg().contains("La Guardia"));
 }

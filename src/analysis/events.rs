@@ -146,7 +146,7 @@ mod tests {
         let log = &fit().log;
         let all = all(fit());
         let is_echo_of = |event: usize, parent: usize| {
-            log.times[event] - log.times[parent] == 30.0 && log.entry[event] == log.entry[parent]
+            log.times[event] - log.times[parent] == 30.0 && log.entry()[event] == log.entry()[parent]
         };
         let echoes = (0..all.len()).filter(|&event| (event.saturating_sub(9)..event).any(|at| is_echo_of(event, at)));
         let named = |event: usize| all[event].parent.is_some_and(|(parent, _)| is_echo_of(event, parent as usize));

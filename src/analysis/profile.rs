@@ -204,9 +204,9 @@ pub(crate) fn meetings(
     progress: &Progress,
 ) -> Result<Vec<Vec<Excess>>> {
     let mut counts = vec![vec![0usize; sides[1].1.k()]; sides[0].1.k()];
-    for entries in log.entry.chunks(65_536) {
+    for entries in log.entry().chunks(65_536) {
         progress.check()?;
-        for entities in entries.iter().map(|&entry| log.entries.get(entry)) {
+        for entities in entries.iter().map(|&entry| log.entries().get(entry)) {
             if let [Some(&row), Some(&column)] =
                 sides.map(|(mode, clusters)| clusters.of_entity.get(entities[mode] as usize))
             {

@@ -65,7 +65,7 @@ impl Series {
 
     /// The events alone.
     pub fn observed(log: &Arc<EventLog>, selection: &Selection, progress: &Progress) -> Result<Self> {
-        Ok(Self { log: log.clone(), model: None, events: selected(log, &log.entry, selection, progress)? })
+        Ok(Self { log: log.clone(), model: None, events: selected(log, log.entry(), selection, progress)? })
     }
 
     pub fn fit(&self) -> Option<&Fit> {
@@ -183,7 +183,7 @@ pub(crate) struct View {
 
 fn selected(log: &EventLog, entry: &[u32], selection: &Selection, progress: &Progress) -> Result<Vec<u32>> {
     let has: Vec<bool> =
-        (0..log.entries.len() as u32).map(|entry| selection.contains(log.entries.get(entry))).collect();
+        (0..log.entries().len() as u32).map(|entry| selection.contains(log.entries().get(entry))).collect();
     progress.check()?;
     Ok((0..).zip(entry).filter_map(|(event, &entry)| has[entry as usize].then_some(event)).collect())
 }

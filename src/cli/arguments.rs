@@ -50,7 +50,7 @@ pub(super) enum Command {
     Totals(TotalsCall),
     /// Say what follows what, what was unusual, and whether the model fits
     Explain(ExplainCall),
-    /// Give the events to expect after the end of the log, with a 90% range
+    /// Give the events to expect after the end of the log, with a range
     Forecast(ForecastCall),
     /// Say whether newer events, or the end of a log, are as expected; exit 3 on a new alert
     Check(CheckCall),

@@ -31,6 +31,9 @@ pub(super) struct CheckCall {
     /// Alert only where at least so many events, or so much of a measure's numerator, were gained or lost
     #[arg(long, value_name = "N", default_value_t = 0.0, value_parser = parse_amount)]
     at_least: f64,
+    /// The chance that each range is to hold, from 0.5 to 0.999; it has no bearing on alerts [default: 0.9]
+    #[arg(long)]
+    level: Option<f64>,
     /// Leave out the rows that have this label; may be repeated
     #[arg(long, value_name = "COL=LABEL")]
     mute: Vec<String>,
@@ -56,11 +59,11 @@ pub(super) fn check(call: &CheckCall) -> Result<ExitCode> {
     let dataset = open(own, &of_own)?;
     let until = reading.until.as_deref().map(|written| dataset.end_of(written)).transpose()?;
     let mut options = CheckOptions::default();
-    (options.direction, options.at_least) = (call.direction, call.at_least);
+    (options.direction, options.at_least, options.level) = (call.direction, call.at_least, call.level);
     (options.mute, options.measure) = (call.mute.clone(), call.measure.measure());
     let check = with_bar("Checking", |progress| match call.last {
         Some(last) => dataset.check_last(last, until, &options, progress),
-        None => dataset.check_with(newer, until, &options, progress),
+        None => dataset.check(newer, until, &options, progress),
     })?;
     check.notes.iter().for_each(|remark| note(remark));
     answer(*json, || &check, || check.to_string())?;

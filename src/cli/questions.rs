@@ -22,6 +22,9 @@ pub(super) struct ForecastCall {
     /// Keep only the busiest of those
     #[arg(long, value_name = "N", requires = "by", value_parser = clap::value_parser!(u32).range(1..))]
     top: Option<u32>,
+    /// The chance that each range is to hold, from 0.5 to 0.999 [default: 0.9]
+    #[arg(long)]
+    level: Option<f64>,
     /// Forecast the sum of this column of numbers, in place of the events
     #[arg(long, value_name = "COL")]
     sum: Option<String>,
@@ -77,6 +80,7 @@ pub(super) fn forecast(call: &ForecastCall) -> Result<()> {
         dataset.query().measure(call.sum.clone().map(Measure::Sum).unwrap_or_default()).matching(&call.entry)?;
     let mut options = ForecastOptions::new(call.horizon);
     (options.step, options.by, options.top) = (call.step, call.by.clone(), call.top.map(|top| top as usize));
+    options.level = call.level.unwrap_or(options.level);
     let forecast = with_bar("Forecasting", |progress| query.progress(progress).forecast_with(&options))?;
     answer(call.source.json, || &forecast, || forecast.to_string())
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::output::{note, with_bar};
-use eventlens::{Dataset, Error, ErrorKind, Face, Project, ReadOptions, Result, Time, is_project};
+use eventlens::{Dataset, Error, ErrorKind, Face, ReadOptions, Result, Time, is_project};
 
 // Here `--from` and `--to` belong to the question, and do not cut the log.
 #[derive(Debug, Args)]
@@ -31,7 +31,7 @@ impl Source {
 /// The rows of one project, or of some logs.
 pub(super) fn open(files: &[PathBuf], reading: &ReadOptions) -> Result<Dataset> {
     let Some(project) = files.iter().find(|file| is_project(file)) else {
-        let dataset = with_bar("Reading", |progress| Dataset::read_rows(files, reading, progress))?;
+        let dataset = with_bar("Reading", |progress| Dataset::read_all(files, reading, progress))?;
         dataset.caveats().iter().for_each(|caveat| note(&caveat.worded(Face::CommandLine)));
         return Ok(dataset);
     };
@@ -45,7 +45,7 @@ pub(super) fn open(files: &[PathBuf], reading: &ReadOptions) -> Result<Dataset> 
     if *reading != ReadOptions::default() {
         return refusal("whose log has been read already", "Leave out the flags for reading, or give the log itself.");
     }
-    Ok(Project::open(project)?.dataset())
+    Dataset::open(project)
 }
 
 #[derive(Debug, Args)]

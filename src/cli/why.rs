@@ -4,7 +4,7 @@ use clap::Args;
 
 use super::output::{answer, stream, with_bar};
 use super::source::{Period, Source};
-use eventlens::{Error, Measure, Result};
+use eventlens::{Measure, Result};
 
 #[derive(Debug, Args)]
 #[group(multiple = false)]
@@ -97,6 +97,6 @@ pub(super) fn totals(call: &TotalsCall) -> Result<()> {
     let totals = query.totals(&call.by, call.period.within(&dataset)?)?;
     match call.source.json {
         true => answer(true, || &totals, String::new),
-        false => stream(false, |_, out| totals.write_csv(out).map_err(Error::output)),
+        false => stream(false, |format, out| totals.table().write(format, out)),
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::measure::{Amounts, Measure};
 use crate::error::{Error, ErrorKind, Result};
-use crate::events::Rows;
+use crate::events::{Column, Rows};
 use crate::import::{Recipe, passing};
 use crate::message::{Setting, phrase};
 use crate::text::{self, quoted};
@@ -133,7 +133,7 @@ fn numbers(rows: &Rows, column: usize) -> Result<Vec<f64>> {
     };
     let Some(numbers) = column.numbers() else {
         let is_text = |cell: &str| {
-            text::is_code(cell) || !text::is_missing(cell) && text::number_readings(cell.as_bytes()) == [None; 2]
+            text::is_code(cell) || !Column::is_missing(cell) && text::number_readings(cell.as_bytes()) == [None; 2]
         };
         return Err(refusal((0..rows.len()).find(|&row| is_text(column.text(row))), "no number"));
     };

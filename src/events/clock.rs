@@ -29,6 +29,11 @@ impl Clock {
         if self == Clock::Unitless { 1.0 } else { HOUR }
     }
 
+    /// From a rate in that unit to a rate a day, as results give it. Time without a unit has no days.
+    pub fn rate_units_per_day(self) -> f64 {
+        if self == Clock::Unitless { 1.0 } else { DAY / HOUR }
+    }
+
     /// The same instants written in hours and in seconds must give the same numbers, and −0 is 0.
     pub fn tidy(self, time: f64) -> f64 {
         0.0 + if self == Clock::Unitless { time } else { (time * 1e6).round() / 1e6 }

@@ -43,6 +43,14 @@ impl Column {
     /// The name of [`Kept::file`].
     pub const FILE: &str = "file";
 
+    /// The label of a blank cell in a mode, where blanks are kept.
+    pub const BLANK: &str = "(blank)";
+
+    /// Whether a value stands for a missing number.
+    pub fn is_missing(value: &str) -> bool {
+        value == Self::BLANK || text::is_missing(value)
+    }
+
     pub fn text(&self, row: usize) -> &str {
         &self.values[self.ids[row] as usize]
     }
@@ -53,7 +61,7 @@ impl Column {
         let number = |value: &String, marks: [usize; 2]| {
             let readings = text::number_readings(value.as_bytes());
             match readings[marks[0]].or(readings[marks[1]]) {
-                None => text::is_missing(value).then_some(None),
+                None => Self::is_missing(value).then_some(None),
                 number => (!text::is_code(value)).then_some(number),
             }
         };
@@ -87,22 +95,29 @@ impl Column {
 
     /// The cells of these rows. Values are numbered by first appearance, so a row that was left out leaves no trace.
     pub(super) fn picked(&self, rows: &[u32]) -> Self {
+        let ids = rows.iter().map(|&row| self.ids[row as usize]).collect();
+        let mut picked = Self { name: self.name.clone(), role: self.role, values: self.values.clone(), ids };
+        picked.renumber();
+        picked
+    }
+
+    /// Numbers the values by first appearance, and drops those that no row has.
+    pub(super) fn renumber(&mut self) {
+        let seen = self.ids.iter().try_fold(0, |seen, &id| (id <= seen).then(|| seen.max(id + 1)));
+        if seen == Some(self.values.len() as u32) {
+            return;
+        }
         let mut numbers = vec![u32::MAX; self.values.len()];
-        let mut taken: Vec<u32> = Vec::new();
-        let number = |&row: &u32| {
-            let id = self.ids[row as usize];
-            if numbers[id as usize] == u32::MAX {
-                numbers[id as usize] = taken.len() as u32;
-                taken.push(id);
+        let mut values = Vec::new();
+        for id in self.ids.to_mut() {
+            let number = &mut numbers[*id as usize];
+            if *number == u32::MAX {
+                *number = values.len() as u32;
+                values.push(self.values[*id as usize].clone());
             }
-            numbers[id as usize]
-        };
-        let ids = rows.iter().map(number).collect();
-        let values = match taken.iter().copied().eq(0..self.values.len() as u32) {
-            true => self.values.clone(),
-            false => taken.iter().map(|&id| self.values[id as usize].clone()).collect(),
-        };
-        Self { name: self.name.clone(), role: self.role, values, ids }
+            *id = *number;
+        }
+        self.values = values.into();
     }
 
     /// The same column with so many blank rows.

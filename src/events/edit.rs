@@ -61,7 +61,7 @@ impl EventLog {
     pub(crate) fn is_numbered_like(&self, earlier: &Self) -> bool {
         self.start() == earlier.start()
             && self.modes.iter().zip(&earlier.modes).all(|(now, before)| now.labels.starts_with(&before.labels))
-            && self.entries.all().starts_with(earlier.entries.all())
+            && self.entries().all().starts_with(earlier.entries().all())
     }
 
     /// The other mode that draws on the same set of entities as `mode`.

@@ -5,7 +5,6 @@ use std::sync::OnceLock;
 
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
-use rayon::prelude::*;
 
 /// A little less than a table of 2¹⁶ buckets holds.
 const ENTRIES_PER_SHARD: usize = 55_000;
@@ -51,14 +50,15 @@ fn may_repeat(hashes: &[u32]) -> Vec<bool> {
         *twice |= *once & bit;
         *once |= bit;
     }
-    hashes.par_iter().copied().map(place).map(|(word, bit)| hits[word][1] & bit != 0).collect()
+    hashes.iter().copied().map(place).map(|(word, bit)| hits[word][1] & bit != 0).collect()
 }
 
 impl Entries {
     /// Numbers the distinct rows of `rows` (events × modes), and gives each event's number.
+    /// It must not use the pool, whose other threads may be waiting for it.
     pub fn number(modes: usize, mut rows: Vec<u32>) -> (Self, Vec<u32>) {
         // Each event's hash, until its number takes that place.
-        let mut numbers: Vec<u32> = rows.par_chunks_exact(modes).map(|row| hash(row) as u32).collect();
+        let mut numbers: Vec<u32> = rows.chunks_exact(modes).map(|row| hash(row) as u32).collect();
         let may_repeat = may_repeat(&numbers);
         // An entry's hash is kept beside it, so that growing the table reads nothing else.
         let mut seen = HashTable::<(u32, u32)>::new();

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 
-use super::{Clock, Column, Context, Entries, Kept, Role, Rows, Shared, SourceFile, resolution, sample};
+use super::{Clock, Column, Context, Entries, Kept, Numbering, Role, Rows, Shared, SourceFile, resolution, sample};
 use crate::error::{Error, ErrorKind, Result};
 
 /// The most columns of labels that a log may have.
@@ -30,9 +30,7 @@ pub struct EventLog {
     pub(crate) resolution: f64,
     pub(crate) times: Shared<f64>,
     pub(crate) lines: Shared<u32>,
-    /// Each event's entry.
-    pub(crate) entry: Vec<u32>,
-    pub(crate) entries: Arc<Entries>,
+    pub(crate) numbering: Arc<Numbering>,
     /// Sorted by name.
     pub(crate) modes: Vec<Mode>,
     /// The modes in the order in which the user knows them.
@@ -67,12 +65,6 @@ impl EventLog {
         Ok(Self { resolution, ..log? })
     }
 
-    /// The same for questions that need no model: a row is one event whatever it counts, so it costs by rows.
-    pub(crate) fn unexpanded(rows: Rows, resolution: Option<f64>) -> Result<Self> {
-        let counts = rows.counts.as_ref().map(|counts| counts.iter().map(|&count| f64::from(count > 0.0)).collect());
-        Ok(Self { rows: rows.clone(), ..Self::of(Rows { counts, ..rows }, resolution)? })
-    }
-
     pub(super) fn weighted(rows: Rows, resolution: f64, weight: f64) -> Result<Self> {
         let mut events = Rows { counts: None, digests: Shared::default(), ..rows.clone() };
         events.columns.retain(|column| matches!(column.role, Role::Mode | Role::Kept));
@@ -86,18 +78,13 @@ impl EventLog {
         let width = by_name.len();
         let mut display_order: Vec<usize> = (0..width).collect();
         display_order.sort_by_key(|&mode| by_name[mode]);
-        let mut entities = vec![0; events.len() * width];
-        let mode = |(mode, &column): (usize, &usize)| {
+        let mode = |&column: &usize| {
             let Column { name, values, ids, .. } = &events.columns[column];
             let mut counts = vec![0; values.len()];
-            for (&id, entity) in ids.iter().zip(entities[mode..].iter_mut().step_by(width)) {
-                *entity = id;
-                counts[id as usize] += 1;
-            }
+            ids.iter().for_each(|&id| counts[id as usize] += 1);
             Mode { name: name.clone(), labels: values.to_vec(), counts }
         };
-        let modes = by_name.iter().enumerate().map(mode).collect();
-        let (entries, entry) = Entries::number(width, entities);
+        let modes = by_name.iter().map(mode).collect();
         let file = (events.files.len() > 1).then(|| Column {
             name: Column::FILE.into(),
             role: Role::Kept,
@@ -110,8 +97,7 @@ impl EventLog {
             kept: Kept { columns: events.others().into(), file },
             times: events.times,
             lines: events.lines,
-            entry,
-            entries: Arc::new(entries),
+            numbering: Arc::new(Numbering::of(by_name.iter().map(|&mode| events.columns[mode].ids.clone()).collect())),
             modes,
             display_order,
             context: Context::default(),
@@ -175,9 +161,23 @@ impl EventLog {
         self.times[self.times.len() - 1]
     }
 
+    /// The combinations of entities that have events.
+    #[inline]
+    pub(crate) fn entries(&self) -> &Arc<Entries> {
+        &self.numbering.get().0
+    }
+
+    /// Each event's entry.
+    #[inline]
+    pub(crate) fn entry(&self) -> &[u32] {
+        &self.numbering.get().1
+    }
+
     /// An event's entity in each mode.
+    #[inline]
     pub(crate) fn entities(&self, event: usize) -> &[u32] {
-        self.entries.get(self.entry[event])
+        let (entries, entry) = self.numbering.get();
+        entries.get(entry[event])
     }
 
     /// The modes with their numbers, in the user's order.
@@ -267,14 +267,14 @@ mod tests {
         let first = log(&rows, false);
         rows.reverse();
         let second = log(&rows, true);
-        assert_eq!((&first.times, &first.entry), (&second.times, &second.entry));
+        assert_eq!((&first.times, &first.entry()), (&second.times, &second.entry()));
         assert_eq!(first.modes[0].labels, ["y", "z"]);
         assert_eq!(first.modes[0].counts, [3, 2]);
         assert_eq!(first.entry_name(first.entities(0)), "y × z");
         assert_eq!(second.entry_name(second.entities(0)), "z × y");
         assert_eq!(first.lines[0], 3);
-        assert_eq!(first.entries.len(), 3);
-        assert_eq!(first.entries.find(first.entities(4)), Some(first.entry[4]));
-        assert_eq!(first.entries.find(&[1, 0]), None);
+        assert_eq!(first.entries().len(), 3);
+        assert_eq!(first.entries().find(first.entities(4)), Some(first.entry()[4]));
+        assert_eq!(first.entries().find(&[1, 0]), None);
     }
 }

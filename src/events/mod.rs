@@ -7,6 +7,7 @@ mod edit;
 mod entries;
 mod identity;
 mod log;
+mod numbering;
 mod order;
 mod overlap;
 #[cfg(test)]
@@ -28,6 +29,7 @@ pub(crate) use entries::Entries;
 pub(crate) use identity::{CellHasher, RowHasher};
 pub use log::EventLog;
 pub(crate) use log::{MAX_MODES, Mode, numbers_among};
+pub(crate) use numbering::Numbering;
 pub(crate) use order::delayed_in_order;
 pub(crate) use overlap::Fate;
 #[cfg(test)]

@@ -1,9 +1,16 @@
 //! A table as it was read: a time, a count and the cells of each row.
 
+use std::mem::replace;
+
 use rayon::prelude::*;
 
 use super::{Clock, Column, Role, Shared};
 use crate::text;
+
+/// The rows that one thread looks through for ties at a time.
+const BLOCK: usize = 1 << 16;
+/// The spans of time that rows in no order are dealt into.
+const SPANS: usize = 1024;
 
 /// A file that rows came from.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -119,13 +126,22 @@ impl Rows {
 
     /// In time order. Ties go by their labels, so that the order of the files cannot matter, unless the clock's
     /// step is given as 0.
-    pub fn sorted(self, resolution: Option<f64>) -> Self {
-        let mut order = if self.times.is_sorted() { (0..self.len() as u32).collect() } else { time_order(&self.times) };
-        if resolution != Some(0.0) {
-            let modes: Vec<&Column> = self.modes_by_name().into_iter().map(|mode| &self.columns[mode]).collect();
-            order_ties(&mut order, &self.times, &modes);
+    pub fn sorted(mut self, resolution: Option<f64>) -> Self {
+        if !self.times.is_sorted() {
+            let order = time_order(&self.times);
+            self = self.picked(&order);
         }
-        self.picked(&order)
+        let modes: Vec<&Column> = self.modes_by_name().into_iter().map(|mode| &self.columns[mode]).collect();
+        let moves = if resolution == Some(0.0) { Vec::new() } else { moves_among_ties(&self.times, &modes) };
+        self.counts.iter_mut().for_each(|counts| move_rows(counts, &moves));
+        move_rows(&mut self.digests, &moves);
+        move_rows(&mut self.lines, &moves);
+        move_rows(&mut self.file_ids, &moves);
+        self.columns.par_iter_mut().for_each(|column| {
+            move_rows(&mut column.ids, &moves);
+            column.renumber();
+        });
+        self
     }
 
     /// The places of the modes among the columns, in the order of their names.
@@ -167,7 +183,7 @@ impl Rows {
         let mut is_used: Vec<bool> = (0..self.files.len()).map(|file| file < first).collect();
         (0..self.len()).for_each(|row| is_used[self.file(row)] = true);
         let numbers: Vec<u32> =
-            is_used.iter().scan(0, |next, &used| Some(std::mem::replace(next, *next + u32::from(used)))).collect();
+            is_used.iter().scan(0, |next, &used| Some(replace(next, *next + u32::from(used)))).collect();
         self.files = self.files.into_iter().zip(is_used).filter_map(|(file, used)| used.then_some(file)).collect();
         let is_needed = self.files.len() > 1;
         self.file_ids = self.file_ids.iter().take_while(|_| is_needed).map(|&file| numbers[file as usize]).collect();
@@ -177,18 +193,61 @@ impl Rows {
 
 /// The rows by time. Ties stay as in the file.
 fn time_order(times: &[f64]) -> Vec<u32> {
-    let mut keyed: Vec<(f64, u32)> = times.iter().copied().zip(0..).collect();
-    keyed.par_sort_by(|a, b| a.0.total_cmp(&b.0));
+    // Rows are first dealt into equal spans of time, each of which is then sorted within the cache.
+    let [least, most] = times.iter().fold([times[0]; 2], |[least, most], &time| [least.min(time), most.max(time)]);
+    let scale = (SPANS - 1) as f64 / (most - least);
+    let span = |time: f64| (((time - least) * scale) as usize).min(SPANS - 1);
+    let mut next = [0; SPANS + 1];
+    times.iter().for_each(|&time| next[span(time) + 1] += 1);
+    (1..SPANS).for_each(|span| next[span] += next[span - 1]);
+    let mut keyed = vec![(0.0, 0); times.len()];
+    for (&time, row) in times.iter().zip(0..) {
+        let place = &mut next[span(time)];
+        keyed[*place] = (time, row);
+        *place += 1;
+    }
+    let (mut rest, mut start) = (&mut keyed[..], 0);
+    let spans: Vec<_> =
+        next[..SPANS].iter().filter_map(|&end| rest.split_off_mut(..end - replace(&mut start, end))).collect();
+    spans.into_par_iter().for_each(|rows| rows.sort_by(|a, b| a.0.total_cmp(&b.0)));
     keyed.iter().map(|&(_, row)| row).collect()
 }
 
-/// Puts each run of rows with one time in the order of their labels.
-fn order_ties(order: &mut [u32], times: &[f64], columns: &[&Column]) {
+/// The rows that must move, each as `[from, to]`, for each run with one time to be in the order of its labels.
+fn moves_among_ties(times: &[f64], columns: &[&Column]) -> Vec<[u32; 2]> {
     let ranks: Vec<Vec<u32>> = columns.par_iter().map(|column| alphabetical_ranks(&column.values)).collect();
-    let labels =
-        |row: u32| (columns.iter().zip(&ranks)).map(move |(column, ranks)| ranks[column.ids[row as usize] as usize]);
-    let ties = order.par_chunk_by_mut(|&a, &b| times[a as usize] == times[b as usize]);
-    ties.for_each(|ties| ties.sort_by(|&a, &b| labels(a).cmp(labels(b))));
+    let columns: Vec<(&[u32], Vec<u32>)> = columns.iter().map(|column| &column.ids[..]).zip(ranks).collect();
+    let by_labels = |&a: &u32, &b: &u32| {
+        let differing = columns.iter().find(|(ids, _)| ids[a as usize] != ids[b as usize]);
+        differing
+            .map_or(a.cmp(&b), |(ids, ranks)| ranks[ids[a as usize] as usize].cmp(&ranks[ids[b as usize] as usize]))
+    };
+    // A run belongs to the block in which it starts.
+    let start =
+        |block: usize| times.get(block * BLOCK).map_or(times.len(), |&at| times.partition_point(|&time| time < at));
+    let of_block = |block: usize| {
+        let (mut moves, mut order, mut first) = (Vec::new(), Vec::new(), start(block) as u32);
+        for ties in times[start(block)..start(block + 1)].chunk_by(|a, b| a == b) {
+            let rows = first..first + ties.len() as u32;
+            first = rows.end;
+            if rows.len() > 1 {
+                order.clear();
+                order.extend(rows.clone());
+                order.sort_unstable_by(by_labels);
+                moves.extend(order.iter().zip(rows).map(|(&from, to)| [from, to]).filter(|[from, to]| from != to));
+            }
+        }
+        moves
+    };
+    (0..times.len().div_ceil(BLOCK)).into_par_iter().flat_map_iter(of_block).collect()
+}
+
+fn move_rows<T: Copy>(list: &mut Shared<T>, moves: &[[u32; 2]]) {
+    if !list.is_empty() && !moves.is_empty() {
+        let moved: Vec<T> = moves.iter().map(|&[from, _]| list[from as usize]).collect();
+        let list = list.to_mut();
+        moves.iter().zip(moved).for_each(|(&[_, to], item)| list[to as usize] = item);
+    }
 }
 
 fn alphabetical_ranks(labels: &[String]) -> Vec<u32> {
@@ -199,4 +258,40 @@ fn alphabetical_ranks(labels: &[String]) -> Vec<u32> {
         ranks[id] = rank as u32;
     }
     ranks
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::math::random::Seed;
+
+    #[test]
+    fn rows_are_sorted_as_a_plain_sort_by_time_and_label_has_them() {
+        let mut rng = Seed::new(0).rng();
+        for (rows, moments, unit) in [(1, 1, 1.0), (500, 3, 1e-310), (3 * BLOCK, 1, 1.0), (3 * BLOCK, 9000, -0.25)] {
+            let times: Vec<f64> = (0..rows).map(|_| 0.0 + unit * f64::from(rng.random_range(0..moments))).collect();
+            let values = ["d", "b", "c", "a"].map(String::from).into_iter().collect();
+            let ids = (0..rows).map(|_| rng.random_range(0..4)).collect();
+            let column = Column { name: "kind".into(), role: Role::Mode, values, ids };
+            let mut expected: Vec<_> = (0..rows).map(|row| (times[row], column.text(row), row as u32)).collect();
+            expected.sort_by(|a, b| a.partial_cmp(b).unwrap());
+            let unsorted = Rows {
+                clock: Clock::Unitless,
+                times: times.clone().into(),
+                counts: None,
+                columns: vec![column.clone()],
+                digests: Shared::default(),
+                lines: (0..rows as u32).collect(),
+                files: vec![SourceFile::default()],
+                file_ids: Shared::default(),
+            };
+            let sorted = unsorted.sorted(None);
+            assert!(
+                (0..rows).map(|row| (sorted.times[row], sorted.columns[0].text(row), sorted.lines[row])).eq(expected)
+            );
+            assert_eq!(sorted.columns[0].ids[0], 0);
+        }
+    }
 }

@@ -31,7 +31,7 @@ impl Schema {
         let scale = TimeScale::of(log);
         let unobserved = log.context.unobserved.iter().map(|span| span.map(|time| scale.to_model(time))).collect();
         let context = Arc::new(log.context.clone());
-        Self { scale, modes: modes.collect(), same: log.same, entries: log.entries.clone(), context, unobserved }
+        Self { scale, modes: modes.collect(), same: log.same, entries: log.entries().clone(), context, unobserved }
     }
 
     /// The parts of a period of the models' time that were observed.

@@ -77,20 +77,23 @@ impl Tensor {
         let mut rng = seed.of("spread").rng();
         let recorded = log.times.iter().map(|&time| scale.to_model(time));
         let (times, source) = delayed_in_order(recorded, || scale.resolution * rng.random::<f64>(), boundary);
-        let entry = source.iter().map(|&event| log.entry[event as usize]).collect();
+        let entry = source.iter().map(|&event| log.entry()[event as usize]).collect();
         Self::new(schema, Events { times, entry, source })
     }
 
     /// The events of `log` at the places `source`, with these model times.
     pub fn at_times(log: &EventLog, times: Vec<f64>, source: Vec<u32>) -> Self {
-        let entry = source.iter().map(|&event| log.entry[event as usize]).collect();
+        let entry = source.iter().map(|&event| log.entry()[event as usize]).collect();
         Self::new(Schema::of(log), Events { times, entry, source })
     }
 
     /// The events of `log` with their ties left alone, in a `schema` that may have more labels.
     pub fn as_recorded(schema: Schema, log: &EventLog) -> Self {
         let times = log.times.iter().map(|&time| schema.scale.to_model(time)).collect();
-        Self::new(schema, Events { times, entry: log.entry.clone(), source: (0..log.event_count() as u32).collect() })
+        Self::new(
+            schema,
+            Events { times, entry: log.entry().to_vec(), source: (0..log.event_count() as u32).collect() },
+        )
     }
 
     fn new(schema: Schema, events: Events) -> Self {

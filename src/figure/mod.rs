@@ -3,6 +3,7 @@
 //! A [`Figure`] is laid out once, into the [`Shape`]s of a [`Frame`]. The window paints those
 //! shapes, [`Figure::svg`] writes them, and a PNG is that SVG rasterised.
 
+pub(crate) mod bars;
 pub(crate) mod changes;
 pub(crate) mod colouring;
 mod frame;

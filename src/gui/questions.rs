@@ -159,7 +159,7 @@ question! {
 
 question! {
     CheckOf { data: Same<Data>, files: Same<Vec<PathBuf>> } -> Check, keeping 2
-    = |progress| data.0.dataset().check(files.0.iter(), None, progress)
+    = |progress| data.0.dataset().check(files.0.iter(), None, &Default::default(), progress)
 }
 
 question! {

@@ -36,12 +36,12 @@ pub(crate) struct Roster {
 
 impl Data {
     pub fn new(log: Arc<EventLog>, report: Report, options: ReadOptions) -> Arc<Self> {
-        let mut counts = vec![0u32; log.entries.len()];
-        log.entry.iter().for_each(|&entry| counts[entry as usize] += 1);
+        let mut counts = vec![0u32; log.entries().len()];
+        log.entry().iter().for_each(|&entry| counts[entry as usize] += 1);
         let rosters = log.modes.iter().enumerate().map(|(index, mode)| {
             let mut busiest_entry = vec![(0, 0); mode.labels.len()];
             for (entry, &count) in (0..).zip(&counts) {
-                let busiest = &mut busiest_entry[log.entries.get(entry)[index] as usize];
+                let busiest = &mut busiest_entry[log.entries().get(entry)[index] as usize];
                 *busiest = (count, entry).max(*busiest);
             }
             let folded = mode.labels.iter().map(|label| label.to_lowercase()).collect();

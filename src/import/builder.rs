@@ -2,11 +2,13 @@
 
 use std::fmt;
 
+use rayon::iter::Either;
 use rayon::prelude::*;
 
+use super::columns::check_names;
 use super::labels::{self, Labels};
 use super::limits::{self, MAX_FIELD_BYTES, MAX_UNNAMED_BYTES};
-use super::{TimeUnit, carried};
+use super::{ReadOptions, TimeUnit, carried, context};
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::{Clock, EventLog, Role, Rows, SourceFile, Time};
 use crate::message::{Setting, phrase};
@@ -19,6 +21,7 @@ pub(crate) const IN_MEMORY: &str = "Events in memory";
 /// Makes an [`EventLog`] from events that are in no file.
 ///
 /// They may come in any order. Labels merge as a file's do, and each event's line is its number, from 1.
+/// A whole table is better given as [`Columns`](crate::Columns), which get all the guesses of a file.
 ///
 /// ```
 /// use eventlens::{LogBuilder, Time};
@@ -47,6 +50,7 @@ pub struct LogBuilder {
     unit: Option<TimeUnit>,
     resolution: Option<f64>,
     keep_case: bool,
+    same: Vec<String>,
 }
 
 impl LogBuilder {
@@ -66,6 +70,7 @@ impl LogBuilder {
             unit: None,
             resolution: None,
             keep_case: false,
+            same: Vec::new(),
         }
     }
 
@@ -93,6 +98,11 @@ impl LogBuilder {
     /// Whether to keep labels apart that differ only in letter case.
     pub fn keep_case(self, keep_case: bool) -> Self {
         Self { keep_case, ..self }
+    }
+
+    /// Names two modes that draw on one set of entities, or `["none"]`. They are otherwise guessed, as in a file.
+    pub fn same(self, modes: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { same: modes.into_iter().map(Into::into).collect(), ..self }
     }
 
     /// Adds an event. `cells` has its label in each mode, and then its value in each kept column.
@@ -126,7 +136,8 @@ impl LogBuilder {
                 "has another kind of time than the first: give all dates, or all numbers".into(),
             );
         }
-        self.add(time.seconds(), number, None, cells.iter().map(|cell| cell.as_bytes()))
+        self.add_time(time.seconds(), number, None, false)?;
+        self.add_cells(cells.iter().map(|cell| cell.as_bytes()))
     }
 
     /// The log, in time order.
@@ -136,11 +147,7 @@ impl LogBuilder {
     /// If there are no events, no modes or too many, or two columns of one name.
     pub fn build(mut self) -> Result<EventLog> {
         for columns in [&self.columns[..self.modes], &self.columns[self.modes..]] {
-            let is_repeat = |&at: &usize| columns[..at].iter().any(|earlier| earlier.name == columns[at].name);
-            if let Some(at) = (0..columns.len()).find(is_repeat) {
-                let problem = format!("Two columns are named {}.", quoted(&columns[at].name));
-                return Err(Error::of(ErrorKind::InvalidSetting, problem).with_remedy("Give each its own name."));
-            }
+            check_names(columns.iter().map(|column| &column.name))?;
         }
         let clock = match (self.clock.unwrap_or(Clock::Unitless), self.unit) {
             (Clock::Unitless, Some(unit)) => {
@@ -153,7 +160,10 @@ impl LogBuilder {
         self.start_file(IN_MEMORY, columns);
         self.files[0].1 = 0;
         let resolution = self.resolution;
-        EventLog::of(self.finish(clock, &mut Vec::new())?, resolution)
+        let options = ReadOptions { same: self.same.clone(), keep_case: self.keep_case, ..ReadOptions::default() };
+        let mut log = EventLog::of(self.finish(clock, &mut Vec::new())?, resolution)?;
+        context::pair_modes(&mut log, &options)?;
+        Ok(log)
     }
 
     /// Adds a column that nobody named, before any row. Its `role` is known if an earlier file had it.
@@ -169,29 +179,37 @@ impl LogBuilder {
         self.files.push((SourceFile { name: name.into(), columns, fingerprint: 0 }, self.times.len()));
     }
 
-    /// Tells the next row apart from one that is alike, and came an hour earlier at the same time on the clock.
-    pub(super) fn next_is_in_repeated_hour(&mut self) {
-        self.in_repeated_hour.push(self.times.len());
-    }
-
-    /// Adds a row whose cells have been checked. Either every row has a count, or none has.
+    /// Begins a row, whose cells are to follow. Either every row has a count, or none has. A row in the second pass of
+    /// an hour that the clocks repeat is told apart from one that is alike in the first.
     #[inline]
-    pub(super) fn add<'a>(
-        &mut self,
-        time: f64,
-        line: u32,
-        count: Option<f64>,
-        cells: impl Iterator<Item = &'a [u8]>,
-    ) -> Result<()> {
+    pub(super) fn add_time(&mut self, time: f64, line: u32, count: Option<f64>, in_repeated_hour: bool) -> Result<()> {
         limits::check_size(self.times.len() + 1)?;
+        if in_repeated_hour {
+            self.in_repeated_hour.push(self.times.len());
+        }
         self.times.push(time);
         self.lines.push(line);
         if let Some(count) = count {
             self.counts.get_or_insert_default().push(count);
         }
+        Ok(())
+    }
+
+    /// Adds one row's cells, which have been checked.
+    #[inline]
+    pub(super) fn add_cells<'a>(&mut self, cells: impl Iterator<Item = &'a [u8]>) -> Result<()> {
         Labels::push_row(&mut self.columns, cells)
     }
 
+    /// Adds the cells of a run of rows. `cells` gives those of the column at a place.
+    pub(super) fn add_columns<'a, Cells: Iterator<Item = &'a [u8]>>(
+        &mut self,
+        cells: impl Fn(usize) -> Cells + Sync,
+    ) -> Result<()> {
+        Labels::push_columns(&mut self.columns, cells)
+    }
+
+    #[inline]
     pub(super) fn times(&self) -> &[f64] {
         &self.times
     }
@@ -213,14 +231,16 @@ impl LogBuilder {
             return Err(Error::of(ErrorKind::NoTimes, "A time is missing or beyond ±1e20.")
                 .with_remedy("Remove such rows, or use a larger unit."));
         }
-        self.times.par_iter_mut().for_each(|time| *time = clock.tidy(*time));
-        let (mut columns, mut unheld) = (Vec::new(), Vec::new());
-        for (place, mut labels) in self.columns.into_iter().enumerate() {
-            if let Some(hashes) = labels.take_hashes()? {
+        // Most clocks count whole seconds, which need no rounding.
+        let tidy = |time: &mut f64| *time = if *time as i64 as f64 == *time { 0.0 + *time } else { clock.tidy(*time) };
+        self.times.par_chunks_mut(1 << 16).for_each(|times| times.iter_mut().for_each(tidy));
+        let finish = |(place, mut labels): (usize, Labels)| {
+            let mut notes = Vec::new();
+            let column = if let Some(hashes) = labels.take_hashes()? {
                 notes.push(given_up(&labels.name));
-                unheld.push(hashes);
+                Either::Right(hashes)
             } else if labels.role == Role::Mode {
-                columns.push(labels.merge(self.keep_case, notes)?);
+                Either::Left(labels.merge(self.keep_case, &mut notes)?)
             } else {
                 let mut column = labels.into_column()?;
                 if self.undecided.contains(&place) {
@@ -229,8 +249,15 @@ impl LogBuilder {
                 if column.role == Role::Carried {
                     column.merge_by(|value| labels::key(value, self.keep_case));
                 }
-                columns.push(column);
-            }
+                Either::Left(column)
+            };
+            Ok((column, notes))
+        };
+        let (mut columns, mut unheld) = (Vec::new(), Vec::new());
+        for finished in self.columns.into_par_iter().enumerate().map(finish).collect::<Vec<Result<_>>>() {
+            let (column, own_notes) = finished?;
+            column.either(|column| columns.push(column), |hashes| unheld.push(hashes));
+            notes.extend(own_notes);
         }
         if !self.in_repeated_hour.is_empty() {
             let mut marks = vec![0; self.times.len()];

@@ -4,13 +4,14 @@ use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 
 use super::ReadOptions;
-use super::labels::{self, Spellings};
+use super::labels;
 use super::layout::Layout;
 use super::recipe::TimeRules;
+use super::spellings::Spellings;
 use super::table::Row;
 use super::time::TimeParser;
 use crate::error::{Error, ErrorKind, Result};
-use crate::events::Clock;
+use crate::events::{Clock, Column};
 use crate::message::{Setting, phrase};
 use crate::text::{self, listed, quoted};
 
@@ -79,7 +80,7 @@ impl Pattern {
         if self.is_prefix {
             key.starts_with(&self.key)
         } else {
-            key == self.key || (key.is_empty() && self.key == labels::BLANK)
+            key == self.key || (key.is_empty() && self.key == Column::BLANK)
         }
     }
 }

@@ -1,22 +1,17 @@
 //! Labels: numbered by their bytes as they are read, and merged by spelling afterwards.
 
-use std::hash::BuildHasher;
-
-use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashMapExt};
-use hashbrown::HashTable;
 use rayon::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 
-use super::limits::{self, MAX_ENTITIES, MAX_LABEL_BYTES, MAX_UNNAMED_BYTES};
+use super::limits::{self, MAX_UNNAMED_BYTES};
+use super::spellings::{Cells, Spellings};
 use crate::error::Result;
 use crate::events::{CellHasher, Column, Role};
 use crate::message::{Setting, phrase};
 use crate::note::{Note, NoteKind};
 use crate::text::{self, quoted};
 
-/// The label of a blank cell, where blanks are kept.
-pub const BLANK: &str = "(blank)";
 /// With more labels than this, a mode's table is too large for the nearest caches.
 const MANY_LABELS: usize = 8192;
 /// The bytes of one mode that wait to be looked up, with few labels and with many.
@@ -31,127 +26,17 @@ pub fn trimmed(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\0' | '\u{1A}' | '\u{200B}' | '\u{FEFF}'))
 }
 
+/// Whether a cell has nothing but what [`trimmed`] takes off.
+#[inline]
+pub fn is_blank(cell: &[u8]) -> bool {
+    !cell.first().is_some_and(u8::is_ascii_graphic) && trimmed(str::from_utf8(cell).unwrap_or_default()).is_empty()
+}
+
 /// What the spellings of one label have in common.
 pub fn key(text: &str, keep_case: bool) -> String {
     let text = trimmed(text);
     let plain: String = if text.is_ascii() { text.into() } else { text.nfkc().collect() };
     if keep_case { plain } else { plain.to_lowercase() }
-}
-
-/// Cells laid end to end, without an allocation for each.
-#[derive(Default)]
-struct Cells {
-    bytes: Vec<u8>,
-    ends: Vec<u32>,
-}
-
-impl Cells {
-    #[inline]
-    fn push(&mut self, cell: &[u8]) {
-        self.bytes.extend_from_slice(cell);
-        self.ends.push(self.bytes.len() as u32);
-    }
-
-    #[inline]
-    fn of(&self, slot: &Slot) -> &[u8] {
-        let end = self.ends[slot.id as usize];
-        &self.bytes[(end - slot.length) as usize..end as usize]
-    }
-
-    fn iter(&self) -> impl Iterator<Item = &[u8]> {
-        self.ends.iter().scan(0, |start, &end| Some(&self.bytes[std::mem::replace(start, end) as usize..end as usize]))
-    }
-
-    fn texts(&self) -> impl Iterator<Item = &str> {
-        self.iter().map(|cell| str::from_utf8(cell).unwrap_or_default())
-    }
-}
-
-/// Numbers the different cells of a column.
-#[derive(Default)]
-pub struct Spellings {
-    slots: HashTable<Slot>,
-    hasher: RandomState,
-    cells: Cells,
-}
-
-/// Holds a short cell whole, which saves a cache miss on every look-up.
-#[derive(Clone, Copy)]
-struct Slot {
-    edges: [u64; 2],
-    length: u32,
-    id: u32,
-}
-
-/// What a look-up needs of a cell.
-#[derive(Clone, Copy)]
-struct Probe {
-    edges: [u64; 2],
-    hash: u64,
-}
-
-impl Probe {
-    #[inline]
-    fn new(cell: &[u8], hasher: &RandomState) -> Self {
-        let edges @ [first, last] = edges(cell);
-        let is_whole = cell.len() <= size_of_val(&edges);
-        Self { edges, hash: if is_whole { hasher.hash_one((first, last)) } else { hasher.hash_one(cell) } }
-    }
-}
-
-/// A cell's first and last bytes: all of them, if it has no more than 16.
-#[inline]
-fn edges(cell: &[u8]) -> [u64; 2] {
-    if let Some((first, last)) = cell.first_chunk().zip(cell.last_chunk()) {
-        [u64::from_le_bytes(*first), u64::from_le_bytes(*last)]
-    } else if let Some((first, last)) = cell.first_chunk().zip(cell.last_chunk()) {
-        [u32::from_le_bytes(*first).into(), u32::from_le_bytes(*last).into()]
-    } else {
-        [cell.iter().fold(0, |packed, &byte| packed << 8 | u64::from(byte)), 0]
-    }
-}
-
-impl Spellings {
-    pub fn len(&self) -> usize {
-        self.slots.len()
-    }
-
-    pub fn is_full(&self) -> bool {
-        self.len() >= MAX_ENTITIES || self.has_no_room()
-    }
-
-    fn has_no_room(&self) -> bool {
-        self.cells.bytes.len() >= MAX_LABEL_BYTES
-    }
-
-    #[inline]
-    pub fn find(&self, cell: &[u8]) -> Option<u32> {
-        self.find_by(Probe::new(cell, &self.hasher), cell)
-    }
-
-    #[inline]
-    fn find_by(&self, Probe { edges, hash }: Probe, cell: &[u8]) -> Option<u32> {
-        let same = |slot: &Slot| {
-            (slot.edges, slot.length as usize) == (edges, cell.len())
-                && (cell.len() <= size_of_val(&edges) || self.cells.of(slot) == cell)
-        };
-        self.slots.find(hash, same).map(|slot| slot.id)
-    }
-
-    /// Adds a cell that [`Self::find`] did not find.
-    #[cold]
-    pub fn add(&mut self, cell: &[u8]) -> u32 {
-        let Self { slots, hasher, cells } = self;
-        let Probe { edges, hash } = Probe::new(cell, hasher);
-        let slot = Slot { edges, length: cell.len() as u32, id: slots.len() as u32 };
-        cells.push(cell);
-        slots.insert_unique(hash, slot, |slot| Probe::new(cells.of(slot), hasher).hash);
-        slot.id
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.cells.texts()
-    }
 }
 
 /// A column as it is read.
@@ -175,12 +60,12 @@ impl Labels {
 
     /// Adds a row's cell to each of the `columns`.
     #[inline]
-    pub fn push_row<'a>(columns: &mut [Self], cells: impl Iterator<Item = &'a [u8]>) -> Result<()> {
+    pub fn push_row<'a>(columns: &mut [Self], mut cells: impl Iterator<Item = &'a [u8]>) -> Result<()> {
         let mut bytes = 0;
         let mut labels = 0;
-        for (Self { waiting, spellings, .. }, cell) in columns.iter_mut().zip(cells) {
-            waiting.push(cell);
-            bytes = bytes.max(waiting.bytes.len());
+        for Self { waiting, spellings, .. } in columns.iter_mut() {
+            waiting.push(cells.next().unwrap_or_default());
+            bytes = bytes.max(waiting.size());
             labels = labels.max(spellings.len());
         }
         if labels < MANY_LABELS && bytes >= SHORT_RUN {
@@ -194,10 +79,21 @@ impl Labels {
         Ok(())
     }
 
+    /// Adds a run of rows, column by column. `cells` gives those of the column at a place.
+    pub fn push_columns<'a, Run: Iterator<Item = &'a [u8]>>(
+        columns: &mut [Self],
+        cells: impl Fn(usize) -> Run + Sync,
+    ) -> Result<()> {
+        let push = |(place, column): (usize, &mut Self)| column.look_up().and_then(|()| column.number(cells(place)));
+        columns.par_iter_mut().enumerate().map(push).reduce(|| Ok(()), Result::and)?;
+        Self::keep_within(columns, MAX_UNNAMED_BYTES);
+        Ok(())
+    }
+
     /// Gives up the largest of the columns that nobody named, until their values take at most so many bytes.
     pub fn keep_within(columns: &mut [Self], bytes: usize) {
         let size = |column: &Self| match column.role {
-            Role::Private => column.spellings.cells.bytes.len() + VALUE_BYTES * column.spellings.len(),
+            Role::Private => column.spellings.size() + VALUE_BYTES * column.spellings.len(),
             _ => 0,
         };
         while columns.iter().map(size).sum::<usize>() > bytes {
@@ -216,24 +112,24 @@ impl Labels {
     }
 
     fn look_up(&mut self) -> Result<()> {
+        let mut waiting = std::mem::take(&mut self.waiting);
+        self.number(waiting.iter())?;
+        waiting.clear();
+        self.waiting = waiting;
+        Ok(())
+    }
+
+    fn number<'a>(&mut self, cells: impl Iterator<Item = &'a [u8]>) -> Result<()> {
         if let Some(hashes) = &mut self.hashes {
             let hasher = CellHasher::new(&self.name);
-            hashes.extend(std::mem::take(&mut self.waiting).texts().map(|cell| hasher.hash(trimmed(cell))));
+            hashes.extend(cells.map(|cell| hasher.hash(trimmed(str::from_utf8(cell).unwrap_or_default()))));
+            return Ok(());
         }
-        let is_mode = self.role == Role::Mode;
-        // Apart from the look-ups, which a branch on each cell's length would keep from overlapping.
-        let probes: Vec<_> = self.waiting.iter().map(|cell| Probe::new(cell, &self.spellings.hasher)).collect();
-        for (cell, probe) in self.waiting.iter().zip(probes) {
-            self.ids.push(match self.spellings.find_by(probe, cell) {
-                Some(id) => id,
-                None if !is_mode && self.spellings.has_no_room() => return Err(limits::too_much_kept(&self.name)),
-                None if is_mode && self.spellings.is_full() => return Err(limits::too_many_labels(&self.name)),
-                None => self.spellings.add(cell),
-            });
+        let Self { spellings, ids, name, .. } = self;
+        match self.role {
+            Role::Mode => spellings.number(cells, ids, Spellings::is_full).ok_or_else(|| limits::too_many_labels(name)),
+            _ => spellings.number(cells, ids, Spellings::has_no_room).ok_or_else(|| limits::too_much_kept(name)),
         }
-        self.waiting.bytes.clear();
-        self.waiting.ends.clear();
-        Ok(())
     }
 
     fn known(&self) -> impl Iterator<Item = &str> {
@@ -266,7 +162,7 @@ impl Labels {
     /// Merges the spellings of each label under the commonest, and notes what it did.
     pub fn merge(mut self, keep_case: bool, notes: &mut Vec<Note>) -> Result<Column> {
         self.look_up()?;
-        let mut counts = vec![0usize; self.spellings.len()];
+        let mut counts = vec![0u32; self.spellings.len()];
         self.ids.iter().for_each(|&id| counts[id as usize] += 1);
         let mut label_of_key = HashMap::with_capacity(counts.len());
         let mut groups: Vec<Vec<(&str, usize)>> = Vec::new();
@@ -274,10 +170,12 @@ impl Labels {
         for (id, spelling) in self.spellings.iter().enumerate() {
             let label = *label_of_key.entry(key(spelling, keep_case)).or_insert(groups.len());
             groups.resize_with(groups.len().max(label + 1), || Vec::with_capacity(1));
-            groups[label].push((spelling, counts[id]));
+            groups[label].push((spelling, counts[id] as usize));
             label_of_spelling[id] = label as u32;
         }
-        self.ids.iter_mut().for_each(|id| *id = label_of_spelling[*id as usize]);
+        if groups.len() < counts.len() {
+            self.ids.iter_mut().for_each(|id| *id = label_of_spelling[*id as usize]);
+        }
         let labels: Vec<String> = groups.iter().map(|group| commonest_spelling(group)).collect();
 
         let column = quoted(&self.name);

@@ -26,6 +26,8 @@ pub struct Layout {
     pub delimiter: Option<u8>,
     /// Whether the first rows hold any date.
     pub has_dates: bool,
+    /// The zones of the first columns, where a table in memory has them.
+    pub zones: Vec<Option<String>>,
     /// The header's line, if its bytes do not fit the encoding.
     pub garbled_header: Option<u32>,
     /// The header's cells as they are written. Empty if no row is the header.
@@ -53,7 +55,9 @@ impl Layout {
         let has_date = |row: &OwnedRow| row.row().texts().any(|text| Shape::of(text) == Shape::Date);
         let has_dates = rows.iter().rev().take(20).any(has_date);
         if let Some(names) = table.schema() {
-            return Ok(Self { names: unique(names), named: true, has_dates, ..Self::default() });
+            let zone = |column| Some(table.in_memory()?.zone(column)?.to_owned());
+            let zones = (0..names.len()).map(zone).collect();
+            return Ok(Self { names: unique(names), named: true, has_dates, zones, ..Self::default() });
         }
         if rows.is_empty() {
             return Err(Error::of(ErrorKind::TooFewEvents, "It holds no rows, so there are no events.")
@@ -92,6 +96,7 @@ impl Layout {
             rows_above: header.unwrap_or(start),
             delimiter,
             has_dates,
+            zones: Vec::new(),
             garbled_header: header
                 .map(|header| rows[header])
                 .filter(|row| row.mark == Mark::Garbled)

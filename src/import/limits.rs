@@ -5,6 +5,8 @@ use crate::message::{Phrase, Setting, phrase};
 use crate::text::{self, quoted};
 
 pub const MAX_ROWS: usize = 100_000_000;
+/// The events that lines such as "message repeated 9 times" add, each of which takes a row's memory.
+pub const MAX_REPEATS: usize = 10_000_000;
 /// Up to here, a float holds every whole number.
 pub const MAX_COUNT: f64 = 9e15;
 pub const MAX_LINES: u32 = 2_000_000_000;
@@ -17,6 +19,8 @@ pub const MAX_KEPT: usize = 100;
 pub const MAX_UNNAMED_BYTES: usize = 512 << 20;
 pub const MAX_COLUMNS: usize = 16_384;
 pub const MAX_FIELD_BYTES: usize = 1 << 20;
+/// A sample of a typed table shows no more of a cell, so that a column of pictures costs nothing unless it is chosen.
+pub const SAMPLED_BYTES: usize = 1024;
 pub const MAX_ROW_BYTES: usize = 4 << 20;
 /// A spreadsheet may export every one of its 1,048,576 rows, used or not.
 pub const MAX_BLANK_RUN: u32 = 4_000_000;
@@ -105,15 +109,21 @@ pub fn too_many_lines() -> Error {
     exceeded(format!("It is past the limit of {} rows.", text::count(MAX_LINES as usize)), "Split it.")
 }
 
+pub fn too_many_repeats(line: u32) -> Error {
+    let cause = format!("By line {line}, repeated messages are past the limit of {} events.", text::count(MAX_REPEATS));
+    exceeded(cause, phrase!["Leave them out with ", Setting::Filters, ", or give a table with a ", Setting::Count, "."])
+}
+
 #[inline]
 pub fn check_size(rows: usize) -> Result<()> {
-    if rows <= MAX_ROWS {
-        return Ok(());
-    }
-    Err(exceeded(
+    if rows <= MAX_ROWS { Ok(()) } else { Err(too_many_rows()) }
+}
+
+fn too_many_rows() -> Error {
+    exceeded(
         format!("It is past the limit of {} rows with events.", text::count(MAX_ROWS)),
         phrase!["Keep fewer with ", Setting::Filters, ", ", Setting::Since, " or ", Setting::Until, "."],
-    ))
+    )
 }
 
 /// Fails at a line past the limit, or too far below the last row.

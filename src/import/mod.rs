@@ -7,6 +7,7 @@
 mod builder;
 mod carried;
 mod collect;
+mod columns;
 pub(crate) mod context;
 mod filter;
 mod guess;
@@ -24,6 +25,7 @@ mod report;
 mod sample;
 mod skips;
 mod source;
+mod spellings;
 mod strays;
 mod survey;
 mod table;
@@ -32,11 +34,11 @@ mod templates;
 mod tests;
 mod time;
 
-use std::path::Path;
-
 pub(crate) use builder::IN_MEMORY;
 pub use builder::LogBuilder;
 pub(crate) use carried::names_things;
+pub(crate) use columns::Settled;
+pub use columns::{Array, Columns, Dictionary, Value};
 pub(crate) use filter::passing;
 pub(crate) use limits::check_size;
 pub(crate) use newer::read_newer;
@@ -44,7 +46,8 @@ pub use options::{Blank, DateOrder, ReadOptions, TimeUnit};
 pub(crate) use queries::{QueryRow, read_queries};
 pub(crate) use recipe::{Recipe, TimeRules};
 pub(crate) use report::{Report, Skipped};
-pub(crate) use source::Source;
+pub use source::Source;
+pub(crate) use templates::COLUMN as TEMPLATE_COLUMN;
 pub(crate) use time::{BareClock, TimeParser};
 
 use crate::error::{Error, ErrorKind, Result};
@@ -95,7 +98,7 @@ pub(crate) struct PreviewColumn {
 }
 
 /// Reads an event log from a file, an archive or a folder: delimited text, JSON, a server's log, XES,
-/// an `.xlsx` workbook or Parquet, plain or compressed.
+/// an `.xlsx` workbook or Parquet, plain or compressed. Any other [`Source`] will do too.
 ///
 /// Whatever `options` leaves open is guessed. Rows without a readable time or without a label are
 /// left out.
@@ -104,38 +107,25 @@ pub(crate) struct PreviewColumn {
 ///
 /// If the file cannot be read, holds no events, or can be read in two ways. The message names the
 /// option that settles the matter.
-pub fn read_log(path: impl AsRef<Path>, options: &ReadOptions) -> Result<EventLog> {
-    Ok(read(&Source::Path(path.as_ref().into()), options, &Progress::default())?.log)
+pub fn read_log(source: impl Into<Source>, options: &ReadOptions) -> Result<EventLog> {
+    Ok(read(&source.into(), options, &Progress::default())?.log)
 }
 
 /// Reads the whole source.
 pub(crate) fn read(source: &Source, options: &ReadOptions, progress: &Progress) -> Result<Import> {
-    read_as(EventLog::of, source, options, progress)
-}
-
-/// The same for questions that need no model, so that a table of totals costs only by its rows.
-pub(crate) fn read_rows(source: &Source, options: &ReadOptions, progress: &Progress) -> Result<Import> {
-    read_as(EventLog::unexpanded, source, options, progress)
-}
-
-fn read_as(
-    log_of: fn(Rows, Option<f64>) -> Result<EventLog>,
-    source: &Source,
-    options: &ReadOptions,
-    progress: &Progress,
-) -> Result<Import> {
     let parts = Parts::of(source, progress)?;
     let import = || {
         let filters = Filters::of(options);
         let (rows, mut report) = follow(source, &parts, &Recipe::asked(options), filters, None, progress)?;
         let rows = rows.ok_or_else(|| Error::of(ErrorKind::TooFewEvents, "There are no events."))?;
         let rows = strays::set_aside(survey::without_repeats(rows, &mut report), &mut report, filters);
-        let mut log = log_of(rows, report.recipe.resolution)?;
+        let mut log = EventLog::of(rows, report.recipe.resolution)?;
         report.file = source.name();
         report.arguments = source.arguments();
         report.recipe.resolution = Some(log.resolution);
-        let Recipe { time, modes, count, keep, blank, .. } = report.recipe.clone();
-        let options = ReadOptions { time, modes: modes.unwrap_or_default(), count, keep, blank, ..options.clone() };
+        let Recipe { time, modes, count, keep, blank, times, .. } = report.recipe.clone();
+        let (modes, time_zone) = (modes.unwrap_or_default(), times.zone);
+        let options = ReadOptions { time, modes, count, keep, blank, time_zone, ..options.clone() };
         context::complete(&mut log, &mut report, &options, progress)?;
         survey::add_findings(&mut report, &log);
         progress.report(1.0)?;
@@ -153,6 +143,7 @@ fn follow(
     known: Option<&Rows>,
     progress: &Progress,
 ) -> Result<(Option<Rows>, Report)> {
+    let recipe = &recipe.for_parts(parts)?;
     let mut table = Joined::open(parts, TableRules::new(recipe, filters), progress)?;
     let known_templates = known.and_then(|rows| rows.columns.iter().find(|column| column.name == templates::COLUMN));
     table.add_templates(recipe, known_templates.map_or(&[], |column| &column.values), Extent::Whole, progress)?;

@@ -3,9 +3,12 @@
 //! A recipe starts as what the user said. Reading guesses the rest and settles it, and a project saves
 //! the result, so that a newer file is read as the first was. Which rows are wanted is no part of it.
 
+use super::source::Part;
 use super::time::BareClock;
 use super::{Blank, DateOrder, ReadOptions, TimeUnit};
-use crate::events::EventLog;
+use crate::error::{Error, ErrorKind, Result};
+use crate::events::{Clock, EventLog};
+use crate::message::{Setting, phrase};
 
 /// What is `None` or empty is left to be guessed.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -83,6 +86,40 @@ impl Recipe {
             resolution: Some(log.resolution),
             ..Self::default()
         }
+    }
+
+    /// The recipe for parts that may be datasets, whose times have been read already.
+    pub(super) fn for_parts(&self, parts: &[Part]) -> Result<Self> {
+        let datasets: Vec<_> = parts
+            .iter()
+            .filter_map(Part::columns)
+            .filter_map(|all| all.names.first().zip(all.settled.as_ref()))
+            .collect();
+        let Some(&(time, first)) = datasets.first() else { return Ok(self.clone()) };
+        if datasets.len() < parts.len() {
+            return Err(Error::of(ErrorKind::InvalidSetting, "A dataset is not read together with other sources.")
+                .with_remedy("Read those into a dataset first."));
+        }
+        let is_open = !self.is_settled && self.times.zone.is_none();
+        let zone = if is_open { first.zone.clone() } else { self.times.zone.clone() };
+        let name = |zone: &Option<String>| zone.as_deref().unwrap_or("UTC").trim().to_owned();
+        if let Some((_, other)) =
+            datasets.iter().find(|(_, other)| !name(&other.zone).eq_ignore_ascii_case(&name(&zone)))
+        {
+            let problem = format!("The dataset was read with the zone {}, and not {}.", name(&other.zone), name(&zone));
+            let remedy = phrase!["Read it with ", Setting::TimeZone.to(name(&zone)), ", or give its own source."];
+            return Err(Error::of(ErrorKind::InvalidSetting, problem).with_remedy(remedy));
+        }
+        let format = Some(if first.clock == Clock::Calendar { "dates" } else { "number" }.into());
+        let unit = (first.clock == Clock::Elapsed).then_some(TimeUnit::Seconds);
+        Ok(Self {
+            time: vec![time.clone()],
+            modes: self.modes.clone().or_else(|| Some(first.modes.clone())),
+            count: self.count.clone().or_else(|| first.count.clone().filter(|_| !self.is_settled)),
+            times: TimeRules { format, unit, zone, ..TimeRules::default() },
+            width: None,
+            ..self.clone()
+        })
     }
 
     /// The same columns with the same meaning, in a file that another program may have saved.

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::Recipe;
 use crate::events::{Column, EventLog, Role, Rows};
+use crate::message::Face;
 use crate::note::Note;
 use crate::text::{self, listed, quoted};
 
@@ -119,6 +120,10 @@ impl Report {
 
     /// What `inspect` prints, without a final line end.
     pub fn text(&self, log: &EventLog) -> String {
+        self.worded(log, Face::CommandLine)
+    }
+
+    pub fn worded(&self, log: &EventLog, face: Face) -> String {
         let [events, read, filtered, skipped] =
             [log.total_events(), self.rows_read, self.rows_filtered, self.rows_skipped()].map(text::count);
         let (written, as_read) = &self.time_example;
@@ -151,7 +156,7 @@ impl Report {
             lines.extend((!names.is_empty()).then(|| format!("{caption} {}", listed(&names))));
         }
         lines.extend((!self.notes.is_empty()).then(String::new));
-        lines.extend(self.worded_notes().iter().map(|note| format!("- {note}")));
+        lines.extend(self.notes.iter().map(|note| format!("- {}", note.worded(face))));
         lines.join("\n")
     }
 }

@@ -48,23 +48,9 @@ pub fn add_findings(report: &mut Report, log: &EventLog) {
         };
         report.notes.push(Note::new(NoteKind::Assumption, format!("{events} counted in {rows}{zeros}.")));
     }
-    let mut tied = 0;
-    let mut start = 0;
-    let mut rows = Vec::new();
-    for ties in log.times.chunk_by(|a, b| a == b) {
-        if ties.len() > 1 {
-            tied += ties.len();
-            let file = |event: usize| log.kept.file.as_ref().map(|file| file.ids[event]);
-            rows.clear();
-            rows.extend((start..start + ties.len()).map(|event| (log.entry[event], log.lines[event], file(event))));
-            rows.sort_unstable();
-            // The events of one row with a count are no duplicates.
-            report.duplicate_rows +=
-                rows.windows(2).filter(|pair| pair[0].0 == pair[1].0 && pair[0] != pair[1]).count();
-        }
-        start += ties.len();
-    }
-    report.tie_share = tied as f64 / log.event_count() as f64;
+    let ((tied, duplicates), gaps) = rayon::join(|| ties_and_duplicates(log), || longest_gaps(log));
+    report.duplicate_rows += duplicates;
+    report.tie_share = tied as f64 / log.total_events().max(1) as f64;
     if tied > 0 {
         let statement = format!("{} of the events share their time with another.", text::percent(report.tie_share));
         report.notes.push(Note::new(NoteKind::Data, statement));
@@ -74,19 +60,47 @@ pub fn add_findings(report: &mut Report, log: &EventLog) {
         report.notes.push(Note::new(NoteKind::Data, format!("Kept {rows}, with the same time and labels as another.")));
     }
     if log.event_count() >= MIN_EVENTS {
-        let gaps = longest_gaps(log);
         let recurring = gaps.get(RECURRING_RANK - 1).map_or(log.resolution, |&(length, _)| length);
         let unusual = gaps.iter().filter(|&&(length, _)| length >= 3.0 * recurring);
         report.notes.extend(unusual.filter_map(|&(length, after)| gap_note(log, length, after)).take(MAX_GAP_NOTES));
     }
 }
 
+/// The events that share their time with another, and the rows that repeat the time and the labels of another.
+fn ties_and_duplicates(log: &EventLog) -> (usize, usize) {
+    let rows = &log.rows;
+    let modes: Vec<&[u32]> = rows.modes().iter().map(|mode| &mode.ids[..]).collect();
+    let labels = |&row: &usize| modes.iter().map(move |ids| ids[row]);
+    // The events of one line are no duplicates.
+    let place = |&row: &usize| (rows.lines[row], rows.file(row));
+    let (mut tied, mut duplicates, mut start) = (0.0, 0, 0);
+    let mut alike = Vec::new();
+    for ties in rows.times.chunk_by(|a, b| a == b) {
+        let run = start..start + ties.len();
+        start = run.end;
+        let events: f64 = run.clone().map(|row| rows.count(row)).sum();
+        tied += if events > 1.0 { events } else { 0.0 };
+        if run.len() > 1 {
+            alike.clear();
+            alike.extend(run.filter(|&row| rows.count(row) > 0.0));
+            alike.sort_unstable_by(|a, b| labels(a).cmp(labels(b)).then_with(|| place(a).cmp(&place(b))));
+            let is_duplicate =
+                |pair: &&[usize]| labels(&pair[0]).eq(labels(&pair[1])) && place(&pair[0]) != place(&pair[1]);
+            duplicates += alike.windows(2).filter(is_duplicate).count();
+        }
+    }
+    (tied.round() as usize, duplicates)
+}
+
 /// Each gap's length and the event after it, longest first.
 fn longest_gaps(log: &EventLog) -> Vec<(f64, usize)> {
     let mut longest: Vec<(f64, usize)> = Vec::new();
     for (pair, after) in log.times.windows(2).zip(1..) {
-        let length = log.context.observed_length([pair[0], pair[1]]);
-        if length > longest.get(RECURRING_RANK - 1).map_or(0.0, |&(least, _)| least) {
+        let least = longest.get(RECURRING_RANK - 1).map_or(0.0, |&(least, _)| least);
+        if pair[1] - pair[0] > least
+            && let length = log.context.observed_length([pair[0], pair[1]])
+            && length > least
+        {
             longest.insert(longest.partition_point(|&(other, _)| other >= length), (length, after));
             longest.truncate(RECURRING_RANK);
         }

@@ -1,16 +1,20 @@
 //! What to expect of a count that comes in clumps.
 
 use statrs::function::beta::beta_reg;
-use statrs::function::erf::erfc;
+use statrs::function::erf::{erf_inv, erfc};
 use statrs::function::gamma::ln_gamma;
 
-/// The chance that is left on either side of a 90% range.
-const TAIL: f64 = 0.05;
-const TAIL_DEVIATIONS: f64 = 1.645;
+/// The chance that a range holds, unless another is asked for.
+pub const USUAL_LEVEL: f64 = 0.9;
 /// From this mean on, the cube root of a count is as good as normal.
 const LARGE: f64 = 5000.0;
 /// Nearer to 1 than this, the ratio of variance to mean strains the incomplete beta function.
 const LEAST_DISPERSION: f64 = 1.002;
+
+/// How many standard deviations a normal range of this level reaches on either side.
+pub fn deviations(level: f64) -> f64 {
+    std::f64::consts::SQRT_2 * erf_inv(level)
+}
 
 /// A count by its first two moments. Its ranges are those of a negative binomial.
 #[derive(Debug, Clone, Copy, Default)]
@@ -59,12 +63,12 @@ impl Count {
         enough
     }
 
-    /// The least and the greatest count of the 90% range.
-    pub fn range(self) -> [f64; 2] {
+    /// The least and the greatest count of the range that holds with the chance `level`.
+    pub fn range(self, level: f64) -> [f64; 2] {
         if !(1e-6..1e14).contains(&self.mean) {
             return [self.mean.max(0.0).floor(); 2];
         }
-        [self.quantile(TAIL, -TAIL_DEVIATIONS), self.quantile(1.0 - TAIL, TAIL_DEVIATIONS)]
+        [-1.0, 1.0].map(|way| self.quantile(0.5 + way * level / 2.0, way * deviations(level)))
     }
 
     /// Minus the log of the chance of a count at least as far out on its side, or a little less.
@@ -113,12 +117,12 @@ mod tests {
                 Poisson::new(level).map_or(0.0, |counts| rng.sample(counts))
             };
             let counts: Vec<f64> = (0..40_000).map(|_| draw()).collect();
-            for (end, chance) in (Count { mean, variance }).range().into_iter().zip([0.05, 0.95]) {
+            for (end, chance) in (Count { mean, variance }).range(USUAL_LEVEL).into_iter().zip([0.05, 0.95]) {
                 let drawn = quantile(counts.iter().copied(), chance);
                 assert!((end - drawn).abs() <= 0.07 * f64::sqrt(variance), "{mean}: {end} against {drawn}");
             }
         }
-        assert_eq!(Count::default().range(), [0.0; 2]);
+        assert_eq!(Count::default().range(USUAL_LEVEL), [0.0; 2]);
     }
 
     #[test]

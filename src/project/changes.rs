@@ -80,7 +80,7 @@ impl Changes {
             let own = |side: usize| optional(member.map(|member| member.1.values.both()[side]), Cell::Number);
             table.row([
                 Cell::Count(number),
-                Cell::Text(&format!("{:?}", change.kind).to_lowercase()),
+                Cell::Text(&change.kind_name()),
                 Cell::Time(change.start),
                 optional(change.end, Cell::Time),
                 optional(label.map(|label| label.mode.as_str()), Cell::Text),
@@ -101,15 +101,6 @@ impl Changes {
             for member in (1..).zip(&change.members) {
                 member.1.labels.iter().try_for_each(|label| write(number, change, Some(member), Some(label)))?;
             }
-        }
-        table.finish()
-    }
-
-    pub(super) fn write_effects(&self, out: impl Write) -> io::Result<()> {
-        let mut table = RowWriter::csv(out, &["name", "ratio", "low", "high", "summary"])?;
-        for effect in &self.effects {
-            let [ratio, low, high] = [effect.ratio, effect.low, effect.high].map(Cell::Number);
-            table.row([Cell::Text(&effect.name), ratio, low, high, Cell::Text(&effect.summary)])?;
         }
         table.finish()
     }

@@ -1,35 +1,33 @@
 //! Checking newer files against a log, or the end of a log against the rest of it.
 
-use std::path::Path;
-
-use super::update::{held_in_words, paths};
+use super::update::held_in_words;
 use super::{Dataset, Project};
 use crate::counts::{Check, CheckOptions, Length, Measured, Table};
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::{Clock, EventLog, Time};
-use crate::import::Recipe;
+use crate::import::{Recipe, Source};
 use crate::note::Note;
 use crate::progress::Progress;
 use crate::text::{self, DAY};
 
 impl Dataset {
-    /// Sets the rows of `files` against what this log led one to expect. They are read as its own file was, and
-    /// those that it holds already are not counted.
+    /// Sets `newer` rows against what this log led one to expect. They are read as its own source was, and those that it
+    /// holds already are not counted.
     ///
     /// The period ends with the last of them or, so that a silence at the end counts too, just before `until`.
     pub fn check(
         &self,
-        files: impl IntoIterator<Item = impl AsRef<Path>>,
+        newer: impl IntoIterator<Item = impl Into<Source>>,
         until: Option<Time>,
+        options: &CheckOptions,
         progress: &Progress,
     ) -> Result<Check> {
-        self.check_with(files, until, &CheckOptions::default(), progress)
+        self.check_source(&Source::all(newer), until, options, progress)
     }
 
-    /// The same, with a choice of the alerts that are wanted.
-    pub fn check_with(
+    fn check_source(
         &self,
-        files: impl IntoIterator<Item = impl AsRef<Path>>,
+        source: &Source,
         until: Option<Time>,
         options: &CheckOptions,
         progress: &Progress,
@@ -41,7 +39,7 @@ impl Dataset {
         }
         let last = until.map(|until| Time::from(until.seconds().next_down()));
         progress.track(|progress| {
-            let newer = self.with_newer(&paths(files), last, &progress.part(0, 2))?;
+            let newer = self.with_newer(source, last, &progress.part(0, 2))?;
             let (log, origin) = (&newer.dataset.log, end.seconds());
             let end = until.map_or(log.period_of_rows()[1], Time::seconds);
             let resumed = (newer.already_held == 0).then(|| self.resumption(log, end)).flatten();
@@ -102,20 +100,20 @@ impl Dataset {
         let first = *times.get(times.partition_point(|&time| time <= self.log.rows.times[self.log.rows.len() - 1]))?;
         let day = if extended.clock == Clock::Unitless { 0.0 } else { DAY.min((origin - start) / 20.0) };
         let is_long = first - origin >= (end - first).max(0.9 * day);
-        let is_ordinary = || self.forecast(first - origin, &[]).is_ok_and(|silence| silence.low <= 0.0);
+        let is_ordinary = || self.query().forecast(first - origin).is_ok_and(|silence| silence.low <= 0.0);
         (is_long && !is_ordinary()).then_some(first)
     }
 }
 
 impl Project {
-    /// [`Dataset::check`] for this project's rows.
+    /// [`Dataset::check`] for this project's rows, with every alert wanted.
     pub fn check(
         &self,
-        files: impl IntoIterator<Item = impl AsRef<Path>>,
+        newer: impl IntoIterator<Item = impl Into<Source>>,
         until: Option<Time>,
         progress: &Progress,
     ) -> Result<Check> {
-        self.dataset().check(files, until, progress)
+        self.dataset().check(newer, until, &CheckOptions::default(), progress)
     }
 }
 

@@ -1,13 +1,12 @@
 //! What the user knows about a log besides its rows, added without reading it again.
 
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
 use super::Dataset;
 use crate::error::Result;
 use crate::events::{EventLog, Time};
-use crate::import::{ReadOptions, context};
+use crate::import::{ReadOptions, Source, context};
 use crate::progress::Progress;
 
 impl Dataset {
@@ -39,11 +38,20 @@ impl Dataset {
         dataset
     }
 
-    /// The same events with the columns of numbers in a file as outside series. They replace earlier ones
-    /// of the same name. The file's column of times is guessed unless `time_column` names it.
-    pub fn with_series(&self, file: impl AsRef<Path>, time_column: Option<&str>) -> Result<Self> {
-        let series_time = time_column.map(Into::into);
-        self.amended(ReadOptions { series: vec![file.as_ref().into()], series_time, ..self.unamended() })
+    /// The same events with the columns of numbers in a table as outside series. They replace earlier ones
+    /// of the same name. The table's column of times is guessed unless `time_column` names it.
+    pub fn with_series(&self, table: impl Into<Source>, time_column: Option<&str>) -> Result<Self> {
+        let amendments = ReadOptions { series_time: time_column.map(Into::into), ..self.unamended() };
+        match table.into() {
+            Source::Path(file) => self.amended(ReadOptions { series: vec![file], ..amendments }),
+            source => {
+                let mut dataset = self.clone();
+                let notes =
+                    context::add_series(dataset.log_mut(), &source, &mut Vec::new(), &amendments, &Progress::new())?;
+                dataset.report.notes.extend(notes);
+                Ok(dataset)
+            }
+        }
     }
 
     /// The same events with no outside series.

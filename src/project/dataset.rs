@@ -1,7 +1,6 @@
 //! A log that has been read, to ask questions of or to fit.
 
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
 use super::Project;
@@ -9,6 +8,7 @@ use crate::analysis::compare::{self, Comparison};
 use crate::error::Result;
 use crate::events::{EventLog, Time};
 use crate::import::{self, Import, ReadOptions, Recipe, Report, Source, TimeParser, TimeRules};
+use crate::message::Face;
 use crate::note::{Note, NoteKind};
 use crate::progress::Progress;
 use crate::store::disk::Origin;
@@ -16,7 +16,7 @@ use crate::train::{self, Model, Settings};
 
 /// An event log with the account of where it came from. It is cheap to clone, and can be fitted many times.
 ///
-/// It is [read](Self::read) from a file, or made [from](From) a log that is already in memory.
+/// It is [read](Self::read) from a file or from [`Columns`](crate::Columns), or made [from](From) a log that is already in memory.
 #[derive(Debug, Clone)]
 pub struct Dataset {
     pub(crate) log: Arc<EventLog>,
@@ -44,9 +44,9 @@ impl From<Import> for Dataset {
 }
 
 impl Dataset {
-    /// Reads a file as [`read_log`](crate::read_log) does, and keeps the account of how that went.
-    pub fn read(path: impl AsRef<Path>, options: &ReadOptions, progress: &Progress) -> Result<Self> {
-        Self::from_source(&Source::Path(path.as_ref().into()), options, progress)
+    /// Reads a file, a table in memory or any other [`Source`], and keeps the account of how that went.
+    pub fn read(source: impl Into<Source>, options: &ReadOptions, progress: &Progress) -> Result<Self> {
+        Self::from_source(&source.into(), options, progress)
     }
 
     fn from_source(source: &Source, options: &ReadOptions, progress: &Progress) -> Result<Self> {
@@ -84,20 +84,13 @@ impl Dataset {
         Ok(Time::new(clock, span.start)..Time::new(clock, span.end))
     }
 
-    /// Reads several files, archives or folders as one log, joined by the names of their columns.
-    /// The path `-` is standard input.
+    /// Reads several sources as one log, joined by the names of their columns. The path `-` is standard input.
     pub fn read_all(
-        paths: impl IntoIterator<Item = impl AsRef<Path>>,
+        sources: impl IntoIterator<Item = impl Into<Source>>,
         options: &ReadOptions,
         progress: &Progress,
     ) -> Result<Self> {
-        let source = Source::paths(paths.into_iter().map(|path| path.as_ref().into()).collect());
-        Self::from_source(&source, options, progress)
-    }
-
-    /// The same for questions that need no model, so that a table of totals costs only by its rows.
-    pub fn read_rows(paths: &[std::path::PathBuf], options: &ReadOptions, progress: &Progress) -> Result<Self> {
-        Ok(import::read_rows(&Source::paths(paths.into()), options, progress)?.into())
+        Self::read(Source::all(sources), options, progress)
     }
 
     /// The notes that bear on every answer: that many rows were skipped, and what was guessed or left out.
@@ -114,6 +107,11 @@ impl Dataset {
     /// What was guessed, skipped and found in reading: what `eventlens inspect --json` prints.
     pub fn inspection(&self) -> impl serde::Serialize + use<> {
         self.report.json(&self.log)
+    }
+
+    /// The same as text, with each setting as a face names it.
+    pub fn worded(&self, face: Face) -> String {
+        self.report.worded(&self.log, face)
     }
 
     /// Fits a model and clusters each mode.

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::ops::{Bound, Range, RangeBounds};
 
 use super::rows::{Cell, Format, RowWriter, header_with_modes, optional};
-use super::{FileNames, Query};
+use super::{FileNames, Query, Table};
 use crate::analysis::events::{Attribution, Attributor};
 use crate::error::{Error, Result};
 use crate::events::{Column, EventLog, Selection, Time};
@@ -137,14 +137,7 @@ impl<'a> Events<'a> {
         }
     }
 
-    /// Writes what `eventlens events` prints, without holding it in memory.
-    pub fn write(self, format: Format, out: impl Write) -> Result<()> {
-        self.write_naming(None, format, out)
-    }
-
-    /// The same, with `names` in place of the files' paths if they are given.
-    pub(super) fn write_naming(mut self, names: Option<&FileNames>, format: Format, out: impl Write) -> Result<()> {
-        let shown = |file| names.map_or(file, |names| names.name(file));
+    fn header(&self) -> Vec<String> {
         let figures = ["held_out", "followup_chance", "parent_line", "parent_chance", "surprise"];
         let kept = &self.log().kept;
         let files = if kept.file.is_some() { &["file", "parent_file"][..] } else { &[] };
@@ -156,6 +149,47 @@ impl<'a> Events<'a> {
             }
             header.push(name);
         }
+        header
+    }
+
+    /// What `eventlens events` prints, all of it in memory.
+    pub fn table(mut self) -> Result<Table> {
+        let (header, log) = (self.header(), self.log());
+        let mut rows = Vec::new();
+        while let Some((index, account)) = self.next_account().transpose()? {
+            rows.push((index, self.row(index, account)));
+        }
+        let mut table = Table::of(rows)
+            .count("line", |row| row.1.line)
+            .time("time", |row| row.1.time)
+            .texts(&header[2..][..log.modes.len()], |row, mode| row.1.labels[mode].to_owned())
+            .flag("held_out", |row| row.1.held_out)
+            .number("followup_chance", |row| row.1.followup_chance)
+            .count("parent_line", |row| row.1.parent_line)
+            .number("parent_chance", |row| row.1.parent_chance)
+            .number("surprise", |row| row.1.surprise);
+        if log.kept.file.is_some() {
+            table = table.text("file", |row| row.1.file.map(String::from));
+            table = table.text("parent_file", |row| row.1.parent_file.map(String::from));
+        }
+        for (column, name) in log.kept.columns.iter().zip(&header[header.len() - log.kept.columns.len()..]) {
+            table = match column.numbers() {
+                Some(numbers) => table.number(name, |row| numbers[column.ids[row.0] as usize]),
+                None => table.text(name, |row| Some(column.text(row.0).to_owned()).filter(|text| !text.is_empty())),
+            };
+        }
+        Ok(table.into())
+    }
+
+    /// Writes what `eventlens events` prints, without holding it in memory.
+    pub fn write(self, format: Format, out: impl Write) -> Result<()> {
+        self.write_naming(None, format, out)
+    }
+
+    /// The same, with `names` in place of the files' paths if they are given.
+    pub(super) fn write_naming(mut self, names: Option<&FileNames>, format: Format, out: impl Write) -> Result<()> {
+        let shown = |file| names.map_or(file, |names| names.name(file));
+        let (header, kept) = (self.header(), &self.log().kept);
         let numbers: Vec<_> = kept.columns.iter().map(Column::numbers).collect();
         let mut table = RowWriter::new(format, out, "events", &header).map_err(Error::output)?;
         while let Some((index, account)) = self.next_account().transpose()? {

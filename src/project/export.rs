@@ -103,15 +103,10 @@ impl Project {
     /// An earlier export in that folder is replaced as a whole or, if this one fails, not at all. Other files are left
     /// alone. It is refused if a file that the user has changed or put there is in the way.
     pub fn export_to(&self, folder: impl AsRef<Path>) -> Result<()> {
-        self.export(folder, &Progress::new())
+        self.export_with(folder, Replace::Ours, &Progress::new())
     }
 
-    /// The same as [`Project::export_to`], for another thread to watch and cancel.
-    pub fn export(&self, folder: impl AsRef<Path>, progress: &Progress) -> Result<()> {
-        self.export_with(folder, Replace::Ours, progress)
-    }
-
-    /// The same as [`Project::export`], with a choice of what it may replace.
+    /// The same as [`Project::export_to`], with a choice of what it may replace, for another thread to watch and cancel.
     pub fn export_with(&self, folder: impl AsRef<Path>, replace: Replace, progress: &Progress) -> Result<()> {
         let names = FileNames::of(self);
         let log = names.within(&self.report.file);
@@ -152,7 +147,7 @@ impl Project {
         folder.add("entries.csv", |out| self.write_entries(out, progress))?;
         folder.add("training.csv", |out| self.write_curves(out).map_err(Error::output))?;
         folder.add("changes.csv", |out| changes.write_changes(out).map_err(Error::output))?;
-        folder.add("effects.csv", |out| changes.write_effects(out).map_err(Error::output))?;
+        folder.add("effects.csv", |out| changes.effects_table().write(Format::Csv, out))?;
         let events = self.query().progress(progress).events(..);
         folder.add("events.csv", |out| events.write_naming(Some(names), Format::Csv, out))
     }

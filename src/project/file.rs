@@ -37,6 +37,19 @@ fn is_terminal(path: &Path) -> bool {
 }
 
 impl Dataset {
+    /// The log of a saved project, without the work of opening its model.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let (path, stamp) = (path.as_ref(), Stamp::of(path.as_ref()));
+        let dataset = Self::from(store::open_log(path)?);
+        Ok(Self { origin: dataset.saved_origin(path, stamp), ..dataset })
+    }
+
+    fn saved_origin(&self, path: &Path, stamp: Option<Stamp>) -> Origin {
+        let origin = Origin::of_names(FileNames::of_dataset(self).without_numbers());
+        origin.record(path, stamp);
+        origin
+    }
+
     /// Finds out before the work of fitting or updating whether a project of this log, and of some `newer` files,
     /// could be saved at `path`.
     pub fn check_save(&self, path: impl AsRef<Path>, newer: &[PathBuf], replace: Replace) -> Result<()> {
@@ -75,8 +88,7 @@ impl Project {
         // Taken first, so that a save in between counts as a change.
         let stamp = Stamp::of(path);
         let mut project = Self::from(store::open(path)?);
-        project.origin = Origin::of_names(FileNames::of(&project).without_numbers());
-        project.origin.record(path, stamp);
+        project.origin = project.dataset().saved_origin(path, stamp);
         Ok(project)
     }
 

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::Project;
+use super::{Dataset, Project};
 use crate::events::EventLog;
 
 const SEPARATORS: [char; 2] = ['/', '\\'];
@@ -33,12 +33,16 @@ impl FileNames {
 
     /// For every file and folder that a project mentions.
     pub fn of(project: &Project) -> Self {
-        let Project { report, options, .. } = project;
+        Self::of_dataset(&project.dataset())
+    }
+
+    pub fn of_dataset(dataset: &Dataset) -> Self {
+        let Dataset { log, report, options, .. } = dataset;
         let named = if report.arguments.is_empty() { std::slice::from_ref(&report.file) } else { &report.arguments };
         let skipped = report.skipped.iter().flat_map(|skipped| &skipped.file);
         let series: Vec<String> = options.series.iter().map(|file| file.to_string_lossy().into()).collect();
         let others = named.iter().chain(skipped).chain(&options.holidays).chain(&series);
-        Self::new(files_of(&project.fit.log).chain(others.map(String::as_str)))
+        Self::new(files_of(log).chain(others.map(String::as_str)))
     }
 
     fn new<'a>(paths: impl Iterator<Item = &'a str>) -> Self {

@@ -1,5 +1,6 @@
 //! The library's public face: a log with its fitted model and clusters, the questions that it answers, and its exports.
 
+mod as_source;
 mod changes;
 mod check;
 mod clustering;
@@ -13,12 +14,15 @@ mod file_names;
 mod labels;
 mod newer;
 pub(crate) mod overview;
+mod picture;
 mod query;
 mod rates;
 mod report;
+mod result_tables;
 mod rows;
 mod simulate;
 mod summary;
+mod table;
 mod tables;
 mod timeline;
 mod update;
@@ -26,26 +30,27 @@ mod why;
 mod wording;
 
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
 pub use dataset::Dataset;
 pub use events::{Event, Events};
 pub(crate) use file::is_project;
 pub(crate) use file_names::FileNames;
+pub use picture::Picture;
 pub use query::Query;
 pub use rates::{Rate, Rates};
 pub use rows::Format;
 pub(crate) use rows::{Cell, RowWriter, safe_cell};
 pub use simulate::simulate;
 pub use summary::{ClusterSummary, EntitySummary, FollowUpSummary, ModeSummary, Summary};
+pub use table::{Cells, Table};
 pub use timeline::{Timeline, TimelinePoint};
 pub use update::Update;
 
 use crate::analysis::clusters::Clusters;
 use crate::error::Result;
 use crate::events::{EventLog, Time};
-use crate::import::{ReadOptions, Report};
+use crate::import::{ReadOptions, Report, Source};
 use crate::model::Factors;
 use crate::progress::Progress;
 use crate::store::disk::Origin;
@@ -70,9 +75,9 @@ impl Project {
     /// Reads an event log, fits a model to it and clusters each mode.
     ///
     /// A [`Dataset`] does the same in two steps, each of which can be watched and cancelled.
-    pub fn fit(path: impl AsRef<Path>, options: &ReadOptions, settings: &Settings) -> Result<Self> {
+    pub fn fit(source: impl Into<Source>, options: &ReadOptions, settings: &Settings) -> Result<Self> {
         let progress = Progress::new();
-        Dataset::read(path, options, &progress)?.fit(settings, &progress)
+        Dataset::read(source, options, &progress)?.fit(settings, &progress)
     }
 
     /// Fits a model to a log that is in memory, and clusters each mode.

@@ -1,6 +1,5 @@
 //! Other files beside a dataset: rows to add to it, and questions to ask of its model.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
@@ -60,12 +59,11 @@ impl Extended {
 }
 
 impl Dataset {
-    /// Adds the rows of `files` that it does not hold, up to and including `until`. They are read as this dataset's
+    /// Adds the rows of a source that it does not hold, up to and including `until`. They are read as this dataset's
     /// own file was, with its filters, merges and exclusions. Without `until`, rows far in the future are set aside.
-    pub(crate) fn with_newer(&self, files: &[PathBuf], until: Option<Time>, progress: &Progress) -> Result<Extended> {
-        let source = Source::paths(files.into());
+    pub(crate) fn with_newer(&self, source: &Source, until: Option<Time>, progress: &Progress) -> Result<Extended> {
         let (log, recipe) = (&self.log, &self.report.recipe);
-        let (newer, report) = import::read_newer(&source, log, recipe, &self.options.filters, progress)?;
+        let (newer, report) = import::read_newer(source, log, recipe, &self.options.filters, progress)?;
         let mut notes: Vec<Note> =
             report.alarm().map(|alarm| Note::new(NoteKind::Caution, alarm)).into_iter().collect();
         notes.extend(report.notes.iter().filter(|note| note.kind() == NoteKind::Skipped).cloned());
@@ -205,7 +203,7 @@ impl Dataset {
     }
 
     /// Reads a table with a column `time`, or this dataset's own columns of time, and any of its modes.
-    pub(crate) fn read_queries(&self, file: &Path, progress: &Progress) -> Result<Vec<RateQuery>> {
+    pub(crate) fn read_queries(&self, source: &Source, progress: &Progress) -> Result<Vec<RateQuery>> {
         let spelling = Spelling::of(&self.log, self.report.recipe.keep_case);
         let query = |QueryRow { time, written_time, labels }: QueryRow| {
             let label = |(mode, label): (usize, &str)| {
@@ -213,7 +211,7 @@ impl Dataset {
             };
             RateQuery { time, written_time, labels: labels.into_iter().enumerate().map(label).collect() }
         };
-        import::read_queries(&Source::paths(vec![file.into()]), &self.log, &self.report.recipe, progress, query)
+        import::read_queries(source, &self.log, &self.report.recipe, progress, query)
     }
 }
 

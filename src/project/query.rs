@@ -47,11 +47,6 @@ impl Dataset {
     pub fn query(&self) -> Query<'_, Self> {
         Query::new(self, &self.log, &self.report.recipe)
     }
-
-    /// [`Query::forecast`] for the `entries`, given as in [`Query::matching`].
-    pub fn forecast(&self, horizon_seconds: f64, entries: &[&str]) -> Result<Forecast> {
-        self.query().matching(entries)?.forecast(horizon_seconds)
-    }
 }
 
 impl Project {
@@ -65,9 +60,9 @@ impl Project {
         self.query().matching(entries)?.findings()
     }
 
-    /// [`Dataset::forecast`] for this project's rows.
+    /// [`Query::forecast`] for the `entries`, given as in [`Query::matching`].
     pub fn forecast(&self, horizon_seconds: f64, entries: &[&str]) -> Result<Forecast> {
-        self.dataset().forecast(horizon_seconds, entries)
+        self.query().matching(entries)?.forecast(horizon_seconds)
     }
 }
 

@@ -1,20 +1,19 @@
 //! The rate of given labels at given times.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::newer::RateQuery;
 use super::rows::{Cell, Format, RowWriter, header_with_modes, optional};
-use super::{Dataset, Project};
+use super::{Dataset, Project, Table};
 use crate::error::{Error, Result};
-use crate::events::{Clock, EventLog, Schema, Tensor, Time};
+use crate::events::{EventLog, Schema, Tensor, Time};
+use crate::import::Source;
 use crate::model::Question;
 use crate::note::Note;
 use crate::progress::Progress;
-use crate::text::DAY;
 
 /// The answers to a table of queries, in its order.
 #[derive(Debug, Clone)]
@@ -47,20 +46,20 @@ impl Project {
     /// files, which are read as the project's own was. The model is not refitted.
     pub fn rates(
         &self,
-        queries: impl AsRef<Path>,
-        history: impl IntoIterator<Item = impl AsRef<Path>>,
+        queries: impl Into<Source>,
+        history: impl IntoIterator<Item = impl Into<Source>>,
         progress: &Progress,
     ) -> Result<Rates> {
-        let history: Vec<PathBuf> = history.into_iter().map(|path| path.as_ref().into()).collect();
+        let (queries, history) = (Source::all([queries]), Source::all(history));
         progress.track(|progress| {
-            let (dataset, notes) = match &history[..] {
-                [] => (self.dataset(), Vec::new()),
-                files => {
-                    let all = self.dataset().with_newer(files, None, &progress.part(0, 8))?;
+            let (dataset, notes) = match history.is_empty() {
+                true => (self.dataset(), Vec::new()),
+                false => {
+                    let all = self.dataset().with_newer(&history, None, &progress.part(0, 8))?;
                     (Dataset { log: all.after(&self.fit.log)?.into(), ..all.dataset }, all.notes)
                 }
             };
-            let queries = dataset.read_queries(queries.as_ref(), &progress.part(1, 8))?;
+            let queries = dataset.read_queries(&queries, &progress.part(1, 8))?;
             let rates = self.answer(&dataset, &queries, &progress.part(1, 2))?;
             let log = dataset.log;
             let row = |(mut query, rate_per_day): (RateQuery, f64)| Rate {
@@ -92,12 +91,20 @@ impl Project {
         let events = Tensor::as_recorded(schema, log);
         let questions: Vec<Question> =
             queries.iter().map(|query| events.scale.to_model(query.time)).zip(patterns).collect();
-        let per_day = if log.clock == Clock::Unitless { 1.0 } else { DAY / events.scale.unit() };
+        let per_day = log.clock.rate_units_per_day();
         Ok(self.fit.rates(&events, &questions, progress)?.into_iter().map(|rate| rate * per_day * log.weight).collect())
     }
 }
 
 impl Rates {
+    /// A row for each query: `time`, the modes and `rate_per_day`.
+    pub fn table(&self) -> Table {
+        let header = header_with_modes(&["time"], &self.log, &["rate_per_day"]);
+        let table = Table::of(&self.rows).time("time", |row| row.time);
+        let table = table.texts(&header[1..=self.log.modes.len()], |row, mode| row.labels[mode].clone());
+        table.number("rate_per_day", |row| row.rate_per_day).into()
+    }
+
     /// Writes the columns `time`, the modes and `rate_per_day`. Times are as the queries wrote them.
     pub fn write(&self, format: Format, out: impl Write) -> Result<()> {
         let header = header_with_modes(&["time"], &self.log, &["rate_per_day"]);

@@ -23,7 +23,7 @@ pub struct Timeline {
     pub points: Vec<TimelinePoint>,
 }
 
-/// One span of a [`Timeline`]. Rates are exact means over it: per hour, or per unit where time has none.
+/// One span of a [`Timeline`]. Rates are exact means over it: a day, or for each unit where time has none.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct TimelinePoint {
@@ -32,13 +32,13 @@ pub struct TimelinePoint {
     /// When it ends.
     pub end: Time,
     /// The model's whole rate.
-    pub intensity: f64,
+    pub intensity_per_day: f64,
     /// The part of it that comes of itself.
-    pub background: f64,
+    pub background_per_day: f64,
     /// The part of it that follows earlier events.
-    pub followups: f64,
+    pub followups_per_day: f64,
     /// The rate of events over the part of the span that was observed; `None` if none of it was.
-    pub observed_rate: Option<f64>,
+    pub observed_per_day: Option<f64>,
     /// The number of events; `None` if none of the span was observed.
     pub events: Option<usize>,
 }
@@ -68,10 +68,11 @@ impl Query<'_> {
         let model_edges: Vec<f64> = edges.iter().map(|&edge| scale.to_model(edge)).collect();
         let selection = &self.known_selection()?;
         let expected = self.progress.track(|progress| fit.curve(selection, progress))?.expected(&model_edges);
+        let per_day = scale.clock.rate_units_per_day();
         let point = |span: usize| {
             let start = model_edges[span];
             let end = model_edges[span + 1];
-            let rate = |count: f64| count / (end - start);
+            let rate = |count: f64| per_day * count / (end - start);
             let expected = fit.reported(expected[span]);
             // The last span is closed, so that the whole period counts every event.
             let within = fit.events.between(start, if span + 1 == points { end.next_up() } else { end });
@@ -82,10 +83,10 @@ impl Query<'_> {
             TimelinePoint {
                 start: Time::new(scale.clock, edges[span]),
                 end: Time::new(scale.clock, edges[span + 1]),
-                intensity: rate(expected.total()),
-                background: rate(expected.background),
-                followups: rate(expected.follow_ups),
-                observed_rate: (observed > 0.0).then(|| count as f64 * fit.log.weight / observed),
+                intensity_per_day: rate(expected.total()),
+                background_per_day: rate(expected.background),
+                followups_per_day: rate(expected.follow_ups),
+                observed_per_day: (observed > 0.0).then(|| per_day * count as f64 * fit.log.weight / observed),
                 events: was_observed.then(|| fit.log.unsampled(count)),
             }
         };
@@ -94,19 +95,20 @@ impl Query<'_> {
 }
 
 impl Timeline {
-    /// Writes what `eventlens timeline` prints.
+    /// Writes what `eventlens timeline` prints, which has the model's own unit: events per hour.
     pub fn write(&self, format: Format, out: impl Write) -> Result<()> {
         let write = || {
             let header = ["start", "end", "intensity", "background", "followups", "observed_rate", "events"];
             let mut table = RowWriter::new(format, out, "points", &header)?;
             for point in &self.points {
+                let hourly = |per_day: f64| per_day / point.start.clock().rate_units_per_day();
                 table.row([
                     Cell::Time(point.start),
                     Cell::Time(point.end),
-                    Cell::Number(point.intensity),
-                    Cell::Number(point.background),
-                    Cell::Number(point.followups),
-                    optional(point.observed_rate, Cell::Number),
+                    Cell::Number(hourly(point.intensity_per_day)),
+                    Cell::Number(hourly(point.background_per_day)),
+                    Cell::Number(hourly(point.followups_per_day)),
+                    optional(point.observed_per_day.map(hourly), Cell::Number),
                     optional(point.events, Cell::Count),
                 ])?;
             }

@@ -1,12 +1,12 @@
 //! Taking newer events into a project.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Project;
 use super::newer::Extended;
 use crate::error::Result;
 use crate::events::Time;
+use crate::import::Source;
 use crate::note::Note;
 use crate::progress::Progress;
 use crate::text;
@@ -30,32 +30,28 @@ pub struct Update {
     pub notes: Vec<Note>,
 }
 
-pub(super) fn paths(files: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<PathBuf> {
-    files.into_iter().map(|path| path.as_ref().into()).collect()
-}
-
 impl Project {
-    /// Takes in the rows of `files` that this project does not hold, however late they are, and refits from the
+    /// Takes in the `newer` rows that this project does not hold, however late they are, and refits from the
     /// present model. Maps lie as they did, and clusters keep their names and change only on evidence.
     ///
     /// A few rows that are dated far after the rest are set aside, until an update reaches their time.
-    pub fn update(&self, files: impl IntoIterator<Item = impl AsRef<Path>>, progress: &Progress) -> Result<Update> {
-        self.update_until(files, None, progress)
+    pub fn update(&self, newer: impl IntoIterator<Item = impl Into<Source>>, progress: &Progress) -> Result<Update> {
+        self.update_until(newer, None, progress)
     }
 
     /// As [`update`](Self::update). With `until`, it takes in every row before that time, and none from it on.
     pub fn update_until(
         &self,
-        files: impl IntoIterator<Item = impl AsRef<Path>>,
+        newer: impl IntoIterator<Item = impl Into<Source>>,
         until: Option<Time>,
         progress: &Progress,
     ) -> Result<Update> {
         let last = until.map(|until| Time::from(until.seconds().next_down()));
-        let files = paths(files);
-        let origin = self.origin.clone().and(&files);
+        let source = Source::all(newer);
+        let origin = self.origin.clone().and(source.files());
         progress.track(|progress| {
             let Extended { dataset, new_events, already_held, revised, notes, .. } =
-                self.dataset().with_newer(&files, last, &progress.part(0, 20))?;
+                self.dataset().with_newer(&source, last, &progress.part(0, 20))?;
             let update = |project, is_changed| Update {
                 project,
                 new_events,

@@ -1,10 +1,8 @@
 //! Who is behind a difference, and totals by label.
 
-use std::io::{self, Write};
 use std::ops::{Range, RangeBounds};
 
 use super::query::bounds;
-use super::rows::{Cell, RowWriter, optional};
 use super::{Dataset, Query};
 use crate::counts::why::{Question, outside, usual_for};
 use crate::counts::{LabelFilter, Measured, Side, Table, Totals, Why};
@@ -104,19 +102,5 @@ impl<Source> Query<'_, Source> {
         }
         let rows = self.filter.rows(&table);
         Ok(Totals::new(&table, &measured.amounts, table.within(&rows, self.clipped(period)?), &columns))
-    }
-}
-
-impl Totals {
-    /// Writes what `eventlens totals` prints. A column whose name is taken gets `_label` after it.
-    pub fn write_csv(&self, out: impl Write) -> io::Result<()> {
-        let mut table =
-            RowWriter::csv(out, &super::rows::header_with(&[], &self.by, &["events", "value", "first", "last"]))?;
-        for total in &self.rows {
-            let labels = total.labels.iter().map(|label| Cell::Text(&label.label));
-            let figures = [Cell::Number(total.events), optional(total.value, Cell::Number)];
-            table.row(labels.chain(figures).chain([total.first, total.last].map(Cell::Time)))?;
-        }
-        table.finish()
     }
 }

@@ -63,7 +63,7 @@ fn forecast_text(forecast: &Forecast, clock: Clock) -> String {
         .map(|step| (clock.moment(step.start.seconds(), precision), step.expected, [step.low, step.high]));
     for (heading, rows) in [("Label", by.collect::<Vec<_>>()), ("From", steps.collect())] {
         let Some(width) = rows.iter().map(|row| row.0.chars().count().max(30)).max() else { continue };
-        _ = writeln!(out, "{heading:<width$} {:>9}  90% range", "Expected");
+        _ = writeln!(out, "{heading:<width$} {:>9}  {} range", "Expected", text::level(forecast.level));
         for (name, expected, range) in rows {
             let [low, high] = range.map(text::number);
             let expected = if expected.abs() < 0.005 { "0".into() } else { text::significant(expected, 2) };

@@ -24,7 +24,7 @@ use serde::de::DeserializeOwned;
 
 use crate::analysis::clusters::Clusters;
 use crate::error::{Error, ErrorKind, Result};
-use crate::import::{ReadOptions, Report};
+use crate::import::{Import, ReadOptions, Report};
 use crate::model::Factors;
 use crate::train::Fit;
 
@@ -84,6 +84,19 @@ fn packed(contents: &Contents, path: &Path) -> Result<Vec<Vec<u8>>> {
 }
 
 pub(crate) fn open(path: &Path) -> Result<Contents> {
+    open_with(path, unpack)
+}
+
+/// The log alone, which spares the work of restoring a model.
+pub(crate) fn open_log(path: &Path) -> Result<Import> {
+    open_with(path, |bytes| {
+        let file = records(bytes)?;
+        validate::without_model(&file)?;
+        Ok(convert::log_from_file(file))
+    })
+}
+
+fn open_with<T>(path: &Path, unpack: fn(&[u8]) -> Result<T, Refusal>) -> Result<T> {
     let name = path.display();
     let unreadable = |cause| Error::cannot_read(path, cause);
     let mut file = File::open(path).map_err(unreadable)?;
@@ -114,18 +127,23 @@ fn framed(version: u32, mut body: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
 }
 
 fn unpack(bytes: &[u8]) -> Result<Contents, Refusal> {
+    let file = records(bytes)?;
+    validate::file(&file)?;
+    Ok(convert::from_file(file))
+}
+
+/// Those of the newest format, not yet validated.
+fn records(bytes: &[u8]) -> Result<v3::File, Refusal> {
     let (version, rest) = bytes[MAGIC.len()..].split_first_chunk().ok_or("it is cut short")?;
     let (checksum, body) = rest.split_first_chunk().ok_or("it is cut short")?;
-    let file = match u32::from_le_bytes(*version) {
+    Ok(match u32::from_le_bytes(*version) {
         0 => return Err("it has no format version".into()),
         newer if newer > VERSION => return Err(Refusal::Newer(newer)),
         _ if crc32fast::hash(body) != u32::from_le_bytes(*checksum) => return Err("its checksum does not match".into()),
         1 => migrate::from_v2(migrate::from_v1(decode(&mut DeflateDecoder::new(body))?)?)?,
         2 => migrate::from_v2(blocks::unpack_v2(body)?)?,
         _ => blocks::unpack(body)?,
-    };
-    validate::file(&file)?;
-    Ok(convert::from_file(file))
+    })
 }
 
 /// Lists grow as their items arrive, so a length that the records only claim allocates nothing.

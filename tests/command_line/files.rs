@@ -173,7 +173,7 @@ fn an_export_that_is_cancelled_halfway_leaves_the_old_one_whole() {
     let before = desk.files("out");
     let (project, progress) = (Project::open(desk.path("new.eventlens")).unwrap(), Progress::new());
     std::thread::scope(|scope| {
-        let export = scope.spawn(|| project.export(desk.path("out"), &progress));
+        let export = scope.spawn(|| project.export_with(desk.path("out"), eventlens::Replace::Ours, &progress));
         while !export.is_finished() && desk.path("out").read_dir().unwrap().count() < before.len() + 5 {
             std::thread::sleep(std::time::Duration::from_millis(1));
         }
@@ -181,7 +181,10 @@ fn an_export_that_is_cancelled_halfway_leaves_the_old_one_whole() {
         assert_eq!(export.join().unwrap().unwrap_err().kind(), ErrorKind::Cancelled);
     });
     assert!(desk.files("out") == before);
-    assert!(project.export(desk.path("never"), &progress).is_err() && !desk.path("never").exists());
+    assert!(
+        project.export_with(desk.path("never"), eventlens::Replace::Ours, &progress).is_err()
+            && !desk.path("never").exists()
+    );
 }
 
 #[test]

@@ -4,6 +4,7 @@
 mod example;
 mod extremes;
 mod files;
+mod fuzz;
 mod hardening;
 mod privacy;
 mod sources;

@@ -126,7 +126,7 @@ fn an_excluded_outage_is_no_gap_and_lowers_no_rate() {
     let project = fit(&USUAL.events(WORLDS[2].multiplier), "%F %T", options);
     assert_eq!(without_follow_ups(&project).changes, []);
     let february = project.time("2024-02-01").unwrap()..project.time("2024-03-01").unwrap();
-    let per_day = 24.0 * project.query().timeline(february, 1).unwrap().points[0].intensity;
+    let per_day = project.query().timeline(february, 1).unwrap().points[0].intensity_per_day;
     assert!((per_day / USUAL.per_day - 1.0).abs() < 0.05, "{per_day}");
 }
 
@@ -168,7 +168,10 @@ fn the_lines_of_one_invoice_come_together_and_are_background_in_the_timeline() {
     let summary = project.summary();
     assert!(summary.followup_share < 0.02 && (summary.together_share - later_lines).abs() < 0.04, "{project}");
     let whole = &project.query().timeline(project.period(), 1).unwrap().points[0];
-    assert!(whole.background > 0.98 * whole.intensity && project.findings(&[]).unwrap().follow_ups.share < 0.02);
+    assert!(
+        whole.background_per_day > 0.98 * whole.intensity_per_day
+            && project.findings(&[]).unwrap().follow_ups.share < 0.02
+    );
     let folder = tempfile::tempdir().unwrap();
     project.save(folder.path().join("saved")).unwrap();
     assert_eq!(Project::open(folder.path().join("saved")).unwrap().summary(), summary);

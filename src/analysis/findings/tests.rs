@@ -106,7 +106,7 @@ fn an_entrys_expected_count_is_the_integral_of_its_timeline() {
     let earlier = ORDINARY.predictor_at_score().unwrap();
     let integral = |label: &str| {
         let entry = (0..30)
-            .map(|entry| ORDINARY.log.entries.get(entry))
+            .map(|entry| ORDINARY.log.entries().get(entry))
             .find(|entry| ORDINARY.log.entry_name(entry) == label)
             .unwrap();
         let selection = everything(&ORDINARY).with(0, &entry[..1]).with(1, &entry[1..]);

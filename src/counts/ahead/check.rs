@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::continuing::is_continuing;
-use super::forecast::{baseline, estimate, remembered_from};
+use super::forecast::{baseline, checked_level, estimate, remembered_from};
 use super::length::{calendar_steps, usual_step};
 use super::projection::Projection;
 use super::whole_if_it_is;
@@ -18,6 +18,7 @@ use crate::counts::scan::{Edges, Finding, Plan, Pooled, Run, Runs, Scanned, Scan
 use crate::counts::table::{Combination, Span, Table, Term, length};
 use crate::error::Result;
 use crate::events::Time;
+use crate::math::count::USUAL_LEVEL;
 use crate::math::stats::{quantile, running_totals};
 use crate::progress::Progress;
 use crate::text;
@@ -57,6 +58,8 @@ pub struct CheckOptions {
     pub at_least: f64,
     /// `COLUMN=LABEL` terms. Their rows are left out, so that they raise no alert for the whole log either.
     pub mute: Vec<String>,
+    /// The level of the ranges, as in a [forecast](crate::ForecastOptions::level), if not 0.9. It has no bearing on alerts.
+    pub level: Option<f64>,
 }
 
 /// Newer events against what their past led one to expect. As JSON, this is what `eventlens check --json` prints.
@@ -72,12 +75,14 @@ pub struct Check {
     pub observed: f64,
     /// The mean count that was expected of it.
     pub expected: f64,
-    /// The least count in the 90% range. One ordinary period in ten lies outside it, which is no alert.
+    /// The least count in the range. An ordinary period may lie outside it, which is no alert.
     #[serde(serialize_with = "whole_if_it_is")]
     pub low: f64,
-    /// The greatest count in the 90% range.
+    /// The greatest count in the range.
     #[serde(serialize_with = "whole_if_it_is")]
     pub high: f64,
+    /// The chance that each range is to hold.
+    pub level: f64,
     /// What chance does not explain: the new ones first, and then by weight.
     pub alerts: Vec<Change>,
     /// The labels that the past does not have, the busiest first. A new label alone is no alert.
@@ -117,10 +122,10 @@ pub struct CheckStep {
     pub observed: f64,
     /// The mean count that was expected.
     pub expected: f64,
-    /// The least count in the 90% range.
+    /// The least count in the range.
     #[serde(serialize_with = "whole_if_it_is")]
     pub low: f64,
-    /// The greatest count in the 90% range.
+    /// The greatest count in the range.
     #[serde(serialize_with = "whole_if_it_is")]
     pub high: f64,
 }
@@ -142,6 +147,7 @@ impl Check {
         let period = [start, table.period[1].max(start)];
         let time = |time: f64| Time::new(table.clock, time);
         let observed = |span: Span| table.events(table.within(table.all(), span));
+        let level = checked_level(options.level.unwrap_or(USUAL_LEVEL))?;
         let mut check = Self {
             start: time(period[0]),
             end: time(period[1]),
@@ -149,6 +155,7 @@ impl Check {
             expected: 0.0,
             low: 0.0,
             high: 0.0,
+            level,
             alerts: Vec::new(),
             new_labels: new_labels(table, origin),
             already_held: 0,
@@ -162,11 +169,11 @@ impl Check {
         let events = Amounts::events(table);
         let baseline = baseline(table, &events, [origin, period[1]]);
         let whole = [Projection::new(&baseline, table.all(), 1, period[1] - origin, None)];
-        (check.expected, [check.low, check.high]) = estimate(&whole, &[whole[0].spread(0)], period);
+        (check.expected, [check.low, check.high]) = estimate(&whole, &[whole[0].spread(0)], period, level);
         let steps = calendar_steps(table, period, usual_step(table, period, table.events(table.all())))?;
         let spread = [whole[0].spread_of_steps(&steps, 0)];
         let step = |&span: &Span| {
-            let (expected, [low, high]) = estimate(&whole, &spread, span);
+            let (expected, [low, high]) = estimate(&whole, &spread, span, level);
             CheckStep { start: time(span[0]), end: time(span[1]), observed: observed(span), expected, low, high }
         };
         check.steps = steps.iter().map(step).collect();

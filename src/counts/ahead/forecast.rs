@@ -13,14 +13,16 @@ use crate::counts::measure::{Amounts, Measure};
 use crate::counts::table::{Span, Table, length};
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::{Clock, Time};
-use crate::math::count::Count;
+use crate::math::count::{Count, USUAL_LEVEL};
+use crate::message::{Setting, phrase};
 use crate::progress::Progress;
 use crate::text::{self, DAY, HOUR, MINUTE, WEEK, YEAR};
 
 /// With fewer earlier horizons than this, a range cannot be judged.
 const LEAST_WINDOWS: usize = 9;
 const MOST_WINDOWS: usize = 50;
-const POOR_COVERAGE: f64 = 0.7;
+/// A range that held in less than this part of what its level promises is not to be relied on.
+const POOR_COVERAGE: f64 = 0.7 / USUAL_LEVEL;
 /// A horizon must be at least this part of the log, or it drowns in the rounding of times.
 const SHORTEST_HORIZON: f64 = 1e-9;
 
@@ -36,12 +38,14 @@ pub struct ForecastOptions {
     pub by: Option<String>,
     /// Keeps only so many of the busiest of those.
     pub top: Option<usize>,
+    /// The chance that each range is to hold, from 0.5 to 0.999. It is 0.9 unless it is set.
+    pub level: f64,
 }
 
 impl ForecastOptions {
     /// The total, in steps that suit the horizon.
     pub fn new(horizon: Length) -> Self {
-        Self { horizon, step: None, by: None, top: None }
+        Self { horizon, step: None, by: None, top: None, level: USUAL_LEVEL }
     }
 }
 
@@ -55,17 +59,19 @@ pub struct Forecast {
     pub end: Time,
     /// The mean total.
     pub expected: f64,
-    /// The least total in the 90% range.
+    /// The least total in the range.
     #[serde(serialize_with = "whole_if_it_is")]
     pub low: f64,
-    /// The greatest total in the 90% range.
+    /// The greatest total in the range.
     #[serde(serialize_with = "whole_if_it_is")]
     pub high: f64,
+    /// The chance that each range is to hold.
+    pub level: f64,
     /// The range's width over that for independent events; `None` if the log is too short to tell.
     pub widening: Option<f64>,
     /// How the range did on the last part of the log, if that holds a whole horizon.
     pub backtest: Option<Backtest>,
-    /// The horizon in steps, each with a 90% range of its own.
+    /// The horizon in steps, each with a range of its own.
     pub steps: Vec<ForecastStep>,
     /// Each label of the column that was asked for, the busiest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -86,10 +92,10 @@ pub struct ForecastStep {
     pub end: Time,
     /// The mean.
     pub expected: f64,
-    /// The least in the 90% range.
+    /// The least in the range.
     #[serde(serialize_with = "whole_if_it_is")]
     pub low: f64,
-    /// The greatest in the 90% range.
+    /// The greatest in the range.
     #[serde(serialize_with = "whole_if_it_is")]
     pub high: f64,
     /// In recorded time.
@@ -105,10 +111,10 @@ pub struct EntityForecast {
     pub label: String,
     /// The mean over the whole horizon.
     pub expected: f64,
-    /// The least in the 90% range.
+    /// The least in the range.
     #[serde(serialize_with = "whole_if_it_is")]
     pub low: f64,
-    /// The greatest in the 90% range.
+    /// The greatest in the range.
     #[serde(serialize_with = "whole_if_it_is")]
     pub high: f64,
 }
@@ -129,7 +135,7 @@ pub struct Backtest {
     pub step_coverage: f64,
 }
 
-/// A mean, and the ends of its 90% range.
+/// A mean, and the ends of its range.
 pub(super) type Estimate = (f64, [f64; 2]);
 
 /// The baseline of the part of a log that bears on a span ahead of `origin`.
@@ -147,14 +153,15 @@ pub(super) fn remembered_from(table: &Table, [origin, end]: Span) -> f64 {
 }
 
 /// The estimate of a span from a measure's gains and any losses.
-pub(super) fn estimate(parts: &[Projection], spreads: &[Spread], span: Span) -> Estimate {
+pub(super) fn estimate(parts: &[Projection], spreads: &[Spread], span: Span, level: f64) -> Estimate {
     let counts: Vec<Count> =
         parts.iter().zip(spreads).map(|(part, spread)| spread.count(part.expected(span))).collect();
     if let ([count], [part]) = (&counts[..], parts) {
-        return (count.mean * part.series.unit, range(*count).map(|end| end * part.series.unit));
+        return (count.mean * part.series.unit, range(*count, level).map(|end| end * part.series.unit));
     }
     let mean = counts[0].mean * parts[0].series.unit - counts[1].mean * parts[1].series.unit;
-    let reach = |part: usize, end: usize| (range(counts[part])[end] - counts[part].mean) * parts[part].series.unit;
+    let reach =
+        |part: usize, end: usize| (range(counts[part], level)[end] - counts[part].mean) * parts[part].series.unit;
     (mean, [mean - reach(0, 0).hypot(reach(1, 1)), mean + reach(0, 1).hypot(reach(1, 0))])
 }
 
@@ -170,6 +177,7 @@ impl Forecast {
     ) -> Result<Self> {
         let span = [table.period[1], options.horizon.after(table.clock, table.period[1])?];
         check_horizon(table, length(span))?;
+        let level = checked_level(options.level)?;
         if !amounts.is_over_time() {
             return Err(Error::of(ErrorKind::InvalidSetting, "Only events and sums can be forecast.")
                 .with_remedy("Forecast the two sums of a mean, a share or a ratio one by one."));
@@ -184,22 +192,22 @@ impl Forecast {
         let own = (rows.len() < table.times.len()).then(|| of_rows(&wholes, rows, 1, span));
         let parts = own.as_ref().unwrap_or(&wholes);
         let spreads: Vec<Spread> = parts.iter().map(|part| part.spread(0)).collect();
-        let (expected, [low, high]) = estimate(parts, &spreads, span);
+        let (expected, [low, high]) = estimate(parts, &spreads, span, level);
         let of_steps: Vec<Spread> = parts.iter().map(|part| part.spread_of_steps(&steps, 0)).collect();
         let step = |&span: &Span| {
-            let (expected, [low, high]) = estimate(parts, &of_steps, span);
+            let (expected, [low, high]) = estimate(parts, &of_steps, span, level);
             let [start, end] = span.map(|time| Time::new(table.clock, time));
             ForecastStep { start, end, expected, low, high, span }
         };
         let total = spreads[0].count(parts[0].expected(span));
         let widening =
             (parts[0].horizons(0) >= LEAST_WINDOWS as f64).then(|| (total.variance / total.mean.max(1e-300)).sqrt());
-        let backtest = Backtest::of(&parts[0], &steps);
+        let backtest = Backtest::of(&parts[0], &steps, level);
         let what = match &amounts.measure {
             Measure::Sum(column) => format!("a sum of {} of about {}", name(column), text::number(expected)),
             _ => format!("about {} events", text::significant(if expected < 0.005 { 0.0 } else { expected }, 2)),
         };
-        let mut by = by.map_or(Vec::new(), |column| by_label(&wholes, rows, column, (span, expected), progress));
+        let mut by = by.map_or(Vec::new(), |column| by_label(&wholes, rows, column, (span, expected), level, progress));
         progress.check()?;
         by.sort_by(|a, b| b.expected.total_cmp(&a.expected));
         by.truncate(options.top.unwrap_or(usize::MAX));
@@ -210,14 +218,16 @@ impl Forecast {
             expected,
             low,
             high,
-            reliability: reliability(widening, backtest.as_ref()),
+            level,
+            reliability: reliability(widening, backtest.as_ref(), level),
             widening,
             backtest,
             steps: steps.iter().map(step).collect(),
             by,
             summary: format!(
-                "Expect {what} in the next {}, with a 90% range of {} to {}.",
+                "Expect {what} in the next {}, with {} of {} to {}.",
                 options.horizon.name(table.clock),
+                a_range(level),
                 text::number(low),
                 text::number(high)
             ),
@@ -255,6 +265,7 @@ fn by_label(
     rows: &[u32],
     column: usize,
     (span, total): (Span, f64),
+    level: f64,
     progress: &Progress,
 ) -> Vec<EntityForecast> {
     let Baseline { table, grid, .. } = wholes[0].baseline;
@@ -268,7 +279,7 @@ fn by_label(
             length(span) < 4.0 * grid.block() && rows.len() >= 30 || rows.len() * grid.per_block >= 4 * grid.bins();
         let parts = of_rows(wholes, rows, if has_hours { 1 } else { grid.per_block }, span);
         let (expected, [low, high]) =
-            estimate(&parts, &parts.iter().map(|part| part.spread(0)).collect::<Vec<_>>(), span);
+            estimate(&parts, &parts.iter().map(|part| part.spread(0)).collect::<Vec<_>>(), span, level);
         Some(EntityForecast { label: label.clone(), expected, low, high })
     };
     let mut by: Vec<EntityForecast> = each.par_iter().zip(&column.labels[..]).filter_map(forecast).collect();
@@ -292,7 +303,7 @@ fn by_label(
 
 impl Backtest {
     /// Of the later half of the horizons that could be tried, so that the earlier half sets the first range.
-    fn of(projection: &Projection, steps: &[Span]) -> Option<Self> {
+    fn of(projection: &Projection, steps: &[Span], level: f64) -> Option<Self> {
         let lead = projection.lead;
         let windows = ((projection.horizons(0) / 2.0) as usize).min(MOST_WINDOWS);
         let (mut totals, mut singles) = (Vec::new(), Vec::new());
@@ -302,10 +313,11 @@ impl Backtest {
                 projection
                     .trials(lead, back)
                     .first()
-                    .map(|&trial| [spread, Spread::poisson()].map(|spread| spread.holds(trial))),
+                    .map(|&trial| [spread, Spread::poisson()].map(|spread| spread.holds(trial, level))),
             );
-            singles
-                .extend(projection.trials_of_steps(steps, back + lead).into_iter().map(|trial| of_steps.holds(trial)));
+            singles.extend(
+                projection.trials_of_steps(steps, back + lead).into_iter().map(|trial| of_steps.holds(trial, level)),
+            );
         }
         let [held, unwidened] = [0, 1].map(|which| totals.iter().filter(|holds| holds[which]).count());
         (!totals.is_empty()).then(|| Self {
@@ -318,7 +330,7 @@ impl Backtest {
     }
 }
 
-fn reliability(widening: Option<f64>, backtest: Option<&Backtest>) -> String {
+fn reliability(widening: Option<f64>, backtest: Option<&Backtest>, level: f64) -> String {
     let tested = match backtest {
         None => "The range is untested: the log holds too few such periods.".into(),
         Some(test) if test.windows < LEAST_WINDOWS => {
@@ -329,7 +341,7 @@ fn reliability(widening: Option<f64>, backtest: Option<&Backtest>) -> String {
             )
         }
         Some(test) => {
-            let advice = if test.coverage < POOR_COVERAGE { ", so do not rely on it" } else { "" };
+            let advice = if test.coverage < POOR_COVERAGE * level { ", so do not rely on it" } else { "" };
             let coverage = text::percent(test.coverage);
             format!(
                 "On the log's past the range held in {} of {} trials ({coverage}){advice}.",
@@ -342,6 +354,20 @@ fn reliability(widening: Option<f64>, backtest: Option<&Backtest>) -> String {
     } else {
         tested
     }
+}
+
+/// `a 90% range`, `an 80% range`
+fn a_range(level: f64) -> String {
+    format!("{} {} range", if (0.8..0.9).contains(&level) { "an" } else { "a" }, text::level(level))
+}
+
+/// Refuses a level that no range can be given at.
+pub(crate) fn checked_level(level: f64) -> Result<f64> {
+    if (0.5..=0.999).contains(&level) {
+        return Ok(level);
+    }
+    Err(Error::of(ErrorKind::InvalidSetting, format!("The level of a range is from 0.5 to 0.999, and not {level}."))
+        .with_remedy(phrase!["Give one such as ", Setting::Level.to("0.95"), "."]))
 }
 
 /// Says why a horizon cannot be forecast.

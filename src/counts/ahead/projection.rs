@@ -5,7 +5,7 @@ use crate::counts::baseline::{Baseline, Series};
 use crate::counts::measure::Sum;
 use crate::counts::scan::Edges;
 use crate::counts::table::{Span, length};
-use crate::math::count::Count;
+use crate::math::count::{Count, deviations};
 use crate::math::stats::{poisson_surprise, quantile};
 
 /// A horizon is cut into at most so many blocks, and the past into at most so many.
@@ -67,17 +67,17 @@ impl Spread {
         Count { mean, variance: mean * dispersion.max(if mean < STEADY { 1.0 } else { 0.0 }) }
     }
 
-    pub fn holds(self, trial: Trial) -> bool {
-        let [low, high] = range(self.count(trial.expected));
+    pub fn holds(self, trial: Trial, level: f64) -> bool {
+        let [low, high] = range(self.count(trial.expected), level);
         (low..=high).contains(&trial.observed)
     }
 }
 
-/// The 90% range of a count, also of one that keeps to a timetable.
-pub(super) fn range(count: Count) -> [f64; 2] {
+/// The range of a count at a level, also of one that keeps to a timetable.
+pub(super) fn range(count: Count, level: f64) -> [f64; 2] {
     match count.variance < 0.9 * count.mean {
-        true => [-1.0, 1.0].map(|way| (count.mean + way * (NINETY_PERCENT * count.variance).sqrt()).round()),
-        false => count.range(),
+        true => [-1.0, 1.0].map(|way| (count.mean + way * deviations(level) * count.variance.sqrt()).round()),
+        false => count.range(level),
     }
 }
 

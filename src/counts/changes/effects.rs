@@ -2,9 +2,12 @@
 
 use super::wording::{listed, name};
 use super::{Effect, Label, label};
+use crate::counts::ahead::forecast::checked_level;
 use crate::counts::baseline::{Calendar, Cause, Influence};
 use crate::counts::measure::Amounts;
 use crate::counts::table::Table;
+use crate::error::Result;
+use crate::math::count::deviations;
 use crate::math::stats::{poisson_surprise, surprise_exceeded};
 use crate::text;
 
@@ -15,6 +18,12 @@ const MOST_NAMED: usize = 3;
 const LEAST_EVENTS: f64 = 30.0;
 
 impl Effect {
+    /// The ends of its range at another level than the 90% of `low` and `high`.
+    pub fn range(&self, level: f64) -> Result<[f64; 2]> {
+        let reach = deviations(checked_level(level)?) / NINETY_PERCENT;
+        Ok([self.low, self.high].map(|end| self.ratio * (end / self.ratio).powf(reach)))
+    }
+
     /// Those on the count of events, the clearest first.
     pub(crate) fn all(table: &Table) -> Vec<Self> {
         let events = Amounts::events(table);

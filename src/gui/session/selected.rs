@@ -44,7 +44,7 @@ impl Session {
             Command::ExcludeSpan => Edit::Amend(Amendment::Exclude(self.focus.marked?)),
             Command::BusiestEntry => {
                 let entry = self.data.rosters[mode].busiest_entry(self.selected_members())?;
-                let entities = self.log().entries.get(entry).iter();
+                let entities = self.log().entries().get(entry).iter();
                 Edit::Reveal(Reveal::entry(entities.map(|&entity| Choice::one(entity)).collect()))
             }
             Command::ShowRows => Edit::Reveal(Reveal::tab(Tab::Rows)),

@@ -89,7 +89,7 @@ impl Window {
         let last_day = dataset.check_last(crate::Length::Seconds(DAY), None, &Default::default(), &Default::default());
         self.click_until("Changes", &dataset.changes().unwrap().changes[0].summary);
         self.click_until("Forecast", "Next day");
-        self.click_until("Next day", &dataset.forecast(DAY, &[]).unwrap().summary);
+        self.click_until("Next day", &dataset.query().forecast(DAY).unwrap().summary);
         self.click_until("Check", &last_day.unwrap().summary);
         assert!(!self.shows("efit"), "{:?}", self.labels());
     }

@@ -63,7 +63,7 @@ impl Window {
     pub(super) fn assert_options_make_the_log(&self) {
         let again = crate::read_log(self.path("log.csv"), &self.session().data.options).unwrap();
         let log = self.session().log();
-        assert_eq!((&again.times, &again.entry), (&log.times, &log.entry));
+        assert_eq!((&again.times, again.entry()), (&log.times, log.entry()));
     }
 }
 

@@ -1,20 +1,21 @@
 //! The pass over all rows, in which each is taken or accounted for.
 
 mod account;
+mod in_memory;
 
 use std::ops::{ControlFlow, RangeInclusive};
 
 use super::filter::{self, ValueFilter};
 use super::joined::{Joined, Record};
-use super::limits::{self, MAX_COUNT};
+use super::limits::{self, MAX_COUNT, MAX_REPEATS};
 use super::plan::Plan;
 use super::recipe::TimeRules;
 use super::skips::{Occurrences, Reason, Skips};
 use super::table::{Mark, Row};
 use super::time::{NoTime, TimeFormat, TimeReader};
-use super::{LogBuilder, Report, carried, labels};
+use super::{LogBuilder, Report, carried};
 use crate::error::{Error, Result};
-use crate::events::{Clock, Rows};
+use crate::events::{Clock, Column, Rows};
 use crate::note::Note;
 use crate::progress::Progress;
 use crate::text::{self, quoted};
@@ -45,6 +46,8 @@ pub fn rows(
             is_format_final = true;
         } else if let Some(column) = collector.costly_mode() {
             plan.give_up(column);
+        } else if let Some(column) = collector.measured_mode {
+            plan.keep_blanks_for(column);
         } else {
             return collector.finish(table);
         }
@@ -70,6 +73,10 @@ struct Collector<'a> {
     rows_with_events: usize,
     filtered: usize,
     zero_counts: usize,
+    /// The events that lines have added by saying that they were repeated.
+    repeats: usize,
+    /// A guessed mode of numbers whose blanks have cost rows.
+    measured_mode: Option<usize>,
     skips: Skips,
     /// The first event's time as it is written.
     example: String,
@@ -142,6 +149,8 @@ impl<'a> Collector<'a> {
             rows_with_events: 0,
             filtered: 0,
             zero_counts: 0,
+            repeats: 0,
+            measured_mode: None,
             skips: Skips::default(),
             example: String::new(),
             unreadable: Unreadable::default(),
@@ -161,10 +170,13 @@ impl<'a> Collector<'a> {
                 collector.skips.file = Some(file.into());
             }
             let size = table.part(part).size as f64;
-            let advance = |share: f64| progress.report((done + share * size) / total);
-            table.scan(part, Some(&wanted), &advance, progress, |record| {
-                collector.add(record).map(ControlFlow::Continue)
-            })?;
+            let advance = |share: f64| progress.report((done + share * size) / total.max(1.0));
+            match table.in_memory(part) {
+                Some(columns) => collector.add_columns(columns, &advance)?,
+                None => table.scan(part, Some(&wanted), &advance, progress, |record| {
+                    collector.add(record).map(ControlFlow::Continue)
+                })?,
+            }
             collector.skips.end_table();
             done += size;
         }
@@ -173,66 +185,79 @@ impl<'a> Collector<'a> {
 
     #[inline]
     fn add(&mut self, record: &Record) -> Result<()> {
-        let row = &record.row;
-        self.rows += 1;
+        let (row, plan) = (&record.row, self.plan);
         if let Some(reason) = self.flaw(record)? {
+            self.rows += 1;
             self.skip(record, reason);
             return Ok(());
         }
         // Rows that are filtered out still bear on the format of the times.
         let time = self.clock.read(row);
+        let Some((time, count)) = self.judge(record, time, |column| row.lacks(column)) else { return Ok(()) };
+        let label = |&column: &usize| {
+            if plan.keeps_blanks && row.lacks(column) { Column::BLANK.as_bytes() } else { row.cell(column) }
+        };
+        // A line that says "repeated 9 times" is nine rows, since a later one does not revise it as it would a total.
+        self.repeats += row.count.saturating_sub(1) as usize;
+        if self.repeats > MAX_REPEATS {
+            return Err(limits::too_many_repeats(row.line));
+        }
+        for _ in 0..row.count {
+            self.builder.add_time(time, row.line, count, self.clock.is_in_repeated_hour)?;
+            if self.others.is_empty() && !plan.modes.is_empty() {
+                self.builder.add_cells(plan.modes.iter().map(label))?;
+            } else {
+                let labels =
+                    plan.modes.iter().map(label).chain(plan.modes.is_empty().then_some(ONE_STREAM[1].as_bytes()));
+                self.builder.add_cells(labels.chain(self.others.iter().map(|&column| row.cell(column))))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Accounts for a sound row, and gives its time and count if it is taken. `lacks` says if a mode is blank in it.
+    #[inline(always)]
+    fn judge(
+        &mut self,
+        record: &Record,
+        time: Result<f64, NoTime>,
+        lacks: impl Fn(usize) -> bool,
+    ) -> Option<(f64, Option<f64>)> {
+        let (row, plan) = (&record.row, self.plan);
+        self.rows += 1;
         let wanted = self.filters.iter_mut().all(|filter| filter.keeps(row));
         let time = match time {
             Ok(time) if wanted && self.period.contains(&time) => time,
             Err(missing) if wanted || self.is_footnote(record) => {
                 self.skip(record, if missing == NoTime::Blank { Reason::BlankTime } else { Reason::UnreadableTime });
-                return Ok(());
+                return None;
             }
             _ => {
                 self.skips.table_goes_on();
                 self.filtered += 1;
-                return Ok(());
+                return None;
             }
         };
         self.skips.table_goes_on();
-        let plan = self.plan;
         if !plan.keeps_blanks
-            && let Some(&column) = plan.modes.iter().find(|&&column| row.lacks(column))
+            && let Some(&column) = plan.modes.iter().find(|&&column| lacks(column))
         {
             self.skips.add(Reason::BlankLabel(column), row.line);
-            return Ok(());
+            // A last row with no line end may be blank only because the file was cut.
+            if row.mark != Mark::NoLineEnd && plan.may_be_measured(column) {
+                self.measured_mode.get_or_insert(column);
+            }
+            return None;
         }
-        let count = match plan.count.map(|column| self.count(row, column)) {
-            Some(None) => return Ok(()),
-            count => count.flatten(),
+        let count = match plan.count {
+            Some(column) => Some(self.count(row, column)?),
+            None => None,
         };
         if self.builder.times().is_empty() {
             self.example = self.clock.as_written(row);
         }
         *if count == Some(0.0) { &mut self.zero_counts } else { &mut self.rows_with_events } += 1;
-        let label = |&column: &usize| {
-            if plan.keeps_blanks && row.lacks(column) { labels::BLANK.as_bytes() } else { row.cell(column) }
-        };
-        // A line that says "repeated 9 times" is nine rows, since a later one does not revise it as it would a total.
-        limits::check_size(self.builder.times().len() + row.count as usize)?;
-        for _ in 0..row.count {
-            if self.clock.is_in_repeated_hour {
-                self.builder.next_is_in_repeated_hour();
-            }
-            if self.others.is_empty() && !plan.modes.is_empty() {
-                self.builder.add(time, row.line, count, plan.modes.iter().map(label))?;
-            } else {
-                let labels =
-                    plan.modes.iter().map(label).chain(plan.modes.is_empty().then_some(ONE_STREAM[1].as_bytes()));
-                self.builder.add(
-                    time,
-                    row.line,
-                    count,
-                    labels.chain(self.others.iter().map(|&column| row.cell(column))),
-                )?;
-            }
-        }
-        Ok(())
+        Some((time, count))
     }
 
     /// How many events a row stands for. A row that does not say is skipped.

@@ -11,10 +11,10 @@ use super::timed_table::TimedTable;
 use super::{AHEAD, from_to, invalid};
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::{Clock, EventLog, Holiday};
-use crate::import::ReadOptions;
 use crate::import::guess::Name;
 use crate::import::labels;
 use crate::import::time::Shape;
+use crate::import::{ReadOptions, Source};
 use crate::message::{Setting, phrase};
 use crate::note::{Note, NoteKind};
 use crate::progress::Progress;
@@ -113,7 +113,7 @@ fn unknown_place(written: &str) -> Error {
 }
 
 fn of_file(path: &Path, options: &ReadOptions, notes: &mut Vec<Note>, progress: &Progress) -> Result<Vec<Holiday>> {
-    let table = TimedTable::read(path, None, options, progress)?;
+    let table = TimedTable::read(&Source::Path(path.into()), None, options, progress)?;
     if table.clock != Clock::Calendar {
         return Err(table.refusal(format!("Column {} holds no dates.", table.time_name), "Write them like 2024-12-25."));
     }

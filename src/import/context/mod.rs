@@ -12,9 +12,11 @@ mod timed_table;
 
 pub(crate) use holidays::holiday_places;
 pub(crate) use merges::Spelling;
+pub(super) use same::pair_modes;
+pub(crate) use series::add as add_series;
 pub(crate) use spans::unobserved_spans;
 
-use super::{ReadOptions, Report};
+use super::{ReadOptions, Report, Source};
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::EventLog;
 use crate::progress::Progress;
@@ -30,7 +32,7 @@ pub(super) fn complete(
     options: &ReadOptions,
     progress: &Progress,
 ) -> Result<()> {
-    report.notes.extend(same::pair_modes(log, options)?);
+    report.notes.extend(pair_modes(log, options)?);
     amend(log, report, options, progress)
 }
 
@@ -41,16 +43,18 @@ pub(crate) fn amend(log: &mut EventLog, report: &mut Report, options: &ReadOptio
     for written in &options.merge {
         notes.push(merges::merge(log, written, options.keep_case)?);
     }
-    let lines = |log: &EventLog| log.rows.lines_with_events(0..log.rows.len());
-    let before = lines(log);
-    notes.extend(spans::exclude(log, &options.exclude, &report.recipe.times)?);
-    report.rows_filtered += before - lines(log);
+    if !options.exclude.is_empty() {
+        let lines = |log: &EventLog| log.rows.lines_with_events(0..log.rows.len());
+        let before = lines(log);
+        notes.extend(spans::exclude(log, &options.exclude, &report.recipe.times)?);
+        report.rows_filtered += before - lines(log);
+    }
     if let Some(source) = &options.holidays {
         notes.extend(holidays::set(log, source, options, progress)?);
     }
     let mut names = Vec::new();
     for path in &options.series {
-        notes.extend(series::add(log, path, &mut names, options, progress)?);
+        notes.extend(series::add(log, &Source::Path(path.clone()), &mut names, options, progress)?);
     }
     report.notes.extend(notes);
     Ok(())

@@ -28,7 +28,7 @@ const ROLES: [[&str; 2]; 2] = [
 ];
 
 /// Pairs the modes that [`ReadOptions::same`] names or, if it is empty, any two that share most labels.
-pub(super) fn pair_modes(log: &mut EventLog, options: &ReadOptions) -> Result<Option<Note>> {
+pub fn pair_modes(log: &mut EventLog, options: &ReadOptions) -> Result<Option<Note>> {
     let pair = match &options.same[..] {
         [] => guess(log, options.keep_case),
         [word] if word.trim().eq_ignore_ascii_case("none") => None,
@@ -116,7 +116,7 @@ fn likeness<'a>(log: &'a EventLog, pair: [usize; 2], keep_case: bool) -> Option<
 /// `twins` gives an entity of the first mode its number in the second.
 fn is_reciprocal(log: &EventLog, [first, second]: [usize; 2], twins: &HashMap<u32, u32>) -> bool {
     let shared: HashSet<u32> = twins.values().copied().collect();
-    let entries = (0..log.entries.len() as u32).map(|entry| log.entries.get(entry));
+    let entries = (0..log.entries().len() as u32).map(|entry| log.entries().get(entry));
     let pairs = entries.filter_map(|entities| Some((*twins.get(&entities[first])?, entities[second])));
     let pairs: Vec<(u32, u32)> = pairs.filter(|(from, to)| from != to && shared.contains(to)).collect();
     let seen: HashSet<(u32, u32)> = pairs.iter().copied().collect();

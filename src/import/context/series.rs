@@ -1,13 +1,11 @@
 //! Outside series: a table of a time and columns of numbers.
 
-use std::path::Path;
-
 use super::timed_table::TimedTable;
 use super::{AHEAD, from_to};
 use crate::error::Result;
 use crate::events::{Clock, EventLog, OutsideSeries};
-use crate::import::ReadOptions;
 use crate::import::guess::Name;
+use crate::import::{ReadOptions, Source};
 use crate::math::stats::{mean, median};
 use crate::message::{Setting, phrase};
 use crate::note::{Note, NoteKind};
@@ -17,15 +15,15 @@ use crate::text::{self, listed, quoted};
 const MAX_SERIES: usize = 32;
 /// Fewer times at uneven gaps are a list of changes, such as a campaign's start and end, and not samples.
 const MIN_SAMPLES: usize = 20;
-/// Adds a file's columns of numbers to the log. `taken` gathers the names of the series that were added before.
-pub(super) fn add(
+/// Adds a table's columns of numbers to the log. `taken` gathers the names of the series that were added before.
+pub(crate) fn add(
     log: &mut EventLog,
-    path: &Path,
+    source: &Source,
     taken: &mut Vec<String>,
     options: &ReadOptions,
     progress: &Progress,
 ) -> Result<Vec<Note>> {
-    let table = TimedTable::read(path, options.series_time.as_deref(), options, progress)?;
+    let table = TimedTable::read(source, options.series_time.as_deref(), options, progress)?;
     let period = [log.start(), log.end() + log.resolution];
     let choose_time = || phrase!["If another column holds the time, name it with ", Setting::SeriesTime, "."];
     if (table.clock == Clock::Calendar) != (log.clock == Clock::Calendar) {

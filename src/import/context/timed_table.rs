@@ -1,7 +1,6 @@
 //! A small table with a time in each row, read with the guesses that a log gets.
 
 use std::ops::ControlFlow;
-use std::path::Path;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::Clock;
@@ -35,18 +34,17 @@ pub(super) struct TimedTable {
 
 impl TimedTable {
     /// Of the log's `options`, only the zone and the unit apply, and the date order where nothing else decides it.
-    pub fn read(path: &Path, time: Option<&str>, options: &ReadOptions, progress: &Progress) -> Result<Self> {
-        let source = Source::Path(path.into());
-        let parts = Parts::of(&source, progress)?;
+    pub fn read(source: &Source, time: Option<&str>, options: &ReadOptions, progress: &Progress) -> Result<Self> {
+        let parts = Parts::of(source, progress)?;
         let own = ReadOptions {
             time: time.iter().flat_map(|names| names.split(',')).map(Into::into).collect(),
             time_zone: options.time_zone.clone(),
             time_unit: options.time_unit,
             ..ReadOptions::default()
         };
-        let table = match Self::read_as(&source, &parts, &own, progress) {
+        let table = match Self::read_as(source, &parts, &own, progress) {
             Err(_) if options.date_order.is_some() => {
-                Self::read_as(&source, &parts, &ReadOptions { date_order: options.date_order, ..own }, progress)
+                Self::read_as(source, &parts, &ReadOptions { date_order: options.date_order, ..own }, progress)
             }
             table => table,
         };

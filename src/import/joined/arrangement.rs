@@ -51,7 +51,7 @@ impl<'a> Arrangement<'a> {
         self.wanted.map(|wanted| wanted.iter().filter_map(own).collect())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn record<'b>(&'b mut self, row: &Row<'b>) -> Result<Record<'b>> {
         let is_header = self.layout.is_header(row);
         if is_header {
@@ -62,6 +62,10 @@ impl<'a> Arrangement<'a> {
         if self.is_in_place {
             return Ok(Record { row: *row, misfit, is_header, last_column });
         }
+        Ok(self.arranged(Record { row: *row, misfit, is_header, last_column }))
+    }
+
+    fn arranged(&mut self, Record { row, misfit, is_header, last_column }: Record) -> Record<'_> {
         self.arranged.restart(row.line);
         self.arranged.mark = row.mark;
         self.arranged.count = row.count;
@@ -74,7 +78,7 @@ impl<'a> Arrangement<'a> {
         }
         let last_column =
             last_column.and_then(|last| self.origins.iter().position(|&origin| origin == Origin::Own(last)));
-        Ok(Record { row: self.arranged.row(), misfit, is_header, last_column })
+        Record { row: self.arranged.row(), misfit, is_header, last_column }
     }
 
     #[cold]

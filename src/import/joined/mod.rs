@@ -15,7 +15,7 @@ use super::labels;
 use super::layout::{Layout, Misfit, places};
 use super::recipe::Recipe;
 use super::source::Part;
-use super::table::{self, Advance, Row, Table, TableRules};
+use super::table::{self, Advance, InMemory, Row, Table, TableRules};
 use crate::error::{Error, Result};
 use crate::message::{Setting, phrase};
 use crate::note::{Note, NoteKind};
@@ -80,6 +80,12 @@ impl Joined {
     /// The first part, which stands for the others.
     pub fn first(&self) -> &Table {
         self.members[0].table.as_ref().expect("the first table stays open")
+    }
+
+    /// A part that is in memory, if its columns are the joined table's as they stand.
+    pub fn in_memory(&self, index: usize) -> Option<&InMemory> {
+        let Member { layout, table, .. } = &self.members[index];
+        table.as_ref()?.in_memory().filter(|_| layout.names == self.layout.names)
     }
 
     /// Whether a part has a column, of its own or from its folders.

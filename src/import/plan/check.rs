@@ -18,7 +18,9 @@ impl Plan<'_> {
         let layout = &self.sample.layout;
         if self.sample.rows.is_empty() && !recipe.is_settled {
             let problem = "There are no events: it has no rows, or only a header.";
-            return Err(Error::of(ErrorKind::TooFewEvents, problem).with_remedy("Export it again."));
+            let remedy =
+                if table.first().in_memory().is_some() { "Give a table with rows." } else { "Export it again." };
+            return Err(Error::of(ErrorKind::TooFewEvents, problem).with_remedy(remedy));
         }
         // Bytes that do not fit may hide a time, or make labels look alike and so change a guess.
         let may_matter = |&column: &usize| {

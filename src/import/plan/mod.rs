@@ -43,6 +43,8 @@ pub struct Plan<'a> {
     costly: Vec<usize>,
     /// The columns that would have been guessed, but for their blanks.
     passed_over: Vec<usize>,
+    /// The mode of numbers for which blanks are kept.
+    measured: Option<usize>,
 }
 
 impl<'a> Plan<'a> {
@@ -136,6 +138,7 @@ impl<'a> Plan<'a> {
             pinned,
             costly: Vec::new(),
             passed_over: Vec::new(),
+            measured: None,
         };
         if recipe.modes.is_none() {
             plan.guess_modes();
@@ -178,6 +181,16 @@ impl<'a> Plan<'a> {
         self.guess_modes();
     }
 
+    /// Whether a guessed mode holds numbers, so that it may be summed too and must not cost any row.
+    pub fn may_be_measured(&self, column: usize) -> bool {
+        self.recipe.modes.is_none() && self.recipe.blank.is_none() && self.profiles[column].shape == Shape::Number
+    }
+
+    /// Makes a label of a blank, for the sake of a mode that [may be measured](Self::may_be_measured).
+    pub fn keep_blanks_for(&mut self, column: usize) {
+        (self.keeps_blanks, self.measured) = (true, Some(column));
+    }
+
     pub fn format(&self) -> Result<TimeFormat> {
         likely_format(&self.sample, &self.time, self.recipe)
     }
@@ -189,7 +202,11 @@ impl<'a> Plan<'a> {
 
 /// The format that reads the sample best.
 fn likely_format(sample: &Sample, time: &[usize], recipe: &Recipe) -> Result<TimeFormat> {
-    let first_guess = TimeFormat::new(sample, time, &recipe.times)?;
+    let mut rules = recipe.times.clone();
+    if rules.zone.is_none() && !recipe.is_settled {
+        rules.zone = time.iter().find_map(|&column| sample.layout.zones.get(column)?.clone());
+    }
+    let first_guess = TimeFormat::new(sample, time, &rules)?;
     let mut trial = TimeReader::new(&first_guess);
     sample.sound_rows().for_each(|row| _ = trial.read(&row.row()));
     Ok(trial.better_format().unwrap_or(first_guess))

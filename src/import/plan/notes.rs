@@ -41,7 +41,10 @@ impl Plan<'_> {
             notes.push(Note::new(NoteKind::Data, statement).with_remedy(remedy));
         }
         if self.keeps_blanks && self.recipe.blank.is_none() {
-            let statement = "Every column of labels is often blank, so a blank counts as a label.";
+            let cause = self.measured.map_or("Every column of labels is often blank".into(), |column| {
+                format!("Column {} holds numbers and some blanks", quoted(&names[column]))
+            });
+            let statement = format!("{cause}, so a blank counts as a label.");
             notes.push(
                 Note::new(NoteKind::Assumption, statement)
                     .with_remedy(phrase![Setting::Blank.to("skip"), " leaves those rows out."]),

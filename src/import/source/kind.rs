@@ -12,6 +12,8 @@ pub enum Kind {
     Text,
     Workbook,
     Parquet,
+    /// No file at all.
+    InMemory,
     Compressed(Compression),
     Zip,
     Tar,

@@ -16,49 +16,89 @@ pub use kind::Kind;
 pub use omission::Omission;
 pub use parts::{Part, Parts};
 
+use super::Columns;
 use crate::error::{Error, ErrorKind};
 use crate::text;
 
 /// Stands for standard input among [`Source::Paths`].
 const STANDARD_INPUT: &str = "-";
 
-/// What to read as one log.
+/// What to read as one log. A path, [`Columns`] and a [`&Dataset`](crate::Dataset) each convert into it.
 #[derive(Debug, Clone)]
-pub(crate) enum Source {
-    /// A file or a folder.
+#[non_exhaustive]
+pub enum Source {
+    /// A file, an archive or a folder.
     Path(PathBuf),
-    /// Files, folders, and `-` for standard input.
+    /// Several of those, joined by the names of their columns. The path `-` is standard input.
     Paths(Vec<PathBuf>),
+    /// The contents of a file.
     Memory {
+        /// What messages call it.
         name: String,
+        /// In any format that a file may have.
         bytes: Arc<[u8]>,
     },
+    /// A table in memory.
+    Columns(Columns),
+    /// Sources of any kinds, joined by the names of their columns.
+    Several(Vec<Source>),
+}
+
+impl<Named: AsRef<Path>> From<Named> for Source {
+    fn from(path: Named) -> Self {
+        Self::Path(path.as_ref().into())
+    }
+}
+
+impl From<Columns> for Source {
+    fn from(columns: Columns) -> Self {
+        Self::Columns(columns)
+    }
 }
 
 impl Source {
-    /// The source that a command line names.
-    pub fn paths(mut paths: Vec<PathBuf>) -> Self {
-        match &paths[..] {
-            [only] if only != Path::new(STANDARD_INPUT) => Source::Path(paths.remove(0)),
-            _ => Source::Paths(paths),
+    /// Some sources as one log. The path `-` is standard input.
+    pub fn all(sources: impl IntoIterator<Item = impl Into<Self>>) -> Self {
+        let mut sources: Vec<Self> = sources.into_iter().map(Into::into).collect();
+        let path = |source: &Self| if let Self::Path(path) = source { Some(path.clone()) } else { None };
+        match sources.iter().map(path).collect::<Option<Vec<_>>>() {
+            Some(paths) if paths.len() != 1 || paths[0] == Path::new(STANDARD_INPUT) => Self::Paths(paths),
+            _ if sources.len() == 1 => sources.remove(0),
+            _ => Self::Several(sources),
         }
     }
 
     /// A name for the whole log, without folders.
     pub fn name(&self) -> String {
+        let of_all = |first: Option<String>, count: usize| match (first, count) {
+            (None, _) => "no file".into(),
+            (Some(only), 1) => only,
+            (Some(first), _) => format!("{first} and {} more", text::count(count - 1)),
+        };
         match self {
-            Source::Path(path) => name_of(path),
-            Source::Paths(paths) => match &paths[..] {
-                [] => "no file".into(),
-                [only] => name_of(only),
-                [first, others @ ..] => format!("{} and {} more", name_of(first), text::count(others.len())),
-            },
-            Source::Memory { name, .. } => name.clone(),
+            Self::Path(path) => name_of(path),
+            Self::Paths(paths) => of_all(paths.first().map(|path| name_of(path)), paths.len()),
+            Self::Memory { name, .. } | Self::Columns(Columns { name, .. }) => name.clone(),
+            Self::Several(sources) => of_all(sources.first().map(Self::name), sources.len()),
         }
     }
 
+    /// The files and folders that it names.
+    pub(crate) fn files(&self) -> Vec<&PathBuf> {
+        match self {
+            Self::Path(path) => vec![path],
+            Self::Paths(paths) => paths.iter().collect(),
+            Self::Memory { .. } | Self::Columns(_) => Vec::new(),
+            Self::Several(sources) => sources.iter().flat_map(Self::files).collect(),
+        }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        matches!(self, Self::Paths(paths) if paths.is_empty())
+    }
+
     /// The arguments that name this source, where its name alone does not.
-    pub fn arguments(&self) -> Vec<String> {
+    pub(crate) fn arguments(&self) -> Vec<String> {
         let Source::Paths(paths) = self else { return Vec::new() };
         paths.iter().map(|path| path.to_string_lossy().into()).collect()
     }

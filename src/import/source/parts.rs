@@ -11,6 +11,7 @@ use super::compression::{Compression, Stream};
 use super::input::Spool;
 use super::{Input, Kind, Omission, STANDARD_INPUT, Source, name_of, omission};
 use crate::error::{Error, ErrorKind, Result};
+use crate::import::Columns;
 use crate::import::limits::{self, MAX_ARCHIVE_DEPTH, MAX_FILES};
 use crate::progress::Progress;
 
@@ -35,6 +36,7 @@ enum Location {
     /// Opened only while it is read, since a folder may have more files than can be open at once.
     Path(PathBuf),
     Held(Input),
+    Columns(Columns),
 }
 
 impl Part {
@@ -45,7 +47,13 @@ impl Part {
                 File::open(path).and_then(Input::of_file).map_err(|cause| Error::cannot_read(path, cause))
             }
             Location::Held(input) => Ok(input.clone()),
+            Location::Columns(_) => Ok(Input::of_bytes([].into())),
         }
+    }
+
+    /// The table itself, if it is in memory and has no bytes.
+    pub fn columns(&self) -> Option<&Columns> {
+        if let Location::Columns(columns) = &self.location { Some(columns) } else { None }
     }
 
     /// The bytes once they are decompressed.
@@ -109,15 +117,33 @@ impl<'a> Parts<'a> {
         };
         match source {
             Source::Path(path) => parts.add_path(path, name_of(path))?,
-            Source::Paths(paths) => paths.iter().try_for_each(|path| parts.add_argument(path))?,
-            Source::Memory { name, bytes } => {
-                parts.add(Part::new(name.clone(), Location::Held(Input::of_bytes(bytes.clone())), true), 0)?;
-            }
+            _ => parts.add_source(source)?,
         }
         if parts.found.iter().all(|part| matches!(part.kind, Kind::Omitted(_))) {
             return Err(no_table(&parts.found).in_file(&source.name()));
         }
         Ok(parts.found)
+    }
+
+    fn add_source(&mut self, source: &Source) -> Result<()> {
+        match source {
+            Source::Path(path) => self.add_argument(path),
+            Source::Paths(paths) => paths.iter().try_for_each(|path| self.add_argument(path)),
+            Source::Memory { name, bytes } => {
+                self.add(Part::new(name.clone(), Location::Held(Input::of_bytes(bytes.clone())), true), 0)
+            }
+            Source::Columns(columns) => {
+                let part = Part::new(columns.name.clone(), Location::Columns(columns.clone()), true);
+                self.found.push(Part {
+                    kind: Kind::InMemory,
+                    size: columns.rows() as u64,
+                    partition: Vec::new(),
+                    ..part
+                });
+                Ok(())
+            }
+            Source::Several(sources) => sources.iter().try_for_each(|source| self.add_source(source)),
+        }
     }
 
     fn add_argument(&mut self, path: &Path) -> Result<()> {

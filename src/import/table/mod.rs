@@ -4,6 +4,7 @@ mod access_log;
 mod arrow_schema;
 mod delimited;
 mod dialect;
+mod in_memory;
 mod json;
 mod keys;
 mod lines;
@@ -16,6 +17,7 @@ mod server_log;
 mod splitter;
 mod syslog;
 mod text_window;
+mod typed;
 mod words;
 mod workbook;
 mod xes;
@@ -23,6 +25,7 @@ mod xes;
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+pub use in_memory::InMemory;
 pub use row::{Mark, OwnedRow, Row};
 
 use self::server_log::Style;
@@ -76,11 +79,13 @@ pub enum Table {
     Xes(xes::Xes),
     Workbook(Box<workbook::Workbook>),
     Parquet(parquet::Parquet),
+    InMemory(InMemory),
 }
 
 impl Table {
     pub fn open(part: &Part, rules: &TableRules, progress: &Progress) -> Result<Self> {
         match part.kind {
+            _ if let Some(columns) = part.columns() => InMemory::open(columns.clone()).map(Table::InMemory),
             Kind::Empty => Err(Error::of(ErrorKind::TooFewEvents, "The file is empty, so there are no events.")
                 .with_remedy("Export or download it again.")),
             Kind::Foreign { what, remedy } => {
@@ -142,11 +147,16 @@ impl Table {
             Table::Xes(xes) => run(&|visit| xes.scan(advance, visit)),
             Table::Workbook(workbook) => contained(|| workbook.scan(advance, visit)),
             Table::Parquet(parquet) => contained(|| parquet.scan(wanted, advance, visit)),
+            Table::InMemory(table) => run(&|visit| table.scan(wanted, advance, visit)),
         }
     }
 
     pub fn delimiter(&self) -> Option<u8> {
         if let Table::Delimited(table) = self { Some(table.dialect.delimiter) } else { None }
+    }
+
+    pub fn in_memory(&self) -> Option<&InMemory> {
+        if let Table::InMemory(table) = self { Some(table) } else { None }
     }
 
     fn text(&self) -> Option<&Text> {
@@ -156,7 +166,7 @@ impl Table {
             | Table::Logfmt(logfmt::Logfmt { text, .. })
             | Table::Json(json::Json { text, .. })
             | Table::Xes(xes::Xes { text, .. }) => Some(text),
-            Table::Workbook(_) | Table::Parquet(_) => None,
+            Table::Workbook(_) | Table::Parquet(_) | Table::InMemory(_) => None,
         }
     }
 
@@ -183,6 +193,7 @@ impl Table {
             | Table::Json(json::Json { keys, .. })
             | Table::Xes(xes::Xes { keys, .. }) => Some(keys.names.clone()),
             Table::Parquet(parquet) => Some(parquet.names()),
+            Table::InMemory(table) => Some(table.columns.names.clone()),
         }
     }
 

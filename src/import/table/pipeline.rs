@@ -19,12 +19,14 @@ struct Batch {
 }
 
 impl Batch {
+    #[inline]
     fn push(&mut self, row: &Row) {
         self.bytes.extend_from_slice(row.bytes);
         self.ends.extend_from_slice(row.ends);
         self.rows.push((row.line, row.mark, row.count, row.len()));
     }
 
+    #[inline]
     fn is_full(&self) -> bool {
         self.bytes.len() + size_of_val(&self.ends[..]) + self.rows.len() >= BATCH_BYTES
     }

@@ -36,6 +36,7 @@ pub struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
+    #[inline]
     pub fn len(&self) -> usize {
         self.ends.len()
     }
@@ -55,7 +56,7 @@ impl<'a> Row<'a> {
     /// Whether a cell is blank.
     #[inline]
     pub fn lacks(&self, column: usize) -> bool {
-        !self.cell(column).first().is_some_and(u8::is_ascii_graphic) && self.text(column).is_empty()
+        labels::is_blank(self.cell(column))
     }
 
     pub fn texts(self) -> impl DoubleEndedIterator<Item = &'a str> + ExactSizeIterator + Clone {
@@ -112,6 +113,7 @@ impl Default for OwnedRow {
 }
 
 impl OwnedRow {
+    #[inline]
     pub fn row(&self) -> Row<'_> {
         Row { line: self.line, bytes: &self.bytes, ends: &self.ends, mark: self.mark, count: self.count }
     }
@@ -125,6 +127,7 @@ impl OwnedRow {
         self.bytes.len() + size_of_val(&self.ends[..])
     }
 
+    #[inline]
     pub fn restart(&mut self, line: u32) {
         self.line = line;
         self.mark = Mark::None;
@@ -134,7 +137,8 @@ impl OwnedRow {
     }
 
     /// Adds empty cells, so that the next is in `column`.
-    pub(super) fn skip_to(&mut self, column: usize) {
+    #[inline]
+    pub fn skip_to(&mut self, column: usize) {
         self.ends.resize(column.max(self.ends.len()), self.bytes.len());
     }
 

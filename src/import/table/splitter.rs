@@ -39,6 +39,9 @@ impl Splitter {
         if self.bytes.len() <= text.len() {
             self.bytes.resize(text.len() + 1, 0);
         }
+        if let Some(length) = self.split_plain(text) {
+            return Ok(Some(length));
+        }
         let reader = &mut self.readers[quotes as usize];
         reader.reset();
         self.fields = 0;
@@ -67,6 +70,36 @@ impl Splitter {
         Ok(None)
     }
 
+    /// The same for a row with no quotes and no padding, which can be searched eight bytes at a time.
+    #[inline]
+    fn split_plain(&mut self, text: &[u8]) -> Option<usize> {
+        // The reader drops a byte order mark, and passes over an empty line.
+        if self.dialect.padded || matches!(text.first()?, 0xEF | b'\n' | b'\r') {
+            return None;
+        }
+        let (mut field, mut start) = (0, 0);
+        for (place, word) in text.as_chunks::<8>().0.iter().enumerate() {
+            let word = u64::from_le_bytes(*word);
+            let mut marks =
+                [self.dialect.delimiter, b'\n', b'\r', b'"'].iter().fold(0, |all, &byte| all | marks_of(byte, word));
+            while marks != 0 {
+                let end = 8 * place + marks.trailing_zeros() as usize / 8;
+                marks &= marks - 1;
+                if text[end] == b'"' {
+                    return None;
+                }
+                self.bytes[start - field..end - field].copy_from_slice(&text[start..end]);
+                *self.ends.get_mut(field)? = end - field;
+                (field, start) = (field + 1, end + 1);
+                if text[end] != self.dialect.delimiter {
+                    self.fields = field;
+                    return Some(end);
+                }
+            }
+        }
+        None
+    }
+
     /// Whether only delimiters were dropped from a row of this length, so that it had no quoted field.
     #[inline]
     pub fn is_verbatim(&self, length: usize) -> bool {
@@ -78,4 +111,12 @@ impl Splitter {
         let ends = &self.ends[..self.fields];
         Row { line, bytes: &self.bytes[..ends.last().map_or(0, |&end| end)], ends, mark, count: 1 }
     }
+}
+
+/// The top bit of each byte of `word` that is `byte`.
+#[inline(always)]
+fn marks_of(byte: u8, word: u64) -> u64 {
+    const LOW_BITS: u64 = u64::from_le_bytes([0x7F; 8]);
+    let differences = word ^ u64::from_le_bytes([byte; 8]);
+    !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS)
 }

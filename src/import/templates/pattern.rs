@@ -107,7 +107,13 @@ impl Pattern {
     pub fn label(&self) -> String {
         let label: String =
             self.slots.iter().flat_map(|slot| [&slot.gap[..], &slot.written]).chain([&self.end[..]]).collect();
-        label.trim().into()
+        let mut tokens = Tokens::default();
+        tokens.read(&label);
+        if Self::new(&label, &tokens).keys().eq(self.keys()) {
+            return label.trim().into();
+        }
+        // Beside a mask, punctuation may mean something else: `7 ms'x'` has a word, and `<#>'x'` a value in quotes.
+        self.slots.iter().map(|slot| &slot.written[..]).collect::<Vec<_>>().join(" ")
     }
 }
 

@@ -13,7 +13,7 @@ fn a_built_log_is_the_log_that_its_file_gives() {
     }
     let built = builder.build().unwrap();
     let read = import(text, "--keep note").log;
-    assert_eq!((&built.times, &built.entry, &built.kept), (&read.times, &read.entry, &read.kept));
+    assert_eq!((&built.times, built.entry(), &built.kept), (&read.times, read.entry(), &read.kept));
     assert_eq!((&built.modes[0].labels, built.lines), (&read.modes[0].labels, vec![2, 1, 4, 3].into()));
 }
 

@@ -46,7 +46,7 @@ const SCRAPS: [&str; 36] = [
     "null",
     " IST",
 ];
-const ARGS: [&str; 22] = [
+const ARGS: [&str; 26] = [
     "",
     "",
     "",
@@ -62,6 +62,10 @@ const ARGS: [&str; 22] = [
     "--time-unit d --resolution 0",
     "--date-order mdy --until 2024-03-20",
     "--where 2=F* --keep-case",
+    "--templates 2 --modes template",
+    "--templates 3 --where template!=x --keep 2",
+    "--templates message --year 2024 --modes template",
+    "--templates none --year 2024",
     "--encoding shift_jis",
     "--year 2024",
     "--year 2024 --time-zone written --blank keep",
@@ -93,6 +97,42 @@ fn damage(bytes: &mut Vec<u8>, random: &mut Xoshiro256PlusPlus) {
         }
         5 => _ = bytes.splice(at..end, scrap),
         _ => _ = bytes.splice(at..at, scrap),
+    }
+}
+
+#[test]
+fn any_messages_get_templates_that_fit_them_again() {
+    const WORDS: [&str; 14] = [
+        "user",
+        "for",
+        "failed",
+        "name=",
+        "ann",
+        "10.0.0.1:443",
+        "/tmp/a b",
+        "<*>",
+        "<#>",
+        "'x'",
+        "7 ms",
+        "(",
+        "火",
+        "on",
+    ];
+    for seed in 0..rounds(60) {
+        let random = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
+        let mut message = |_| {
+            let length = random.random_range(0..7);
+            let mut piece = |_| {
+                let pieces = if random.random_bool(0.2) { &SCRAPS[..] } else { &WORDS };
+                format!("{}{}", pieces.choose(random).unwrap(), [" ", " ", ""].choose(random).unwrap())
+            };
+            (0..length).map(&mut piece).collect::<String>()
+        };
+        let messages: Vec<String> = (0..200).map(&mut message).collect();
+        let file = lines("time,text", 200, |row| format!("{},\"{}\"", minute(row), messages[row].replace('"', "\"\"")));
+        let dataset = crate::Dataset::from(import(&file, "--delimiter , --templates text --modes template"));
+        let again = dataset.with_newer(&memory(&file), None, &Progress::new()).unwrap();
+        assert_eq!((again.new_events, again.already_held), (0, dataset.log.event_count()), "seed {seed}");
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::import::limits::{MAX_BLANK_RUN, MAX_COLUMNS, MAX_ENTITIES, MAX_FIELD_BYTES, MAX_ROW_BYTES};
+use crate::import::templates::MAX_TEMPLATES;
 
 #[test]
 fn long_fields_and_endless_lines_are_refused() {
@@ -76,4 +77,37 @@ fn nesting_and_counts_have_limits() {
     refusal(packed(12), "", &["limit of 8 archives"]);
     refusal(format!("{{\"time\":\"{}\"}}\n", "x".repeat(3 * MAX_ROW_BYTES)), "", &["Line 1", "limit"]);
     refusal("time,kind,n\n2024-03-02,a,1e16\n", "--count n", &["\"1e16\" on line 2"]);
+}
+
+#[test]
+fn a_thousand_columns_are_read_and_those_that_are_left_out_can_be_named() {
+    let header = (0..1000).fold("time".to_owned(), |header, column| format!("{header},c{column}"));
+    let row =
+        |row: usize| (0..1000).fold(minute(row), |line, column| format!("{line},v{}", (row * row + column * row) % 13));
+    let file = lines(&header, 200, row);
+    let wide = import(&file, "");
+    assert_eq!((wide.log.event_count(), wide.log.rows.others().len()), (200, 100));
+    assert!(
+        wide.report.notes.iter().filter_map(|note| note.remedy()?.settings().next()).any(|it| it.0 == Setting::Keep)
+    );
+    assert_eq!(import(&file, "--keep c999").log.kept.columns[0].name, "c999");
+}
+
+#[test]
+fn messages_that_all_differ_get_a_bounded_number_of_templates() {
+    let word =
+        |number: usize| String::from_iter((0..5).map(|at| char::from(b'a' + (number / 26usize.pow(at) % 26) as u8)));
+    let rows = MAX_TEMPLATES + 2000;
+    let message = |row: usize| [7919, 104_729, 1_299_709].map(|step| word(row * step)).join(" ");
+    let file = lines("time,level,message", rows, |row| format!("{row},l{},{}", row % 3, message(row)));
+    assert_eq!(import(&file, "").options.modes, ["level"]);
+    let log = import(&file, "--templates message --modes template").log;
+    assert_eq!((log.event_count(), log.modes[0].labels.len()), (rows, MAX_TEMPLATES + 1));
+}
+
+#[test]
+fn repeats_past_the_limit_are_refused_before_they_are_held() {
+    let repeated = |times: u32| format!("Mar  2 16:57:00 north sshd[7]: message repeated {times} times: [ refused]\n");
+    refusal(repeated(60_000_000).repeat(3), "--year 2024", &["line 1", "limit of 10,000,000"]);
+    assert_eq!(import(repeated(600).repeat(3), "--year 2024").log.event_count(), 1800);
 }

@@ -7,6 +7,7 @@ mod columns;
 mod formats;
 mod fuzz;
 mod guesses;
+mod in_memory;
 mod kinds;
 mod limits;
 mod parts;

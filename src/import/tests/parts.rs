@@ -25,7 +25,7 @@ pub fn folder(files: &[(impl AsRef<Path>, impl AsRef<[u8]>)]) -> tempfile::TempD
 }
 
 pub fn read_in(folder: &tempfile::TempDir, names: &[&str], args: &[&str]) -> Result<Import> {
-    let source = Source::paths(names.iter().map(|name| folder.path().join(name)).collect());
+    let source = Source::all(names.iter().map(|name| folder.path().join(name)));
     read(&source, &options(args), &Progress::new())
 }
 

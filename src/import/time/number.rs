@@ -7,6 +7,8 @@ use crate::text::DAY;
 
 /// The spreadsheet serial of 1 January 1970.
 pub const SERIAL_OF_EPOCH: f64 = 25_569.0;
+/// The seconds since 1970 from the year 2 to the year 9998.
+pub const DATED: std::ops::Range<f64> = -6.21e10..2.533e11;
 const LARGEST: f64 = 1e20;
 /// The seconds to 1970 from the year 1, where .NET's ticks start, and from 1601, where Windows' file times do.
 const TICKS_TO_EPOCH: i64 = 62_135_596_800;
@@ -61,8 +63,7 @@ impl Scale {
             Scale::Elapsed(seconds) => number * seconds,
             Scale::Unknown => number,
         };
-        // From the year 2 to the year 9998.
-        let range = if self.clock() == Clock::Calendar { -6.21e10..2.533e11 } else { -LARGEST..LARGEST };
+        let range = if self.clock() == Clock::Calendar { DATED } else { -LARGEST..LARGEST };
         range.contains(&time).then_some(time)
     }
 }

@@ -1,5 +1,6 @@
 //! Reads each row's time, and gathers what the whole column says about its format.
 
+use foldhash::HashMap;
 use jiff::civil::Date;
 use jiff::fmt::strtime;
 
@@ -11,6 +12,7 @@ use super::written::{self, DateKind, Stamp, WrittenDate};
 use super::years::Years;
 use super::zone::{Abbreviation, Offset, Zone, zone_named};
 use crate::events::{Clock, civil_seconds};
+use crate::import::Value;
 use crate::import::table::Row;
 use crate::text::{self, DAY, HOUR, number_readings};
 
@@ -69,9 +71,11 @@ pub struct TimeReader<'a> {
     pub(super) seen: Seen,
     pub(super) years: Option<Years<'a>>,
     pub(super) lack: Option<(Lack, Witness)>,
-    /// The last date and its midnight, as most rows share their date with the one before.
-    last_date: Option<(WrittenDate, f64)>,
+    /// The last date, as one number, and its midnight, as most rows share their date with the one before.
+    last_date: Option<(u64, f64)>,
     joined: Vec<u8>,
+    /// What [`Self::shift_at`] gave, by the hour since 1970.
+    shifts: HashMap<i64, Option<(f64, bool)>>,
 }
 
 impl<'a> TimeReader<'a> {
@@ -87,6 +91,7 @@ impl<'a> TimeReader<'a> {
             lack: None,
             last_date: None,
             joined: Vec::new(),
+            shifts: HashMap::default(),
         }
     }
 
@@ -105,6 +110,37 @@ impl<'a> TimeReader<'a> {
                 NoTime::Unreadable
             }
         })
+    }
+
+    /// What [`Self::read`] gives for the text of a date or a timestamp. `None` where only that text can tell.
+    #[inline(always)]
+    pub fn read_typed(&mut self, value: &Value, is_instant: bool) -> Option<f64> {
+        let format = self.format;
+        (format.columns.len() == 1 && matches!(format.notation, Notation::Dates { .. })).then_some(())?;
+        let (micros, has_clock) = match *value {
+            Value::Timestamp(micros) => (micros, true),
+            Value::Date(days) => (days.checked_mul(86_400_000_000)?, false),
+            _ => return None,
+        };
+        let seconds = micros as f64 / 1e6;
+        number::DATED.contains(&seconds).then_some(())?;
+        let (shift, is_repeated) = if is_instant && has_clock { self.shift_at(micros)? } else { (0.0, false) };
+        self.is_in_repeated_hour = is_repeated;
+        self.seen.plain_dates += 1;
+        *if has_clock { &mut self.seen.with_clock } else { &mut self.seen.without_clock } += 1;
+        *if is_instant && has_clock { &mut self.seen.instants } else { &mut self.seen.zoneless } += 1;
+        Some(seconds + shift)
+    }
+
+    /// From UTC to the clock that shows an instant, and whether that shows the hour for the second time.
+    #[inline]
+    fn shift_at(&mut self, micros: i64) -> Option<(f64, bool)> {
+        let zone @ (Zone::Named(_) | Zone::Unset) = &self.format.zone else { return None };
+        let at = |utc: f64| Some((zone.show(utc, Offset::UTC)? - utc, zone.repeats(utc, Offset::UTC) == Some(true)));
+        let hour = micros.div_euclid(3_600_000_000);
+        let start = hour as f64 * HOUR;
+        // Asking the zone costs more than all else in a row. An hour in which its clocks change has no one answer.
+        *self.shifts.entry(hour).or_insert_with(|| at(start).filter(|&first| Some(first) == at(start + HOUR - 1.0)))
     }
 
     /// A row's time as the file has it.
@@ -162,8 +198,12 @@ impl<'a> TimeReader<'a> {
             _ => self.seen.plain_dates += 1,
         }
         self.seen.short_years += usize::from(date.short_year);
-        if self.last_date.is_none_or(|(last, _)| last != date) {
-            self.last_date = Some((date, civil_seconds(date.resolve(self.today)?.into())));
+        let key = u64::from(date.year) << 24
+            | u64::from(date.month) << 16
+            | u64::from(date.day) << 8
+            | u64::from(date.short_year);
+        if self.last_date.is_none_or(|(last, _)| last != key) {
+            self.last_date = Some((key, civil_seconds(date.resolve(self.today)?.into())));
         }
         self.last_date.map(|(_, midnight)| midnight)
     }

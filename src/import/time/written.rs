@@ -60,9 +60,13 @@ impl WrittenDate {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn parse(cell: &[u8]) -> Option<Stamp> {
-    fixed_width_iso(cell).or_else(|| Parser { rest: cell, ..Parser::default() }.run()).or_else(|| microsoft_json(cell))
+    fixed_width_iso(cell).or_else(|| in_any_notation(cell))
+}
+
+fn in_any_notation(cell: &[u8]) -> Option<Stamp> {
+    Parser { rest: cell, ..Parser::default() }.run().or_else(|| microsoft_json(cell))
 }
 
 /// `/Date(1709398620000)/`, as Windows PowerShell writes JSON. An offset after the number does not move the instant.
@@ -83,7 +87,7 @@ fn microsoft_json(cell: &[u8]) -> Option<Stamp> {
 }
 
 /// The commonest notation by far: `2024-03-02 16:57`, with or without seconds.
-#[inline]
+#[inline(always)]
 fn fixed_width_iso(cell: &[u8]) -> Option<Stamp> {
     let &[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1, b' ' | b'T', h0, h1, b':', n0, n1, ref rest @ ..] = cell else {
         return None;
@@ -103,6 +107,7 @@ fn fixed_width_iso(cell: &[u8]) -> Option<Stamp> {
 }
 
 /// A leap second runs into the next minute.
+#[inline]
 pub fn clock_seconds(hour: u64, minute: u64, second: u64) -> Option<f64> {
     (minute < 60 && second <= 60).then_some(hour as f64 * HOUR + minute as f64 * MINUTE + second as f64)
 }

@@ -42,13 +42,14 @@ fn a_burst_and_an_outage_are_the_unusual_times_of_those_whom_they_touch() {
 #[test]
 fn forecasts_of_the_parts_add_up_to_the_planted_rate() {
     let dataset = dataset(ordinary(0));
-    let whole = dataset.forecast(7.0 * DAY, &[]).unwrap();
+    let whole = dataset.query().forecast(7.0 * DAY).unwrap();
     assert!((whole.expected / (10.0 * 168.0) - 1.0).abs() < 0.08, "{}", whole.expected);
     assert!((whole.steps.iter().map(|step| step.expected).sum::<f64>() - whole.expected).abs() < 1e-6);
-    let parts = ["b=0", "b=1", "b=2", "b=3", "b=4"].map(|term| dataset.forecast(7.0 * DAY, &[term]).unwrap().expected);
+    let parts = ["b=0", "b=1", "b=2", "b=3", "b=4"]
+        .map(|term| dataset.query().matching(&[term]).unwrap().forecast(7.0 * DAY).unwrap().expected);
     assert!((parts.iter().sum::<f64>() / whole.expected - 1.0).abs() < 0.03);
     for horizon in [0.0, f64::NAN, -1.0, YEAR] {
-        assert_eq!(dataset.forecast(horizon, &[]).unwrap_err().kind(), ErrorKind::InvalidSetting);
+        assert_eq!(dataset.query().forecast(horizon).unwrap_err().kind(), ErrorKind::InvalidSetting);
     }
 }
 
@@ -87,7 +88,7 @@ fn every_clock_gives_finite_answers_at_any_thread_count() {
         let answers = |threads: usize| {
             rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
                 let check = dataset.check_last(Length::Seconds(horizon), None, &Default::default(), &Progress::new());
-                let forecast = dataset.forecast(horizon, &["a=0"]).unwrap();
+                let forecast = dataset.query().matching(&["a=0"]).unwrap().forecast(horizon).unwrap();
                 format!("{:?} {forecast:?} {:?}", dataset.changes().unwrap(), check.unwrap())
             })
         };

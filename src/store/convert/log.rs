@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::{List, Saved, v3};
 use crate::events::{
-    Clock, Column, Context, Entries, EventLog, Holiday, Kept, Mode, OutsideSeries, Role, Rows, Shared, SourceFile,
+    Clock, Column, Context, Entries, EventLog, Holiday, Kept, Mode, Numbering, OutsideSeries, Role, Rows, Shared,
+    SourceFile,
 };
 
 same_variants! { Clock, Clock { Calendar, Elapsed, Unitless } }
@@ -90,7 +93,7 @@ pub(super) fn record_log(log: &EventLog) -> v3::Log {
         times: Vec::new(),
         lines: Vec::new(),
         entry: Vec::new(),
-        entries: v3::Entries { modes: log.entries.modes(), entities: Vec::new() },
+        entries: v3::Entries { modes: log.modes.len(), entities: Vec::new() },
         modes: log.modes.record(),
         display_order: log.display_order.clone(),
         context: log.context.record(),
@@ -116,8 +119,7 @@ pub(super) fn restore_log(log: v3::Log, rows: v3::Rows, weight: f64) -> EventLog
         resolution,
         times: times.into(),
         lines: lines.into(),
-        entry,
-        entries: Arc::new(Entries::from_distinct(entries.modes, entries.entities)),
+        numbering: Arc::new(Numbering::known(Entries::from_distinct(entries.modes, entries.entities), entry)),
         modes: Saved::restore(modes),
         display_order,
         context: Saved::restore(context),
@@ -128,13 +130,14 @@ pub(super) fn restore_log(log: v3::Log, rows: v3::Rows, weight: f64) -> EventLog
         totals: Default::default(),
     };
     if log.rows.counts.is_none() {
-        let modes = log.displayed_modes().map(|(index, mode)| Column {
-            name: mode.name.clone(),
+        let (entry, entries) = (log.entry(), log.entries());
+        let modes = log.display_order.par_iter().map(|&index| Column {
+            name: log.modes[index].name.clone(),
             role: Role::Mode,
-            values: mode.labels.clone().into(),
-            ids: log.entry.iter().map(|&entry| log.entries.get(entry)[index]).collect(),
+            values: log.modes[index].labels.clone().into(),
+            ids: entry.iter().map(|&entry| entries.get(entry)[index]).collect(),
         });
-        let named: Vec<Column> = modes.chain(log.kept.columns.iter().cloned()).collect();
+        let named: Vec<Column> = modes.chain(log.kept.columns.clone()).collect();
         log.rows.columns.splice(..0, named);
         log.rows.times = log.times.clone();
         log.rows.lines = log.lines.clone();

@@ -9,8 +9,8 @@ use super::blocks::List;
 use super::{Contents, v3};
 use crate::analysis::clusters::Clusters;
 use crate::error::Result;
-use crate::events::Rows;
-use crate::import::{ReadOptions, Report};
+use crate::events::{EventLog, Rows};
+use crate::import::{Import, ReadOptions, Report};
 
 /// A type that is saved as a `Record`.
 trait Saved<Record>: Sized {
@@ -162,8 +162,8 @@ pub(super) fn long_lists<'a>(contents: &'a Contents, rows: &'a Rows) -> Vec<List
     let mut lists = vec![
         List::Times(&log.times),
         List::Rising(&log.lines),
-        List::Rising(&log.entry),
-        List::Labels(log.entries.all()),
+        List::Rising(log.entry()),
+        List::Labels(log.entries().all()),
     ];
     lists.extend(log.kept.columns.iter().chain(&log.kept.file).map(|column| List::Labels(&column.ids)));
     lists.extend([&fit.model].into_iter().chain(&fit.before_last_pass).flat_map(model::entry_counts).map(List::Counts));
@@ -171,20 +171,36 @@ pub(super) fn long_lists<'a>(contents: &'a Contents, rows: &'a Rows) -> Vec<List
     lists
 }
 
-pub(super) fn from_file(file: v3::File) -> Contents {
-    let v3::File { log, rows, weight, ahead, reading, templates, fit, grouping, diagnosis } = file;
+fn restore_reading(
+    reading: v3::Reading,
+    templates: v3::Templates,
+    ahead: Option<v3::Rows>,
+    log: &EventLog,
+) -> (Report, ReadOptions) {
     let mut report: Report = Saved::restore(reading.report);
     report.recipe.templates = templates.column;
+    report.ahead = ahead.map(|rows| log::restore_rows(rows, log.clock));
+    (report, ReadOptions { templates: templates.asked, ..Saved::restore(reading.options) })
+}
+
+pub(super) fn log_from_file(file: v3::File) -> Import {
+    let log = log::restore_log(file.log, file.rows, file.weight);
+    let (report, options) = restore_reading(file.reading, file.templates, file.ahead, &log);
+    Import { log, report, options }
+}
+
+pub(super) fn from_file(file: v3::File) -> Contents {
+    let v3::File { log, rows, weight, ahead, reading, templates, fit, grouping, diagnosis } = file;
     let fit = model::restore_fit(log, rows, weight, fit, &diagnosis);
     let mut clusters: Vec<Option<Clusters>> = Saved::restore(grouping.clusters);
     for mode in fit.log.same.into_iter().flatten() {
         clusters[mode].iter_mut().for_each(|clusters| clusters.is_shared = diagnosis.shares_clusters);
     }
-    let ahead = ahead.map(|rows| log::restore_rows(rows, fit.log.clock));
+    let (report, options) = restore_reading(reading, templates, ahead, &fit.log);
     Contents {
         fit: Arc::new(fit),
-        report: Report { ahead, ..report },
-        options: ReadOptions { templates: templates.asked, ..Saved::restore(reading.options) },
+        report,
+        options,
         restarts: grouping.restarts,
         maps: Saved::restore(grouping.maps),
         clusters,

@@ -51,11 +51,7 @@ impl Origin {
     }
 
     pub fn of_source(source: &Source) -> Self {
-        match source {
-            Source::Path(path) => Self::of_logs([path]),
-            Source::Paths(paths) => Self::of_logs(paths),
-            Source::Memory { .. } => Self::default(),
-        }
+        Self::of_logs(source.files())
     }
 
     pub fn of_names(names: Vec<String>) -> Self {

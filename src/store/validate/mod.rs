@@ -20,10 +20,14 @@ const MAX_COUNT: usize = 1 << 48;
 /// No saved number comes near this, and squares of such numbers stay finite.
 const MAX_NUMBER: f64 = 1e150;
 
-pub(super) fn file(file: &v3::File) -> Result<(), Flaw> {
+pub(super) fn without_model(file: &v3::File) -> Result<(), Flaw> {
     log(&file.log)?;
     rows::rows(file)?;
-    reading(&file.reading)?;
+    reading(&file.reading)
+}
+
+pub(super) fn file(file: &v3::File) -> Result<(), Flaw> {
+    without_model(file)?;
     model::fit(&file.fit, &file.log)?;
     require(is_share(file.diagnosis.together), "its share of events that come together is out of range")?;
     clusters::grouping(&file.grouping, &file.fit.model, &file.log)

@@ -3,6 +3,8 @@ use tempfile::TempDir;
 mod once;
 mod templates;
 
+use std::path::{Path, PathBuf};
+
 use super::*;
 use crate::{LogBuilder, Project, ReadOptions};
 
@@ -26,7 +28,7 @@ impl Desk {
     }
 
     fn add(&self, dataset: &Dataset, text: &str) -> Result<Extended> {
-        dataset.with_newer(&[self.file("newer.csv", text)], None, &Progress::new())
+        dataset.with_newer(&Source::all([self.file("newer.csv", text)]), None, &Progress::new())
     }
 }
 
@@ -58,7 +60,7 @@ fn held_rows_count_once_and_late_ones_are_taken_in() {
         events(&log)[3..],
         ["04-01T10:00 Alarm × north", "04-01T10:00 Smoke × south", "04-02T09:00 Leak × east"]
     );
-    assert!(log.entry == [0, 1, 1, 2, 1, 3] && log.is_numbered_like(&first.log));
+    assert!(log.entry() == [0, 1, 1, 2, 1, 3] && log.is_numbered_like(&first.log));
 }
 
 #[test]
@@ -94,7 +96,8 @@ fn filters_merges_and_exclusions_hold_but_the_range_of_times_does_not() {
         });
     let text = "time,kind,desk,note\n2024-03-03,old,A,z\n2024-03-04,New,B,-\n2024-03-05,New,A,-\n2024-03-06,New,A,x\n2024-03-07,New,A,-\n";
     let until = "2024-03-06".parse().ok();
-    let log = first.with_newer(&[desk.file("newer.csv", text)], until, &Progress::new()).unwrap().dataset.log;
+    let log =
+        first.with_newer(&Source::all([desk.file("newer.csv", text)]), until, &Progress::new()).unwrap().dataset.log;
     assert_eq!(events(&log)[2..], ["03-03T00:00 New", "03-06T00:00 New"]);
     assert_eq!((log.kept.columns[0].ids.clone(), log.context.unobserved.len()), (vec![0, 1, 2, 0].into(), 1));
 }
@@ -131,7 +134,7 @@ fn a_built_log_and_a_released_project_take_newer_files() {
 fn queries_come_in_their_files_order_and_the_projects_spelling() {
     let desk = Desk::new();
     let first = desk.read(FIRST, |options| options.merge = vec!["kind=Leak=Water".into()]);
-    let read = |text| first.read_queries(&desk.file("queries.csv", text), &Progress::new());
+    let read = |text| first.read_queries(&desk.file("queries.csv", text).into(), &Progress::new());
     let queries = read("site,time,kind\nNORTH,2024-04-03T09:00,leak\n,02/04/2024 09:00,Flood\n").unwrap();
     let time = "2024-04-02 09:00".parse::<Time>().unwrap().seconds();
     assert_eq!(queries[0].labels, [Some("Water".into()), Some("north".into())]);
@@ -150,6 +153,6 @@ fn queries_come_in_their_files_order_and_the_projects_spelling() {
 
     let split = desk.read("Date,Time,kind\n13.03.2024,0930,a\n14.03.2024,1657,b\n", |_| {});
     for text in ["Date,Time\n02.04.2024,900\n", "time,kind\n2024-04-02T09:00,a\n"] {
-        assert_eq!(split.read_queries(&desk.file("queries.csv", text), &Progress::new()).unwrap()[0].time, time);
+        assert_eq!(split.read_queries(&desk.file("queries.csv", text).into(), &Progress::new()).unwrap()[0].time, time);
     }
 }

@@ -71,7 +71,7 @@ impl Desk {
     }
 
     fn add_all(&self, dataset: &Dataset, texts: &[String]) -> Extended {
-        dataset.with_newer(&self.files(texts), None, &Progress::new()).unwrap()
+        dataset.with_newer(&Source::all(self.files(texts)), None, &Progress::new()).unwrap()
     }
 }
 
@@ -210,7 +210,10 @@ fn a_row_from_the_future_waits_for_its_day() {
     // A log that goes on after a month is no stray, and neither is a row before an end that is given.
     assert_eq!(desk.add(&first, &file(&[days(20..21), days(50..51)])).unwrap().new_events, 100);
     let until = Some(Time::from(START + 41.0 * DAY));
-    assert_eq!(first.with_newer(&[desk.file("night.csv", &night)], until, &Progress::new()).unwrap().new_events, 51);
+    assert_eq!(
+        first.with_newer(&Source::all([desk.file("night.csv", &night)]), until, &Progress::new()).unwrap().new_events,
+        51
+    );
 }
 
 #[test]
