@@ -76,7 +76,8 @@ struct Details {
 
 /// A cell that reads in several ways, so that the window can ask which is meant.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Doubt {
+pub struct Doubt {
+    /// The cell, as it is written.
     pub cell: String,
     /// Each value of the remedy's first setting, and what the cell then means.
     pub readings: Vec<(&'static str, String)>,
@@ -180,7 +181,8 @@ impl Error {
         self.0.remedy.as_ref()
     }
 
-    pub(crate) fn doubt(&self) -> Option<&Doubt> {
+    /// The cell that reads in several ways, if that is why it failed.
+    pub fn doubt(&self) -> Option<&Doubt> {
         self.0.doubt.as_ref()
     }
 
@@ -201,7 +203,8 @@ impl Error {
         self.file().map_or_else(|| message.clone(), |file| format!("{file}: {message}"))
     }
 
-    pub(crate) fn worded_without_file(&self, face: Face) -> String {
+    /// The cause and the remedy, where the file is named already.
+    pub fn worded_without_file(&self, face: Face) -> String {
         message::worded(&self.0.cause, self.remedy(), face)
     }
 }

@@ -34,6 +34,7 @@
 //! | Ask about some entities: their timeline, events, changes, findings or forecast | [`Project::query`] |
 //! | Check newer events, take them in, or ask for rates | [`Project::check`], [`Project::update`], [`Project::rates`] |
 //! | Get a result as columns, or as a figure | Its `table` and `figure`, such as [`Changes::table`] and [`Why::figure`] |
+//! | Build an interactive program: selections, cards, maps and live training | [`explore`], [`figure`] |
 //! | Watch or cancel long work from another thread | [`Progress`] |
 //! | Keep or share the results | [`Project::save`], [`Project::export_to`], [`Project::write_report`] |
 //! | Tell one failure from another | [`Error::kind`] |
@@ -42,16 +43,11 @@
 //!
 //! Work runs on the current [rayon](https://docs.rs/rayon) pool, and gives the same result at any size of it.
 
-// What only the window uses is still checked for use in the default build.
-#![cfg_attr(not(feature = "gui"), allow(dead_code, unused_imports))]
-
 mod analysis;
 mod counts;
 mod error;
 mod events;
-mod figure;
-#[cfg(feature = "gui")]
-mod gui;
+pub mod figure;
 mod import;
 mod math;
 mod message;
@@ -59,8 +55,6 @@ mod model;
 mod note;
 mod progress;
 mod project;
-#[cfg(feature = "gui")]
-mod samples;
 mod shell;
 mod store;
 pub mod text;
@@ -76,11 +70,9 @@ pub use counts::{
     Effect, EntityForecast, Forecast, ForecastOptions, ForecastStep, Label, LabelGroup, LabelShift, Length, Measure,
     Member, NewLabel, Rename, Split, Total, Totals, UnusualTime, UnusualTimes, Values, Why,
 };
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Doubt, Error, ErrorKind, Result};
 
-pub use events::{EventLog, Time};
-#[cfg(feature = "gui")]
-pub use gui::run as open_window;
+pub use events::{Clock, EventLog, Time};
 pub use import::{
     Array, Blank, Columns, DateOrder, Dictionary, LogBuilder, ReadOptions, Source, TimeUnit, Value, read_log,
 };
@@ -89,6 +81,7 @@ pub use model::Protocol;
 pub use note::{Note, NoteKind};
 
 pub use progress::Progress;
+pub use project::explore;
 pub use project::{
     Cells, ClusterSummary, Dataset, EntitySummary, Event, Events, FollowUpSummary, Format, ModeSummary, Picture,
     Project, Query, Rate, Rates, Summary, Table, Timeline, TimelinePoint, Update, simulate,

@@ -46,7 +46,7 @@ macro_rules! settings {
 
 settings! {
     Time: "--time", "Time", "ReadOptions::time", "time";
-    Modes: "--modes", "Mode", "ReadOptions::modes", "modes";
+    Modes: "--modes", "Labels", "ReadOptions::modes", "modes";
     Filters: "--where", "Keep only some rows", "ReadOptions::filters", "where";
     Since: "--since", "From", "ReadOptions::since", "since";
     Until: "--until", "Until", "ReadOptions::until", "until";
@@ -62,7 +62,7 @@ settings! {
     Sheet: "--sheet", "Sheet", "ReadOptions::sheet", "sheet";
     Exclude: "--exclude", "Not observed", "ReadOptions::exclude", "exclude";
     Merge: "--merge", "Merge", "ReadOptions::merge", "merge";
-    Same: "--same", "Same entities", "ReadOptions::same", "same";
+    Same: "--same", "Same labels", "ReadOptions::same", "same";
     Holidays: "--holidays", "Holidays", "ReadOptions::holidays", "holidays";
     SeriesTime: "--series-time", "Series time", "ReadOptions::series_time", "series_time";
     Count: "--count", "Count", "ReadOptions::count", "count";

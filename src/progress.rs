@@ -67,6 +67,11 @@ impl Progress {
         self.stopped.store(true, Relaxed);
     }
 
+    /// Whether [`cancel`](Self::cancel) has been called.
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Relaxed)
+    }
+
     pub(crate) fn is_stopped(&self) -> bool {
         self.stopped.load(Relaxed)
     }
@@ -78,7 +83,7 @@ impl Progress {
     }
 
     /// A handle that also counts as cancelled for as long as `flag` is set, for work that can be tried again.
-    pub(crate) fn interrupted_by(&self, flag: Arc<AtomicBool>) -> Self {
+    pub fn interrupted_by(&self, flag: Arc<AtomicBool>) -> Self {
         Self { interrupted: Some(flag), ..self.clone() }
     }
 

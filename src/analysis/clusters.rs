@@ -259,17 +259,6 @@ impl Clusters {
         })
     }
 
-    /// Removes the user's names, and gives each with its k and its cluster.
-    pub fn take_names(&mut self) -> Vec<(usize, usize, String)> {
-        let k = self.k();
-        self.shelved_names[k] = self.groups.iter_mut().map(|group| group.name.take()).collect();
-        let mut taken = Vec::new();
-        for (k, names) in self.shelved_names.iter_mut().enumerate() {
-            taken.extend(names.drain(..).enumerate().filter_map(|(cluster, name)| Some((k, cluster, name?))));
-        }
-        taken
-    }
-
     /// An empty name brings back the automatic one.
     pub fn rename(&mut self, cluster: usize, name: String) {
         self.groups[cluster].name = Some(name.trim().to_owned()).filter(|name| !name.is_empty());

@@ -41,7 +41,7 @@ pub struct Compared {
 
 impl Compared {
     /// `RFP-HP, rank 2`
-    pub(crate) fn name(&self) -> String {
+    pub fn name(&self) -> String {
         format!("{}, rank {}", self.model.title(), self.rank)
     }
 }

@@ -42,7 +42,7 @@ pub(crate) fn rhythm(log: &EventLog) -> Option<String> {
 }
 
 /// `16:00 to 19:00`
-pub(crate) fn hours_from(hour: usize) -> String {
+fn hours_from(hour: usize) -> String {
     format!("{hour:02}:00 to {:02}:00", (hour + HOURS) % 24)
 }
 

@@ -81,7 +81,7 @@ fn completions(shell: clap_complete::Shell) -> Result<()> {
 fn window(file: Option<std::path::PathBuf>) -> Result<()> {
     #[cfg(windows)]
     console::close_if_ours();
-    eventlens::open_window(file)
+    crate::gui::run(file)
 }
 
 #[cfg(not(feature = "gui"))]

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::amounts::{Measured, column_named};
 use super::changes::wording::{listed, name};
 use super::ranges::in_ranges;
+use super::repeats::chains;
 use super::restating::Witnesses;
 use super::table::{Column, Table};
 use crate::error::Result;
@@ -40,11 +41,6 @@ impl<'a> Table<'a> {
             .par_iter()
             .filter(|column| column.role == Role::Mode || holds_labels(column, column.numbers().as_deref()));
         Self::with(log, labelled.map(as_labels).collect())
-    }
-
-    /// With the modes alone.
-    pub fn of_modes(log: &'a EventLog) -> Self {
-        Self::with(log, log.rows.modes().iter().map(as_labels).collect())
     }
 
     /// With any columns that are named besides, each value as a label, and their places.
@@ -95,7 +91,42 @@ impl<'a> Table<'a> {
         (table, notes)
     }
 
-    /// The same for the events.
+    /// The same, and after those the measured columns by ranges, so that every measure has the same columns to select by.
+    pub fn exploring(log: &'a EventLog, measured: &Measured) -> (Self, Vec<String>) {
+        let (mut table, notes) = Self::measuring(log, measured);
+        for all in measured.columns.iter().map(|&place| &log.rows.columns[place]) {
+            if all.role != Role::Private && table.columns.iter().all(|column| column.name != all.name) {
+                let ranged = all
+                    .numbers()
+                    .filter(|numbers| !holds_labels(all, Some(numbers)))
+                    .map(|numbers| in_ranges(all, &numbers));
+                let mut column = ranged.unwrap_or_else(|| as_labels(all));
+                column.may_drive = false;
+                table.columns.push(column);
+            }
+        }
+        (table, notes)
+    }
+
+    /// The same rows, borrowed, with another choice of the columns that may drive. Their chains are found only once.
+    pub fn driven_by(&'a self, may_drive: impl Fn(usize, &Column) -> bool) -> Self {
+        let column = |(place, all): (usize, &'a Column<'a>)| {
+            let mut column = Column::new(all.name, &all.labels[..], &all.ids[..]);
+            (column.may_drive, column.joined) = (may_drive(place, all), all.joined.clone());
+            column
+        };
+        let table = Table {
+            times: self.times[..].into(),
+            counts: self.counts.as_deref().map(Into::into),
+            columns: self.columns.iter().enumerate().map(column).collect(),
+            cache: Default::default(),
+            ..*self
+        };
+        _ = table.cache.chains.set(self.cache.chains.get_or_init(|| chains(self)).clone());
+        table
+    }
+
+    /// [`Self::measuring`] for the events.
     pub fn of_all_columns(log: &'a EventLog) -> Self {
         Self::measuring(log, &Measured::events(&log.rows)).0
     }

@@ -139,8 +139,7 @@ impl Moments {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Standout {
     pub term: Term,
-    /// Its amount on each side, of all the rows.
-    pub amounts: [f64; 2],
+
     /// Its part of each side's amount.
     pub shares: [f64; 2],
     /// In nats.
@@ -355,13 +354,6 @@ impl<'a> Comparison<'a> {
         level(own).gain(level(rest)) > bar(10.0) * own.unit.max(rest.unit)
     }
 
-    /// The factor by which the ratio of after to before may be off, either way, nine times in ten.
-    pub fn reach(&self) -> f64 {
-        let (Pair(sums), dispersion) = self.overall();
-        let variance = dispersion * sums.iter().map(|sum| 1.0 / (sum.amount + self.unit / 2.0)).sum::<f64>();
-        (surprise_exceeded(0.04) * variance.sqrt()).exp()
-    }
-
     /// The labels that have a clearly larger share of one side than of the other, the clearest first.
     pub fn standouts(&self) -> Vec<Standout> {
         let all = self.tally(&self.sample).sums;
@@ -399,7 +391,7 @@ impl<'a> Comparison<'a> {
                 let amounts = exact[label as usize];
                 let shares = [0, 1].map(|side| amounts[side] / totals[side]);
                 let is_large = shares[0].max(shares[1]) >= LEAST_RATIO * shares[0].min(shares[1]);
-                (surprise >= bar && is_large).then_some(Standout { term: (*column, label), amounts, shares, surprise })
+                (surprise >= bar && is_large).then_some(Standout { term: (*column, label), shares, surprise })
             };
             found.into_iter().filter_map(standout).collect::<Vec<_>>()
         };

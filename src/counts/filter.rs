@@ -61,15 +61,6 @@ impl Table<'_> {
 }
 
 impl LabelFilter {
-    /// The labels of the entities that are selected.
-    pub fn of(log: &EventLog, selection: &Selection) -> Self {
-        let narrowed = log.modes.iter().enumerate().filter(|&(index, _)| !selection.has_all_of(index));
-        narrowed.fold(Self::default(), |filter, (index, mode)| {
-            let members = selection.members(index, mode.labels.len());
-            filter.with(&mode.name, members.iter().map(|&entity| mode.labels[entity as usize].as_str()))
-        })
-    }
-
     /// Replaces an earlier choice in that column.
     pub fn with<'l>(mut self, column: &str, labels: impl IntoIterator<Item = &'l str>) -> Self {
         self.0.insert(column.into(), labels.into_iter().map(String::from).collect());

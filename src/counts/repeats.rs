@@ -24,7 +24,7 @@ const FEW: usize = 5;
 
 /// For each row, the first row of its chain: of the rows with the same labels that follow each other far sooner than
 /// chance would have it. `None` if the log has few such repeats, or is a table of totals.
-fn chains(table: &Table) -> Option<Vec<u32>> {
+pub(super) fn chains(table: &Table) -> Option<Vec<u32>> {
     let modes = &table.columns[..table.modes];
     if modes.is_empty() || table.counts.is_some() {
         return None;

@@ -15,8 +15,8 @@ pub(crate) struct Strip {
 }
 
 impl Change {
-    /// Its start and its end in recorded time. Both are the same for a step.
-    pub(crate) fn span(&self) -> Span {
+    /// Its start and its end in [seconds](crate::Time::seconds). Both are the same for a step.
+    pub fn span(&self) -> Span {
         [self.start, self.end.unwrap_or(self.start)].map(|time| time.seconds())
     }
 

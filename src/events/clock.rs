@@ -9,7 +9,7 @@ const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
 
 /// The kind of time that a log records.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Clock {
+pub enum Clock {
     /// Seconds since 1970-01-01 00:00 on the wall clock, with no zone.
     Calendar,
     /// Seconds since an unknown start.
@@ -25,7 +25,7 @@ pub(crate) fn civil_seconds(time: DateTime) -> f64 {
 
 impl Clock {
     /// The length of the unit that rates are given in: an hour, where time has a unit.
-    pub fn rate_unit(self) -> f64 {
+    pub(crate) fn rate_unit(self) -> f64 {
         if self == Clock::Unitless { 1.0 } else { HOUR }
     }
 
@@ -35,22 +35,22 @@ impl Clock {
     }
 
     /// The same instants written in hours and in seconds must give the same numbers, and −0 is 0.
-    pub fn tidy(self, time: f64) -> f64 {
+    pub(crate) fn tidy(self, time: f64) -> f64 {
         0.0 + if self == Clock::Unitless { time } else { (time * 1e6).round() / 1e6 }
     }
 
-    pub fn rate_name(self) -> &'static str {
+    pub(crate) fn rate_name(self) -> &'static str {
         if self == Clock::Unitless { "events per unit of time" } else { "events per hour" }
     }
 
     /// The wall-clock reading, to the microsecond, if this clock has a calendar that reaches so far.
-    pub fn civil(self, time: f64) -> Option<DateTime> {
+    pub(crate) fn civil(self, time: f64) -> Option<DateTime> {
         let since = SignedDuration::from_micros((time * 1e6).round() as i64);
         (self == Clock::Calendar).then(|| EPOCH.checked_add(since).ok())?
     }
 
     /// For programs: ISO 8601 without a zone, or the plain number.
-    pub fn iso(self, time: f64) -> String {
+    pub(crate) fn iso(self, time: f64) -> String {
         self.civil(time).map_or_else(|| time.to_string(), |civil| civil.to_string())
     }
 
@@ -79,21 +79,36 @@ impl Clock {
         }
     }
 
-    /// `2 March 2024 to 9 June 2024`, as finely as its length calls for.
+    /// From and to, as finely as its ends call for: `2 March 2024`, `2 to 9 March 2024`, `2 March 2024, 14:00 to 17:00`.
     pub fn span(self, [start, end]: [f64; 2]) -> String {
-        let precision = (end - start) / 7.0;
+        let is_round = |unit: &f64| start % unit == 0.0 && end % unit == 0.0 || end - start >= 14.0 * unit;
+        let precision = [DAY, MINUTE, 1.0].into_iter().find(is_round).unwrap_or(0.0);
         // A span that ends at midnight does not hold the day that starts then.
-        let last = if self == Clock::Calendar && precision >= DAY { end - 1.0 } else { end };
-        format!("{} to {}", self.moment(start, precision), self.moment(last, precision))
+        let is_of_days = self == Clock::Calendar && precision == DAY;
+        let [from, to] = [start, if is_of_days { end - 1.0 } else { end }].map(|time| self.moment(time, precision));
+        match (from.split_once(", "), to.split_once(", ")) {
+            _ if from == to => from,
+            (Some((day, _)), Some((other, time))) if day == other => format!("{from} to {time}"),
+            (Some(_), Some((_, "00:00"))) if end - start < DAY => format!("{from} to midnight"),
+            _ if is_of_days => {
+                let [mut first, last]: [Vec<&str>; 2] = [&from, &to].map(|date| date.split(' ').collect());
+                while first.len() > 1 && first.last() == last.get(first.len() - 1) {
+                    first.pop();
+                }
+                format!("{} to {to}", first.join(" "))
+            }
+            _ => format!("{from} to {to}"),
+        }
     }
 
+    /// `12 min`, or so many units.
     pub fn duration(self, length: f64) -> String {
         if self == Clock::Unitless { format!("{} units", text::number(length)) } else { text::duration(length) }
     }
 
     /// Reads a date or a time in ISO 8601, to write a test's times with.
     #[cfg(test)]
-    pub fn parse(self, written: &str) -> Result<f64, jiff::Error> {
+    pub(crate) fn parse(self, written: &str) -> Result<f64, jiff::Error> {
         written.parse().map(civil_seconds)
     }
 }
@@ -110,6 +125,12 @@ mod tests {
         assert_eq!(Clock::Calendar.iso(time + 0.25), "2024-03-02T16:57:00.25");
         assert_eq!(Clock::Calendar.moment(time, 60.0), "2 March 2024, 16:57");
         assert_eq!(Clock::Calendar.period(time, time + 400.0 * DAY), "Mar 2024 – Apr 2025");
+        let day = time - time % DAY;
+        let span = |from: f64, to: f64| Clock::Calendar.span([day + from, day + to]);
+        assert_eq!(
+            [span(0.0, DAY), span(0.0, 2.0 * DAY), span(HOUR, 3.0 * HOUR)],
+            ["2 March 2024", "2 to 3 March 2024", "2 March 2024, 01:00 to 03:00"]
+        );
         assert_eq!(Clock::Elapsed.iso(12.5), "12.5");
         assert!(Clock::Calendar.civil(1e300).is_none());
     }

@@ -22,7 +22,8 @@ mod tensor;
 mod time;
 mod window;
 
-pub(crate) use clock::{Clock, civil_seconds};
+pub use clock::Clock;
+pub(crate) use clock::civil_seconds;
 pub(crate) use column::{Column, Kept, Role};
 pub(crate) use context::{Context, Holiday, OutsideSeries};
 pub(crate) use entries::Entries;

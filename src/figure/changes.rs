@@ -1,9 +1,8 @@
 //! Changes: the strip chart of levels, their flags on a timeline, and the effects of the calendar.
 
-use super::timeline::unobserved;
 use super::{Axis, Cell, Figure, Ink, Mark, Scale};
 use crate::analysis::timeline::whole_period;
-use crate::counts::{Change, ChangeKind, Changes, Effect, LabelFilter, Strip};
+use crate::counts::{Change, ChangeKind, Changes, Effect, Strip};
 use crate::events::EventLog;
 use crate::text;
 
@@ -17,17 +16,9 @@ const MOST_FLAGS: usize = 8;
 /// A first level that lasts for this part of a row is its usual one.
 const SETTLED: f64 = 0.05;
 
-pub(crate) fn ink(change: &Change) -> Ink {
-    match change.kind {
-        ChangeKind::Gap | ChangeKind::Rename => Ink::Muted,
-        _ if change.rises() => Ink::Warm,
-        _ => Ink::Accent,
-    }
-}
-
 /// The first level of a row, so that a rise is warm after it came. If that is brief, the level that the row is
 /// at or under for half of the time in which it has events.
-pub(crate) fn usual_level(strip: &Strip) -> f64 {
+fn usual_level(strip: &Strip) -> f64 {
     let mut pieces: Vec<[f64; 2]> = strip.pieces.iter().map(|&([from, to], level)| [level, to - from]).collect();
     let length = |pieces: &[[f64; 2]]| pieces.iter().map(|piece| piece[1]).sum::<f64>();
     let mean = pieces.iter().map(|[level, length]| level * length).sum::<f64>() / length(&pieces);
@@ -44,7 +35,7 @@ pub(crate) fn usual_level(strip: &Strip) -> f64 {
     middle.map_or(1.0, |piece| piece[0])
 }
 
-pub(crate) fn strip_name(log: &EventLog, strip: &Strip) -> String {
+fn strip_name(log: &EventLog, strip: &Strip) -> String {
     strip.label.as_ref().map_or("The whole log".into(), |label| {
         let name = text::shortened(&label.label, 28);
         let has_two_roles = log.mode_named(&label.mode).is_ok_and(|mode| log.twin_mode(mode).is_some());
@@ -52,8 +43,8 @@ pub(crate) fn strip_name(log: &EventLog, strip: &Strip) -> String {
     })
 }
 
-/// Entities against time, coloured by their level. The rows that are not `lit` are dimmed.
-pub(crate) fn strip_chart(log: &EventLog, strips: &[Strip], is_lit: impl Fn(&Strip) -> bool) -> Figure {
+/// Entities against time, coloured by their level.
+pub(crate) fn strip_chart(log: &EventLog, strips: &[Strip]) -> Figure {
     let period = whole_period(log);
     let names = strips.iter().map(|strip| strip_name(log, strip)).collect();
     let mut figure =
@@ -62,9 +53,9 @@ pub(crate) fn strip_chart(log: &EventLog, strips: &[Strip], is_lit: impl Fn(&Str
     let mut cells = Vec::new();
     for (row, strip) in strips.iter().enumerate() {
         let usual = usual_level(strip);
-        let opacity = if is_lit(strip) { 1.0 } else { 0.35 };
+
         let y = [-0.45, 0.45].map(|side| row as f64 + side);
-        cells.extend(strip.pieces.iter().map(|&(x, level)| Cell { x, y, paint: colour(level / usual).faded(opacity) }));
+        cells.extend(strip.pieces.iter().map(|&(x, level)| Cell { x, y, paint: colour(level / usual).into() }));
     }
     // The short ones lie on top.
     cells.sort_by(|a, b| (b.x[1] - b.x[0]).total_cmp(&(a.x[1] - a.x[0])));
@@ -73,38 +64,34 @@ pub(crate) fn strip_chart(log: &EventLog, strips: &[Strip], is_lit: impl Fn(&Str
         cell.x = [cell.x[0] - missing / 2.0, cell.x[1] + missing / 2.0];
     }
     figure.add(Mark::Strips(cells));
-    figure.marks.extend(unobserved(log, period));
+    figure.marks.extend(log.context.unobserved.iter().map(|&x| Mark::Hatched { x, label: "not observed".into() }));
     for (name, ratio) in [("a third or less", 1.0 / FULL_COLOUR), ("usual", 1.0), ("3× or more", FULL_COLOUR)] {
         figure.key(name, colour(ratio));
     }
     figure
 }
 
-/// The weightiest changes that concern a selection and touch a range, each with its place in the list.
-pub(crate) fn flagged<'a>(changes: &'a Changes, filter: &LabelFilter, range: [f64; 2]) -> Vec<(usize, &'a Change)> {
-    let is_shown = |(_, change): &(usize, &Change)| {
+/// The weightiest changes that are wanted and touch a range, each with its place in the list.
+pub fn flagged(changes: &Changes, is_wanted: impl Fn(usize) -> bool, range: [f64; 2]) -> Vec<(usize, &Change)> {
+    let is_shown = |&(place, change): &(usize, &Change)| {
         let [start, end] = change.span();
         // A drift would put a bar over most of the plot, and says nothing of any one time.
-        change.kind != ChangeKind::Drift && start <= range[1] && end >= range[0] && filter.concerns(change)
+        change.kind != ChangeKind::Drift && start <= range[1] && end >= range[0] && is_wanted(place)
     };
     changes.changes.iter().enumerate().filter(is_shown).take(MOST_FLAGS).collect()
 }
 
 /// A change's mark on a timeline, with its number in the list.
-pub(crate) fn flag(&(place, change): &(usize, &Change)) -> Mark {
-    Mark::Flag { x: change.span(), ink: ink(change), label: (place + 1).to_string() }
+pub fn flag(&(place, change): &(usize, &Change)) -> Mark {
+    Mark::Flag { x: change.span(), ink: Ink::Muted, label: (place + 1).to_string() }
 }
 
-pub(crate) fn effect_ink(effect: &Effect) -> Ink {
-    match effect {
-        Effect { low: 1.0.., .. } => Ink::Warm,
-        Effect { high: ..1.0, .. } => Ink::Accent,
-        _ => Ink::Muted,
-    }
+fn effect_ink(effect: &Effect) -> Ink {
+    if (effect.low..=effect.high).contains(&1.0) { Ink::Muted } else { Ink::Text }
 }
 
 /// Each effect's ratio with its range, on a scale of logarithms.
-pub(crate) fn effects(effects: &[Effect]) -> Figure {
+pub fn effects(effects: &[Effect]) -> Figure {
     const WIDEST: f64 = 16.0;
     let place = |ratio: f64| ratio.clamp(1.0 / WIDEST, WIDEST).ln();
     let ends = effects.iter().flat_map(|effect| [effect.low, effect.high]).map(place);

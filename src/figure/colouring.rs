@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::{Ink, Paint};
 use crate::analysis::attributes::{Attribute, Values};
-use crate::analysis::clusters::Clusters;
+
 use crate::events::EventLog;
 use crate::math::stats::quantile;
 use crate::text;
@@ -21,7 +21,7 @@ const TRENDS: [(f64, &str, Ink); 5] = [
     (f64::INFINITY, "doubled or more", Ink::Contrast(1.0)),
 ];
 /// For each three hours from midnight.
-const HOUR_INKS: [usize; 8] = [6, 12, 5, 2, 1, 4, 3, 0];
+const HOUR_INKS: [usize; 8] = [14, 11, 5, 2, 1, 4, 3, 0];
 
 /// Entities in named groups, each with an ink.
 pub(crate) struct Colouring {
@@ -35,11 +35,6 @@ pub(crate) struct Colouring {
 impl Colouring {
     pub fn plain() -> Self {
         Self { group_of: Vec::new(), groups: Vec::new(), rare_below: RARE_BELOW }
-    }
-
-    pub fn by_cluster(clusters: &Clusters, names: Vec<String>) -> Self {
-        let groups = names.into_iter().zip((0..).map(Ink::Cluster)).collect();
-        Self { group_of: clusters.of_entity.clone(), groups, rare_below: clusters.rare_below }
     }
 
     pub fn by_attribute(log: &EventLog, attribute: Attribute, values: &Values) -> Self {

@@ -6,7 +6,7 @@ use super::ticks::{Tick, ticks};
 use super::{Axis, Figure, Ink, Mark, Palette, Point, Scale};
 
 /// The values at the left and right, then those at the bottom and top.
-pub(crate) type Bounds = [[f64; 2]; 2];
+pub type Bounds = [[f64; 2]; 2];
 
 const KEY_WIDTH: f32 = 24.0;
 /// How far a tick's name may reach into the margin around a figure.
@@ -15,11 +15,12 @@ const LONGEST_KEY: f32 = 220.0;
 
 /// The map from a figure's units to the page.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Frame {
+pub struct Frame {
     /// Left, top, right and bottom of the whole figure.
     pub outer: [f32; 4],
     /// The same of the plotting area.
     pub area: [f32; 4],
+    /// What the area shows.
     pub bounds: Bounds,
 }
 
@@ -27,6 +28,7 @@ impl Frame {
     /// The room under the area for the ticks of an x axis.
     pub const TICKS_HEIGHT: f32 = 18.0;
 
+    /// Where a point lies on the page.
     #[inline]
     pub fn place(&self, [x, y]: Point) -> [f32; 2] {
         let [left, top, right, bottom] = self.area;
@@ -36,6 +38,7 @@ impl Frame {
         [left + share(x, across) * (right - left), bottom - share(y, up) * (bottom - top)]
     }
 
+    /// The point at a place on the page.
     pub fn value(&self, [x, y]: [f32; 2]) -> Point {
         let [left, top, right, bottom] = self.area;
         let [across, up] = self.bounds;
@@ -43,10 +46,12 @@ impl Frame {
         [value((x - left) / (right - left), across), value((bottom - y) / (bottom - top), up)]
     }
 
+    /// The width and height of the area.
     pub fn size(&self) -> [f32; 2] {
         [self.area[2] - self.area[0], self.area[3] - self.area[1]]
     }
 
+    /// Whether a place on the page is in the area, or within a margin of it.
     #[inline]
     pub fn shows(&self, [x, y]: [f32; 2], margin: f32) -> bool {
         let [left, top, right, bottom] = self.area;
@@ -74,6 +79,8 @@ impl Mark {
             | Mark::Flag { .. }
             | Mark::Hatched { .. }
             | Mark::Labels(_)
+            | Mark::Regions(_)
+            | Mark::ScaleBar { .. }
             | Mark::Ellipse { .. }
             | Mark::Ring { .. } => {}
         }
@@ -193,8 +200,8 @@ impl Figure {
         ticks
     }
 
-    /// The grid and the ticks of an exported figure. In the window, egui_plot draws them.
-    pub(super) fn axes(&self, frame: &Frame, palette: Palette) -> Vec<Shape> {
+    /// The grid and the ticks, for a renderer that has none of its own.
+    pub fn axes(&self, frame: &Frame, palette: Palette) -> Vec<Shape> {
         let [left, _, right, bottom] = frame.area;
         let grid = |points: [[f32; 2]; 2]| Shape::line(points.into(), 1.0, palette.colour(Ink::Grid));
         let is_categories = |axis: &Axis| matches!(axis.scale, Scale::Categories(_));
@@ -233,5 +240,12 @@ impl Figure {
 }
 
 fn quiet_text(at: [f32; 2], anchor: Anchor, text: String, palette: Palette) -> Option<Shape> {
-    (!text.is_empty()).then(|| Shape::Text { at, anchor, text, colour: palette.colour(Ink::Muted), halo: None })
+    (!text.is_empty()).then(|| Shape::Text {
+        at,
+        anchor,
+        text,
+        colour: palette.colour(Ink::Muted),
+        halo: None,
+        is_heading: false,
+    })
 }

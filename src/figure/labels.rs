@@ -6,7 +6,7 @@ use skrifa::charmap::Charmap;
 use skrifa::metrics::GlyphMetrics;
 use skrifa::prelude::{FontRef, LocationRef, MetadataProvider, Size};
 
-use super::REGULAR_FONT;
+use super::{Ink, REGULAR_FONT};
 
 /// The glyphs of the plots' font, and their measures at its size.
 static FONT: LazyLock<(Charmap, GlyphMetrics)> = LazyLock::new(|| {
@@ -52,22 +52,26 @@ impl Room {
 
     /// Takes the first free one of some centres for a line of text.
     pub fn take(&mut self, width: f32, centres: impl IntoIterator<Item = [f32; 2]>) -> Option<[f32; 2]> {
-        let around =
-            |[x, y]: [f32; 2]| [x - width / 2.0, y - LINE_HEIGHT / 2.0, x + width / 2.0, y + LINE_HEIGHT / 2.0];
-        let centre = centres.into_iter().find(|&centre| self.is_free(around(centre)))?;
-        let [left, top, right, bottom] = around(centre);
+        self.take_block([width, LINE_HEIGHT], centres)
+    }
+
+    /// The same for text of any width and height.
+    pub fn take_block(&mut self, size: [f32; 2], centres: impl IntoIterator<Item = [f32; 2]>) -> Option<[f32; 2]> {
+        let centre = centres.into_iter().find(|&centre| self.is_free(around(centre, size)))?;
+        let [left, top, right, bottom] = around(centre, size);
         self.taken.push([left - 6.0, top, right + 6.0, bottom]);
         Some(centre)
     }
 
     /// Takes the place above, below or beside a dot that hides least of the `dots`, if it hides no
-    /// more than a name of that dot is worth.
+    /// more than a name of that dot is worth. Only a centre that `is_allowed` is tried.
     pub fn take_beside(
         &mut self,
         width: f32,
         [x, y]: [f32; 2],
         radius: f32,
         dots: &[([f32; 2], f32)],
+        is_allowed: impl Fn([f32; 2]) -> bool,
     ) -> Option<[f32; 2]> {
         if radius == 0.0 {
             return self.take(width, [[x, y]]);
@@ -88,7 +92,10 @@ impl Room {
         let mut places = [[x, y - up], [x, y + up], [x + across, y], [x - across, y]].map(|at| (hidden(at), at));
         places.sort_by(|a, b| a.0.total_cmp(&b.0));
         let worth = if self.named < ALWAYS_NAMED { f32::INFINITY } else { 1.5 * radius * radius };
-        let centre = self.take(width, places.into_iter().filter(|place| place.0 <= worth).map(|place| place.1))?;
+        let centre = self.take(
+            width,
+            places.into_iter().filter(|place| place.0 <= worth && is_allowed(place.1)).map(|place| place.1),
+        )?;
         self.named += 1;
         self.taken.push(dot);
         Some(centre)
@@ -98,6 +105,35 @@ impl Room {
         let [left, top, right, bottom] = self.within;
         let inside = wanted[0] >= left && wanted[1] >= top && wanted[2] <= right && wanted[3] <= bottom;
         inside && !self.taken.iter().any(|&taken| overlap(taken, wanted))
+    }
+}
+
+fn around([x, y]: [f32; 2], [width, height]: [f32; 2]) -> [f32; 4] {
+    [x - width / 2.0, y - height / 2.0, x + width / 2.0, y + height / 2.0]
+}
+
+/// The dots that have been drawn, by the squares of the page that they touch.
+#[derive(Default)]
+pub(super) struct Obstacles(foldhash::HashMap<[i32; 2], Vec<([f32; 4], Ink)>>);
+
+impl Obstacles {
+    fn squares(rect: [f32; 4]) -> impl Iterator<Item = [i32; 2]> {
+        let [left, top, right, bottom] = rect.map(|edge| (edge / 24.0).floor() as i32);
+        (left..=right).flat_map(move |column| (top..=bottom).map(move |row| [column, row]))
+    }
+
+    pub fn add(&mut self, at: [f32; 2], radius: f32, ink: Ink) {
+        let rect = around(at, [2.0 * radius; 2]);
+        Self::squares(rect).for_each(|square| self.0.entry(square).or_default().push((rect, ink)));
+    }
+
+    /// Whether text of some size would cover a dot of another ink than its `own`.
+    pub fn covers_other(&self, centre: [f32; 2], size: [f32; 2], own: Ink) -> bool {
+        let text = around(centre, size);
+        Self::squares(text)
+            .filter_map(|square| self.0.get(&square))
+            .flatten()
+            .any(|&(dot, ink)| ink != own && overlap(dot, text))
     }
 }
 
@@ -115,7 +151,7 @@ mod tests {
             let svg = format!(
                 r#"<svg xmlns="http://www.w3.org/2000/svg" width="200" height="20"><text x="2" y="14" font-family="Inter" font-size="11">{text}</text></svg>"#
             );
-            let picture = crate::figure::rasterise(&svg, [200, 20]).unwrap();
+            let picture = crate::figure::svg::rasterise(&svg, [200, 20]).unwrap();
             let last_inked = (0..200).rfind(|&x| (0..20).any(|y| picture.pixel(x, y).unwrap().alpha() > 0)).unwrap();
             assert!((width(text) + 2.0 - last_inked as f32).abs() < 4.0, "{text}: {} for {last_inked}", width(text));
         }
@@ -125,7 +161,7 @@ mod tests {
     fn crowded_labels_never_overlap_and_the_first_wins() {
         let mut room = Room::new([0.0, 0.0, 300.0, 200.0]);
         let dots = (0..500).map(|i| [(150 + i * 37) as f32 % 300.0, (100 + i * 53) as f32 % 200.0]);
-        let placed: Vec<_> = dots.map(|at| room.take_beside(50.0, at, 3.0, &[])).collect();
+        let placed: Vec<_> = dots.map(|at| room.take_beside(50.0, at, 3.0, &[], |_| true)).collect();
         assert_eq!(placed[0], Some([150.0, 89.0]));
         let placed: Vec<[f32; 2]> = placed.into_iter().flatten().collect();
         assert!(placed.len() > 10);

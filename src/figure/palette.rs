@@ -1,43 +1,53 @@
 //! Every colour of the window and of exported figures.
 
 /// Red, green, blue and opacity, not premultiplied.
-pub(crate) type Colour = [u8; 4];
+pub type Colour = [u8; 4];
 
 /// A colour by its role.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Ink {
+#[non_exhaustive]
+pub enum Ink {
+    /// Text, and what a model expects.
     Text,
+    /// Quiet text, and what a selection is set against.
     Muted,
+    /// Lines that should hardly be seen.
     Grid,
     /// What plots are drawn on.
     Surface,
     /// What side panels are drawn on.
     Panel,
-    /// The one accent. On timelines, the background rate.
+    /// The one accent: what is selected, or what a finding is about.
     Accent,
-    /// The accent's opposite. On timelines, follow-ups.
+    /// The accent's opposite, where a figure has two directions.
     Warm,
+    /// A check that passes.
     Good,
+    /// A reason for doubt.
     Warning,
+    /// A failure.
     Danger,
+    /// One of fifteen colours that colour-blind readers can tell apart.
     Cluster(usize),
     /// An entity that has no value.
     Absent,
     /// From the least of some values (0) to the most (1), each of which must stand out from the surface.
     Ramp(f32),
-    /// From nothing (0) to most (1).
-    Heat(f32),
     /// From much less than usual (−1) to much more (1).
     Contrast(f32),
 }
 
+/// An ink, and how much it covers.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Paint {
+pub struct Paint {
+    /// The colour.
     pub ink: Ink,
+    /// From 0 to 1.
     pub opacity: f32,
 }
 
 impl Ink {
+    /// The ink at an opacity from 0 to 1.
     pub fn faded(self, opacity: f32) -> Paint {
         Paint { ink: self, opacity }
     }
@@ -49,14 +59,17 @@ impl From<Ink> for Paint {
     }
 }
 
+/// The colours of the inks in one theme.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Palette {
+pub enum Palette {
+    /// Dark on white.
     Light,
+    /// Light on near black.
     Dark,
 }
 
 /// On light and on dark. The first six follow Okabe and Ito. The rest lie as far from them and from
-/// each other as a search could put them, under simulated colour blindness too.
+/// each other as a search could put them, under simulated colour blindness too. The last is the nearest to the accent.
 const CLUSTERS: [[u32; 2]; 15] = [
     [0x0072b2, 0x338fdc],
     [0xe69f00, 0xf0ad1f],
@@ -64,7 +77,6 @@ const CLUSTERS: [[u32; 2]; 15] = [
     [0xcc79a7, 0xdd8fba],
     [0xd55e00, 0xee6f2a],
     [0x56b4e9, 0x9bd6f7],
-    [0x480099, 0x7551cf],
     [0xb4bd7e, 0xd8f363],
     [0x6c003f, 0x905163],
     [0x486c63, 0x009087],
@@ -73,6 +85,7 @@ const CLUSTERS: [[u32; 2]; 15] = [
     [0x364863, 0x486c90],
     [0x3f3600, 0xead8ab],
     [0x6c3f36, 0xab481b],
+    [0x480099, 0x7551cf],
 ];
 
 /// After viridis, with the most standing out most: darkest on light, and lightest on dark.
@@ -80,6 +93,7 @@ const RAMP: [[u32; 2]; 5] =
     [[0xc2d42a, 0x6a4fa8], [0x5ec962, 0x3f76b5], [0x21918c, 0x25a5a0], [0x3b528b, 0x6ece58], [0x440154, 0xfde725]];
 
 impl Palette {
+    /// The colour of a paint in this theme.
     pub fn colour(self, paint: impl Into<Paint>) -> Colour {
         let Paint { ink, opacity } = paint.into();
         let [red, green, blue] = self.rgb(ink);
@@ -93,7 +107,7 @@ impl Palette {
             Ink::Grid => [0xe4e7ec, 0x2b2f37],
             Ink::Surface => [0xffffff, 0x14161a],
             Ink::Panel => [0xf6f7f9, 0x1b1e23],
-            Ink::Accent => [0x2563d9, 0x5b9bff],
+            Ink::Accent => [0x5b4bdb, 0xa398ff],
             Ink::Warm => [0xe0701a, 0xf59a4a],
             Ink::Good => [0x11805a, 0x45c496],
             Ink::Warning => [0x9a6200, 0xe8b544],
@@ -101,8 +115,9 @@ impl Palette {
             Ink::Cluster(cluster) => CLUSTERS[cluster % CLUSTERS.len()],
             Ink::Absent => [0xc4c9d1, 0x484d57],
             Ink::Ramp(level) => RAMP[(level.clamp(0.0, 1.0) * (RAMP.len() - 1) as f32).round() as usize],
-            Ink::Heat(level) => return self.tint(Ink::Accent, level),
-            Ink::Contrast(level) => return self.tint(if level < 0.0 { Ink::Accent } else { Ink::Warm }, level.abs()),
+            Ink::Contrast(level) => {
+                return self.tint(if level < 0.0 { Ink::Cluster(0) } else { Ink::Warm }, level.abs());
+            }
         };
         let [_, red, green, blue] = if self == Palette::Light { light } else { dark }.to_be_bytes();
         [red, green, blue]

@@ -1,7 +1,7 @@
 //! The plots of follow-ups, forecasts and checks.
 
 use super::{Axis, Cell, Figure, Ink, Label, Mark, Point, Scale};
-use crate::analysis::checks::{CountCheck, GapCheck, Grade};
+use crate::analysis::checks::{CountCheck, GapCheck};
 use crate::analysis::compare::Compared;
 use crate::analysis::follow_ups::{FollowUps, Pair};
 use crate::counts::{Check, CheckStep, Forecast, Length, Table};
@@ -10,17 +10,8 @@ use crate::text::{self, DAY, HOUR, MINUTE, YEAR};
 
 const MOST_ARROWS: usize = 8;
 
-pub(crate) fn grade_ink(grade: Grade) -> Ink {
-    match grade {
-        Grade::Good => Ink::Good,
-        Grade::Fair => Ink::Warning,
-        Grade::Poor => Ink::Danger,
-        Grade::Unknown => Ink::Muted,
-    }
-}
-
 /// The follow-ups still to come after each delay. Each time scale is a step down.
-pub(crate) fn decay(follow_ups: &FollowUps, clock: Clock) -> Figure {
+pub fn decay(follow_ups: &FollowUps, clock: Clock) -> Figure {
     let points: Vec<Point> = follow_ups.decay.iter().map(|&[delay, later]| [delay.log10(), later]).collect();
     let [first, last] = [points.first(), points.last()].map(|point| point.map_or(0.0, |point| point[0]));
     let powers = (first.floor() as i32..=last.ceil() as i32).map(|power| 10f64.powi(power));
@@ -35,8 +26,9 @@ pub(crate) fn decay(follow_ups: &FollowUps, clock: Clock) -> Figure {
     let x = Axis::new("delay", Scale::Ticks(ticks)).over([first, last]);
     let mut figure =
         Figure::new("How follow-ups fade", x, Axis::new("events that follow later than this", Scale::Percent));
-    figure.add(Mark::Band { points: points.iter().map(|&[x, y]| [x, 0.0, y]).collect(), paint: Ink::Warm.faded(0.18) });
-    figure.add(Mark::line(points, Ink::Warm));
+    figure
+        .add(Mark::Band { points: points.iter().map(|&[x, y]| [x, 0.0, y]).collect(), paint: Ink::Accent.faded(0.18) });
+    figure.add(Mark::line(points, Ink::Accent));
     figure
 }
 
@@ -57,7 +49,7 @@ pub(crate) fn arrows<'a>(
 }
 
 /// On the uniform scale, where the Kolmogorov–Smirnov band is equally wide all along.
-pub(crate) fn qq_plot(check: &GapCheck) -> Figure {
+pub fn qq_plot(check: &GapCheck) -> Figure {
     let axis = |label: &str| Axis::new(label, Scale::Percent).over([0.0, 1.0]);
     let mut figure = Figure::new(
         "Waits between events, rescaled by the model",
@@ -78,11 +70,12 @@ fn by_chance(expected: f64) -> [f64; 2] {
 }
 
 /// Where each cell's dot lies in [`counts_by_time`].
-pub(crate) fn places_by_time(check: &CountCheck) -> impl Iterator<Item = Point> {
+pub fn places_by_time(check: &CountCheck) -> impl Iterator<Item = Point> {
     check.cells.iter().enumerate().map(|(at, cell)| [at as f64, cell.observed as f64])
 }
 
-pub(crate) fn counts_by_time(check: &CountCheck) -> Figure {
+/// Observed against expected counts, cell by cell.
+pub fn counts_by_time(check: &CountCheck) -> Figure {
     let cells = || (0..).map(f64::from).zip(&check.cells);
     let (first, every) = match check.cells.len() {
         168 => (12, 24),
@@ -109,12 +102,12 @@ pub(crate) fn counts_by_time(check: &CountCheck) -> Figure {
 }
 
 /// Where each cell's dot lies in [`counts_by_entry`].
-pub(crate) fn places_by_entry(check: &CountCheck) -> impl Iterator<Item = Point> {
+pub fn places_by_entry(check: &CountCheck) -> impl Iterator<Item = Point> {
     check.cells.iter().map(|cell| [cell.expected.sqrt(), (cell.observed as f64).sqrt()])
 }
 
 /// On the scale of roots, where chance scatters all counts alike.
-pub(crate) fn counts_by_entry(check: &CountCheck) -> Figure {
+pub fn counts_by_entry(check: &CountCheck) -> Figure {
     let places = || places_by_entry(check);
     let (least, most) =
         places().flatten().fold((f64::MAX, 1.0f64), |(least, most), root| (least.min(root), most.max(root)));
@@ -131,7 +124,8 @@ pub(crate) fn counts_by_entry(check: &CountCheck) -> Figure {
         }
     }
     let axis = |label: &str| Axis::new(label, Scale::Ticks(ticks.clone())).over(range);
-    let mut figure = Figure::new("Events of the busiest entries", axis("expected events"), axis("observed events"));
+    let mut figure =
+        Figure::new("Events of the busiest combinations", axis("expected events"), axis("observed events"));
     figure.add(Mark::Band {
         points: range.map(|root| [root, root - 1.0, root + 1.0]).into(),
         paint: Ink::Accent.faded(0.25),
@@ -148,7 +142,7 @@ pub(crate) fn counts_by_entry(check: &CountCheck) -> Figure {
 }
 
 /// Each model's gain over the count table, with two standard errors either side.
-pub(crate) fn comparison(results: &[Compared]) -> Figure {
+pub fn comparison(results: &[Compared]) -> Figure {
     let names = results.iter().map(Compared::name).collect();
     let x = Axis::number("gain over the count table, nats per event, ± 2 standard errors");
     let mut figure = Figure::new("Models against the count table", x, Axis::new("", Scale::Categories(names)));
@@ -177,6 +171,7 @@ pub(crate) fn comparison(results: &[Compared]) -> Figure {
                 text,
                 paint: Ink::Text.into(),
                 clearance: 0.0,
+                own: None,
             }]));
         }
     }
@@ -185,7 +180,7 @@ pub(crate) fn comparison(results: &[Compared]) -> Figure {
 }
 
 /// `12 to 30`
-pub(crate) fn range(low: f64, high: f64) -> String {
+pub fn range(low: f64, high: f64) -> String {
     format!("{} to {}", text::number(low), text::number(high))
 }
 
@@ -201,13 +196,13 @@ fn expected_and_observed(title: &str, clock: Clock, expected: &[Expected], obser
     let corners =
         expected.iter().flat_map(|&(span, counts)| span.map(|time| (time, counts.map(|count| scaled(span, count)))));
     let points = corners.clone().map(|(time, [low, _, high])| [time, low, high]).collect();
-    figure.add(Mark::Band { points, paint: Ink::Good.faded(0.25) });
-    figure.add(Mark::line(corners.map(|(time, [_, mean, _])| [time, mean]).collect(), Ink::Good));
+    figure.add(Mark::Band { points, paint: Ink::Accent.faded(0.25) });
+    figure.add(Mark::line(corners.map(|(time, [_, mean, _])| [time, mean]).collect(), Ink::Accent));
     let points = observed.iter().flat_map(|&(span, count)| span.map(|time| [time, scaled(span, count)]));
     figure.add(Mark::Line { points: points.collect(), paint: Ink::Text.faded(0.8), width: 1.2, dashed: false });
     figure.add(Mark::horizontal_rule(0.0, Ink::Grid, ""));
     figure.key("observed", Ink::Text.faded(0.8));
-    figure.key("expected, with its 90% range", Ink::Good.faded(0.6));
+    figure.key("expected, with its 90% range", Ink::Accent.faded(0.6));
     figure
 }
 
@@ -240,7 +235,7 @@ pub(crate) fn forecast(table: &Table, rows: &[u32], forecast: &Forecast) -> Figu
 }
 
 /// Newer events against what was expected of them, with a flag for each alert.
-pub(crate) fn check(check: &Check, clock: Clock) -> Figure {
+pub fn check(check: &Check, clock: Clock) -> Figure {
     let span = |step: &CheckStep| [step.start, step.end].map(|time| time.seconds());
     let steps = check.steps.iter().map(|step| (span(step), [step.low, step.expected, step.high]));
     let mut expected: Vec<Expected> = steps.collect();

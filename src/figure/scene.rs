@@ -2,12 +2,13 @@
 
 use std::f64::consts::TAU;
 
-use super::labels::{self, LINE_HEIGHT, Room};
-use super::{Colour, Dot, Figure, Frame, Ink, Mark, Paint, Palette, Point};
+use super::labels::{self, LINE_HEIGHT, Obstacles, Room};
+use super::{Colour, Dot, Figure, Frame, Ink, Mark, Paint, Palette, Point, Region};
 
 /// What a renderer has to be able to draw, in points from the top left.
 #[derive(Debug, Clone)]
-pub(crate) enum Shape {
+#[allow(missing_docs, reason = "each variant tells its fields")]
+pub enum Shape {
     Line {
         points: Vec<[f32; 2]>,
         width: f32,
@@ -37,25 +38,38 @@ pub(crate) enum Shape {
         text: String,
         colour: Colour,
         halo: Option<Colour>,
+        /// Bold, and a little larger.
+        is_heading: bool,
     },
 }
 
+/// A filled circle on the page.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Disc {
+pub struct Disc {
+    /// Its centre.
     pub at: [f32; 2],
+    /// In points.
     pub radius: f32,
+    /// Its colour.
     pub colour: Colour,
 }
 
+/// Which part of a text lies at its place.
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum Anchor {
+pub enum Anchor {
+    /// Its left end.
     Start,
+    /// Its middle.
     Middle,
+    /// Its right end.
     End,
 }
 
 impl Shape {
+    /// In points.
     pub const TEXT_SIZE: f32 = labels::TEXT_SIZE;
+    /// The same for a heading.
+    pub const HEADING_SIZE: f32 = 12.5;
 
     pub(super) fn line(points: Vec<[f32; 2]>, width: f32, colour: Colour) -> Self {
         Shape::Line { points, width, colour, dashed: false }
@@ -65,7 +79,15 @@ impl Shape {
 impl Figure {
     /// The marks, to be clipped to the frame's area. Text comes last, so that nothing covers it.
     pub fn shapes(&self, frame: &Frame, palette: Palette) -> Vec<Shape> {
-        let mut scene = Scene { frame, palette, shapes: Vec::new(), texts: Vec::new(), room: Room::new(frame.area) };
+        let has_names = self.marks.iter().any(|mark| matches!(mark, Mark::Regions(regions) if !regions.is_empty()));
+        let mut scene = Scene {
+            frame,
+            palette,
+            obstacles: has_names.then(Obstacles::default),
+            shapes: Vec::new(),
+            texts: Vec::new(),
+            room: Room::new(frame.area),
+        };
         self.marks.iter().for_each(|mark| scene.draw(mark));
         scene.shapes.append(&mut scene.texts);
         scene.shapes
@@ -78,6 +100,8 @@ struct Scene<'a> {
     shapes: Vec<Shape>,
     texts: Vec<Shape>,
     room: Room,
+    /// Kept only where names must stay off them.
+    obstacles: Option<Obstacles>,
 }
 
 fn finite(values: &[f64]) -> bool {
@@ -152,11 +176,18 @@ impl Scene<'_> {
                 let dots: Vec<_> = all.iter().map(|label| (frame.place(label.at), label.clearance)).collect();
                 for label in all.iter().filter(|label| frame.shows(frame.place(label.at), 0.0)) {
                     let width = labels::width(&label.text);
-                    if let Some(at) = self.room.take_beside(width, frame.place(label.at), label.clearance, &dots) {
+                    let obstacles = self.obstacles.as_ref().zip(label.own);
+                    let is_allowed =
+                        |at| obstacles.is_none_or(|(all, own)| !all.covers_other(at, [width, Shape::TEXT_SIZE], own));
+                    if let Some(at) =
+                        self.room.take_beside(width, frame.place(label.at), label.clearance, &dots, is_allowed)
+                    {
                         self.text(at, &label.text, label.paint, label.clearance > 0.0);
                     }
                 }
             }
+            Mark::Regions(ref all) => all.iter().for_each(|region| self.region(region)),
+            Mark::ScaleBar { kilometres_per_unit } => self.scale_bar(kilometres_per_unit),
             Mark::Arrow { from, to, paint, width, gap } if finite(&from) && finite(&to) => {
                 self.arrow([from, to], palette.colour(paint), width, gap);
             }
@@ -180,6 +211,58 @@ impl Scene<'_> {
             | Mark::Ellipse { .. }
             | Mark::Ring { .. } => {}
         }
+    }
+
+    /// Tries places in a spiral from the middle of the dots: for the whole name, and then for its first line alone.
+    fn region(&mut self, region: &Region) {
+        const LINE: f32 = 15.0;
+        const GOLDEN_ANGLE: f32 = 2.399_963;
+        let places: Vec<[f32; 2]> = region.members.iter().map(|&at| self.frame.place(at)).collect();
+        let Some(obstacles) = self.obstacles.as_ref().filter(|_| !places.is_empty()) else { return };
+        let middle = [0, 1].map(|axis| crate::math::stats::median(places.iter().map(|at| f64::from(at[axis]))) as f32);
+        let lines: Vec<&str> = region.text.lines().collect();
+        for lines in [&lines[..], &lines[..lines.len().min(1)]] {
+            // Bold letters are wider, and a heading's are larger.
+            let width = lines.iter().map(|line| 1.2 * labels::width(line)).fold(0.0, f32::max);
+            let size = [width, LINE * lines.len() as f32];
+            let is_near =
+                |at: &[f32; 2]| places.iter().any(|dot| (0..2).all(|i| (dot[i] - at[i]).abs() < size[i] / 2.0 + 20.0));
+            let spiral = (0..900).map(|step| {
+                let (distance, (sin, cos)) = (7.0 * (step as f32).sqrt(), (step as f32 * GOLDEN_ANGLE).sin_cos());
+                [middle[0] + 1.4 * distance * cos, middle[1] + distance * sin]
+            });
+            let free = spiral.filter(|&at| !obstacles.covers_other(at, size, region.own)).filter(is_near);
+            let Some([x, y]) = self.room.take_block(size, free) else { continue };
+            for (place, line) in lines.iter().enumerate() {
+                self.texts.push(Shape::Text {
+                    at: [x, y - size[1] / 2.0 + LINE * (place as f32 + 0.5)],
+                    anchor: Anchor::Middle,
+                    text: if place + 1 == lines.len() { line.trim_end_matches(',') } else { line }.into(),
+                    colour: self.palette.colour(region.paint),
+                    halo: Some(self.palette.colour(Ink::Surface.faded(0.85))),
+                    is_heading: true,
+                });
+            }
+            return;
+        }
+    }
+
+    fn scale_bar(&mut self, kilometres_per_unit: f64) {
+        let [left, _, _, bottom] = self.frame.area;
+        let per_point =
+            kilometres_per_unit * (self.frame.bounds[0][1] - self.frame.bounds[0][0]) / f64::from(self.frame.size()[0]);
+        let kilometres = super::ticks::round_step(60.0 * per_point);
+        let ([from, y], length) = ([left + 8.0, bottom - 8.0], (kilometres / per_point) as f32);
+        let points = vec![[from, y - 4.0], [from, y], [from + length, y], [from + length, y - 4.0]];
+        self.shapes.push(Shape::line(points, 1.0, self.palette.colour(Ink::Text)));
+        let (amount, unit) = if kilometres < 1.0 { (1000.0 * kilometres, "m") } else { (kilometres, "km") };
+        self.room.take_block([length, 22.0], [[from + length / 2.0, y - 6.0]]);
+        self.text(
+            [from + length / 2.0, y - 9.0],
+            &format!("{} {unit}", crate::text::number(amount)),
+            Ink::Text.into(),
+            true,
+        );
     }
 
     /// A flag for which there is no room leaves only its pole.
@@ -245,6 +328,7 @@ impl Scene<'_> {
             let here = &mut drawn[row as u32 as usize * columns + column as u32 as usize];
             if *here < most {
                 *here += 1;
+                self.obstacles.iter_mut().for_each(|all| all.add(self.frame.place(dot.at), dot.radius, dot.paint.ink));
                 discs.push(Disc {
                     at: self.frame.place(dot.at),
                     radius: dot.radius,
@@ -287,6 +371,6 @@ impl Scene<'_> {
     fn text(&mut self, at: [f32; 2], text: &str, paint: Paint, halo: bool) {
         let colour = self.palette.colour(paint);
         let halo = halo.then(|| self.palette.colour(Ink::Surface.faded(0.8)));
-        self.texts.push(Shape::Text { at, anchor: Anchor::Middle, text: text.into(), colour, halo });
+        self.texts.push(Shape::Text { at, anchor: Anchor::Middle, text: text.into(), colour, halo, is_heading: false });
     }
 }

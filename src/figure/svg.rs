@@ -34,7 +34,9 @@ impl Figure {
         let palette = Palette::Light;
         let [width, height] = size.map(|length| length as f32);
         let title_height = if self.title.is_empty() { 0.0 } else { 2.0 * TITLE_SIZE };
-        let frame = self.frame([MARGIN, MARGIN + title_height, width - MARGIN, height - MARGIN]);
+        // A figure with no title is part of a page, which has margins of its own.
+        let margin = if self.title.is_empty() { 4.0 } else { MARGIN };
+        let frame = self.frame([margin, margin + title_height, width - 2.0 * margin.min(8.0), height - margin]);
         let [left, top, ..] = frame.area;
         let [inner_width, inner_height] = frame.size();
         let all = |shapes: Vec<Shape>| shapes.iter().map(element).collect::<String>();
@@ -68,8 +70,13 @@ fn cannot_draw(cause: impl std::fmt::Display) -> Error {
         .with_remedy("Save it as SVG instead.")
 }
 
+/// An SVG document as premultiplied RGBA bytes, at a width and height in pixels.
+pub fn pixels(svg: &str, size: [u32; 2]) -> Result<Vec<u8>> {
+    Ok(rasterise(svg, size)?.take())
+}
+
 /// Draws an SVG document so that it fills a width and height in pixels.
-pub(crate) fn rasterise(svg: &str, [width, height]: [u32; 2]) -> Result<tiny_skia::Pixmap> {
+pub(super) fn rasterise(svg: &str, [width, height]: [u32; 2]) -> Result<tiny_skia::Pixmap> {
     let mut fonts = usvg::fontdb::Database::new();
     [REGULAR_FONT, BOLD_FONT].into_iter().for_each(|font| fonts.load_font_data(font.to_vec()));
     // The system's fonts are slow to list, and only other scripts need them.
@@ -123,7 +130,7 @@ fn element(shape: &Shape) -> String {
                 format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"{radius:.1}\" {fill}/>\n")
             })
             .collect(),
-        Shape::Text { at: [x, y], anchor, ref text, colour, halo } => {
+        Shape::Text { at: [x, y], anchor, ref text, colour, halo, is_heading } => {
             let anchor = match anchor {
                 Anchor::Start => "start",
                 Anchor::Middle => "middle",
@@ -133,7 +140,8 @@ fn element(shape: &Shape) -> String {
                 halo.map(|halo| format!(r#" {} stroke-width="3" paint-order="stroke""#, painted("stroke", halo)));
             let y = y + 0.36 * Shape::TEXT_SIZE;
             let fill = painted("fill", colour);
-            let halo = halo.unwrap_or_default();
+            let mut halo = halo.unwrap_or_default();
+            halo.extend(is_heading.then(|| format!(r#" font-size="{}" font-weight="600""#, Shape::HEADING_SIZE)));
             format!("<text x=\"{x:.1}\" y=\"{y:.1}\" text-anchor=\"{anchor}\" {fill}{halo}>{}</text>\n", escape(text))
         }
     }
@@ -149,7 +157,13 @@ mod tests {
         let mut figure = Figure::new("<b> & \u{1}", Axis::number("x"), Axis::number("y"));
         figure.add(Mark::line(vec![[0.0, 0.0], [1.0, 1.0], [2.0, f64::NAN], [3.0, f64::INFINITY]], Ink::Accent));
         figure.add(Mark::dots([[f64::NAN, 0.0], [0.5, 0.5]], 3.0, Ink::Warm));
-        let label = Label { at: [1.5, 0.5], text: "</text>\u{ffff}".into(), paint: Ink::Text.into(), clearance: 3.0 };
+        let label = Label {
+            at: [1.5, 0.5],
+            text: "</text>\u{ffff}".into(),
+            paint: Ink::Text.into(),
+            clearance: 3.0,
+            own: None,
+        };
         figure.add(Mark::Labels(vec![label]));
         let svg = figure.svg([400, 300]);
         let document = usvg::roxmltree::Document::parse(&svg).unwrap();

@@ -20,7 +20,6 @@ pub(super) fn ticks(scale: &Scale, range: [f64; 2], most: f64) -> Vec<Tick> {
     };
     let mut ticks = match scale {
         Scale::Number | Scale::Time(Clock::Unitless) => plain(1.0, ""),
-        Scale::Multiplied(factor) => plain(1.0 / factor, ""),
         Scale::Integer => numbers(range, round_step(least_step).max(1.0), 1.0, ""),
         Scale::Percent => plain(0.01, "%"),
         Scale::Time(Clock::Calendar) => calendar(range, least_step),
@@ -38,7 +37,7 @@ pub(super) fn ticks(scale: &Scale, range: [f64; 2], most: f64) -> Vec<Tick> {
 }
 
 /// The least of 1, 2, 5, 10, 20… that is at least `least`.
-fn round_step(least: f64) -> f64 {
+pub(super) fn round_step(least: f64) -> f64 {
     let power = 10f64.powf(least.log10().floor());
     [1.0, 2.0, 5.0].into_iter().map(|digit| digit * power).find(|&step| step >= least).unwrap_or(10.0 * power)
 }

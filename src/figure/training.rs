@@ -28,9 +28,9 @@ pub(crate) fn elbo(curves: &Curves) -> Figure {
 pub(crate) fn held_out(curves: &Curves) -> Figure {
     let range = telling_range(&curves.held_out, curves.held_out.len() / 8, curves.count_table);
     let mut figure = Figure::new("Held-out score", epochs(curves), Axis { range, ..Axis::number("nats per event") });
-    figure.marks.extend(curves.count_table.map(|score| Mark::horizontal_rule(score, Ink::Muted, "count table")));
-    figure.add(Mark::line(curves.held_out.clone(), Ink::Good));
-    figure.add(Mark::dots(curves.kept, 3.0, Ink::Good));
+    figure.marks.extend(curves.count_table.map(|score| Mark::horizontal_rule(score, Ink::Muted, "plain averages")));
+    figure.add(Mark::line(curves.held_out.clone(), Ink::Accent));
+    figure.add(Mark::dots(curves.kept, 3.0, Ink::Accent));
     figure
 }
 
@@ -53,11 +53,13 @@ fn telling_range(points: &[Point], skipped: usize, also: Option<f64>) -> Option<
 pub(crate) fn bic(clusters: &Clusters) -> Figure {
     let points: Vec<Point> = clusters.bic.iter().map(|&(k, bic)| [k as f64, bic]).collect();
     let at = |k: usize| points.iter().copied().find(|point| point[0] == k as f64);
-    let y = Axis { range: telling_range(&points, 0, None), ..Axis::number("BIC") };
-    let mut figure = Figure::new("BIC by number of clusters", Axis::new("clusters", Scale::Integer), y);
+    let y = Axis { range: telling_range(&points, 0, None), ..Axis::number("BIC (lower is better)") };
+    let mut figure = Figure::new("BIC by number of clusters", Axis::new("number of clusters", Scale::Integer), y);
     figure.add(Mark::line(points.clone(), Ink::Muted.faded(0.6)));
-    figure.add(Mark::dots(points.iter().copied(), 2.0, Ink::Muted));
-    figure.add(Mark::dots(at(clusters.best_k), 3.0, Ink::Accent));
-    figure.marks.extend(at(clusters.k()).map(|at| Mark::Ring { at, radius: 5.5, paint: Ink::Accent.into() }));
+    figure.add(Mark::dots(points.iter().copied(), 2.5, Ink::Muted));
+    figure.add(Mark::dots(at(clusters.k()), 7.0, Ink::Accent.faded(0.6)));
+    figure.add(Mark::dots(at(clusters.best_k), 3.5, Ink::Text));
+    figure.key("shown", Ink::Accent.faded(0.6));
+    figure.key("suggested", Ink::Text);
     figure
 }

@@ -4,19 +4,18 @@ use std::path::PathBuf;
 
 use eframe::egui::ViewportCommand;
 
+use eventlens::{Progress, Project, ReadOptions, Replace, Result, Settings, Source};
+
 use super::amendment::Amendment;
 use super::app::{App, Dialog, Loaded, Notice, Writing};
 use super::commands::Command;
-use super::files::{self, Purpose};
+use super::data::Data;
+use super::files::{self, Outgoing, Purpose};
 use super::job::Job;
 use super::opening::{Next, Opening};
-use super::roster::Data;
-use super::session::{Choice, Edit, Reveal, Session, Tab};
-use super::training::{Start, Trained, usual_settings};
-use crate::import::{ReadOptions, Source};
-use crate::project::{self, Project};
+use super::session::{Edit, Session};
+use super::training::{Start, Trained};
 use crate::samples::Sample;
-use crate::store::disk::Replace;
 
 #[derive(Clone)]
 pub(crate) enum Action {
@@ -72,12 +71,6 @@ impl From<Edit> for Action {
     }
 }
 
-impl From<Reveal> for Action {
-    fn from(reveal: Reveal) -> Self {
-        Self::Edit(Edit::Reveal(reveal))
-    }
-}
-
 impl From<Command> for Action {
     fn from(command: Command) -> Self {
         Self::Command(command)
@@ -103,13 +96,15 @@ impl App {
             Action::Open(_)
             | Action::OpenAll(_)
             | Action::OpenSample(_)
-            | Action::Command(Command::Close | Command::Quit | Command::ChangeColumns) => {
+            | Action::Command(Command::Close | Command::Quit) => {
                 let running = session.run.as_ref().map(|_| "A model is still training, and will be lost.");
-                running.or(session.has_unsaved_project().then_some(if session.annotations.has_names() {
-                    "The model and your cluster names have not been saved."
-                } else {
-                    "The model has not been saved."
-                }))
+                let unsaved = session
+                    .has_unsaved_project()
+                    .then_some("The model and any names that you gave have not been saved.");
+                let earlier = session
+                    .has_unsaved_predecessor()
+                    .then_some("The model from before the change of columns will be lost.");
+                running.or(unsaved).or(earlier)
             }
             _ => None,
         }
@@ -129,13 +124,15 @@ impl App {
                 self.loading = None;
                 self.notice = None;
                 self.opening =
-                    Some(Opening::new(&ctx, Source::Paths(paths), Default::default(), usual_settings(), None));
+                    Some(Opening::new(&ctx, Source::Paths(paths), Default::default(), Settings::default(), None));
             }
             Action::OpenSample(sample) => {
                 self.loading = None;
                 self.notice = None;
-                self.opening =
-                    Some(Opening::new(&ctx, sample.source(), Default::default(), sample.settings(), Some(Next::Show)));
+                let mut opening =
+                    Opening::new(&ctx, sample.source(), sample.options(), sample.settings(), Some(Next::Show));
+                opening.planted = sample.planted;
+                self.opening = Some(opening);
             }
             Action::Browse(purpose) => self.browse(purpose),
             Action::Use(purpose, path) => {
@@ -151,8 +148,7 @@ impl App {
                     Purpose::Series => self.apply(Edit::Amend(Amendment::Series(Some(path))).into()),
                     Purpose::Newer => self.apply(Edit::Check(vec![path]).into()),
                     Purpose::Queries => {
-                        let newer = self.session.as_ref().and_then(|session| session.focus.newer.as_ref());
-                        let history = newer.map_or_else(Vec::new, |files| files.0.to_vec());
+                        let history = self.session.as_ref().map_or_else(Vec::new, Session::checked_files);
                         self.browse(Purpose::Rates { queries: path, history });
                     }
                     _ => self.write(purpose.completed(path), purpose.consent(), purpose),
@@ -214,10 +210,7 @@ impl App {
             Command::Help => self.dialog = Some(Dialog::Help),
             Command::Undo => self.session.iter_mut().for_each(Session::undo),
             Command::Redo => self.session.iter_mut().for_each(Session::redo),
-            Command::Find => {
-                self.views.map.wants_search = true;
-                self.perform(Reveal::tab(Tab::Map).into());
-            }
+            Command::Find => self.views.search.wants_focus = true,
             Command::ResetViews => {
                 self.views.map.reset();
                 self.perform(Edit::ShowTimes(None).into());
@@ -234,27 +227,24 @@ impl App {
         let ctx = &self.ctx;
         match (command, session.project().cloned()) {
             (Command::ChangeColumns, _) => {
-                let options = session.data.options.clone();
-                let settings = session.settings.clone();
+                let (options, settings) = (session.data.dataset.options().clone(), session.settings.clone());
                 self.opening = session.source.clone().map(|source| Opening::new(ctx, source, options, settings, None));
+                self.opening.iter_mut().for_each(|opening| opening.is_rereading = true);
             }
-            (Command::Train, _) => match session.settings.check(session.log()) {
+            (Command::Train, _) => match session.data.dataset.check_settings(&session.settings) {
                 Ok(()) => session.train(Start::Afresh(session.settings.clone())),
                 Err(refusal) => session.failure = Some(refusal),
             },
-            (Command::TrainFurther, Some(project)) => session.train(Start::From(project.fit.clone())),
+            (Command::TrainFurther, Some(project)) => session.train(Start::Further(project)),
             (Command::CopyCommandLine, Some(project)) => {
                 self.perform(Action::Copy { text: project.command_line(), what: "the command line".into() });
             }
-            (Command::ClearSelection, _) if session.focus.event.is_some() => session.edit(Edit::ShowEvent(None)),
-            (Command::ClearSelection, _) if session.focus.marked.is_some() => session.edit(Edit::Mark(None)),
-            (Command::ClearSelection, _) => session.edit(Edit::Reveal(Reveal::choice(session.focus.mode, Choice::All))),
             _ => session.edit_for(command).into_iter().for_each(|edit| session.edit(edit)),
         }
     }
 
     fn browse(&mut self, purpose: Purpose) {
-        let file_name = purpose.file_name(self.session.as_ref().map_or("", |session| &session.data.report.file));
+        let file_name = purpose.file_name(self.session.as_ref().map_or("", |session| session.data.dataset.name()));
         // A dialog that starts in a missing folder fails as if the system had none.
         let folder = self.recent.iter().filter_map(|path| path.parent()).find(|folder| folder.is_dir());
         if !self.has_file_dialog {
@@ -273,25 +263,21 @@ impl App {
     }
 
     fn write(&mut self, path: PathBuf, replace: Replace, purpose: Purpose) {
-        let origin = self.session.as_ref().map(Session::inputs).unwrap_or_default();
-        let snapshot = self.session.as_ref().and_then(Session::snapshot);
+        let Some(session) = &self.session else { return };
+        let (outgoing, project) = (Outgoing::of(session), session.last_project().cloned());
         let job = Job::spawn(&self.ctx, {
-            let purpose = purpose.clone();
-            let snapshot = snapshot.clone();
-            let path = path.clone();
-            move |progress| {
-                purpose.write(snapshot.map(|snapshot| snapshot.annotated()), origin, &path, replace, progress)
-            }
+            let (purpose, path) = (purpose.clone(), path.clone());
+            move |progress| purpose.write(&outgoing, &path, replace, progress)
         });
-        self.writings.push(Writing { purpose, path, snapshot, job });
+        self.writings.push(Writing { purpose, path, data: session.data.clone(), project, job });
     }
 }
 
-fn load(path: PathBuf, progress: &crate::Progress) -> crate::Result<Loaded> {
+fn load(path: PathBuf, progress: &Progress) -> Result<Loaded> {
     let path = std::path::absolute(&path).unwrap_or(path);
-    if !project::is_project(&path) {
+    if !eventlens::is_project(&path) {
         return Ok(Loaded::Log(path));
     }
     let project = Project::open(&path)?;
-    Ok(Loaded::Project(path, Trained::new(Data::of(project.dataset()), project, progress)?))
+    Ok(Loaded::Project(path, Data::of(project.dataset()), Trained::new(project, progress)?))
 }

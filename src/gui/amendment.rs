@@ -1,10 +1,9 @@
-//! A change to the events, which the window makes and then refits.
+//! A change to the events. If there is a model, the window then refits it.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use crate::error::Result;
-use crate::project::Dataset;
+use eventlens::{Dataset, Result};
 
 #[derive(Debug, Clone)]
 pub(crate) enum Amendment {
@@ -12,8 +11,8 @@ pub(crate) enum Amendment {
     Exclude([f64; 2]),
     /// Counts the `old` labels of a mode as `new`.
     Merge { mode: String, old: Vec<String>, new: String },
-    /// Keeps only some entities of a mode, or leaves them out.
-    Filter { mode: usize, entities: Arc<[u32]>, keeps: bool },
+    /// Keeps only some labels of a mode, or leaves them out.
+    Filter { mode: String, labels: BTreeSet<String>, keeps: bool },
     /// A place, a file, or none.
     Holidays(Option<String>),
     /// Adds a file's series, or removes all.
@@ -27,7 +26,7 @@ impl Amendment {
             Self::Merge { mode, old, new } => {
                 old.iter().try_fold(dataset, |dataset, old| dataset.merging(mode, old, new))
             }
-            Self::Filter { mode, entities, keeps } => dataset.filtering(*mode, entities, *keeps),
+            Self::Filter { mode, labels, keeps } => dataset.filtered(mode, labels, *keeps),
             Self::Holidays(Some(source)) => dataset.with_holidays(source),
             Self::Holidays(None) => Ok(dataset.without_holidays()),
             Self::Series(Some(file)) => dataset.with_series(file, None),

@@ -1,21 +1,22 @@
 //! The window's state, and what it does between frames.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use eframe::egui::{Context, Ui, ViewportCommand};
 
+use eventlens::{Error, ErrorKind, Project, Settings, Source};
+
 use super::action::{Action, Actions};
 use super::commands::Command;
-use super::files::{Answer, Purpose};
-use super::job::{Job, Same};
+use super::data::Data;
+use super::files::{Answer, Outgoing, Purpose};
+use super::job::Job;
 use super::opening::{Next, Opening};
-
-use super::session::{Edit, Session, Snapshot};
-use super::training::{Trained, usual_settings};
+use super::session::{Edit, Session};
+use super::training::Trained;
 use super::views::{self, Views};
 use super::{commands, theme};
-use crate::error::{Error, ErrorKind};
-use crate::import::Source;
 
 const RECENT_KEY: &str = "recent files";
 const RESCUED: &str = "Unsaved work.eventlens";
@@ -47,13 +48,15 @@ pub(crate) struct App {
 /// What a path turned out to be.
 pub(crate) enum Loaded {
     Log(PathBuf),
-    Project(PathBuf, Trained),
+    Project(PathBuf, Arc<Data>, Arc<Trained>),
 }
 
 pub(crate) struct Writing {
     pub purpose: Purpose,
     pub path: PathBuf,
-    pub snapshot: Option<Snapshot>,
+    /// What the session had when the writing began.
+    pub data: Arc<Data>,
+    pub project: Option<Arc<Project>>,
     pub job: Job<()>,
 }
 
@@ -123,7 +126,7 @@ impl App {
     }
 
     pub(super) fn on_drop(&self, paths: Vec<PathBuf>) -> Action {
-        match self.checks_drops() && !paths.iter().any(|path| crate::project::is_project(path)) {
+        match self.checks_drops() && !paths.iter().any(|path| eventlens::is_project(path)) {
             true => Edit::Check(paths).into(),
             false => Action::opening(paths),
         }
@@ -147,10 +150,10 @@ impl App {
         match Job::finish(&mut self.loading) {
             Some(Ok(Loaded::Log(path))) => {
                 self.opening =
-                    Some(Opening::new(&self.ctx, Source::Path(path), Default::default(), usual_settings(), None));
+                    Some(Opening::new(&self.ctx, Source::Path(path), Default::default(), Settings::default(), None));
             }
-            Some(Ok(Loaded::Project(path, trained))) => {
-                let mut session = Session::of_project(&self.ctx, path.clone(), trained);
+            Some(Ok(Loaded::Project(path, data, trained))) => {
+                let mut session = Session::of_project(&self.ctx, path.clone(), data, trained);
                 // Rescued work is unsaved work again, which the user saves elsewhere or gives up.
                 if self.rescued().as_ref() == Some(&path) {
                     session.saved = None;
@@ -167,15 +170,25 @@ impl App {
 
     fn poll_opening(&mut self) {
         self.opening.iter_mut().for_each(Opening::poll);
-        let Some(Opening { outcome: Some(Ok(data)), next: Some(next), source, settings, .. }) = &self.opening else {
+        let Some(opening) = self.opening.take_if(|opening| opening.next.is_some() && opening.data().is_some()) else {
             return;
         };
-        let next = *next;
-        let session = Session::new(&self.ctx, data.clone(), Some(source.clone()), settings.clone());
-        if let Source::Path(path) = source {
+        let Opening { outcome: Some(Ok(data)), next: Some(next), source, settings, planted, is_rereading, .. } =
+            opening
+        else {
+            return;
+        };
+        if let Source::Path(path) = &source {
             self.remember(path.clone());
         }
-        self.replace_session(Some(session));
+        match self.session.as_mut().filter(|_| is_rereading) {
+            Some(session) => session.reread(data),
+            None => {
+                let mut session = Session::new(&self.ctx, data, Some(source), settings);
+                session.planted = planted;
+                self.replace_session(Some(session));
+            }
+        }
         if next == Next::Train {
             self.apply(Command::Train.into());
         }
@@ -200,7 +213,7 @@ impl App {
         while let Some((i, result)) =
             self.writings.iter().enumerate().find_map(|(i, writing)| Some((i, writing.job.poll()?)))
         {
-            let Writing { purpose, path, snapshot, .. } = self.writings.remove(i);
+            let Writing { purpose, path, data, project, .. } = self.writings.remove(i);
             if let Err(error) = result {
                 match error.kind() {
                     ErrorKind::WouldReplace => {
@@ -212,13 +225,11 @@ impl App {
                 continue;
             }
             self.notice = Some(Notice::done(&self.ctx, format!("Saved {}", path.display())));
-            let (Purpose::Project(next), Some(snapshot)) = (purpose, snapshot) else { continue };
+            let (Purpose::Project(next), Some(project)) = (purpose, project) else { continue };
             self.remember(path.clone());
             // Another log may have been opened meanwhile.
-            if let Some(session) =
-                self.session.as_mut().filter(|session| Same::of(session.log()) == Same::of(&snapshot.project.fit.log))
-            {
-                session.saved = Some((path, snapshot));
+            if let Some(session) = self.session.as_mut().filter(|session| Arc::ptr_eq(&session.data, &data)) {
+                session.saved = Some((path, project));
                 session.look_at_disk();
                 next.into_iter().for_each(|next| self.apply(*next));
             }
@@ -255,7 +266,7 @@ impl App {
         let session = self.session.as_ref().filter(|session| !self.is_quitting && session.has_unsaved_project())?;
         let folder = self.rescue_folder.as_ref()?;
         std::fs::create_dir_all(folder).ok()?;
-        session.snapshot()?.annotated().with_origin(session.inputs()).save(folder.join(RESCUED)).ok()
+        Outgoing::of(session).project().ok()?.save(folder.join(RESCUED)).ok()
     }
 
     /// Removes the rescued file once the user has opened it, and then saved it or given it up.
@@ -275,7 +286,7 @@ impl App {
             let saved =
                 session.saved.as_ref().and_then(|(path, _)| path.file_name()).map(|name| name.to_string_lossy());
             let mark = if session.has_unsaved_project() { " •" } else { "" };
-            format!("{}{mark} – Eventlens", saved.unwrap_or_else(|| (&session.data.report.file).into()))
+            format!("{}{mark} – Eventlens", saved.unwrap_or_else(|| session.data.dataset.name().into()))
         });
         if title != self.title {
             self.title.clone_from(&title);

@@ -2,11 +2,12 @@
 
 use eframe::egui::{Button, Key, KeyboardShortcut, MenuBar, Modifiers, Popup, ThemePreference, Ui};
 
+use eventlens::text;
+
 use super::action::{Action, Actions};
 use super::app::App;
-use super::session::{Choice, Reveal, Session};
+use super::session::Session;
 use super::widgets::button_unless;
-use crate::text;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Command {
@@ -25,7 +26,6 @@ pub(crate) enum Command {
     Undo,
     Redo,
     ShowRows,
-    BusiestEntry,
     KeepOnly,
     LeaveOut,
     Merge,
@@ -62,7 +62,7 @@ const MENUS: [(&str, &[&[Command]]); 5] = [
     (
         "View",
         &[
-            &[Find, ShowRows, BusiestEntry, ClearSelection],
+            &[Find, ShowRows, ClearSelection],
             &[ZoomIn, ZoomOut, Earlier, Later, ResetViews],
             &[Theme(ThemePreference::System), Theme(ThemePreference::Light), Theme(ThemePreference::Dark)],
         ],
@@ -82,7 +82,9 @@ impl Command {
         match self {
             Open => ("Open…", "One or more files of events, or a saved project", command(Key::O)),
             OpenFolder => ("Open folder…", "Read all the logs in a folder as one", None),
-            ChangeColumns => ("Change columns and filters…", "Read the same file in another way", None),
+            ChangeColumns => {
+                ("Change columns and filters…", "Read the same file in another way. This can be undone", None)
+            }
             CheckNewer => ("Check newer events…", "See whether a later file is as expected, and then take it in", None),
             ExportRates => {
                 ("Export rates for a table…", "The expected rate for each row of a file of times and labels", None)
@@ -93,33 +95,40 @@ impl Command {
                 "Save the project under a new name",
                 with(Modifiers::COMMAND | Modifiers::SHIFT, Key::S),
             ),
-            ExportReport => ("Export report…", "One web page that anyone can open without Eventlens", command(Key::E)),
+            ExportReport => {
+                ("Export report…", "One web page that anyone can open, with the comparison in view", command(Key::E))
+            }
             ExportTables => ("Export tables and figures…", "Tidy CSV files and pictures, in a folder", None),
             CopyCommandLine => ("Copy as command line", "The command that makes this fit again", None),
             Close => ("Close", "Back to the start screen", command(Key::W)),
             Quit => ("Quit", "Close Eventlens", command(Key::Q)),
             Undo => ("Undo", "Back by one step: a name, a selection, a zoom or a fit", command(Key::Z)),
             Redo => ("Redo", "Take the undone step again", with(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z)),
-            ShowRows => ("Show the rows", "The file's rows for what the timeline shows", None),
-            BusiestEntry => {
-                ("Show the busiest entry", "On the timeline, the selection's commonest combination of labels", None)
+            ShowRows => ("Show the rows", "The selected rows, as the file has them", None),
+            KeepOnly => {
+                ("Keep only the selected labels", "Drop all other rows, and refit any model. This can be undone", None)
             }
-            KeepOnly => ("Keep only the selected, and refit", "Train on their events alone. This can be undone", None),
-            LeaveOut => ("Leave out the selected, and refit", "Train without their events. This can be undone", None),
-            Merge => {
-                ("Merge the selected, and refit", "Count them all as the busiest of them. This can be undone", None)
+            LeaveOut => {
+                ("Leave out the selected labels", "Drop their rows, and refit any model. This can be undone", None)
             }
+            Merge => (
+                "Merge the selected labels",
+                "Count them all as the busiest of them, and refit any model. This can be undone",
+                None,
+            ),
             MarkShown => {
-                ("Mark what the timeline shows", "Mark that span, to list, compare or exclude it", command(Key::M))
+                ("Mark what the timeline shows", "Select that span, to explain, list or exclude it", command(Key::M))
             }
-            ExcludeSpan => ("Exclude the marked span, and refit", "Take it as not observed. This can be undone", None),
+            ExcludeSpan => {
+                ("Exclude the marked span", "Take it as not observed, and refit any model. This can be undone", None)
+            }
             ZoomIn => ("Zoom in on the timeline", "Show half as long a span", with(Modifiers::ALT, Key::ArrowUp)),
             ZoomOut => ("Zoom out on the timeline", "Show twice as long a span", with(Modifiers::ALT, Key::ArrowDown)),
             Earlier => ("Earlier", "Move the timeline back", with(Modifiers::ALT, Key::ArrowLeft)),
             Later => ("Later", "Move the timeline on", with(Modifiers::ALT, Key::ArrowRight)),
             Train => ("Train afresh", "Fit a new model with the present settings", command(Key::R)),
             TrainFurther => ("Train further", "Go on from this model, with the settings that it has", None),
-            Find => ("Find on the map", "Search for an entity by name", command(Key::F)),
+            Find => ("Find a label", "Search every column, and select what is found", command(Key::F)),
             ClearSelection => ("Clear selection", "Select nothing", with(Modifiers::NONE, Key::Escape)),
             ResetViews => {
                 ("Show everything", "Zoom the map and the timeline all the way out", with(Modifiers::NONE, Key::Home))
@@ -148,12 +157,12 @@ impl Command {
                 Some("A project holds only its own columns. Open the log's file instead")
             }
             Save | SaveAs if app.is_saving() => Some("Wait for the save that is under way"),
-            Save | SaveAs | ExportReport | ExportTables | ExportRates | CopyCommandLine | Train | TrainFurther
+            Save | SaveAs | ExportTables | ExportRates | CopyCommandLine | ChangeColumns | Train | TrainFurther
                 if session.run.is_some() =>
             {
                 Some("Wait for training to end, or stop it")
             }
-            Save | SaveAs | ExportReport | ExportTables | ExportRates | CopyCommandLine | TrainFurther
+            Save | SaveAs | ExportTables | ExportRates | CopyCommandLine | TrainFurther
                 if session.project().is_none() =>
             {
                 Some("Train a model first")
@@ -163,7 +172,7 @@ impl Command {
             }
             Undo if !session.can_undo() => Some("There is nothing to undo"),
             Redo if !session.can_redo() => Some("Undo something first"),
-            Find if session.map().is_none() => Some("Train a model first"),
+
             _ => session.obstacle(self),
         }
     }
@@ -205,19 +214,15 @@ pub(super) fn menu_bar(ui: &mut Ui, app: &App, actions: &mut Actions) {
     });
 }
 
-/// A menu of what can be done with the selected entities.
+/// A menu of what can be done with the selection.
 pub(super) fn selection_menu(ui: &mut Ui, session: &Session, actions: &mut Actions) {
-    for command in [ShowRows, BusiestEntry, KeepOnly, LeaveOut, Merge, ClearSelection] {
+    for command in [ShowRows, KeepOnly, LeaveOut, Merge, ExcludeSpan, ClearSelection] {
         if matches!(command, KeepOnly | ClearSelection) {
             ui.separator();
         }
         let (name, tooltip, _) = command.facts();
         if button_unless(ui, session.obstacle(command), Button::new(name)).on_hover_text(tooltip).clicked() {
-            actions.push(if command == ClearSelection {
-                Reveal::choice(session.focus.mode, Choice::All).into()
-            } else {
-                Action::Command(command)
-            });
+            actions.push(command);
         }
     }
 }

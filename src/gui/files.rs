@@ -1,6 +1,5 @@
 //! Asking for a path, and writing to it.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::Arc;
@@ -9,15 +8,14 @@ use std::time::{Duration, Instant};
 use eframe::egui::Context;
 use rfd::{AsyncFileDialog, FileHandle};
 
+use eventlens::explore::{Explorer, Report, RowList};
+use eventlens::figure::Figure;
+use eventlens::{Error, ErrorKind, Format, Progress, Project, Replace, Result};
+
 use super::action::Action;
+use super::data::Data;
 use super::job::Job;
-use super::rows::RowsIn;
-use super::table::Sort;
-use crate::error::Result;
-use crate::figure::Figure;
-use crate::progress::Progress;
-use crate::project::{Format, Project};
-use crate::store::disk::{self, Found, Origin, Replace};
+use super::session::{Focus, Session};
 
 /// Where the system has no file dialog, asking for one is answered like Cancel, but sooner than
 /// anyone could press it.
@@ -44,7 +42,7 @@ pub(crate) enum Purpose {
         history: Vec<PathBuf>,
     },
     /// The rows of a list, in its order.
-    Rows(RowsIn, Sort),
+    Rows(Arc<RowList>),
     Picture {
         figure: Arc<Figure>,
         size: [u32; 2],
@@ -117,34 +115,58 @@ impl Purpose {
         if matches!(self, Self::Project(_) | Self::Tables) { Replace::Ours } else { Replace::Anything }
     }
 
-    pub fn write(
-        &self,
-        project: Option<Project>,
-        origin: Origin,
-        path: &Path,
-        replace: Replace,
-        progress: &Progress,
-    ) -> Result<()> {
-        let plain = |origin: &Origin, fill: &dyn Fn(&mut dyn Write) -> Result<()>| {
-            disk::check(path, origin, replace, || Found::Foreign)?;
-            disk::write(path, origin, fill)
-        };
-        match (self, project.map(|project| project.with_origin(origin.clone()))) {
-            (Self::Picture { figure, size, extension: "png" }, _) => {
-                plain(&origin, &|out| disk::bytes(&figure.png(*size)?)(out))
+    pub fn write(&self, outgoing: &Outgoing, path: &Path, replace: Replace, progress: &Progress) -> Result<()> {
+        let dataset = outgoing.data.dataset.clone().protecting(&outgoing.checked);
+        let bytes = |bytes: &[u8]| dataset.write_file(path, replace, |out| out.write_all(bytes).map_err(Error::output));
+        match self {
+            Self::Picture { figure, size, extension: "png" } => bytes(&figure.png(*size)?),
+            Self::Picture { figure, size, .. } => bytes(figure.svg(*size).as_bytes()),
+            Self::Rows(rows) => dataset.write_file(path, replace, |out| rows.write_csv(out)),
+            Self::Rates { queries, history } => {
+                dataset.protecting(std::slice::from_ref(queries)).write_file(path, replace, |out| {
+                    outgoing.project()?.rates(queries, history, progress)?.write(Format::Csv, out)
+                })
             }
-            (Self::Picture { figure, size, .. }, _) => {
-                plain(&origin, &|out| disk::bytes(figure.svg(*size).as_bytes())(out))
+            Self::Tables => outgoing.project()?.export_with(path, replace, progress),
+            Self::Report => {
+                let (explorer, project) = (Explorer::new(&dataset, &outgoing.focus.measure)?, outgoing.project().ok());
+                let mut report = Report::new(&explorer);
+                (report.project, report.selection, report.look) =
+                    (project.as_ref(), outgoing.focus.selection.clone(), outgoing.focus.look);
+                report.write(path, replace, progress)
             }
-            (Self::Rows(rows, sort), _) => plain(&origin, &|out| rows.write(*sort, out, progress)),
-            (Self::Rates { queries, history }, Some(project)) => plain(&origin.and([queries]).and(history), &|out| {
-                project.rates(queries, history, progress)?.write(Format::Csv, out)
-            }),
-            (Self::Project(_), Some(project)) => project.save_with(path, replace),
-            (Self::Tables, Some(project)) => project.export_with(path, replace, progress),
-            (Self::Report, Some(project)) => project.write_report_with(path, replace, progress),
-            _ => Err(crate::Error::of(crate::ErrorKind::Model, "There is no model to write. Train one first.")),
+            _ => outgoing.project()?.save_with(path, replace),
         }
+    }
+}
+
+/// What a session has, for a job to write.
+pub(crate) struct Outgoing {
+    data: Arc<Data>,
+    project: Option<Arc<Project>>,
+    focus: Focus,
+    checked: Vec<PathBuf>,
+}
+
+impl Outgoing {
+    pub fn of(session: &Session) -> Self {
+        Self {
+            data: session.data.clone(),
+            project: session.last_project().cloned(),
+            focus: session.focus.clone(),
+            checked: session.checked_files(),
+        }
+    }
+
+    /// With the way that it is shown.
+    pub fn project(&self) -> Result<Project> {
+        let project = self
+            .project
+            .as_deref()
+            .ok_or_else(|| Error::new(ErrorKind::Model, "There is no model to write. Train one first."))?;
+        let mut project = project.clone().protecting(&self.checked);
+        project.set_view(self.focus.view(&self.data));
+        Ok(project)
     }
 }
 

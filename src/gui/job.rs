@@ -6,8 +6,8 @@ use std::sync::mpsc::{Receiver, channel};
 
 use eframe::egui::{Context, Id};
 
-use crate::error::{Error, ErrorKind, Result};
-use crate::progress::Progress;
+use eventlens::Progress;
+use eventlens::{Error, ErrorKind, Result};
 
 /// Work on a thread of its own. Dropping it cancels the work, so a stale result reaches no one.
 pub(crate) struct Job<T> {
@@ -38,7 +38,7 @@ impl<T: Send + 'static> Job<T> {
         let run = move || {
             let outcome = catch_unwind(AssertUnwindSafe(|| work(&progress))).unwrap_or_else(|panic| {
                 let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-                Err(Error::of(
+                Err(Error::new(
                     ErrorKind::Internal,
                     format!(
                         "Eventlens ran into a fault of its own ({}). Your data is as it was. Please report this.",
@@ -51,7 +51,7 @@ impl<T: Send + 'static> Job<T> {
             ctx.request_repaint();
         };
         if let Err(cause) = std::thread::Builder::new().name("job".into()).spawn(run) {
-            _ = failed.send(Err(Error::of(
+            _ = failed.send(Err(Error::new(
                 ErrorKind::System,
                 format!("Cannot start the work: {cause}. Close other programs."),
             )));

@@ -8,6 +8,7 @@ mod action;
 mod amendment;
 mod app;
 mod commands;
+mod data;
 mod files;
 mod job;
 mod opening;
@@ -15,8 +16,7 @@ mod paint;
 mod plot;
 mod questions;
 mod results;
-mod roster;
-mod rows;
+
 mod session;
 mod table;
 #[cfg(test)]
@@ -30,18 +30,19 @@ use std::path::PathBuf;
 
 use eframe::egui::{IconData, ViewportBuilder};
 
-use crate::error::{Error, ErrorKind, Result};
+use eventlens::{Error, ErrorKind, Result};
 
 const ICON: &str = include_str!("../../assets/icon.svg");
 
 /// Shows the window, on a log or a project if one is given, until it is closed.
-pub fn run(file: Option<PathBuf>) -> Result<()> {
-    let icon = IconData { rgba: crate::figure::rasterise(ICON, [256, 256])?.take(), width: 256, height: 256 };
+pub(crate) fn run(file: Option<PathBuf>) -> Result<()> {
+    let icon = IconData { rgba: eventlens::figure::pixels(ICON, [256, 256])?, width: 256, height: 256 };
     let viewport = ViewportBuilder::default()
         .with_title("Eventlens")
         .with_app_id("eventlens")
         .with_icon(icon)
-        .with_inner_size([1440.0, 900.0])
+        // With its frame it fits a laptop's screen.
+        .with_inner_size([1280.0, 720.0])
         .with_min_inner_size([960.0, 600.0]);
     let create = |context: &eframe::CreationContext<'_>| {
         let mut app = app::App::new(&context.egui_ctx, context.storage);
@@ -58,7 +59,7 @@ pub fn run(file: Option<PathBuf>) -> Result<()> {
         // The windowing library starts its messages with a place in its own source.
         let cause = error.to_string();
         let cause = cause.rsplit(": ").next().unwrap_or_default().trim_end_matches('.');
-        Error::of(
+        Error::new(
             ErrorKind::System,
             format!(
                 "The window cannot open ({cause}). It needs {need}, or use the command line: see eventlens --help."

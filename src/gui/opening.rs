@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use eframe::egui::Context;
 
+use eventlens::explore::Preview;
+use eventlens::{Dataset, ReadOptions, Result, Settings, Source};
+
+use super::data::Data;
 use super::files::Purpose;
 use super::job::Job;
-use super::roster::Data;
-use crate::error::Result;
-use crate::import::{self, Preview, ReadOptions, Source};
-use crate::train::Settings;
+use crate::samples::Planted;
 
 /// The columns that fit on a small screen.
 const NARROW: usize = 5;
@@ -27,6 +28,11 @@ pub(crate) struct Opening {
     pub options: ReadOptions,
     pub settings: Settings,
     pub next: Option<Next>,
+    pub planted: Option<Planted>,
+    /// Whether it is the session's own file, read in another way.
+    pub is_rereading: bool,
+    /// The frame in which it began, which tells its screen from another file's.
+    pub began: u64,
     /// Stays while newer options are tried, so that the screen does not flicker.
     pub preview: Option<Preview>,
     /// In a wide table the guessed columns come first, where they can be seen. Later choices move none.
@@ -44,6 +50,9 @@ impl Opening {
             options,
             settings,
             next,
+            planted: None,
+            is_rereading: false,
+            began: ctx.cumulative_pass_nr(),
             preview: None,
             column_order: Vec::new(),
             outcome: None,
@@ -58,11 +67,10 @@ impl Opening {
     pub fn read(&mut self, ctx: &Context) {
         let source = self.source.clone();
         let options = self.options.clone();
-        self.previewing = Some(Job::spawn(ctx, move |progress| import::preview(&source, &options, progress)));
+        self.previewing = Some(Job::spawn(ctx, move |progress| source.preview(&options, progress)));
         let source = self.source.clone();
         let options = self.options.clone();
-        self.reading =
-            Some(Job::spawn(ctx, move |progress| Ok(Data::of(import::read(&source, &options, progress)?.into()))));
+        self.reading = Some(Job::spawn(ctx, move |progress| Ok(Data::of(Dataset::read(source, &options, progress)?))));
         self.outcome = None;
     }
 
@@ -92,7 +100,7 @@ impl Opening {
         }
         if let Some(outcome) = Job::finish(&mut self.reading) {
             // An early click on Train must not carry the user past what they need to see.
-            if !outcome.as_ref().is_ok_and(|data| data.report.alarm().is_none()) {
+            if !outcome.as_ref().is_ok_and(|data| data.reading.alarm.is_none()) {
                 self.next = None;
             }
             self.outcome = Some(outcome);

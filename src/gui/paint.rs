@@ -6,8 +6,8 @@ use eframe::egui::{
 };
 use eframe::epaint::Vertex;
 
-use super::theme::colour32;
-use crate::figure::{Anchor, Disc, Shape};
+use super::theme::{self, colour32};
+use eventlens::figure::{Anchor, Disc, Shape};
 
 pub(crate) fn rect([left, top, right, bottom]: [f32; 4]) -> Rect {
     Rect::from_min_max(pos2(left, top), pos2(right, bottom))
@@ -37,16 +37,17 @@ pub(crate) fn convert(ui: &Ui, shapes: &[Shape]) -> Vec<egui::Shape> {
                 out.push(egui::Shape::rect_filled(rect(corners), 0.0, colour32(colour)))
             }
             Shape::Discs(ref discs) => out.push(disc_mesh(ui.ctx(), discs).into()),
-            Shape::Text { at, anchor, ref text, colour, halo } => {
-                let galley =
-                    ui.painter().layout_no_wrap(text.clone(), FontId::proportional(Shape::TEXT_SIZE), colour32(colour));
+            Shape::Text { at, anchor, ref text, colour, halo, is_heading } => {
+                let font =
+                    if is_heading { theme::bold(Shape::HEADING_SIZE) } else { FontId::proportional(Shape::TEXT_SIZE) };
+                let galley = ui.painter().layout_no_wrap(text.clone(), font, colour32(colour));
                 let align = match anchor {
                     Anchor::Start => Align2::LEFT_CENTER,
                     Anchor::Middle => Align2::CENTER_CENTER,
                     Anchor::End => Align2::RIGHT_CENTER,
                 };
                 let corner = align.anchor_size(at.into(), galley.size()).min;
-                for (halo, offset) in halo.into_iter().cycle().zip([Vec2::UP, Vec2::DOWN, Vec2::LEFT, Vec2::RIGHT]) {
+                for (halo, offset) in halo.into_iter().cycle().zip(around(is_heading)) {
                     out.push(egui::Shape::galley_with_override_text_color(
                         corner + offset,
                         galley.clone(),
@@ -58,6 +59,12 @@ pub(crate) fn convert(ui: &Ui, shapes: &[Shape]) -> Vec<egui::Shape> {
         }
     }
     out
+}
+
+/// Where the copies that make a text's halo lie. A heading's is wider, since it lies on dots.
+fn around(is_heading: bool) -> impl Iterator<Item = Vec2> {
+    let (count, reach) = if is_heading { (8, 1.6) } else { (4, 1.0) };
+    (0..count).map(move |step| reach * Vec2::angled(step as f32 * std::f32::consts::TAU / count as f32))
 }
 
 fn band_mesh(points: &[[f32; 3]], colour: Color32) -> Mesh {

@@ -16,7 +16,7 @@ use super::action::{Action, Actions};
 use super::files::Purpose;
 use super::paint::{convert, rect};
 use super::theme;
-use crate::figure::{Bounds, Figure, Frame, Ink, Point, Scale, Shape};
+use eventlens::figure::{Bounds, Figure, Frame, Ink, Point, Scale, Shape};
 
 /// The gap between the plotting area and the names of the x axis's ticks.
 const TICK_GAP: f32 = 4.0;
@@ -34,11 +34,6 @@ impl Shown {
     pub fn hovered(&self) -> Option<Point> {
         let at = self.response.hover_pos().or(self.response.interact_pointer_pos())?;
         area(&self.frame).contains(at).then(|| self.frame.value(at.into()))
-    }
-
-    /// The column and row under the pointer, in a heat map.
-    pub fn hovered_cell(&self) -> Option<[usize; 2]> {
-        self.hovered().map(|at| at.map(|value| value.round() as usize))
     }
 }
 
@@ -61,6 +56,13 @@ pub(crate) fn show(ui: &mut Ui, figure: &Figure, height: f32, actions: &mut Acti
 /// Draws a figure's marks over whatever is in a frame.
 pub(crate) fn overlay(ui: &Ui, figure: &Figure, frame: &Frame) {
     ui.painter_at(area(frame)).extend(convert(ui, &figure.shapes(frame, theme::palette(ui))));
+}
+
+/// Draws a small figure that takes no gestures, so that it can be part of something to click.
+pub(crate) fn inset(ui: &Ui, figure: &Figure, within: Rect) {
+    let (frame, palette) = (lay_out(figure, within), theme::palette(ui));
+    ui.painter().extend(convert(ui, &[figure.axes(&frame, palette), figure.captions(&frame, palette)].concat()));
+    overlay(ui, figure, &frame);
 }
 
 /// A figure that is about to be drawn in a rectangle.

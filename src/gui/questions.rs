@@ -1,41 +1,31 @@
 //! The questions that views put to the [`Results`](super::results::Results).
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
+use eventlens::explore::{
+    Atlas, Attribute, Card, Contrast, EventOrigin, Explanation, Explorer, Intensity, Look, Pick, RowList, Selection,
+};
+use eventlens::figure::Figure;
+use eventlens::{
+    Agreement, Changes, Check, CheckOptions, Checks, FollowUps, Forecast, ForecastOptions, Label, Length, Measure,
+    Progress, Project, Result,
+};
+
+use super::data::Data;
 use super::job::Same;
 use super::results::Question;
-use super::roster::Data;
-use crate::analysis::attributes::{Agreement, Attribute, Places, Values};
-use crate::analysis::checks::Checks;
-use crate::analysis::clusters::Clusters;
-use crate::analysis::contrast::{Contrast, Part};
-use crate::analysis::daily;
-use crate::analysis::follow_ups::FollowUps;
-use crate::analysis::map::Map;
-use crate::analysis::profile::{Excess, Partner, Profile, meetings, standouts};
-use crate::analysis::timeline::{Origin, Series};
-use crate::analysis::traits::traits;
-use crate::counts::{Changes, Check, Forecast, ForecastOptions, LabelFilter, Length, Strip, Table, UnusualTimes, Why};
-use crate::error::Result;
-use crate::events::{EventLog, Selection};
-use crate::figure::{self, Figure};
-use crate::model::Factors;
-use crate::progress::Progress;
-use crate::train::Fit;
+use super::table::Sort;
 
 /// Declares a question from its fields, the type of its answer, and the work that gives it.
 macro_rules! question {
     (
         $(#[$doc:meta])*
-        $name:ident { $($field:ident: $kind:ty),+ } -> $answer:ty $(, keeping $kept:literal)?
-        = |$progress:ident| $work:expr
+        $name:ident { $($field:ident: $kind:ty),+ } -> $answer:ty $(, keeping $kept:literal)? =
+        |$progress:ident| $work:expr
     ) => {
         $(#[$doc])*
         #[derive(Clone, PartialEq)]
-        pub(crate) struct $name {
-            $(pub $field: $kind),+
-        }
+        pub(crate) struct $name { $(pub $field: $kind),+ }
 
         impl Question for $name {
             type Answer = $answer;
@@ -50,119 +40,124 @@ macro_rules! question {
 }
 
 question! {
-    /// A selection's events and, with a fit, its intensity. An answer grows with the log, so few are kept.
-    SeriesOf { log: Same<EventLog>, fit: Option<Same<Fit>>, selection: Selection } -> Series, keeping 3
-    = |progress| match fit {
-        Some(Same(fit)) => Series::new(&fit, &selection, progress),
-        None => Series::observed(&log.0, &selection, progress),
+    /// An answer grows with the log, so few are kept.
+    ExplorerOf { data: Same<Data>, measure: Measure } -> Explorer, keeping 2 =
+    |_progress| Explorer::new(&data.0.dataset, &measure)
+}
+
+question! {
+    ChangesOf { explorer: Same<Explorer> } -> Changes, keeping 2 =
+    |progress| Ok(Changes::clone(&*explorer.0.changes(progress)?))
+}
+
+question! {
+    ChartOf { explorer: Same<Explorer>, changes: Same<Changes>, place: usize } -> Figure =
+    |_progress| Ok(explorer.0.change_figure(&changes.0.changes[place]))
+}
+
+/// The cards that are counted from the rows.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Topic {
+    Peak,
+    Change,
+    Outlook,
+}
+
+question! {
+    CardOf { explorer: Same<Explorer>, topic: Topic } -> Option<Card>, keeping 6 =
+    |progress| match topic {
+        Topic::Peak => Ok(explorer.0.peak_card()),
+        Topic::Change => explorer.0.change_card(progress).map(Some),
+        Topic::Outlook => explorer.0.outlook_card(progress),
     }
 }
 
 question! {
-    FollowUpsOf { fit: Same<Fit> } -> FollowUps = |progress| FollowUps::new(&fit.0, progress)
+    ContrastOf { explorer: Same<Explorer>, selection: Selection } -> Contrast, keeping 4 =
+    |_progress| Ok(explorer.0.contrast(&selection))
 }
 
 question! {
-    ChecksOf { fit: Same<Fit> } -> Checks = |progress| Checks::new(&fit.0, progress)
+    ExplanationOf { explorer: Same<Explorer>, selection: Selection } -> Explanation, keeping 4 =
+    |progress| explorer.0.explain(&selection, progress)
 }
 
 question! {
-    UnusualIn { log: Same<EventLog>, changes: Same<Changes>, selection: Selection } -> Vec<UnusualTimes>
-    = |_progress| Ok(UnusualTimes::among(&Table::of(&log.0), &changes.0, &LabelFilter::of(&log.0, &selection)))
-}
-
-question! {
-    ForecastOf { data: Same<Data>, selection: Selection, options: ForecastOptions } -> Forecast
-    = |progress| {
-        let filter = LabelFilter::of(&data.0.log, &selection);
-        data.0.dataset().query().with_filter(filter).progress(progress).forecast_with(&options)
+    /// With a `fit`, the rows come with what it makes of them.
+    RowsOf { explorer: Same<Explorer>, selection: Selection, sort: Sort, fit: Option<Same<Project>> } -> RowList, keeping 1 =
+    |progress| {
+        let rows = explorer.0.rows(&selection);
+        let rows = fit.iter().try_fold(rows, |rows, fit| rows.judged_by(&fit.0, progress))?;
+        Ok(if sort == Sort::default() { rows } else { rows.sorted(sort.column, sort.is_reversed) })
     }
 }
 
 question! {
-    /// Where one of the fit's events came from.
-    OriginOf { fit: Same<Fit>, event: u32 } -> Origin = |progress| Origin::of(&fit.0, event, progress)
+    MatchesOf { explorer: Same<Explorer>, query: String } -> Vec<(Label, f64)>, keeping 2 =
+    |_progress| Ok(explorer.0.search(&query, 12))
 }
 
 question! {
-    ProfileOf { log: Same<EventLog>, mode: usize, members: Arc<[u32]> } -> Profile
-    = |progress| Profile::new(&log.0, mode, &members, progress)
+    ForecastOf { explorer: Same<Explorer>, picks: Vec<Pick>, options: ForecastOptions } -> (Forecast, Figure), keeping 6 =
+    |progress| explorer.0.forecast(&picks, &options, progress)
+}
+
+fn check_options(measure: Measure) -> CheckOptions {
+    let mut options = CheckOptions::default();
+    options.measure = measure;
+    options
 }
 
 question! {
-    /// How the clusters of two modes meet.
-    MeetingsOf { log: Same<EventLog>, sides: [(usize, Same<Clusters>); 2] } -> Vec<Vec<Excess>>
-    = |progress| meetings(&log.0, sides.each_ref().map(|(mode, clusters)| (*mode, &*clusters.0)), progress)
+    CheckOf { data: Same<Data>, measure: Measure, files: Same<Vec<PathBuf>> } -> Check, keeping 2 =
+    |progress| data.0.dataset.check(files.0.iter(), None, &check_options(measure), progress)
 }
 
 question! {
-    /// A span against what is usual for it, and the entities that have more than their share of them.
-    StandoutsIn { log: Same<EventLog>, span: [f64; 2] } -> Option<(Why, Vec<Partner>)>
-    = |progress| standouts(&log.0, span, progress)
+    CheckOfLast { data: Same<Data>, measure: Measure, last: Length } -> Check =
+    |progress| data.0.dataset.check_last(last, None, &check_options(measure), progress)
 }
 
 question! {
-    ContrastOf { log: Same<EventLog>, parts: [Part; 2] } -> Contrast = |progress| Contrast::new(&log.0, &parts, progress)
+    IntensityOf { fit: Same<Project>, picks: Vec<Pick> } -> Option<Intensity>, keeping 2 =
+    |progress| fit.0.intensity(&picks, progress)
 }
 
 question! {
-    RhythmOf { log: Same<EventLog> } -> Option<String> = |_progress| Ok(daily::rhythm(&log.0))
+    OriginOf { fit: Same<Project>, event: usize } -> EventOrigin = |progress| fit.0.origin_of(event, progress)
 }
 
 question! {
-    ChangesOf { data: Same<Data> } -> Changes = |progress| data.0.dataset().query().progress(progress).changes()
+    FollowUpsOf { fit: Same<Project> } -> FollowUps = |progress| fit.0.follow_ups(progress)
 }
 
 question! {
-    /// The strips of at most `most` labels of the `listed` changes.
-    StripsOf { log: Same<EventLog>, changes: Same<Changes>, listed: Vec<usize>, most: usize } -> Vec<Strip>
-    = |_progress| {
-        let all = &changes.0.changes;
-        Ok(Strip::all(&Table::of(&log.0), all, listed.iter().map(|&place| &all[place]), most))
+    ChecksOf { fit: Same<Project> } -> Checks = |progress| fit.0.checks(progress)
+}
+
+question! {
+    GroupsCardOf { project: Same<Project> } -> Option<Card>, keeping 2 = |progress| project.0.groups_card(progress)
+}
+
+question! {
+    AtlasOf { project: Same<Project>, mode: String, look: Look } -> Atlas, keeping 6 =
+    |progress| project.0.atlas(&mode, &look, progress)
+}
+
+question! {
+    /// Whether a mode can be laid out on the ground, and what its map can be coloured by.
+    LooksOf { fit: Same<Project>, mode: String } -> (bool, Vec<(Attribute, String, bool)>) =
+    |_progress| Ok((fit.0.has_ground(&mode), fit.0.attributes()))
+}
+
+question! {
+    /// What sets each of `k` clusters apart, and the columns that they agree with. Names play no part in it.
+    TraitsOf { fit: Same<Project>, mode: String, k: usize } -> (Vec<String>, Vec<Agreement>) =
+    |_progress| {
+        let mut project = Project::clone(&fit.0);
+        if project.cluster_names(&mode)?.len() != k {
+            project.set_cluster_count(&mode, k)?;
+        }
+        Ok((project.cluster_descriptions(&mode), project.cluster_agreements(&mode)))
     }
-}
-
-question! {
-    ValuesOf { fit: Same<Fit>, mode: usize, attribute: Attribute } -> Values
-    = |progress| attribute.values(&fit.0, mode, progress)
-}
-
-question! {
-    GroundOf { log: Same<EventLog>, mode: usize, map: Same<Map> } -> Option<Arc<Map>>
-    = |_progress| Ok(Places::find(&log.0, mode).map(|places| Arc::new(map.0.on_the_ground(&places.points))))
-}
-
-question! {
-    AgreementsOf { log: Same<EventLog>, mode: usize, clusters: Same<Clusters> } -> Vec<Agreement>
-    = |_progress| Ok(Agreement::all(&log.0, mode, &clusters.0))
-}
-
-question! {
-    AxesOf { log: Same<EventLog>, mode: usize, factors: Same<Factors>, axes: [usize; 2] } -> Map
-    = |_progress| Ok(Map::on_axes(factors.0, &log.0.modes[mode].counts, axes))
-}
-
-question! {
-    /// What sets each cluster apart, in a few words.
-    TraitsOf { log: Same<EventLog>, mode: usize, clusters: Same<Clusters> } -> Vec<String>
-    = |_progress| Ok(traits(&log.0, mode, &clusters.0))
-}
-
-question! {
-    /// The figure of a forecast, after the events that led up to it.
-    LeadUpTo { log: Same<EventLog>, selection: Selection, forecast: Same<Forecast> } -> Figure
-    = |_progress| {
-        let table = Table::of(&log.0);
-        Ok(figure::questions::forecast(&table, &LabelFilter::of(&log.0, &selection).rows(&table), &forecast.0))
-    }
-}
-
-question! {
-    CheckOf { data: Same<Data>, files: Same<Vec<PathBuf>> } -> Check, keeping 2
-    = |progress| data.0.dataset().check(files.0.iter(), None, &Default::default(), progress)
-}
-
-question! {
-    CheckOfLast { data: Same<Data>, last: Length } -> Check
-    = |progress| data.0.dataset().check_last(last, None, &Default::default(), progress)
 }

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use eframe::egui::Context;
 
 use super::job::Job;
-use crate::error::Result;
-use crate::progress::Progress;
+use eventlens::Progress;
+use eventlens::Result;
 
 /// A question holds all that its answer depends on, so equal questions have one answer.
 pub(crate) trait Question: Clone + PartialEq + Send + 'static {

@@ -7,9 +7,9 @@ use egui_extras::TableBuilder;
 
 use super::theme::{self, RADIUS, ROW_HEIGHT};
 use super::widgets;
-use crate::figure::Ink;
-use crate::project::safe_cell;
-use crate::text;
+use eventlens::figure::Ink;
+
+use eventlens::text;
 
 const HEADER_HEIGHT: f32 = 18.0;
 const CELL_INSET: i8 = 6;
@@ -134,7 +134,10 @@ impl<'a> Table<'a> {
                 row.set_selected(line.is_selected);
                 let mut rect = Rect::NOTHING;
                 for (index, column) in self.columns.iter().enumerate() {
-                    rect |= row.col(|ui| _ = ui.with_layout(column.layout(), |ui| cell(ui, &line, index))).1.rect;
+                    rect |= row
+                        .col(|ui| _ = ui.with_layout(column.layout(), |ui| cell(ui, &line, index, column.is_figure)))
+                        .1
+                        .rect;
                 }
                 let mut response = over.interact(rect, id, Sense::click());
                 response.widget_info(|| WidgetInfo::selected(Role::ListItem, true, line.is_selected, &line.cells[0]));
@@ -175,17 +178,12 @@ impl<'a> Table<'a> {
     }
 }
 
-fn cell(ui: &mut Ui, line: &Line, index: usize) {
+fn cell(ui: &mut Ui, line: &Line, index: usize, is_figure: bool) {
     if let Some(ink) = line.dot.filter(|_| index == 0) {
         let (_, dot) = ui.allocate_space(vec2(9.0, 9.0));
         ui.painter().circle_filled(dot.center(), 4.5, theme::colour(ui, ink));
     }
-    let ink = if index > 0 || line.is_faint { Ink::Muted } else { Ink::Text };
-    let size = if index == 0 { 13.0 } else { 12.0 };
+    let ink = if is_figure || line.is_faint { Ink::Muted } else { Ink::Text };
+    let size = if is_figure { 12.0 } else { 12.5 };
     widgets::line(ui, RichText::new(text::shortened(&line.cells[index], 200)).size(size).color(theme::colour(ui, ink)));
-}
-
-/// Users' text as one cell of what is pasted into a spreadsheet.
-pub(crate) fn pasted(text: &str) -> String {
-    safe_cell(&text.replace(['\t', '\n', '\r'], " ")).into_owned()
 }

@@ -5,7 +5,7 @@ use eframe::egui::{
     Style, TextStyle, Theme, Ui, vec2,
 };
 
-use crate::figure::{BOLD_FONT, Colour, Ink, Paint, Palette, REGULAR_FONT};
+use eventlens::figure::{BOLD_FONT, Colour, Ink, Paint, Palette, REGULAR_FONT};
 
 /// The step of the layout's grid.
 pub(crate) const GAP: f32 = 8.0;

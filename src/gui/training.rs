@@ -7,56 +7,60 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use eframe::egui::Context;
+use eventlens::explore::{Atlas, Fitting, Grouping, Look};
+use eventlens::figure::Figure;
+use eventlens::{Error, ErrorKind, Progress, Project, Result, Settings};
 
 use super::amendment::Amendment;
+use super::data::Data;
 use super::job::Job;
-use super::roster::Data;
-use super::session::{Annotations, Snapshot};
-use crate::analysis::map::Map;
-use crate::error::{Error, Result};
-use crate::events::EventLog;
-use crate::model::Factors;
-use crate::progress::Progress;
-use crate::project::Project;
-use crate::train::{Curves, Fit, Settings, Training};
 
 const SNAPSHOT_INTERVAL: Duration = Duration::from_millis(50);
 /// Snapshots take at most one part in this many of the worker's time.
 const SNAPSHOT_RARITY: u32 = 20;
 
-/// A finished model, and what the window needs beside it.
+/// A finished model.
 pub(crate) struct Trained {
-    pub data: Arc<Data>,
-    /// Without the user's names.
+    /// As it came from training. Answers that names and k do not bear on are kept by it.
+    pub fit: Arc<Project>,
+    /// With the user's names and numbers of clusters.
     pub project: Arc<Project>,
-    pub maps: Vec<Arc<Map>>,
-    /// Those that the project came with.
-    pub annotations: Annotations,
+    /// For each mode.
+    pub groupings: Vec<Option<Grouping>>,
 }
 
 impl Trained {
     /// Lays the maps out, which takes a moment above rank 2.
-    pub fn new(data: Arc<Data>, mut project: Project, progress: &Progress) -> Result<Self> {
-        let annotations = Annotations::take_from(&mut project);
-        let maps = (0..project.maps.len()).map(|mode| project.map(mode, progress)).collect::<Result<_>>()?;
-        Ok(Self { data, project: Arc::new(project), maps, annotations })
+    pub fn new(project: Project, progress: &Progress) -> Result<Arc<Self>> {
+        project.modes().into_iter().try_for_each(|mode| project.atlas(mode, &Look::default(), progress).map(drop))?;
+        let project = Arc::new(project);
+        Ok(Self::of(project.clone(), project))
+    }
+
+    fn of(fit: Arc<Project>, project: Arc<Project>) -> Arc<Self> {
+        let groupings = project.modes().into_iter().map(|mode| project.grouping(mode)).collect();
+        Arc::new(Self { fit, project, groupings })
+    }
+
+    /// The same model with other names or numbers of clusters. `None` if the change is refused.
+    pub fn annotated(&self, change: impl FnOnce(&mut Project) -> Result<()>) -> Option<Arc<Self>> {
+        let mut project = Project::clone(&self.project);
+        change(&mut project).ok()?;
+        project.keep_colours_of(&self.project);
+        Some(Self::of(self.fit.clone(), project.into()))
     }
 }
 
-/// The pictures of a model in training, turned to lie as the `previous` ones do.
-fn maps(log: &EventLog, factors: impl Iterator<Item = Arc<Factors>>, previous: &[Arc<Map>]) -> Vec<Arc<Map>> {
-    let map =
-        |(mode, factors): (usize, _)| Map::new(factors, &log.modes[mode].counts, previous.get(mode).map(|map| &**map));
-    factors.enumerate().map(map).map(Arc::new).collect()
-}
+/// Events, and the model of them if there is one.
+pub(crate) type Outcome = (Arc<Data>, Option<Arc<Trained>>);
 
 pub(crate) enum Start {
     Afresh(Settings),
-    /// Afresh, on events that are changed first.
-    Amended(Amendment, Settings),
-    From(Arc<Fit>),
+    /// Changes the events, and trains on them if there are settings.
+    Amended(Amendment, Option<Settings>),
+    Further(Arc<Project>),
     /// From a project, with the events of newer files too.
-    Updated(Snapshot, Arc<Vec<PathBuf>>),
+    Updated(Arc<Project>, Arc<Vec<PathBuf>>),
 }
 
 /// What the user last asked of a run.
@@ -83,17 +87,17 @@ pub(crate) struct Live {
     pub fraction: f64,
     /// Without pauses.
     pub worked: Duration,
-    pub curves: Arc<Curves>,
-    pub maps: Vec<Arc<Map>>,
+    pub curves: Arc<[Figure]>,
+    pub atlases: Vec<Arc<Atlas>>,
 }
 
 /// Dropping it ends the worker, even a paused one.
 pub(crate) struct Run {
     pub order: Order,
-    /// Whether it trains on other events than the window shows, so that its maps cannot be drawn.
+    /// Whether it trains on other events than the window shows.
     pub is_amending: bool,
     pub live: Live,
-    job: Job<Trained>,
+    job: Job<Outcome>,
     orders: Sender<Order>,
     /// Set by Pause and Stop, which do not wait for an epoch's held-out score.
     interrupt: Arc<AtomicBool>,
@@ -101,31 +105,23 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    /// The new clusters inherit the names of the `earlier` ones.
-    pub fn start(ctx: &Context, data: Arc<Data>, start: Start, maps: Vec<Arc<Map>>, earlier: Option<Snapshot>) -> Self {
+    /// The new clusters inherit the names and the colours of the `earlier` ones.
+    pub fn start(ctx: &Context, data: Arc<Data>, start: Start, earlier: Option<Arc<Project>>) -> Self {
         let (orders, inbox) = channel();
-        let live = Live { maps, ..Live::default() };
-        let shared = Arc::new(Mutex::new(live.clone()));
-        let interrupt = Arc::new(AtomicBool::new(false));
+        let (shared, interrupt) = (Arc::<Mutex<Live>>::default(), Arc::<AtomicBool>::default());
         let is_amending = matches!(start, Start::Amended(..) | Start::Updated(..));
+        let live = Live::default();
         let worker = Worker {
             earlier,
             ctx: ctx.clone(),
             data,
             inbox,
             interrupt: interrupt.clone(),
-            live: live.clone(),
+            live,
             shared: shared.clone(),
         };
-        Self {
-            order: Order::Go,
-            live,
-            is_amending,
-            job: Job::spawn(ctx, move |progress| worker.train(start, progress)),
-            orders,
-            interrupt,
-            shared,
-        }
+        let job = Job::spawn(ctx, move |progress| worker.train(start, progress));
+        Self { order: Order::Go, live: Live::default(), is_amending, job, orders, interrupt, shared }
     }
 
     pub fn tell(&mut self, order: Order) {
@@ -140,7 +136,7 @@ impl Run {
         }
     }
 
-    pub fn poll(&mut self) -> Option<Result<Trained>> {
+    pub fn poll(&mut self) -> Option<Result<Outcome>> {
         self.live = self.shared.lock().unwrap_or_else(PoisonError::into_inner).clone();
         self.job.poll()
     }
@@ -157,7 +153,7 @@ impl Run {
 }
 
 struct Worker {
-    earlier: Option<Snapshot>,
+    earlier: Option<Arc<Project>>,
     ctx: Context,
     data: Arc<Data>,
     inbox: Receiver<Order>,
@@ -167,45 +163,45 @@ struct Worker {
 }
 
 impl Worker {
-    fn train(mut self, start: Start, progress: &Progress) -> Result<Trained> {
-        let mut training = match start {
-            Start::Afresh(settings) => Training::new(self.data.log.clone(), &settings, progress)?,
+    fn train(mut self, start: Start, progress: &Progress) -> Result<Outcome> {
+        // Further training keeps names by itself.
+        self.earlier.take_if(|_| matches!(start, Start::Further(_)));
+        let mut fitting = match start {
+            Start::Afresh(settings) => self.data.dataset.start_fit(&settings, progress)?,
             Start::Amended(amendment, settings) => {
-                self.data = Data::of(amendment.apply(self.data.dataset())?);
-                Training::new(self.data.log.clone(), &settings, progress)?
+                self.data = Data::of(amendment.apply(self.data.dataset.clone())?);
+                let Some(settings) = settings else { return Ok((self.data, None)) };
+                self.data.dataset.start_fit(&settings, progress)?
             }
-            Start::Updated(snapshot, files) => {
+            Start::Updated(earlier, files) => {
                 self.publish(Stage::Finishing);
-                let project = snapshot.annotated().update(files.iter(), progress)?.project;
-                return Trained::new(Data::of(project.dataset()), project, progress);
+                let project = earlier.update(files.iter(), progress)?.project;
+                return Ok((Data::of(project.dataset()), Some(Trained::new(project, progress)?)));
             }
-            Start::From(fit) => Training::resume(&fit, progress)?,
+            Start::Further(project) => project.start_further(progress)?,
         };
         let mut snapshot_due = Instant::now();
         let stepping = progress.interrupted_by(self.interrupt.clone());
         while self.may_go_on()? {
             let began = Instant::now();
-            let advanced = training.advance(&stepping);
+            let advanced = fitting.advance(&stepping);
             self.live.worked += began.elapsed();
-            if advanced.as_ref().is_err_and(Error::is_cancelled) {
-                progress.check()?;
-                continue;
-            }
-            if !advanced? {
-                break;
+            match advanced {
+                Ok(true) => {}
+                Ok(false) => break,
+                Err(error) if error.kind() == ErrorKind::Cancelled && !progress.is_cancelled() => continue,
+                Err(error) => return Err(error),
             }
             if Instant::now() >= snapshot_due {
                 let began = Instant::now();
-                self.snapshot(&training);
-                self.publish(Stage::Stepping);
+                self.snapshot(&mut fitting, Stage::Stepping);
                 snapshot_due = Instant::now() + SNAPSHOT_INTERVAL.max(began.elapsed() * SNAPSHOT_RARITY);
             }
         }
-        self.publish(Stage::Finishing);
-        self.snapshot(&training);
-        let mut project = Project::new(training.finish(progress)?, &self.data.dataset(), progress)?;
-        self.earlier.iter().for_each(|earlier| earlier.hand_names_to(&mut project));
-        Trained::new(self.data, project, progress)
+        self.snapshot(&mut fitting, Stage::Finishing);
+        let mut project = fitting.finish(progress)?;
+        self.earlier.iter().for_each(|earlier| project.succeed(earlier));
+        Ok((self.data, Some(Trained::new(project, progress)?)))
     }
 
     /// Sleeps for as long as the run is paused.
@@ -213,16 +209,17 @@ impl Worker {
         let mut order = self.inbox.try_iter().last().unwrap_or(Order::Go);
         while order == Order::Pause {
             self.publish(Stage::Resting);
-            order = self.inbox.recv().map_err(|_| Error::cancelled())?;
+            order = self.inbox.recv().map_err(|_| Error::new(ErrorKind::Cancelled, "Cancelled."))?;
             self.publish(Stage::Stepping);
         }
         Ok(order == Order::Go)
     }
 
-    fn snapshot(&mut self, training: &Training) {
-        self.live.fraction = training.fraction();
-        self.live.curves = Arc::new(training.curves().clone());
-        self.live.maps = maps(&self.data.log, training.factors().into_iter().map(Arc::new), &self.live.maps);
+    fn snapshot(&mut self, fitting: &mut Fitting, stage: Stage) {
+        self.live.fraction = fitting.fraction();
+        self.live.curves = fitting.curves().into();
+        self.live.atlases = fitting.atlases().into_iter().map(Arc::new).collect();
+        self.publish(stage);
     }
 
     fn publish(&mut self, stage: Stage) {
@@ -230,9 +227,4 @@ impl Worker {
         *self.shared.lock().unwrap_or_else(PoisonError::into_inner) = self.live.clone();
         self.ctx.request_repaint();
     }
-}
-
-/// The window lets the data choose the rank, where scripts rely on two factors.
-pub(crate) fn usual_settings() -> Settings {
-    Settings { auto_rank: true, ..Settings::default() }
 }

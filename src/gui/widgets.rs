@@ -10,12 +10,13 @@ use eframe::egui::{
     WidgetText, pos2, vec2,
 };
 
+use eventlens::figure::{Ink, Paint};
+use eventlens::{Error, Face, text};
+
+use super::action::Actions;
+use super::commands::Command;
 use super::session::Session;
 use super::theme::{self, GAP, RADIUS, ROW_HEIGHT};
-use crate::error::Error;
-use crate::figure::Ink;
-use crate::message::Face;
-use crate::text;
 
 pub(crate) fn title(text: impl Into<String>) -> RichText {
     RichText::new(text).font(theme::bold(13.0))
@@ -97,9 +98,35 @@ pub(crate) fn placeholder(ui: &mut Ui, message: &str) {
 }
 
 /// Stands in for a view that needs a model.
-pub(crate) fn awaiting_model(ui: &mut Ui, session: &Session, what: &str) {
-    let message = if session.run.is_some() { "When training ends, this shows" } else { "Press Train to see" };
-    placeholder(ui, &format!("{message} {what}."));
+pub(crate) fn awaiting_model(ui: &mut Ui, session: &Session, what: &str, actions: &mut Actions) {
+    if session.run.is_some() {
+        return placeholder(ui, &format!("When training ends, this shows {what}."));
+    }
+    placeholder(ui, &format!("A model shows {what}."));
+    if ui.vertical_centered(|ui| ui.add(primary(ui, "Train a model"))).inner.clicked() {
+        actions.push(Command::Train);
+    }
+}
+
+/// Text that wraps over at most so many lines.
+pub(crate) fn clamped(ui: &mut Ui, text: &str, lines: usize) {
+    let mut job = eframe::egui::text::LayoutJob::simple(
+        text.into(),
+        FontId::proportional(13.0),
+        theme::colour(ui, Ink::Text),
+        ui.available_width(),
+    );
+    job.wrap.max_rows = lines;
+    let galley = ui.painter().layout_job(job);
+    ui.label(galley);
+}
+
+/// One line of a legend.
+pub(crate) fn key(ui: &mut Ui, name: &str, paint: impl Into<Paint>) {
+    let (_, swatch) = ui.allocate_space(vec2(8.0, 8.0));
+    ui.painter().rect_filled(swatch, 1.5, theme::colour(ui, paint));
+    ui.add_space(4.0 - ui.spacing().item_spacing.x);
+    ui.label(RichText::new(name).small().weak());
 }
 
 /// A bar for work that reports its progress without waking the window.
@@ -158,7 +185,6 @@ pub(crate) struct Row<'a> {
     /// Each with its column's width.
     pub figures: &'a [(String, f32)],
     pub is_selected: bool,
-    pub is_faint: bool,
 }
 
 impl Row<'_> {
@@ -190,7 +216,7 @@ impl Row<'_> {
         let galley = name.into_galley(ui, Some(TextWrapMode::Truncate), room.width(), FontId::proportional(13.0));
         let is_cut = galley.elided;
         let at = pos2(room.left(), room.center().y - galley.size().y / 2.0);
-        painter.galley(at, galley, theme::colour(ui, if self.is_faint { Ink::Muted } else { Ink::Text }));
+        painter.galley(at, galley, theme::colour(ui, Ink::Text));
         if is_cut { response.on_hover_text(text::shortened(self.name, 400)) } else { response }
     }
 }
@@ -203,13 +229,10 @@ pub(crate) struct Sentence<'a> {
 }
 
 impl Sentence<'_> {
-    /// Where the text starts.
-    pub const INDENT: i8 = 82;
-    const TAG_WIDTH: f32 = Self::INDENT as f32 - 6.0;
-
     pub fn show(&self, ui: &mut Ui, id: Id) -> Response {
         let width = ui.available_width();
-        let room = (width - Self::TAG_WIDTH - 28.0).max(40.0);
+        let indent = 12.0 + 7.0 * self.tag.0.chars().count() as f32;
+        let room = (width - indent - 28.0).max(40.0);
         let galley =
             ui.painter().layout(self.text.into(), FontId::proportional(13.0), theme::colour(ui, Ink::Text), room);
         let (_, rect) = ui.allocate_space(vec2(width, galley.size().y + 10.0));
@@ -222,7 +245,7 @@ impl Sentence<'_> {
         let painter = ui.painter();
         let (tag, ink) = self.tag;
         painter.text(rect.min + vec2(6.0, 13.0), Align2::LEFT_CENTER, tag, theme::bold(11.0), theme::colour(ui, ink));
-        painter.galley(rect.min + vec2(Self::TAG_WIDTH + 6.0, 5.0), galley, Color32::PLACEHOLDER);
+        painter.galley(rect.min + vec2(indent + 6.0, 5.0), galley, Color32::PLACEHOLDER);
         let arrow = theme::colour(ui, Ink::Accent.faded(if response.hovered() { 1.0 } else { 0.55 }));
         painter.text(rect.right_top() + vec2(-6.0, 13.0), Align2::RIGHT_CENTER, "→", FontId::proportional(13.0), arrow);
         response
@@ -230,7 +253,7 @@ impl Sentence<'_> {
 }
 
 /// Shows that a line of a list is selected, hovered or has the keyboard.
-fn backdrop(ui: &Ui, line: &Response, is_selected: bool) {
+pub(crate) fn backdrop(ui: &Ui, line: &Response, is_selected: bool) {
     if is_selected {
         ui.painter().rect_filled(line.rect, RADIUS, ui.visuals().selection.bg_fill);
     } else if line.hovered() {

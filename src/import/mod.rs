@@ -71,16 +71,21 @@ pub(crate) struct Import {
     pub options: ReadOptions,
 }
 
-/// The start of a table, and the columns that [`read`] would take from it.
+/// The start of a table, and the columns that reading would take from it.
 #[derive(Debug, Clone)]
-pub(crate) struct Preview {
+#[non_exhaustive]
+pub struct Preview {
+    /// In the order of the file.
     pub columns: Vec<PreviewColumn>,
     /// The first rows, each with a cell for every column.
     pub rows: Vec<Vec<String>>,
+    /// How many rows were looked at.
     pub sampled_rows: usize,
     /// Whether the sample is the whole file.
     pub complete: bool,
+    /// The columns of the time.
     pub time: Vec<String>,
+    /// The columns of labels.
     pub modes: Vec<String>,
     /// A workbook's sheets; empty for other files.
     pub sheets: Vec<String>,
@@ -88,8 +93,11 @@ pub(crate) struct Preview {
     pub is_text: bool,
 }
 
+/// A column of a [`Preview`].
 #[derive(Debug, Clone)]
-pub(crate) struct PreviewColumn {
+#[non_exhaustive]
+pub struct PreviewColumn {
+    /// Its name.
     pub name: String,
     /// The different values in the sample.
     pub distinct: usize,

@@ -196,9 +196,11 @@ impl Project {
 
     /// Gives each name of an earlier project's clusters to the cluster that now holds its busiest member.
     pub(crate) fn inherit_names(&mut self, earlier: &Project) {
-        let modes = self.fit.log.modes.iter().zip(&mut self.clusters);
-        for ((mode, clusters), (old_mode, old)) in modes.zip(earlier.fit.log.modes.iter().zip(&earlier.clusters)) {
-            let Some((clusters, old)) = clusters.as_mut().zip(old.as_ref()) else { continue };
+        self.keep_colours_of(earlier);
+        for (mode, clusters) in self.fit.log.modes.iter().zip(&mut self.clusters) {
+            let Ok(index) = earlier.mode_index(&mode.name) else { continue };
+            let (old_mode, old) = (&earlier.fit.log.modes[index], earlier.clusters.get(index).and_then(Option::as_ref));
+            let Some((clusters, old)) = clusters.as_mut().zip(old) else { continue };
             // The busiest cluster goes last, so that its name wins where two meet.
             for (group, name) in old.groups.iter().rev().filter_map(|group| Some((group, group.name.clone()?))) {
                 let busiest = &old_mode.labels[group.members[0] as usize];

@@ -5,85 +5,17 @@ mod folder;
 use std::path::Path;
 
 use self::folder::Folder;
+use super::explore::{Explorer, Layout, Look, Report};
 use super::{FileNames, Format, Project};
-use crate::analysis::attributes::Places;
-use crate::analysis::timeline::{Series, whole_period};
-use crate::counts::{Changes, Strip, Table};
+use crate::counts::{Changes, Measure, Strip, Table};
 use crate::error::{Error, Result};
-use crate::events::Selection;
 use crate::figure::{self, Figure};
 use crate::progress::Progress;
 use crate::store::disk::{self, Replace};
 
-pub(super) const MAP_SIZE: [u32; 2] = [920, 620];
+const MAP_SIZE: [u32; 2] = [920, 620];
 const PLOT_SIZE: [u32; 2] = [920, 360];
 const MOST_STRIPS: usize = 30;
-
-/// A project's main figures.
-pub(super) struct Gallery {
-    pub timeline: Figure,
-    pub changes: ChangeFigures,
-    /// With their file names.
-    pub training: Vec<(&'static str, Figure)>,
-    /// In the user's order.
-    pub modes: Vec<ModeFigures>,
-}
-
-pub(super) struct ModeFigures {
-    pub map: Option<Figure>,
-    /// The same clusters at their latitudes and longitudes.
-    pub ground: Option<Figure>,
-    pub bic: Option<Figure>,
-}
-
-/// Each figure has its size, which follows its rows.
-pub(super) struct ChangeFigures {
-    pub found: Changes,
-    pub strips: Option<(Figure, [u32; 2])>,
-    pub effects: Option<(Figure, [u32; 2])>,
-}
-
-impl ChangeFigures {
-    fn new(project: &Project, found: Changes) -> Self {
-        let size = |rows: usize| [PLOT_SIZE[0], 104 + 20 * rows as u32];
-        let rows = Strip::all(&Table::of(&project.fit.log), &found.changes, found.changes.iter(), MOST_STRIPS);
-        let strips = (figure::changes::strip_chart(&project.fit.log, &rows, |_| true), size(rows.len()));
-        let effects = (figure::changes::effects(&found.effects), size(found.effects.len()));
-        Self {
-            strips: (!found.changes.is_empty()).then_some(strips),
-            effects: (!found.effects.is_empty()).then_some(effects),
-            found,
-        }
-    }
-}
-
-impl Gallery {
-    pub fn new(project: &Project, progress: &Progress) -> Result<Self> {
-        let log = &project.fit.log;
-        let curves = &project.fit.curves;
-        let all = Selection::all(log.modes.len());
-        let mut timeline = figure::whole_timeline("All events", &Series::new(&project.fit, &all, progress)?);
-        let found = project.query().progress(progress).changes()?;
-        let flagged = figure::changes::flagged(&found, &Default::default(), whole_period(log));
-        timeline.marks.splice(0..0, flagged.iter().map(figure::changes::flag));
-        let changes = ChangeFigures::new(project, found);
-        let mut training = vec![("elbo", figure::elbo(curves))];
-        training.extend((!curves.held_out.is_empty()).then(|| ("held-out", figure::held_out(curves))));
-        let modes = log.displayed_modes().map(|(index, mode)| {
-            let map = &project.maps[index];
-            let clusters = project.clusters[index].as_ref();
-            let has_map = map.rank() > 0 && map.entities() > 1;
-            let map = has_map.then(|| project.map(index, progress)).transpose()?;
-            let ground = map.as_ref().and_then(|map| Some(map.on_the_ground(&Places::find(log, index)?.points)));
-            Ok(ModeFigures {
-                map: map.map(|map| figure::map(mode, &map, clusters)),
-                ground: ground.map(|map| figure::map(mode, &map, clusters)),
-                bic: clusters.map(figure::bic),
-            })
-        });
-        Ok(Self { timeline, changes, training, modes: modes.collect::<Result<_>>()? })
-    }
-}
 
 /// Each table, and a column by which to know it after a spreadsheet has saved it again.
 const TABLES: [(&str, &str); 6] = [
@@ -112,9 +44,10 @@ impl Project {
         let log = names.within(&self.report.file);
         let mut folder = Folder::claim(folder.as_ref(), self.export_names(), log, self.inputs(), replace)?;
         progress.track(|progress| {
-            let gallery = Gallery::new(self, &progress.part(0, 3))?;
-            self.export_tables(&mut folder, &names, &gallery.changes.found, &progress.part(1, 3))?;
-            self.export_figures(&mut folder, &gallery, &progress.part(2, 3))?;
+            let explorer = Explorer::new(&self.dataset(), &Measure::Events)?;
+            let changes = explorer.changes(&progress.part(0, 3))?;
+            self.export_tables(&mut folder, &names, &changes, &progress.part(1, 3))?;
+            self.export_figures(&mut folder, &explorer, &changes, &progress.part(2, 3))?;
             folder.commit()
         })
     }
@@ -152,23 +85,46 @@ impl Project {
         folder.add("events.csv", |out| events.write_naming(Some(names), Format::Csv, out))
     }
 
-    fn export_figures(&self, folder: &mut Folder, gallery: &Gallery, progress: &Progress) -> Result<()> {
+    fn export_figures(
+        &self,
+        folder: &mut Folder,
+        explorer: &Explorer,
+        found: &Changes,
+        progress: &Progress,
+    ) -> Result<()> {
         let mut write = |name: &str, bytes: &[u8]| progress.check().and_then(|()| folder.add(name, disk::bytes(bytes)));
         let mut draw = |name: &str, figure: &Figure, size| {
             write(&format!("{name}.svg"), figure.svg(size).as_bytes())?;
             write(&format!("{name}.png"), &figure.png(size)?)
         };
-        draw("timeline", &gallery.timeline, PLOT_SIZE)?;
-        for (name, figure) in [("changes", &gallery.changes.strips), ("effects", &gallery.changes.effects)] {
-            figure.iter().try_for_each(|(figure, size)| draw(name, figure, *size))?;
+        let (log, period) = (&self.fit.log, self.period());
+        let intensity = self.intensity(&[], progress)?;
+        let mut timeline = explorer.time_series(&[], [period.start, period.end], 600, intensity.as_ref(), &[]).figure;
+        timeline.marks.splice(0..0, figure::flagged(found, |_| true, log.period_of_rows()).iter().map(figure::flag));
+        draw("timeline", &timeline, PLOT_SIZE)?;
+        let of_rows = |rows: usize| [PLOT_SIZE[0], 104 + 20 * rows as u32];
+        if !found.changes.is_empty() {
+            let strips = Strip::all(&Table::of(log), &found.changes, found.changes.iter(), MOST_STRIPS);
+            draw("changes", &figure::changes::strip_chart(log, &strips), of_rows(strips.len()))?;
         }
-        gallery.training.iter().try_for_each(|(name, figure)| draw(name, figure, PLOT_SIZE))?;
-        for (stem, figures) in self.mode_stems().zip(&gallery.modes) {
-            figures.map.iter().try_for_each(|map| draw(&format!("map-{stem}"), map, MAP_SIZE))?;
-            figures.ground.iter().try_for_each(|map| draw(&format!("ground-{stem}"), map, MAP_SIZE))?;
-            figures.bic.iter().try_for_each(|bic| draw(&format!("bic-{stem}"), bic, PLOT_SIZE))?;
+        if !found.effects.is_empty() {
+            draw("effects", &figure::effects(&found.effects), of_rows(found.effects.len()))?;
+        }
+        ["elbo", "held-out"].iter().zip(self.curves()).try_for_each(|(name, curve)| draw(name, &curve, PLOT_SIZE))?;
+        for (stem, (index, mode)) in self.mode_stems().zip(log.displayed_modes()) {
+            let has_map = self.maps[index].rank() > 0 && self.maps[index].entities() > 1;
+            let ground = (has_map && self.has_ground(&mode.name)).then_some(("ground", Layout::Ground));
+            for (kind, layout) in has_map.then_some(("map", Layout::Behaviour)).into_iter().chain(ground) {
+                let atlas = self.atlas(&mode.name, &Look { layout, ..Look::default() }, progress)?;
+                draw(&format!("{kind}-{stem}"), &atlas.figure(), MAP_SIZE)?;
+            }
+            self.clusters[index]
+                .iter()
+                .try_for_each(|clusters| draw(&format!("bic-{stem}"), &figure::bic(clusters), PLOT_SIZE))?;
         }
         progress.report(0.5)?;
-        write(REPORT, self.report_html(gallery, &progress.part(1, 2))?.as_bytes())
+        let mut report = Report::new(explorer);
+        report.project = Some(self);
+        write(REPORT, report.html(&progress.part(1, 2))?.as_bytes())
     }
 }

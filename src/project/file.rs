@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use super::{Dataset, FileNames, Project};
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::disk::{self, Found, Lock, Origin, Replace, Stamp};
-pub(crate) use crate::store::is_project;
 use crate::store::{self, Contents};
 
 /// Finds out before the work whether a project that comes from `origin` can be saved at `path`.
@@ -76,8 +75,9 @@ impl Project {
     pub fn save_under(&self, lock: &Lock, replace: Replace) -> Result<()> {
         let path = lock.path();
         check_save(path, &self.inputs(), replace)?;
-        let Self { fit, report, options, origin, restarts, maps, clusters, pictures: _ } = self.clone();
-        store::save(&Contents { fit, report, options, restarts, maps, clusters }, path, &origin)?;
+        let Self { fit, report, options, origin, restarts, maps, clusters, pictures: _, appearance } = self.clone();
+        let appearance = serde_json::to_string(&appearance).unwrap_or_default();
+        store::save(&Contents { fit, report, options, restarts, maps, clusters, appearance }, path, &origin)?;
         origin.record(path, Stamp::of(path));
         Ok(())
     }
@@ -92,11 +92,6 @@ impl Project {
         Ok(project)
     }
 
-    /// For the window, which keeps one origin through all the models that it trains.
-    pub(crate) fn with_origin(self, origin: Origin) -> Self {
-        Self { origin, ..self }
-    }
-
     /// All the files that the project came from, which none of its outputs may replace.
     pub(crate) fn inputs(&self) -> Origin {
         self.origin.clone().and_files_of(&self.options)
@@ -105,7 +100,17 @@ impl Project {
 
 impl From<Contents> for Project {
     fn from(contents: Contents) -> Self {
-        let Contents { fit, report, options, restarts, maps, clusters } = contents;
-        Self { fit, report, options, origin: Origin::default(), restarts, maps, clusters, pictures: Default::default() }
+        let Contents { fit, report, options, restarts, maps, clusters, appearance } = contents;
+        Self {
+            fit,
+            report,
+            options,
+            origin: Origin::default(),
+            restarts,
+            maps,
+            clusters,
+            pictures: Default::default(),
+            appearance: serde_json::from_str(&appearance).unwrap_or_default(),
+        }
     }
 }

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::{Dataset, Project};
-use crate::events::EventLog;
+use crate::events::{EventLog, Rows};
 
 const SEPARATORS: [char; 2] = ['/', '\\'];
 
@@ -26,16 +26,16 @@ fn files_of(log: &EventLog) -> impl Iterator<Item = &str> {
 }
 
 impl FileNames {
-    /// For the files that a log's events come from.
-    pub fn of_log(log: &EventLog) -> Self {
-        Self::new(files_of(log))
+    /// For the files that some rows come from.
+    pub fn of_rows(rows: &Rows) -> Self {
+        Self::new(rows.files.iter().map(|file| file.name.as_str()))
     }
 
-    /// For every file and folder that a project mentions.
     pub fn of(project: &Project) -> Self {
         Self::of_dataset(&project.dataset())
     }
 
+    /// For every file and folder that a dataset mentions.
     pub fn of_dataset(dataset: &Dataset) -> Self {
         let Dataset { log, report, options, .. } = dataset;
         let named = if report.arguments.is_empty() { std::slice::from_ref(&report.file) } else { &report.arguments };

@@ -11,13 +11,13 @@ use crate::text;
 
 impl Dataset {
     /// The events whose entity in a mode is one of `entities`, or with `keeps` false, is none of them.
-    pub(crate) fn filtering(&self, mode: usize, entities: &[u32], keeps: bool) -> Result<Self> {
+    pub(super) fn filtering(&self, mode: usize, entities: &[u32], keeps: bool) -> Result<Self> {
         let log = &self.log;
         let column = &log.modes[mode];
         let mut stays = vec![!keeps; column.labels.len()];
         entities.iter().for_each(|&entity| stays[entity as usize] = keeps);
         if !stays.contains(&true) {
-            return Err(Error::of(ErrorKind::TooFewEvents, "That would leave no events. Select fewer entities."));
+            return Err(Error::of(ErrorKind::TooFewEvents, "That would leave no events. Select fewer labels."));
         }
         let mut dataset = self.clone();
         let named: HashSet<&str> = entities.iter().map(|&entity| column.labels[entity as usize].as_str()).collect();

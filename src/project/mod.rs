@@ -8,12 +8,12 @@ mod context;
 mod dataset;
 mod entity_set;
 mod events;
+pub mod explore;
 mod export;
 mod file;
 mod file_names;
 mod labels;
 mod newer;
-pub(crate) mod overview;
 mod picture;
 mod query;
 mod rates;
@@ -34,13 +34,11 @@ use std::sync::Arc;
 
 pub use dataset::Dataset;
 pub use events::{Event, Events};
-pub(crate) use file::is_project;
 pub(crate) use file_names::FileNames;
 pub use picture::Picture;
 pub use query::Query;
 pub use rates::{Rate, Rates};
 pub use rows::Format;
-pub(crate) use rows::{Cell, RowWriter, safe_cell};
 pub use simulate::simulate;
 pub use summary::{ClusterSummary, EntitySummary, FollowUpSummary, ModeSummary, Summary};
 pub use table::{Cells, Table};
@@ -69,6 +67,7 @@ pub struct Project {
     /// `None` for a mode with too few entities, or with no factors.
     pub(crate) clusters: Vec<Option<Clusters>>,
     pictures: clustering::Pictures,
+    appearance: explore::Appearance,
 }
 
 impl Project {
@@ -97,6 +96,7 @@ impl Project {
             maps: Vec::new(),
             clusters: Vec::new(),
             pictures: Default::default(),
+            appearance: Default::default(),
         };
         unclustered.with_restarts(restarts, progress)
     }

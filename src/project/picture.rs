@@ -1,5 +1,6 @@
 //! The figure of each result.
 
+use super::explore::Look;
 use super::{Project, Query, Timeline, TimelinePoint};
 use crate::counts::{Changes, Check, Forecast, Label, Measure, Measured, Strip, Table, Totals, Why};
 use crate::error::{Error, ErrorKind, Result};
@@ -66,7 +67,7 @@ impl Changes {
     pub fn figure<Source>(&self, query: &Query<Source>) -> Picture {
         if query.measure == Measure::Events {
             let strips = Strip::all(&Table::of(query.log), &self.changes, self.changes.iter(), MOST_ROWS);
-            return figure::changes::strip_chart(query.log, &strips, |_| true).into();
+            return figure::changes::strip_chart(query.log, &strips).into();
         }
         let rows = (1..).zip(self.changes.iter().take(MOST_ROWS)).map(|(number, change)| {
             let [before, after] = change.values.both();
@@ -159,7 +160,6 @@ impl Project {
             let remedy = phrase!["Fit with ", Setting::Rank.to("2"), "."];
             return Err(Error::of(ErrorKind::Model, "A model of rank 0 has no map.").with_remedy(remedy));
         }
-        let map = self.map(index, progress)?;
-        Ok(figure::map(&self.fit.log.modes[index], &map, self.clusters[index].as_ref()).into())
+        Ok(self.atlas(mode, &Look::default(), progress)?.figure().into())
     }
 }

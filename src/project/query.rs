@@ -104,10 +104,6 @@ impl<'a, Source> Query<'a, Source> {
         Self { filter: Arc::new(Arc::unwrap_or_clone(self.filter).with(column, labels)), ..self }
     }
 
-    pub(crate) fn with_filter(self, filter: LabelFilter) -> Self {
-        Self { filter: Arc::new(filter), ..self }
-    }
-
     /// Lets another thread watch and cancel the work of answering.
     pub fn progress(self, progress: &Progress) -> Self {
         Self { progress: progress.clone(), ..self }

@@ -43,6 +43,7 @@ pub(super) fn from_v2(file: v2::File) -> Result<v3::File, Flaw> {
         ahead: None,
         reading,
         templates: v3::Templates::default(),
+        appearance: String::new(),
         fit,
         grouping,
         diagnosis: v3::Diagnosis::default(),

@@ -39,6 +39,7 @@ pub(crate) struct Contents {
     pub restarts: usize,
     pub maps: Vec<Arc<Factors>>,
     pub clusters: Vec<Option<Clusters>>,
+    pub appearance: String,
 }
 
 /// Why the bytes after the magic give no project.

@@ -133,6 +133,7 @@ impl Fit {
     }
 
     /// The model time at which the held-out period starts.
+    #[cfg(test)]
     pub fn held_out_from(&self) -> Option<f64> {
         self.boundary.time.map(|_| self.events.times()[self.boundary.events - 1])
     }

@@ -42,7 +42,8 @@ impl Model {
         if self == Self::Extended { "Extended".into() } else { text::spelling(self).to_uppercase() }
     }
 
-    pub(crate) fn description(self) -> String {
+    /// What it is, in a line.
+    pub fn description(self) -> String {
         self.to_possible_value().and_then(|value| value.get_help().map(ToString::to_string)).unwrap_or_default()
     }
 }
@@ -129,7 +130,7 @@ impl Settings {
     pub(super) const PLAIN_RANK: usize = 2;
 
     /// The paper's models have no way to leave a dimension unused, so they keep to `rank`.
-    pub(crate) fn chooses_rank(&self) -> bool {
+    pub fn chooses_rank(&self) -> bool {
         self.auto_rank && self.model == Model::Extended
     }
 

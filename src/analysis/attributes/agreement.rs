@@ -69,7 +69,7 @@ impl Agreement {
                 _ => between_entities,
             };
             (share >= LEAST_SHARE).then_some(())?;
-            let columns: Vec<String> = columns.into_iter().map(|index| log.kept.columns[index].name.clone()).collect();
+            let columns: Vec<String> = columns.into_iter().map(|index| log.rows.others()[index].name.clone()).collect();
             let names: Vec<_> = columns.iter().map(|name| format!("“{}”", text::shortened(name, 32))).collect();
             let summary = format!(
                 "The clusters of “{}” agree with {}, which the model never saw: they account for {} of how {}.",

@@ -27,12 +27,14 @@ const PRIOR_EVENTS: f64 = 5.0;
 const MOST_ATTRIBUTED: usize = 400_000;
 const RUN: usize = 128;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Attribute {
+/// What is known of each label apart from its place, to colour or size a map by.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum Attribute {
     /// The rate in the later half of the period over that in the earlier half.
     Trend,
     /// The middle one of the busiest three hours of the day.
     BusiestHour,
+    /// The part of its events that follow an earlier one.
     FollowUpShare,
     /// The mean of a kept column of numbers, or the commonest value of one of text.
     Kept(usize),
@@ -48,7 +50,7 @@ pub(crate) enum Values {
 
 impl Attribute {
     /// Those that a fit can give.
-    pub fn all(fit: &Fit) -> Vec<Self> {
+    pub(crate) fn all(fit: &Fit) -> Vec<Self> {
         let log = &fit.log;
         let has_hours = log.clock == Clock::Calendar && log.resolution <= HOUR;
         let measures =
@@ -57,7 +59,7 @@ impl Attribute {
         measures.chain((0..log.kept.columns.len()).map(Self::Kept)).collect()
     }
 
-    pub fn name(self, log: &EventLog) -> &str {
+    pub(crate) fn name(self, log: &EventLog) -> &str {
         match self {
             Self::Trend => "Trend",
             Self::BusiestHour => "Busiest hour",
@@ -66,7 +68,7 @@ impl Attribute {
         }
     }
 
-    pub fn values(self, fit: &Fit, mode: usize, progress: &Progress) -> Result<Values> {
+    pub(crate) fn values(self, fit: &Fit, mode: usize, progress: &Progress) -> Result<Values> {
         Ok(match self {
             Self::Trend => Values::Numbers(trends(&fit.log, mode)),
             Self::BusiestHour => Values::Numbers(busiest_hours(&fit.log, mode)),

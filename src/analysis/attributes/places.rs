@@ -1,7 +1,6 @@
-//! Where entities are on the ground, from kept columns of latitude and longitude.
+//! Where entities are on the ground, from columns of latitude and longitude.
 
-use super::entities;
-use crate::events::{Column, EventLog};
+use crate::events::{Column, EventLog, numbers_among};
 use crate::math::stats::median;
 
 /// Columns are a mode's own if an entity's events lie this much closer to its middle than to the log's.
@@ -12,7 +11,7 @@ const LEAST_SQUEEZE: f64 = 0.2;
 /// The places of one mode's entities.
 #[derive(Debug, Clone)]
 pub(crate) struct Places {
-    /// The kept columns of latitude and of longitude.
+    /// The columns of latitude and of longitude, among those of the rows that are no modes. The kept ones come first there.
     pub columns: [usize; 2],
     /// East and north, in degrees of latitude, so that shapes are true in the middle of the area.
     pub points: Vec<Option<[f64; 2]>>,
@@ -22,7 +21,7 @@ impl Places {
     /// The columns of latitude and longitude whose names are otherwise alike, such as `start_lat` and `start_lng`.
     pub fn column_pairs(log: &EventLog) -> Vec<[usize; 2]> {
         let with = |words: &'static [&str]| {
-            log.kept.columns.iter().enumerate().filter_map(move |(index, column)| {
+            log.rows.others().iter().enumerate().filter_map(move |(index, column)| {
                 let name = column.name.to_lowercase();
                 let (at, word) = words.iter().find_map(|word| Some((name.rfind(word)?, word)))?;
                 Some((index, [&name[..at], &name[at + word.len()..]].concat()))
@@ -43,12 +42,16 @@ impl Places {
 
     /// With how far the events lie from their entities, as a part of how far they lie from the log's middle.
     fn from_columns(log: &EventLog, mode: usize, columns: [usize; 2]) -> Option<(f64, Self)> {
-        let [north, east]: [&Column; 2] = columns.map(|column| &log.kept.columns[column]);
+        let [north, east]: [&Column; 2] = columns.map(|column| &log.rows.others()[column]);
         let latitudes = north.numbers()?;
         let longitudes = east.numbers()?;
         let mut by_entity = vec![Vec::new(); log.modes[mode].labels.len()];
-        for (event, entity) in entities(log, mode).enumerate() {
-            let place = longitudes[east.ids[event] as usize].zip(latitudes[north.ids[event] as usize]);
+        let labels = &log.rows.columns[log.column_of(mode)];
+        // A label may have too few events to be in the model's sample.
+        let entities = numbers_among(&labels.values, &log.modes[mode].labels);
+        for (row, entity) in labels.ids.iter().enumerate().filter_map(|(row, &id)| Some((row, entities[id as usize]?)))
+        {
+            let place = longitudes[east.ids[row] as usize].zip(latitudes[north.ids[row] as usize]);
             // Exports write 0, 0 for a place that is not known.
             let is_real = |&(x, y): &(f64, f64)| x.abs() <= 360.0 && y.abs() <= 90.0 && (x, y) != (0.0, 0.0);
             by_entity[entity].extend(place.filter(is_real).map(<[f64; 2]>::from));

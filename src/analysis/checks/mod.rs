@@ -76,7 +76,8 @@ impl Verdict {
 }
 
 impl Grade {
-    pub(crate) fn word(self) -> &'static str {
+    /// `Fits`, `Close`, `Does not fit` or `Unknown`.
+    pub fn word(self) -> &'static str {
         match self {
             Self::Good => "Fits",
             Self::Fair => "Close",
@@ -116,7 +117,7 @@ impl Checks {
     }
 
     /// Which events the counts are of.
-    pub(crate) fn basis(&self) -> &'static str {
+    pub fn basis(&self) -> &'static str {
         if self.counts_held_out {
             "Counts are of the held-out period, against the model that had not seen it."
         } else {

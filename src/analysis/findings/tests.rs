@@ -177,7 +177,7 @@ fn a_new_kind_of_term_shows_in_timelines_and_checks() {
 
     let [before, after] = fits.each_ref().map(|fit| {
         let series = crate::analysis::timeline::Series::new(fit, &only(fit, 0, "0"), &Progress::default()).unwrap();
-        series.bins(&[MONDAY + DAY, MONDAY + 2.0 * DAY])[0].expected.background
+        series.expected(&[MONDAY + DAY, MONDAY + 2.0 * DAY])[0].background
     });
     assert!((after - before - 0.2 * 5.0 * 24.0).abs() < 1e-6);
     let [before, after] = fits.each_ref().map(|fit| findings(fit).checks);

@@ -73,6 +73,9 @@ pub struct DelayScale {
 }
 
 impl FollowUps {
+    /// To be said once wherever follow-ups are shown.
+    pub const CAVEAT: &str = CAVEAT;
+
     pub(crate) fn new(fit: &Fit, progress: &Progress) -> Result<Self> {
         let model = fit.reported_model();
         let mut links = Links { links: Vec::new(), runs: Vec::new(), children: fit.events.len() };

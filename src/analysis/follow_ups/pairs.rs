@@ -28,8 +28,6 @@ pub struct ModePairs {
     pub repeat_share: f64,
     /// Pairs of two different entities, those with the most follow-ups beyond chance first.
     pub pairs: Vec<Pair>,
-    #[serde(skip)]
-    pub(crate) index: usize,
 }
 
 /// Events of one entity that tend to follow those of another.
@@ -59,7 +57,7 @@ impl Pair {
     }
 
     /// The follow-ups, the lift and the delay, as a table shows them.
-    pub(crate) fn figures(&self, clock: Clock) -> [String; 3] {
+    pub fn figures(&self, clock: Clock) -> [String; 3] {
         [
             text::significant(self.follow_ups, 1),
             format!("{}×", text::significant(self.lift, 2)),
@@ -128,7 +126,7 @@ impl ModePairs {
         pairs.sort_by(|a, b| b.beyond_chance().total_cmp(&a.beyond_chance()).then(a.entities.cmp(&b.entities)));
         pairs.truncate(MOST_PAIRS);
         let repeat_share = repeats / (repeats + crossing).max(f64::MIN_POSITIVE);
-        Self { mode: column.name.clone(), repeat_share, pairs, index: mode }
+        Self { mode: column.name.clone(), repeat_share, pairs }
     }
 }
 

@@ -73,7 +73,7 @@ impl Length {
     }
 
     /// As it reads after "next": `hour`, `3 months`.
-    pub(crate) fn name(self, clock: Clock) -> String {
+    pub fn name(self, clock: Clock) -> String {
         match self {
             Self::Seconds(seconds) => {
                 let named = [(1.0, "second"), (MINUTE, "minute"), (HOUR, "hour"), (DAY, "day"), (YEAR, "year")];

@@ -148,7 +148,7 @@ impl Change {
     }
 
     /// What happened, in a word.
-    pub(crate) fn word(&self) -> &'static str {
+    pub fn word(&self) -> &'static str {
         let is_long = self.end.is_some_and(|end| end.seconds() - self.start.seconds() > crate::text::WEEK);
         match self.kind {
             ChangeKind::Step if self.rises() => "Rise",

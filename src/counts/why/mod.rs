@@ -24,6 +24,9 @@ use crate::events::{Clock, Time};
 use crate::progress::Progress;
 use crate::text::DAY;
 
+/// How the verdict starts where a clear move has no driver.
+pub(crate) const NOBODY: &str = "No label or combination stands out";
+
 /// A driver is named if it contributes this part of what no driver accounts for.
 const LEAST_PART: f64 = 0.05;
 /// A shift in the mix is named if it contributes this part of the difference.

@@ -1,5 +1,6 @@
 //! The answer to "who is behind it?" in plain sentences.
 
+use super::NOBODY;
 use super::{Breakdown, Driver, LabelGroup, LabelShift, Question, Shares, Split, Why};
 use crate::counts::changes::Label;
 use crate::counts::changes::wording::{Words, ended, listed, name};
@@ -192,9 +193,7 @@ impl<'a> Wording<'a> {
         let (who, is_one) = match why.drivers.len() {
             0 if why.columns.is_empty() => return "No column has labels to tell its rows apart by.".into(),
             0 if is_clear => {
-                return format!(
-                    "No label or combination stands out: as far as these rows tell, {the_move} is spread over everything."
-                );
+                return format!("{NOBODY}: as far as these rows tell, {the_move} is spread over everything.");
             }
             0 => return "That is within the scatter of these rows, and no label or combination stands out.".into(),
             1 => ("one driver".into(), true),

@@ -1,8 +1,12 @@
 //! Undo and redo.
 
-use eframe::egui::util::undoer::Undoer;
+use std::sync::Arc;
 
-use super::{Annotations, Focus, Session};
+use eframe::egui::util::undoer::Undoer;
+use eventlens::Project;
+
+use super::{Focus, Session};
+use crate::gui::data::Data;
 use crate::gui::job::Same;
 use crate::gui::training::Trained;
 
@@ -13,9 +17,16 @@ const MOST_EVENTS: usize = 20_000_000;
 /// All that undoing brings back. Results are not part of it, since they follow from it.
 #[derive(Clone, PartialEq)]
 struct State {
+    data: Same<Data>,
     trained: Option<Same<Trained>>,
-    annotations: Annotations,
     focus: Focus,
+}
+
+impl State {
+    fn has_model_of(&self, other: &Self) -> bool {
+        let fit = |state: &Self| state.trained.as_ref().map(|trained| Same::of(&trained.0.fit));
+        self.data == other.data && fit(self) == fit(other)
+    }
 }
 
 #[derive(Default)]
@@ -24,27 +35,33 @@ pub(super) struct History {
 }
 
 impl History {
+    /// The latest state comes first.
+    fn of(states: &[State]) -> Self {
+        let mut undoer = Undoer::default();
+        states.iter().rev().for_each(|state| undoer.add_undo(state));
+        Self { undoer }
+    }
+
+    fn back_from(&self, now: State) -> Vec<State> {
+        let mut undoer = self.undoer.clone();
+        std::iter::successors(Some(now), |state| undoer.undo(state).cloned()).collect()
+    }
+
     /// Forgets the steps from before the latest so many `models`, and says whether there were any.
     fn keep_latest(&mut self, now: State, models: usize) -> bool {
-        let mut undoer = self.undoer.clone();
-        let states: Vec<State> = std::iter::successors(Some(now), |state| undoer.undo(state).cloned()).collect();
-        let by_model: Vec<&[State]> = states.chunk_by(|a, b| a.trained == b.trained).collect();
+        let states = self.back_from(now);
+        let by_model: Vec<&[State]> = states.chunk_by(State::has_model_of).collect();
         if by_model.len() <= models {
             return false;
         }
-        self.undoer = Undoer::default();
-        by_model[..models].concat().iter().rev().for_each(|state| self.undoer.add_undo(state));
+        *self = Self::of(&by_model[..models].concat());
         true
     }
 }
 
 impl Session {
     fn state(&self) -> State {
-        State {
-            trained: self.trained.as_ref().map(Same::of),
-            annotations: self.annotations.clone(),
-            focus: self.focus.clone(),
-        }
+        State { data: Same::of(&self.data), trained: self.trained.as_ref().map(Same::of), focus: self.focus.clone() }
     }
 
     /// Notes a change that comes bit by bit, as a zoom does. It becomes one step once it has rested.
@@ -64,18 +81,34 @@ impl Session {
         self.history.undoer.add_undo(&after);
     }
 
-    /// Makes the step that brings a new model. There is no undoing back to none.
+    /// Makes the step that brings other events or a new model.
     pub(super) fn step_to_model(&mut self, change: impl FnOnce(&mut Self)) {
-        if self.trained.is_none() {
-            change(self);
-            self.history = History::default();
-            return;
-        }
         self.step(change);
-        let models = (MOST_EVENTS / self.log().event_count()).clamp(2, MOST_MODELS);
+        let models = (MOST_EVENTS / self.data.dataset.log().event_count()).clamp(3, MOST_MODELS);
         if self.history.keep_latest(self.state(), models) {
             self.results.clear();
         }
+    }
+
+    /// Puts the scored model wherever its sketch was, with the names that the sketch had there.
+    pub(super) fn replace_sketch(&mut self, sketch: &Arc<Trained>, scored: &Arc<Trained>) {
+        let mut named: Vec<[Arc<Trained>; 2]> = vec![[sketch.clone(), scored.clone()]];
+        let mut replaced = |mut state: State| {
+            if let Some(Same(own)) = state.trained.as_mut().filter(|own| Arc::ptr_eq(&own.0.fit, &sketch.fit)) {
+                let known = named.iter().find(|pair| Arc::ptr_eq(&pair[0], own)).map(|pair| pair[1].clone());
+                let inherit = |project: &mut Project| {
+                    project.succeed(&own.project);
+                    Ok(())
+                };
+                let new = known.or_else(|| scored.annotated(inherit)).unwrap_or_else(|| scored.clone());
+                named.push([std::mem::replace(own, new.clone()), new]);
+                state.focus.event = None;
+            }
+            state
+        };
+        let states: Vec<State> = self.history.back_from(self.state()).into_iter().map(&mut replaced).collect();
+        self.history = History::of(&states);
+        self.restore(states.into_iter().next());
     }
 
     pub fn can_undo(&self) -> bool {
@@ -99,9 +132,7 @@ impl Session {
     }
 
     fn restore(&mut self, state: Option<State>) {
-        let Some(State { trained, annotations, focus }) = state else { return };
-        self.annotations = annotations;
-        self.focus = focus;
-        self.set_model(trained.map(|trained| trained.0));
+        let Some(State { data, trained, focus }) = state else { return };
+        (self.data, self.trained, self.focus) = (data.0, trained.map(|trained| trained.0), focus);
     }
 }

@@ -1,21 +1,24 @@
 //! Measures the window on a log of one's own. It prints, and never judges. Frames are timed by
 //! the wall clock, so run it on an idle machine.
 //!
-//!     EVENTLENS_LOG=big.csv cargo test --release on_a_log -- --ignored --nocapture
-//!     cargo test --release on_a_crowded_map -- --ignored --nocapture
+//!     EVENTLENS_LOG=big.csv cargo test --release --bin eventlens on_a_log -- --ignored --nocapture
+//!     cargo test --release --bin eventlens on_a_crowded_map -- --ignored --nocapture
 
 use eframe::egui::{Context, Event, MouseWheelUnit, PointerButton, RawInput, Rect, TouchPhase, vec2};
 
 use super::*;
 use crate::gui::opening::Next;
-use crate::gui::plot;
-use crate::gui::session::{Choice, Tab};
 use crate::gui::training::{Order, Stage};
-use crate::math::stats::quantile;
 
 const FRAME: Duration = Duration::from_micros(16_667);
 /// Enough for some to fall on an epoch's held-out score and in the last pass.
 const PAUSES: u32 = 100;
+
+/// The median, the 95th percentile and the worst.
+fn quantiles(mut values: Vec<f64>) -> [f64; 3] {
+    values.sort_by(f64::total_cmp);
+    [0.5, 0.95, 1.0].map(|share| values[(share * (values.len() - 1) as f64) as usize])
+}
 
 /// The app without the test harness, whose accessibility tree would be timed too.
 struct Bench {
@@ -58,7 +61,7 @@ impl Bench {
 
     fn report(&mut self, what: &str) {
         let all = std::mem::take(&mut self.milliseconds);
-        let [median, high, worst] = [0.5, 0.95, 1.0].map(|share| quantile(all.iter().copied(), share));
+        let [median, high, worst] = quantiles(all.clone());
         println!(
             "{what}: median {median:.1} ms, 95th percentile {high:.1} ms, worst {worst:.1} ms ({} frames)",
             all.len()
@@ -101,20 +104,19 @@ fn stage(app: &App) -> Option<Stage> {
 #[test]
 #[ignore = "measures speed on the log named by EVENTLENS_LOG"]
 fn on_a_log() {
-    let log = std::env::var_os("EVENTLENS_LOG").map_or_else(flights, PathBuf::from);
+    let log = PathBuf::from(std::env::var_os("EVENTLENS_LOG").unwrap_or("sample-data/flight-delays.csv".into()));
     let mut bench = Bench::new();
     bench.app.apply(Action::Open(log));
     bench.until(|app| app.opening.as_ref().is_some_and(|opening| opening.outcome.is_some()));
-    let log = bench
+    let data = bench
         .app
         .opening
         .as_ref()
         .and_then(|opening| opening.data())
         .expect("a log that reads with no options")
-        .log
         .clone();
-    let (mode, largest) = log.displayed_modes().max_by_key(|(_, mode)| mode.labels.len()).unwrap();
-    println!("{} events, and {} entities on the map", log.event_count(), largest.labels.len());
+    let (mode, largest) = data.modes.iter().enumerate().max_by_key(|(_, mode)| mode.order.len()).unwrap();
+    println!("{} events, and {} labels on the map", data.dataset.log().event_count(), largest.order.len());
     bench.app.apply(Action::Accept(Next::Train));
     bench.until(|app| app.opening.is_none());
     bench.app.apply(Edit::ShowMode(mode).into());
@@ -137,7 +139,7 @@ fn on_a_log() {
         bench.until(|app| stage(app) != Some(Stage::Resting));
     }
     bench.report("Training");
-    let [median, high, worst] = [0.5, 0.95, 1.0].map(|share| quantile(pauses.iter().copied(), share));
+    let [median, high, worst] = quantiles(pauses);
     println!("Pause, until the worker rests: median {median:.0} ms, 95th percentile {high:.0} ms, worst {worst:.0} ms");
     bench.app.apply(Edit::Tell(Order::Stop).into());
     let stopped = bench.until(|app| stage(app) != Some(Stage::Stepping));
@@ -146,7 +148,8 @@ fn on_a_log() {
 
     bench.until(|app| app.views.timeline.frame.is_some());
     bench.zoom_and_pan("timeline", plot::area(&bench.app.views.timeline.frame.unwrap()).center());
-    bench.app.apply(Reveal { tab: Some(Tab::Map), ..Reveal::choice(mode, Choice::Cluster(0)) }.into());
+    let cluster = bench.app.session.as_ref().unwrap().grouping().unwrap().groups[0].pick.clone();
+    bench.app.apply(Edit::Choose(cluster).into());
     bench.until(|app| app.views.map.frame.is_some());
     bench.zoom_and_pan("map", plot::area(&bench.app.views.map.frame.unwrap()).center());
 }
@@ -156,7 +159,7 @@ fn on_a_log() {
 fn on_a_crowded_map() {
     const PEOPLE: u32 = 200_000;
     let events = std::cell::Cell::new(0);
-    let csv = jobs::made_up("person,page", 0..60, 10_000, |_, [a, b]| {
+    let csv = made_up("person,page", 0..60, 10_000, |_, [a, b]| {
         let turn: u32 = events.replace(events.get() + 1);
         let person = if turn.is_multiple_of(3) { a * b / 200 } else { turn / 3 * 2 + turn % 3 - 1 } % PEOPLE;
         Some(format!("P{person},page {}", person % 5 * 4 + b % 8))
@@ -164,14 +167,15 @@ fn on_a_crowded_map() {
     let folder = tempfile::tempdir().unwrap();
     let [log, saved] = ["log.csv", "log.eventlens"].map(|name| folder.path().join(name));
     std::fs::write(&log, csv).unwrap();
-    let options = ReadOptions { modes: vec!["person".into(), "page".into()], ..ReadOptions::default() };
+    let mut options = ReadOptions::default();
+    options.modes = vec!["person".into(), "page".into()];
     Project::fit(log, &options, &quick()).unwrap().save(&saved).unwrap();
     let mut bench = Bench::new();
     bench.app.apply(Action::Open(saved));
     bench.until(|app| app.session.is_some());
-    bench.app.apply(Reveal::tab(Tab::Map).into());
+    bench.app.apply(Edit::Show(Tab::Map).into());
     bench.until(|app| app.views.map.frame.is_some());
-    println!("{} points on the map", bench.app.session.as_ref().unwrap().map().unwrap().points.len());
+    println!("{} points on the map", bench.app.session.as_ref().unwrap().labels().len());
     bench.zoom_and_pan("map", plot::area(&bench.app.views.map.frame.unwrap()).center());
     bench.zoom_and_pan("timeline", plot::area(&bench.app.views.timeline.frame.unwrap()).center());
 }

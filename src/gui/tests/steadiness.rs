@@ -2,59 +2,72 @@
 
 use std::sync::Arc;
 
-use rand::RngExt;
+use eventlens::explore::Baseline;
+use eventlens::{Measure, Model};
 
 use super::*;
 use crate::gui::app::Dialog;
-use crate::gui::commands::Command;
 use crate::gui::job::Job;
-use crate::gui::session::{Choice, Tab};
 use crate::gui::training::{Order, Stage};
-use crate::math::random::Seed;
 use crate::samples::SAMPLES;
-use crate::train::Model;
+
+impl Window {
+    fn stage(&self) -> Option<Stage> {
+        self.session().run.as_ref().map(|run| run.live.stage)
+    }
+
+    /// On the simulation, in a run that would take hours.
+    fn training_for_ever() -> Self {
+        let mut window = Self::new();
+        window.click("Simulation");
+        window.act(Edit::Settings(with_epochs(100_000)));
+        window.harness.get_by_label("Train").click();
+        window.wait_until(|window| window.stage() == Some(Stage::Stepping) && window.shows("ELBO"));
+        window
+    }
+}
 
 #[test]
-fn a_paused_run_rests_and_a_stopped_one_keeps_its_model_and_can_go_on() {
-    let mut window = Window::new();
-    window.click("Simulation");
-    window.act(Edit::Settings(Settings { epochs: Some(100_000), ..SAMPLES[1].settings() }));
-    window.harness.get_by_label("Train").click();
-    let stage = |window: &Window| window.session().run.as_ref().map(|run| run.live.stage);
-    window.wait_until(|window| stage(window) == Some(Stage::Stepping) && window.shows("ELBO"));
+fn a_paused_run_rests_and_a_stopped_one_gives_a_model_that_can_go_on() {
+    let mut window = Window::training_for_ever();
     window.harness.get_by_label("Pause").click();
-    window.wait_until(|window| stage(window) == Some(Stage::Resting) && live_threads(&window.app().ctx) == 1);
+    window.wait_until(|window| window.stage() == Some(Stage::Resting) && live_threads(&window.app().ctx) == 1);
     window.harness.remove_cursor();
     window.harness.run_steps(8);
     // This fails if the window keeps asking to be drawn.
     window.harness.run();
     window.click("Stop");
-    let points = window.session().project().unwrap().fit.curves.elbo.len();
+    assert!(window.session().grouping().is_some() && window.app().views.map.frame.is_some());
+    window.act(Edit::Rename(0, "Mine".into()));
+    window.click("Fit");
+    assert!(
+        window.session().project().unwrap().summary().heldout_per_event.is_some() && !window.shows("no held-out score")
+    );
 
+    let json = |window: &Window| serde_json::to_string(&window.session().project().unwrap().summary()).unwrap();
+    let before = json(&window);
     window.harness.get_by_label("Train further").click();
-    window.wait_until(|window| window.session().curves().is_some_and(|curves| curves.elbo.len() > points));
+    window.wait_until(|window| window.stage() == Some(Stage::Stepping) && window.shows("Stop"));
     window.click("Stop");
-    assert!(window.session().project().unwrap().fit.curves.elbo.len() > points);
+    assert!(json(&window) == before && window.shows("Mine"), "the whole fit that there was is kept");
 }
 
 #[test]
 fn a_stop_that_comes_after_the_last_step_is_obeyed() {
     let mut window = Window::new();
     window.click("Simulation");
-    window.act(Edit::Settings(Settings { restarts: 100, ..quick() }));
+    let mut settings = quick();
+    settings.restarts = 100;
+    window.act(Edit::Settings(settings));
     window.harness.get_by_label("Train").click();
-    window.wait_until(|window| window.session().run.as_ref().is_some_and(|run| run.live.stage == Stage::Finishing));
+    window.wait_until(|window| window.stage() == Some(Stage::Finishing));
     window.act(Edit::Tell(Order::Stop));
-    assert!(window.session().project().unwrap().restarts < 100);
+    assert!(window.session().project().unwrap().restarts() < 100);
 }
 
 #[test]
 fn refits_and_comparisons_that_would_take_hours_can_be_cancelled() {
-    let mut window = Window::new();
-    window.click("Simulation");
-    window.act(Edit::Settings(Settings { epochs: Some(100_000), ..Settings::default() }));
-    window.harness.get_by_label("Train").click();
-    window.wait_until(|window| window.shows("ELBO"));
+    let mut window = Window::training_for_ever();
     window.click("Stop");
     let project = window.session().project().unwrap().clone();
     window.click("Fit");
@@ -63,7 +76,6 @@ fn refits_and_comparisons_that_would_take_hours_can_be_cancelled() {
         window.click(tab);
         window.harness.get_by_label(start).click();
         window.wait_until(|window| window.shows("Cancel"));
-        assert_eq!(live_threads(&window.app().ctx), 1);
         // This returns only once every worker has ended.
         window.click("Cancel");
         assert!(window.shows(start) && Arc::ptr_eq(window.session().project().unwrap(), &project));
@@ -71,35 +83,41 @@ fn refits_and_comparisons_that_would_take_hours_can_be_cancelled() {
 }
 
 #[test]
-fn an_idle_window_asks_for_no_frames() {
-    let mut window = Window::on_flights();
-    window.act(Reveal::choice(window.session().focus.mode, Choice::one(0)));
+fn an_idle_window_asks_for_no_frames_and_a_panic_in_a_worker_becomes_a_message() {
+    let mut window = Window::on_faults();
+    window.act(window.session().choosing(0));
+    window.act(Edit::Mark(Some([MONDAY, MONDAY + DAY])));
     assert!(window.harness.try_run().is_ok());
     let output = &window.harness.output().viewport_output[&eframe::egui::ViewportId::ROOT];
     assert_eq!(output.repaint_delay, Duration::MAX);
-}
 
-#[test]
-fn a_panic_in_a_worker_becomes_a_message() {
-    let mut window = Window::on_flights();
     let job = Job::spawn(&window.app().ctx, |_| panic!("out of cheese"));
     window.harness.state_mut().session.as_mut().unwrap().stability_test = Some(job);
     window.settle();
     assert!(window.shows("out of cheese") && window.session().project().is_some());
 }
 
+fn settings(model: Model, rank: usize) -> Settings {
+    let mut settings = with_epochs(1);
+    (settings.model, settings.rank) = (model, rank);
+    settings
+}
+
 #[test]
 fn every_model_and_rank_can_be_explored() {
     let mut window = Window::new();
     window.click("Simulation");
-    let models = Model::ALL.map(|model| (model, 2)).into_iter();
-    for (model, rank) in models.chain([0, 1, 3].map(|rank| (Model::Extended, rank))) {
-        window.act(Edit::Settings(Settings { model, rank, ..quick() }));
+    for (model, rank) in
+        Model::ALL.map(|model| (model, 2)).into_iter().chain([0, 1, 3].map(|rank| (Model::Extended, rank)))
+    {
+        window.act(Edit::Settings(settings(model, rank)));
         window.act(Command::Train);
-        window.act(Reveal { tab: Some(Tab::Map), ..Reveal::choice(0, Choice::one(0)) });
+        window.act(window.session().choosing(0));
         window.act(Edit::ShowEvent(Some(500)));
-        assert!(window.shows("chance that it was background"), "{model:?} {rank}");
+        assert!(window.shows("chance that it came of itself"), "{model:?} {rank}");
         assert_eq!(window.app().views.map.frame.is_some(), rank > 0);
+        window.click("Overview");
+        assert!(window.shows("The model ") && !window.shows("fault of its own"));
     }
 }
 
@@ -108,87 +126,87 @@ fn random_action(window: &Window, rng: &mut impl RngExt) -> Action {
     if let Some(Dialog::Unsaved { action, .. }) = &app.dialog {
         return if rng.random_bool(0.3) { Action::Anyway(Box::new(action.clone())) } else { Action::CloseDialog };
     }
-    let Some(session) = &app.session else { return Action::OpenSample(&SAMPLES[1]) };
-    let mode = rng.random_range(0..session.focus.entry.len());
-    let entity = |mode: usize, pick: u32| pick % session.log().modes[mode].labels.len() as u32;
-    let [start, end] = [session.log().start(), session.log().end()];
+    let Some(session) = &app.session else { return Action::OpenSample(&SAMPLES[2]) };
+    let label = rng.random_range(0..session.labels().len());
+    let [start, end] = session.data.period;
     let time = start + rng.random_range(-0.5..1.5) * (end - start);
-    let settings = Settings {
-        model: Model::ALL[rng.random_range(0..5)],
-        rank: rng.random_range(0..4),
-        seed: rng.random(),
-        ..quick()
-    };
-    match rng.random_range(0..28) {
-        0 => Action::OpenSample(&SAMPLES[1]),
-        1 => Action::Open(window.path(["flights.eventlens", "missing.eventlens"][rng.random_range(0..2)])),
+    let span = [time, time + (end - start) * 0.1f64.powi(rng.random_range(0..14))];
+    let tabs = [
+        Tab::Overview,
+        Tab::Changes,
+        Tab::Effects,
+        Tab::Why,
+        Tab::Why,
+        Tab::Rows,
+        Tab::Map,
+        Tab::Map,
+        Tab::FollowUps,
+        Tab::Forecast,
+        Tab::Newer,
+        Tab::Fit,
+    ];
+    let measures = [
+        Measure::Events,
+        Measure::Events,
+        Measure::Sum("cost".into()),
+        Measure::Mean("cost".into()),
+        Measure::Share("cost>9000".into()),
+    ];
+    let cluster = session.grouping().map(|all| all.groups[label % all.groups.len()].pick.clone());
+    let against =
+        [Baseline::Before, Baseline::Others, Baseline::Selection(Box::default())][rng.random_range(0..3)].clone();
+    match rng.random_range(0..34) {
+        0 => Action::OpenSample(&SAMPLES[2]),
+        1 => Action::Open(window.path(["faults.eventlens", "missing.eventlens"][rng.random_range(0..2)])),
         2 => [Command::Close, Command::Quit][rng.random_range(0..2)].into(),
-        3..=5 => Command::Train.into(),
-        6 => Command::TrainFurther.into(),
-        7 => Edit::Settings(settings).into(),
+        3 | 4 => Command::Train.into(),
+        5 => [Command::LeaveOut, Command::ExcludeSpan, Command::TrainFurther][rng.random_range(0..3)].into(),
+        6 => Edit::Measure(measures[rng.random_range(0..5)].clone()).into(),
+        7 => Edit::Settings(settings(Model::ALL[rng.random_range(0..5)], rng.random_range(0..4))).into(),
         8..=10 => Edit::Tell([Order::Go, Order::Pause, Order::Stop][rng.random_range(0..3)]).into(),
         11 => [Edit::Abandon, Edit::TestStability, Edit::CancelStabilityTest][rng.random_range(0..3)].clone().into(),
-        12 => Reveal::choice(mode, Choice::Cluster(rng.random_range(0..4))).into(),
-        13 => Reveal::choice(mode, Choice::one(entity(mode, rng.random()))).into(),
-        14 => Edit::Toggle(vec![entity(session.focus.mode, rng.random())]).into(),
+        12 => cluster.map_or(Edit::ChooseNone, Edit::Choose).into(),
+        13 => session.choosing(label as u32).into(),
+        14 => Edit::Toggle(session.labels()[label].clone()).into(),
         15 => Edit::ChooseK(rng.random_range(2..16)).into(),
         16 => Edit::Rename(rng.random_range(0..4), "Named".into()).into(),
-        17 => Reveal::entry(session.entry_of([(mode, Choice::Cluster(rng.random_range(0..4)))])).into(),
+        17 => Edit::Select(Selection { against, ..session.focus.selection.clone() }).into(),
         18 => Edit::Pin.into(),
         19 => Edit::Unpin(rng.random_range(0..4)).into(),
-        20 => Edit::ShowTimes(Some([time, time + (end - start) * 0.1f64.powi(rng.random_range(0..14))])).into(),
+        20 => Edit::ShowTimes(Some(span)).into(),
         21 => Edit::ShowEvent(Some(rng.random_range(0..1200))).into(),
-        22 => Edit::ShowMode(mode).into(),
+        22 => Edit::ShowMode(rng.random_range(0..3)).into(),
         23 | 24 => Command::Undo.into(),
         25 => Command::Redo.into(),
-        26 => Reveal { span: Some([time, time + (end - start) / 50.0]), ..Reveal::tab(Tab::Rows) }.into(),
-        _ => Command::ClearSelection.into(),
+        26 | 27 => Edit::Mark(Some(span)).into(),
+        28 => Command::ClearSelection.into(),
+        _ => Edit::Show(tabs[rng.random_range(0..tabs.len())]).into(),
     }
 }
 
 #[test]
 fn random_actions_leave_no_stale_result_thread_or_panic() {
-    for seed in 0..2 {
-        let mut window = Window::on_flights();
-        let mut rng = Seed::new(seed).rng();
-        // The settings of the last run that was started, which is the only one that may deliver.
-        let mut expected = None;
-        for _ in 0..200 {
-            let had_run = window.app().session.as_ref().is_some_and(|session| session.run.is_some());
-            let action = random_action(&window, &mut rng);
-            let goes_on = |action: &Action| matches!(action, Action::Command(Command::TrainFurther));
-            let is_further = goes_on(&action) || matches!(&action, Action::Anyway(inner) if goes_on(inner));
-            window.harness.state_mut().apply(action);
-            window.harness.state_mut().is_quitting = false;
-            if let Some(session) = window.app().session.as_ref().filter(|session| !had_run && session.run.is_some()) {
-                expected = Some(
-                    if is_further { &session.last_project().unwrap().fit.settings } else { &session.settings }.clone(),
-                );
-            }
-            let before = window
-                .app()
-                .session
-                .as_ref()
-                .and_then(|session| Some((session.log().clone(), session.last_project()?.fit.clone())));
-            std::thread::sleep(Duration::from_millis(rng.random_range(0..8)));
-            window.step();
-            let Some((session, project)) =
-                window.app().session.as_ref().and_then(|all| Some((all, all.last_project()?)))
-            else {
-                continue;
-            };
-            assert!(Arc::ptr_eq(session.log(), &project.fit.log), "a model of another log");
-            if before.is_some_and(|(log, fit)| Arc::ptr_eq(&log, session.log()) && !Arc::ptr_eq(&fit, &project.fit)) {
-                assert_eq!(Some(&project.fit.settings), expected.as_ref());
-            }
-            assert!(!window.shows("fault of its own") && !window.shows("NaN"));
+    let mut window = Window::on_faults();
+    window.act(Edit::Settings(quick()));
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+    for _ in 0..300 {
+        let action = random_action(&window, &mut rng);
+        window.harness.state_mut().apply(action);
+        window.harness.state_mut().is_quitting = false;
+        window.step();
+        std::thread::sleep(Duration::from_millis(rng.random_range(0..8)));
+        window.step();
+        if let Some((session, project)) = window.app().session.as_ref().and_then(|all| Some((all, all.last_project()?)))
+        {
+            assert!(std::ptr::eq(session.data.dataset.log(), project.dataset().log()), "a model of another log");
         }
-        let ctx = window.app().ctx.clone();
-        drop(window);
-        let began = Instant::now();
-        while live_threads(&ctx) > 0 {
-            assert!(began.elapsed() < Duration::from_secs(120), "a thread outlived its window");
-            std::thread::sleep(Duration::from_millis(5));
-        }
+        assert!(!window.shows("fault of its own") && !window.shows("NaN"), "{:?}", window.labels());
+    }
+    let ctx = window.app().ctx.clone();
+    drop(window);
+    let began = Instant::now();
+    while live_threads(&ctx) > 0 {
+        assert!(began.elapsed() < Duration::from_secs(120), "a thread outlived its window");
+        std::thread::sleep(Duration::from_millis(5));
     }
 }

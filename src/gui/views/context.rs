@@ -2,31 +2,31 @@
 
 use eframe::egui::{Button, Id, Popup, PopupCloseBehavior, ScrollArea, Ui};
 
-use crate::events::Clock;
 use crate::gui::action::{Action, Actions};
 use crate::gui::amendment::Amendment;
 use crate::gui::files::Purpose;
 use crate::gui::session::{Edit, Session};
 use crate::gui::widgets::{self, Row};
-use crate::project::Dataset;
-use crate::text;
+use eventlens::Clock;
+use eventlens::Dataset;
+use eventlens::text;
 
-/// Two buttons. Each choice starts a fit.
+/// Two buttons. Each choice changes the events, and refits any model.
 pub(super) fn buttons(ui: &mut Ui, session: &Session, actions: &mut Actions) {
-    let is_undated = session.log().clock != Clock::Calendar;
+    let is_undated = session.data.clock != Clock::Calendar;
     let busy = session.run.as_ref().map(|_| "Wait for training to end, or stop it");
-    let chosen = session.data.options.holidays.as_deref();
+    let chosen = session.data.dataset.options().holidays.as_deref();
     let name = chosen.map_or("Holidays…".into(), |source| format!("Holidays: {}", text::shortened(source, 10)));
     let button = widgets::button_unless(ui, is_undated.then_some("This log has no dates").or(busy), Button::new(name));
-    let button = button.on_hover_text("Allow for a country's holidays, and refit");
+    let button = button.on_hover_text("Allow for a country's holidays");
     Popup::from_toggle_button_response(&button)
         .close_behavior(PopupCloseBehavior::CloseOnClickOutside)
         .show(|ui| holidays(ui, chosen.is_some(), actions));
 
-    let series = &session.log().context.series;
+    let series = &session.data.reading.series;
     let name = if series.is_empty() { "Series…".into() } else { format!("Series: {}", series.len()) };
     let button = widgets::button_unless(ui, busy, Button::new(name));
-    let button = button.on_hover_text("Allow for numbers that change with time, such as the weather, and refit");
+    let button = button.on_hover_text("Allow for numbers that change with time, such as the weather");
     if series.is_empty() {
         if button.clicked() {
             actions.push(Action::Browse(Purpose::Series));
@@ -34,11 +34,11 @@ pub(super) fn buttons(ui: &mut Ui, session: &Session, actions: &mut Actions) {
         return;
     }
     Popup::menu(&button).show(|ui| {
-        series.iter().for_each(|series| _ = ui.weak(text::shortened(&series.name, 40)));
+        series.iter().for_each(|series| _ = ui.weak(text::shortened(series, 40)));
         if ui.button("Add another file…").clicked() {
             actions.push(Action::Browse(Purpose::Series));
         }
-        if ui.button("Remove all, and refit").clicked() {
+        if ui.button("Remove all").clicked() {
             actions.push(Edit::Amend(Amendment::Series(None)));
         }
     });

@@ -12,43 +12,41 @@ use crate::gui::widgets::{self, primary, secondary};
 
 const HELP: [(&str, &str); 7] = [
     (
-        "Words",
-        "A mode is a column of labels, and an entity is one of its labels. An entry is one entity from each mode. \
-         Its intensity is the rate of events that the model expects: a background, plus follow-ups of recent events. \
-         That one event tends to follow another does not show that the first caused it.",
+        "One selection",
+        "Click a card, a change, a bar or a cluster, or drag over the timeline, and every view shows those rows. \
+         The chips under the tabs are the way back, and Escape selects nothing. The measure beside them is what every view \
+         counts: events, or a sum, a mean or a share of any column.",
+    ),
+    (
+        "Why",
+        "It sets the selection against what is usual for its time or, with no span, against the other rows. The sentences \
+         name only what is beyond chance. The bars are plain counts, for every column, and a click on one narrows the selection.",
+    ),
+    (
+        "Changes and forecasts",
+        "They are counted from the rows, and need no model. A change's number is its flag on the timeline. Forecast → Check \
+         sets the end of the log, or a newer file that you drop on the window, against what was expected.",
     ),
     (
         "Training",
-        "The ELBO is how well the model explains the events that it trains on, and should rise and level off. \
-         The held-out score is the same test on the last events, which it has not seen. Trust the model no more than \
-         that score beats the dashed line, a plain table of counts.",
+        "A model adds the map and the follow-ups. The ELBO is how well it explains its events, and should rise and level \
+         off. The Overview then says how far to trust it, and Fit has the curves and the checks.",
     ),
     (
         "Map",
-        "Entities that lie close together behave alike. Only distances mean something, not directions. A dot's area \
-         shows its events, and faint dots have too few to be placed well. Click to select, Shift-click to add, \
-         Shift-drag to lasso, drag to pan, scroll to zoom, and double-click empty space to see it all.",
+        "Labels that lie close together behave alike. A dot's area shows its events, and faint dots have too few to be \
+         placed well. Click a dot or a cluster's name, Shift-click to add, Shift-drag to lasso, drag to pan and scroll to \
+         zoom. Clusters with no gaps between them are called regions.",
     ),
     (
-        "Clusters",
-        "Groups on the map. Their number is where the BIC curve is lowest, and a click on the curve picks another. \
-         \"What sets it apart\" and the Pairings are counted from the events themselves: 2× usual means twice what \
-         the selection would have if it were like the whole log.",
-    ),
-    (
-        "Timeline",
-        "The blue and orange areas are what the model expects, and the line is what happened. Scroll to zoom until \
-         single events appear as ticks, and click one to see what it may have followed. Pin an entry to compare it with others.",
-    ),
-    (
-        "Questions",
-        "Changes tells what changed, when and for whom, and its numbers are the flags on the timeline. Follow-ups lists \
-         what tends to follow what. Forecast looks ahead, and checks a newer file that you drop on the window. \
-         Compare sets two selections or spans side by side, and Rows lists the events behind the timeline.",
+        "Follow-ups",
+        "A follow-up is an event that the model puts down to an earlier one, which does not show that the first caused it. \
+         Zoom the timeline until single events appear as ticks, and click one to see what it may have followed.",
     ),
     (
         "Sharing",
-        "File → Export report writes one web page that needs no Eventlens. It names labels. Right-click any plot to save it as a picture.",
+        "Report writes one web page that needs no Eventlens, with the comparison in view. It names labels. Right-click any \
+         large plot to save it as a picture.",
     ),
 ];
 
@@ -83,7 +81,7 @@ fn buttons(ui: &mut Ui, actions: &mut Actions, others: impl FnOnce(&mut Ui, &mut
 
 fn unsaved(ui: &mut Ui, app: &App, loss: &str, action: &Action, actions: &mut Actions) {
     let can_save = app.session.as_ref().is_some_and(|session| session.has_unsaved_project());
-    ui.heading(if can_save { "Save your work first?" } else { "Give up this training?" });
+    ui.heading(if can_save { "Save your work first?" } else { "Give up this model?" });
     ui.label(loss);
     buttons(ui, actions, |ui, actions| {
         if can_save && ui.add(primary(ui, "Save")).clicked() {

@@ -3,26 +3,24 @@
 use eframe::egui::{Align, Button, CentralPanel, Layout, Panel, RichText, ScrollArea, Ui, vec2};
 use egui_extras::{Column, TableBuilder};
 
+use eventlens::explore::Preview;
+use eventlens::figure::Ink;
+use eventlens::{Dataset, Face, Note, NoteKind, ReadOptions, Setting, text};
+
 use super::{import_context, import_options};
-use crate::events::MAX_MODES;
-use crate::figure::Ink;
 use crate::gui::action::{Action, Actions};
+use crate::gui::data::Data;
 use crate::gui::opening::{Next, Opening};
-use crate::gui::roster::Data;
 use crate::gui::theme::{self, GAP, ROW_HEIGHT};
 use crate::gui::widgets::{self, button_unless, primary, secondary};
-use crate::import::{Preview, ReadOptions};
-use crate::message::{Face, Setting};
-use crate::note::{Note, NoteKind};
-use crate::text;
 
 pub(super) fn show(ui: &mut Ui, opening: &Opening, actions: &mut Actions) {
     let mut options = opening.options.clone();
     let side = theme::pane(ui, Ink::Panel).inner_margin(16);
-    Panel::bottom("import buttons").frame(theme::pane(ui, Ink::Panel)).show(ui, |ui| buttons(ui, opening, actions));
+    // At the top, where no screen is too small for them.
+    Panel::top("import buttons").frame(theme::pane(ui, Ink::Panel)).show(ui, |ui| buttons(ui, opening, actions));
     Panel::left("import options").frame(side).exact_size(368.0).resizable(false).show(ui, |ui| {
-        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            widgets::line(ui, RichText::new(opening.source.name()).heading());
+        ScrollArea::vertical().id_salt(opening.began).auto_shrink(false).show(ui, |ui| {
             outcome(ui, opening, &mut options);
             ui.add_space(GAP);
             import_options::all(ui, opening, &mut options);
@@ -39,10 +37,10 @@ pub(super) fn show(ui: &mut Ui, opening: &Opening, actions: &mut Actions) {
                 ui.label(widgets::title("Choose when each event happened, and the labels to explore"));
                 widgets::note(
                     ui,
-                    "A mode is a column of labels, such as a kind of event or a place. Two or three work best.",
+                    "Two or three columns of labels work best, such as a kind of event and a place. Every other column comes along, to explain changes and to be summed.",
                 );
                 ui.add_space(GAP);
-                ScrollArea::horizontal().auto_shrink(false).show(ui, |ui| table(ui, opening, preview, &mut options));
+                ScrollArea::horizontal().id_salt(opening.began).auto_shrink(false).show(ui, |ui| table(ui, opening, preview, &mut options));
             }
             None if opening.outcome.is_some() => {
                 widgets::placeholder(ui, "The rows will show here once the file can be read.")
@@ -59,14 +57,16 @@ pub(super) fn show(ui: &mut Ui, opening: &Opening, actions: &mut Actions) {
 fn buttons(ui: &mut Ui, opening: &Opening, actions: &mut Actions) {
     let obstacle =
         matches!(opening.outcome, Some(Err(_))).then_some("The file cannot be read yet: see the message on the left");
-    let refusal =
-        opening.data().and_then(|data| opening.settings.check(&data.log).err()).map(|error| error.worded(Face::Window));
+    let refusal = opening
+        .data()
+        .and_then(|data| data.dataset.check_settings(&opening.settings).err())
+        .map(|error| error.worded(Face::Window));
     let right = |ui: &mut Ui| {
         if button_unless(ui, obstacle.or(refusal.as_deref()), primary(ui, "Train")).clicked() {
             actions.push(Action::Accept(Next::Train));
         }
-        let open = button_unless(ui, obstacle, secondary("Open without training"));
-        if open.on_hover_text("Look at the events, or change the model's settings, first").clicked() {
+        let open = button_unless(ui, obstacle, secondary("Explore without a model"));
+        if open.on_hover_text("Changes, drivers and forecasts need no training. You can train later").clicked() {
             actions.push(Action::Accept(Next::Show));
         }
         if ui.add(secondary("Cancel")).clicked() {
@@ -74,6 +74,7 @@ fn buttons(ui: &mut Ui, opening: &Opening, actions: &mut Actions) {
         }
     };
     widgets::split_row(ui, right, |ui| {
+        ui.label(RichText::new(text::shortened(&opening.source.name(), 48)).heading());
         if opening.outcome.is_none() {
             widgets::progress(ui, opening.fraction(), 200.0);
             ui.weak(if opening.next == Some(Next::Train) { "Reading, and then training…" } else { "Reading…" });
@@ -93,8 +94,8 @@ fn outcome(ui: &mut Ui, opening: &Opening, options: &mut ReadOptions) {
             }
         }
         Some(Ok(data)) => {
-            let refusal = opening.settings.check(&data.log).err().map(|error| error.worded(Face::Window));
-            for warning in data.report.alarm().into_iter().chain(refusal) {
+            let refusal = data.dataset.check_settings(&opening.settings).err().map(|error| error.worded(Face::Window));
+            for warning in data.reading.alarm.clone().into_iter().chain(refusal) {
                 widgets::banner(ui, Ink::Warning, |ui| _ = ui.label(warning));
             }
             report(ui, data);
@@ -104,10 +105,9 @@ fn outcome(ui: &mut Ui, opening: &Opening, options: &mut ReadOptions) {
 
 /// How a file was read.
 pub(super) fn report(ui: &mut Ui, data: &Data) {
-    let (log, report) = (&data.log, &data.report);
-    let events = text::counted(log.total_events(), "event");
-    ui.label(format!("{events}, {}", log.clock.period(log.start(), log.end())));
-    let [read, filtered, skipped] = [report.rows_read, report.rows_filtered, report.rows_skipped()].map(text::count);
+    let (dataset, report) = (&data.dataset, &data.reading);
+    ui.label(dataset.headline());
+    let [read, filtered, skipped] = report.rows.map(text::count);
     widgets::note(ui, format!("{read} rows read, {filtered} filtered out, {skipped} skipped"));
     theme::card(ui).show(ui, |ui| {
         ui.set_width(ui.available_width());
@@ -115,21 +115,22 @@ pub(super) fn report(ui: &mut Ui, data: &Data) {
         let (written, as_read) = &report.time_example;
         widgets::line(ui, widgets::title(format!("Time: {}", report.time_columns.join(" + "))));
         widgets::note(ui, format!("\"{}\" is read as {as_read}", text::shortened(written, 60)));
-        for (index, mode) in log.displayed_modes() {
+        for (index, mode) in data.modes.iter().enumerate() {
             ui.add_space(3.0);
-            widgets::line(ui, widgets::title(format!("Mode: {}", mode.name)));
-            let busiest = data.rosters[index]
+            widgets::line(ui, widgets::title(format!("Labels: {}", mode.name)));
+            let busiest: Vec<_> = mode
                 .order
                 .iter()
                 .take(3)
-                .map(|&entity| text::shortened(&mode.labels[entity as usize], 28));
-            let entities = text::counted(mode.labels.len(), "entity");
-            widgets::note(ui, format!("{entities}, led by {}", busiest.collect::<Vec<_>>().join("; ")));
+                .map(|&label| text::shortened(&data.labels(index)[label as usize], 28))
+                .collect();
+            widgets::note(ui, format!("{}, led by {}", text::counted(mode.order.len(), "label"), busiest.join("; ")));
         }
-        if !log.kept.columns.is_empty() {
-            let names: Vec<&str> = log.kept.columns.iter().map(|column| column.name.as_str()).collect();
+        let others: Vec<&str> = data.columns[data.modes.len()..].iter().map(|column| column.0.as_str()).collect();
+        if !others.is_empty() {
             ui.add_space(3.0);
-            widgets::line(ui, widgets::title(format!("Kept: {}", names.join(", "))));
+            ui.label(widgets::title("Other columns"));
+            widgets::note(ui, text::shortened(&others.join(", "), 300));
         }
     });
 }
@@ -140,7 +141,7 @@ pub(super) fn notes(ui: &mut Ui, data: &Data) {
         let setting = note.remedy().and_then(|remedy| remedy.settings().next());
         note.kind() == NoteKind::GuessedColumns && matches!(setting, Some((Setting::Time | Setting::Modes, _)))
     };
-    let notes = data.report.notes.iter().filter(|note| !is_shown_above(note));
+    let notes = data.dataset.notes().iter().filter(|note| !is_shown_above(note));
     notes.for_each(|note| _ = widgets::note(ui, note.worded(Face::Window)));
 }
 
@@ -148,14 +149,17 @@ fn table(ui: &mut Ui, opening: &Opening, preview: &Preview, options: &mut ReadOp
     let order = &opening.column_order;
     let chosen = |given: &Vec<String>, guessed: &Vec<String>| if given.is_empty() { guessed } else { given }.clone();
     // The whole file may have overturned what its first rows suggested.
-    let modes = opening.data().map_or(&preview.modes, |data| &data.options.modes);
+    let modes = opening.data().map_or(&preview.modes, |data| &data.dataset.options().modes);
     let roles = [chosen(&options.time, &preview.time), chosen(&options.modes, modes), options.keep.clone()];
     let width = |column: usize| {
         let cells = preview.rows.iter().map(|row| &row[column]).chain([&preview.columns[column].name]);
-        (cells.map(|cell| cell.chars().take(40).count()).max().unwrap_or(0) as f32 * 7.8 + 16.0).clamp(164.0, 232.0)
+        (cells.map(|cell| cell.chars().take(40).count()).max().unwrap_or(0) as f32 * 7.8 + 16.0).clamp(172.0, 232.0)
     };
-    let builder =
-        TableBuilder::new(ui).striped(true).auto_shrink(false).cell_layout(Layout::left_to_right(Align::Center));
+    let builder = TableBuilder::new(ui)
+        .id_salt(opening.began)
+        .striped(true)
+        .auto_shrink(false)
+        .cell_layout(Layout::left_to_right(Align::Center));
     let builder = order.iter().fold(builder, |table, &i| table.column(Column::exact(width(i)).clip(true)));
     let table = builder.header(64.0, |mut header| {
         for column in order.iter().map(|&i| &preview.columns[i]) {
@@ -167,7 +171,7 @@ fn table(ui: &mut Ui, opening: &Opening, preview: &Preview, options: &mut ReadOp
                         format!("{}{} distinct", text::count(column.distinct), if preview.complete { "" } else { "+" });
                     let remark = column
                         .unsuitable
-                        .map(|reason| format!(" It was not guessed as a mode: {reason}."))
+                        .map(|reason| format!(" It was not guessed to hold labels: {reason}."))
                         .unwrap_or_default();
                     let tooltip =
                         format!("Counted in the first {}.{remark}", text::counted(preview.sampled_rows, "row"));
@@ -194,13 +198,15 @@ fn table(ui: &mut Ui, opening: &Opening, preview: &Preview, options: &mut ReadOp
 fn role_buttons(ui: &mut Ui, name: &String, roles: &[Vec<String>; 3], options: &mut ReadOptions) {
     let tooltips = [
         "When the event happened. Shift-click to add a time of day to a column of dates.",
-        "Explore this column's labels",
-        "Carry this column along with each event, without modelling it",
+        "Map this column's labels, and search them for changes. The paper calls such a column a mode",
+        "Save this column with the project even if it holds ids or free text, and offer it as a colour for the map",
     ];
-    for (role, label) in ["Time", "Mode", "Keep"].into_iter().enumerate() {
+    for (role, label) in ["Time", "Labels", "Keep"].into_iter().enumerate() {
         let has_role = roles[role].contains(name);
         let obstacle = match (has_role, roles[role].len()) {
-            (false, MAX_MODES) if role == 1 => Some("That is as many modes as a log can have. Drop one first"),
+            (false, Dataset::MOST_MODES) if role == 1 => {
+                Some("That is as many columns of labels as a log can have. Drop one first")
+            }
             _ => None,
         };
         let button = button_unless(ui, obstacle, Button::new(label).selected(has_role));

@@ -7,8 +7,8 @@ use crate::gui::action::{Action, Actions};
 use crate::gui::files::Purpose;
 use crate::gui::opening::Opening;
 use crate::gui::widgets;
-use crate::import::ReadOptions;
-use crate::text;
+use eventlens::ReadOptions;
+use eventlens::text;
 
 pub(super) fn show(ui: &mut Ui, opening: &Opening, options: &mut ReadOptions, actions: &mut Actions) {
     let is_used = !(options.exclude.is_empty() && options.same.is_empty() && options.series.is_empty())
@@ -29,8 +29,8 @@ pub(super) fn show(ui: &mut Ui, opening: &Opening, options: &mut ReadOptions, ac
             );
             row(
                 ui,
-                "Same entities",
-                "Two modes that draw on one set of entities, such as senders and receivers",
+                "Same labels",
+                "Two columns that draw on one set of labels, such as senders and receivers",
                 |ui, name| {
                     same(ui, name, opening, options);
                 },
@@ -72,8 +72,10 @@ fn is_removed(ui: &mut Ui, item: &str) -> bool {
 }
 
 fn same(ui: &mut Ui, name: &str, opening: &Opening, options: &mut ReadOptions) {
-    let guessed =
-        opening.data().map(|data| &data.options.modes).or(opening.preview.as_ref().map(|preview| &preview.modes));
+    let guessed = opening
+        .data()
+        .map(|data| &data.dataset.options().modes)
+        .or(opening.preview.as_ref().map(|preview| &preview.modes));
     let modes = guessed.map_or(&[][..], Vec::as_slice);
     let pairs = (0..modes.len())
         .flat_map(|first| modes[first + 1..].iter().map(move |second| vec![modes[first].clone(), second.clone()]));

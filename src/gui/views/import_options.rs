@@ -2,16 +2,16 @@
 
 use eframe::egui::{CollapsingHeader, ComboBox, Grid, Label, Ui};
 
-use crate::error::{Doubt, Error};
+use eventlens::explore::Preview;
+use eventlens::{Blank, DateOrder, Doubt, Error, ReadOptions, Setting, TimeUnit, text};
+
 use crate::gui::opening::Opening;
 use crate::gui::widgets;
-use crate::import::{Blank, DateOrder, Preview, ReadOptions, TimeUnit};
-use crate::message::Setting;
-use crate::text;
 
 pub(super) const WIDTH: f32 = 184.0;
 
-const SIGNS: [(&str, &str); 6] = [("=", "is"), ("!=", "is not"), ("<", "<"), ("<=", "≤"), (">", ">"), (">=", "≥")];
+pub(super) const SIGNS: [(&str, &str); 6] =
+    [("=", "is"), ("!=", "is not"), ("<", "<"), ("<=", "≤"), (">", ">"), (">=", "≥")];
 
 const ENCODINGS: [(&str, &str); 12] = [
     ("utf-8", "UTF-8"),
@@ -44,7 +44,7 @@ pub(super) fn question(error: &Error) -> Option<Question<'_>> {
         Setting::Encoding => ("Which encoding is the text in?", "Choose one, and check that the labels read well."),
         Setting::Time => ("Which column has the times?", "Press Time above that column."),
         Setting::TimeFormat => ("How are the times written?", "Give a format, or press Time above another column."),
-        Setting::Modes => ("Which columns have the labels?", "Press Mode above each of them."),
+        Setting::Modes => ("Which columns have the labels?", "Press Labels above each of them."),
         Setting::Delimiter => ("What separates the columns?", ""),
         Setting::Year => ("In which year does the log start?", ""),
         Setting::TimeZone => ("Which zone are the times in?", ""),
@@ -159,7 +159,7 @@ fn reading(ui: &mut Ui, preview: Option<&Preview>, options: &mut ReadOptions) {
             choice(ui, name, &mut options.templates, &messages);
         });
     }
-    row(ui, "Blank labels", "What becomes of a row with a blank in a mode", |ui, name| {
+    row(ui, "Blank labels", "What becomes of a row with a blank in a column of labels", |ui, name| {
         choice(ui, name, &mut options.blank, &[(Blank::Skip, "Skip the row"), (Blank::Keep, "Keep as a label")]);
     });
     row(ui, "Clock step", "Tied times are spread over this, such as 5m. With 0 they are left alone", |ui, name| {

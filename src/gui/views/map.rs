@@ -1,40 +1,39 @@
-//! The map of a mode's entities.
+//! The map of a mode's labels.
 
 use std::sync::Arc;
 
 use eframe::egui::{
-    self, Button, CursorIcon, PointerButton, Pos2, Rect, Stroke, Ui, UiBuilder, Vec2b, emath::easing, vec2,
+    self, Button, CursorIcon, Frame as Pane, Panel, PointerButton, Pos2, Stroke, Ui, Vec2b, emath::easing,
 };
+use eventlens::explore::{Atlas, Grouping, Layout, Pick};
+use eventlens::figure::{Bounds, Figure, Frame, Ink, Mark, Palette, Point, Shape};
 
-use super::map_cards::{self, Search};
-use super::map_look::{self, Encoding};
-use crate::analysis::map::Map;
-use crate::figure::{Bounds, Colouring, Dot, Figure, Frame, Ink, MapLook, Mark, Palette, Point, Shape};
+use super::{map_card, map_look};
 use crate::gui::action::Actions;
+use crate::gui::commands::Command;
 use crate::gui::job::{Cached, Same};
 use crate::gui::plot::{self, Canvas, Shown};
-use crate::gui::session::{Choice, Edit, Placement, Reveal, Session};
+use crate::gui::questions::FollowUpsOf;
+use crate::gui::session::{Chosen, Edit, Session};
 use crate::gui::{paint, theme, widgets};
+use crate::samples::Planted;
 
-const NEIGHBOURS: usize = 6;
+const NEIGHBOURS: usize = 5;
 const FLIGHT_SECONDS: f64 = 0.45;
 /// How far outside a dot the pointer may be, in points.
 const REACH: f32 = 6.0;
 /// The ellipses and rings of a larger selection would hide the map.
 const MOST_MARKED: usize = 5;
-/// While a model trains, only this many of the busiest entities are drawn, since they all move.
-const MOST_MOVING: usize = 20_000;
 
 /// All that the dots depend on.
-type Subject = (Same<Map>, Encoding, Choice);
+type Subject = (Same<Atlas>, Same<Chosen>);
 
 /// What is drawn of a subject, wherever the camera is.
 struct Content {
     blank: Figure,
+    chosen: Vec<u32>,
     lit: Option<Vec<bool>>,
-    dots: Arc<[Dot]>,
-    /// In the order of the dots, so that a frame reads them in one sweep.
-    places: Vec<(u32, Point)>,
+    dots: Vec<Mark>,
     neighbours: Vec<u32>,
 }
 
@@ -51,31 +50,28 @@ struct Flight {
     began: f64,
 }
 
-/// The colours of the dots, and their sizes unless those go by events.
-type DotStyle = (Colouring, Option<Vec<f32>>);
-
 #[derive(Default)]
 pub(crate) struct MapView {
-    pub wants_search: bool,
-    /// Asks to fly in on the selected entity, until it stands well apart from this one.
+    /// Asks to fly in on the selected label, among its neighbours.
+    pub wants_close_up: bool,
+    /// Asks to fly in on the selected label, until it stands well apart from this one.
     pub close_up_with: Option<u32>,
     /// Where the map was last drawn.
     pub frame: Option<Frame>,
-    /// `None` shows every entity.
+    /// Stays while the same mode's next one is worked out.
+    atlas: Option<Arc<Atlas>>,
+    /// `None` shows every label.
     camera: Option<Bounds>,
     /// The mode that the camera looks at, its layout, and whether it is being trained.
-    scene: (usize, Placement, bool),
+    scene: (usize, Layout, bool),
     flight: Option<Flight>,
-    /// The entity that was last selected, which the camera has had its chance to follow.
+    /// The label that was last selected, which the camera has had its chance to follow.
     followed: Option<u32>,
     has_lasso_tool: bool,
     lasso: Option<Vec<Point>>,
-    search: Search,
-    /// The colours, and the areas unless they follow the events.
-    style: Cached<(usize, Encoding), Arc<DotStyle>>,
     content: Cached<Subject, Arc<Content>>,
     picture: Cached<(Subject, Frame, Palette), Picture>,
-    hovered: Cached<(Same<Map>, Frame, Pos2), Option<u32>>,
+    hovered: Cached<(Same<Atlas>, Frame, Pos2), Option<u32>>,
 }
 
 impl MapView {
@@ -84,68 +80,66 @@ impl MapView {
         self.flight = None;
     }
 
-    /// The `arrows`, in the units of the map's points, are drawn over the dots and under their names.
-    pub fn show(&mut self, ui: &mut Ui, session: &Session, arrows: Vec<Mark>, actions: &mut Actions) {
-        if std::mem::replace(&mut self.scene, (session.focus.mode, session.focus.look.placement, session.run.is_some()))
+    pub(super) fn show(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
+        if std::mem::replace(&mut self.scene, (session.focus.mode, session.focus.look.layout, session.run.is_some()))
             != self.scene
         {
             self.reset();
         }
-        let found = self.toolbar(ui, session, actions) || self.close_up_with.is_some();
-        let placed = session.placed_map();
-        let Some(map) = placed.as_ref().filter(|map| !map.points.is_empty()) else {
-            self.frame = None;
-            return widgets::placeholder(
-                ui,
-                match (session.map(), &session.run) {
-                    (Some(_), _) => "A model of rank 0 has no map. Choose a rank of 2 in the settings.",
-                    (None, Some(_)) => "Preparing…",
-                    (None, None) => "Press Train to see which entities behave alike.",
-                },
-            );
+        self.toolbar(ui, session, actions);
+        let has_model = session.project().is_some() || session.run.is_some();
+        self.atlas.take_if(|atlas| !has_model || atlas.mode() != session.mode().name);
+        match session.atlas() {
+            Some(Ok(atlas)) => self.atlas = Some(atlas),
+            Some(Err(error)) => return widgets::problem(ui, error),
+            None => {}
+        }
+        self.frame = None;
+        let Some(atlas) = self.atlas.clone().filter(|atlas| !atlas.is_empty()) else {
+            return match self.atlas {
+                Some(_) => {
+                    widgets::placeholder(ui, "A model of rank 0 has no map. Choose a rank of 2 in the settings.")
+                }
+                None if has_model => widgets::placeholder(ui, "Preparing…"),
+                None => widgets::awaiting_model(ui, session, "which labels behave alike", actions),
+            };
         };
-        let mode = session.shown_mode();
-        let order = &session.data.rosters[session.focus.mode].order;
-        let order = if session.run.is_some() { &order[..order.len().min(MOST_MOVING)] } else { order };
-        let encoding = Encoding::of(session);
-        let style = || Arc::new((encoding.colouring(session), encoding.areas()));
-        let style = self.style.get((session.focus.mode, encoding.clone()), style).clone();
-        let (colouring, areas) = &*style;
-        let plain = MapLook { map, mode, order, colouring, areas: areas.as_deref(), lit: None };
-        let subject = (Same::of(map), encoding, session.focus.selected.clone());
-        let content = self
-            .content
-            .get(subject.clone(), || Arc::new(Content::new(session, &plain, subject.1.needs_legend())))
-            .clone();
-        let look = MapLook { lit: content.lit.as_deref(), ..plain };
+        if let Some((planted, grouping)) = session.planted.zip(session.grouping()) {
+            let pane = Pane::new().inner_margin(egui::Margin { left: 12, ..egui::Margin::ZERO });
+            let panel = Panel::right("planted").frame(pane).resizable(false).exact_size(ui.available_width() / 2.0);
+            panel.show(ui, |ui| planted_answer(ui, &atlas, planted, grouping, actions));
+            ui.label(widgets::title("Found by the model"));
+        }
+        self.draw(ui, session, &atlas, actions);
+    }
 
+    fn draw(&mut self, ui: &mut Ui, session: &Session, atlas: &Arc<Atlas>, actions: &mut Actions) {
+        let subject = (Same::of(atlas), Same(session.chosen()));
+        // The events of a refit are numbered otherwise than those that the selection is of.
+        let is_ours =
+            session.run.as_ref().is_none_or(|run| !run.is_amending) && atlas.labels().len() == session.labels().len();
+        let content = self.content.get(subject.clone(), || Arc::new(Content::new(session, atlas, is_ours))).clone();
+        let single = content.chosen.first().copied().filter(|_| content.chosen.len() == 1);
         let mut figure = content.blank.clone();
         let room = ui.available_rect_before_wrap();
         let whole = plot::lay_out(&figure, room);
-        self.follow(ui, session.focus.selected.single(), found, &look, &content, &whole);
+        self.follow(ui, single, atlas, &content, &whole);
         if let Some([across, up]) = self.camera {
-            figure.x.range = Some(across);
-            figure.y.range = Some(up);
+            (figure.x.range, figure.y.range) = (Some(across), Some(up));
         }
         let palette = theme::palette(ui);
-        let named: Vec<u32> =
-            session.focus.selected.single().into_iter().chain(content.neighbours.iter().copied()).collect();
-        let labels = |frame: &Frame| {
-            let [across, up] = frame.bounds;
-            let is_in_view =
-                |(_, [x, y]): &(u32, Point)| (across[0] <= *x) & (*x <= across[1]) & (up[0] <= *y) & (*y <= up[1]);
-            look.labels(&named, content.places.iter().copied().filter(is_in_view))
-        };
+        let named: Vec<u32> = single.into_iter().chain(content.neighbours.iter().copied()).collect();
+        let names_in = |frame: &Frame| atlas.names(content.lit.as_deref(), &named, frame.bounds, zoom(&whole, frame));
         let draws = self.lasso.is_some() || self.has_lasso_tool || ui.input(|input| input.modifiers.shift);
         let mut names = Vec::new();
         let shown =
             Canvas::new(&figure.title, &figure, room).movable(Vec2b::TRUE, !draws).show_with(ui, |ui, frame| {
                 let picture = self.picture.get((subject.clone(), *frame, palette), || {
-                    let marks = vec![Mark::Dots(content.dots.clone()), labels(frame)];
+                    let marks = [content.dots.clone(), names_in(frame)].concat();
                     let mut shapes = Figure { marks, ..Figure::default() }.shapes(frame, palette);
                     Picture { names: shapes.split_off(1), dots: paint::convert(ui, &shapes) }
                 });
-                names = paint::convert(ui, &picture.names);
+                names.clone_from(&picture.names);
                 picture.dots.clone()
             });
         self.navigate(ui, &shown, &whole, draws);
@@ -159,82 +153,84 @@ impl MapView {
             ui.ctx().request_repaint();
         }
         let hovered =
-            pointer.and_then(|at| *self.hovered.get((Same::of(map), frame, at), || entity_at(&look, &frame, at)));
-        if !arrows.is_empty() {
-            let corner = Rect::from_min_size(plot::area(&frame).left_top(), vec2(240.0, 16.0));
-            widgets::note(&mut ui.new_child(UiBuilder::new().max_rect(corner)), "Arrows point to what tends to follow");
+            pointer.and_then(|at| *self.hovered.get((Same::of(atlas), frame, at), || label_at(atlas, &frame, at)));
+        let follow_ups = single.and(session.fit()).and_then(|fit| session.results.get(&FollowUpsOf { fit })?.ok());
+        figure.marks = single.zip(follow_ups).map_or_else(Vec::new, |(label, found)| atlas.arrows(&found, label));
+        if !figure.marks.is_empty() {
+            let corner = egui::Rect::from_min_size(plot::area(&frame).left_top(), egui::vec2(240.0, 16.0));
+            widgets::note(
+                &mut ui.new_child(egui::UiBuilder::new().max_rect(corner)),
+                "Arrows point to what tends to follow",
+            );
         }
-        figure.marks = arrows;
-        figure.marks.extend(highlights(session, &look, &content.neighbours, hovered));
+        figure.marks.extend(highlights(atlas, &content, hovered));
         plot::overlay(ui, &figure, &frame);
-        ui.painter_at(plot::area(&frame)).extend(names);
-
-        self.select(ui, session, map, &shown, hovered, actions);
+        ui.painter_at(plot::area(&frame)).extend(paint::convert(ui, &names));
+        if is_ours {
+            let on_name = pointer
+                .filter(|_| hovered.is_none())
+                .and_then(|at| cluster_named_at(session, atlas, &frame, &names, at));
+            self.select(ui, session, atlas, &shown, (hovered, on_name), actions);
+        }
         let for_saving = || {
-            let marks = [vec![Mark::Dots(content.dots.clone())], figure.marks.clone(), vec![labels(&frame)]].concat();
+            let marks = [content.dots.clone(), figure.marks.clone(), names_in(&frame)].concat();
             let [x, y] = [(&figure.x, 0), (&figure.y, 1)].map(|(axis, i)| axis.clone().over(frame.bounds[i]));
-            Figure { marks, x, y, legend: colouring.legend(), ..figure.clone() }
+            Figure { marks, x, y, ..figure.clone() }
         };
         plot::save_menu(ui, &shown, for_saving, actions);
-        if let Some(entity) = hovered {
+        if let Some(label) = hovered {
             shown.response.clone().on_hover_cursor(CursorIcon::PointingHand);
-            map_cards::hover_card(&shown.response, session, &look, entity);
+            map_card::hovered(&shown.response, session, atlas, label);
         }
-        if let Some(entity) = session.focus.selected.single() {
-            map_cards::selected_card(ui, &frame, session, &look, entity, &content.neighbours, actions);
+        if let Some(label) = single {
+            map_card::selected(ui, &frame, session, atlas, label, &content.neighbours, actions);
         }
     }
 
-    /// Says whether the search has just found an entity.
-    fn toolbar(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) -> bool {
-        let mut found = None;
+    fn toolbar(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
+        let mut asks_for_all = false;
         let tools = |ui: &mut Ui| {
-            if session.map().is_none() {
-                return;
+            if session.project().is_some() {
+                let lasso = ui.add(Button::new("Lasso").selected(self.has_lasso_tool));
+                self.has_lasso_tool ^=
+                    lasso.on_hover_text("Draw around labels to select them, or hold Shift and drag").clicked();
             }
-            found = self.search.show(ui, session, std::mem::take(&mut self.wants_search));
-            let lasso = ui.add(Button::new("Lasso").selected(self.has_lasso_tool));
-            self.has_lasso_tool ^=
-                lasso.on_hover_text("Draw around entities to select them, or hold Shift and drag").clicked();
-            if self.camera.is_some() && ui.button("Show all").clicked() {
-                self.reset();
-            }
+            asks_for_all =
+                self.camera.is_some() && ui.button("Show all").on_hover_text(Command::ResetViews.tooltip()).clicked();
         };
-        widgets::split_row(ui, tools, |ui| super::mode_switch(ui, session, actions));
-        ui.horizontal_wrapped(|ui| map_look::menus(ui, session, actions));
-        found.into_iter().for_each(|(mode, entity)| actions.push(Reveal::choice(mode, Choice::one(entity))));
-        found.is_none() && self.search.take_found(session.focus.selected.single())
+        widgets::split_row(ui, tools, |ui| {
+            ui.weak("Map of");
+            super::mode_switch(ui, session, actions);
+        });
+        if asks_for_all {
+            self.reset();
+        }
+        ui.horizontal_wrapped(|ui| map_look::choices(ui, session, actions));
     }
 
-    /// Flies to an entity that the search found, or that was selected elsewhere and is out of view.
-    fn follow(
-        &mut self,
-        ui: &Ui,
-        selected: Option<u32>,
-        was_found: bool,
-        look: &MapLook,
-        content: &Content,
-        whole: &Frame,
-    ) {
+    /// Flies to a label that was sought, or that was selected elsewhere and is out of view.
+    fn follow(&mut self, ui: &Ui, selected: Option<u32>, atlas: &Atlas, content: &Content, whole: &Frame) {
         let now = ui.input(|input| input.time);
-        let partner = self.close_up_with.take();
         let is_new = std::mem::replace(&mut self.followed, selected) != selected;
         let current = Frame { bounds: self.camera.unwrap_or(whole.bounds), ..*whole };
-        if let Some(at) = selected.and_then(|entity| look.map.place(entity))
-            && (was_found || is_new && !current.shows(current.place(at), 0.0))
+        if let Some(at) =
+            selected.and_then(|label| atlas.place(label)).filter(|_| is_new || self.close_up_with.is_some())
         {
+            let partner = self.close_up_with.take();
+            let is_sought = std::mem::take(&mut self.wants_close_up) || partner.is_some();
             // Close enough to read the neighbours' names, with room around them.
             let length = |frame: &Frame, axis: usize| frame.bounds[axis][1] - frame.bounds[axis][0];
             let company = if partner.is_some() { partner.as_slice() } else { &content.neighbours };
-            let near = company.iter().filter_map(|&other| look.map.place(other));
+            let near = company.iter().filter_map(|&other| atlas.place(other));
             let spread =
                 near.flat_map(|other| [0, 1].map(|i| (other[i] - at[i]).abs() / length(whole, i))).fold(0.0, f64::max);
             // A partner stays nearer the middle, clear of the card in the corner.
             let room = if partner.is_some() { 7.0 } else { 4.0 };
-            let zoom =
-                if was_found { (room * spread).clamp(0.04, 1.0) } else { length(&current, 0) / length(whole, 0) };
-            let to = [0, 1].map(|i| [-0.5, 0.5].map(|side| at[i] + side * zoom * length(whole, i)));
-            self.flight = Some(Flight { from: current.bounds, to, began: now });
+            let part = if is_sought { (room * spread).clamp(0.04, 1.0) } else { 1.0 / zoom(whole, &current) };
+            let to = [0, 1].map(|i| [-0.5, 0.5].map(|side| at[i] + side * part * length(whole, i)));
+            if is_sought || !current.shows(current.place(at), 0.0) {
+                self.flight = Some(Flight { from: current.bounds, to, began: now });
+            }
         }
         if let Some(Flight { from, to, began }) = self.flight {
             let done = ((now - began) / FLIGHT_SECONDS).min(1.0);
@@ -248,10 +244,8 @@ impl MapView {
     /// Keeps where the user has moved the map to, or starts a lasso if a drag `draws`.
     fn navigate(&mut self, ui: &Ui, shown: &Shown, whole: &Frame, draws: bool) {
         let Shown { response, frame, has_moved } = shown;
-        let zoom = (whole.bounds[0][1] - whole.bounds[0][0]) / (frame.bounds[0][1] - frame.bounds[0][0]);
-        if *has_moved && (0.2..1e6).contains(&zoom) {
-            self.camera = Some(frame.bounds);
-            self.flight = None;
+        if *has_moved && (0.2..1e6).contains(&zoom(whole, frame)) {
+            (self.camera, self.flight) = (Some(frame.bounds), None);
         }
         if draws {
             response.clone().on_hover_cursor(CursorIcon::Crosshair);
@@ -263,13 +257,14 @@ impl MapView {
         self.frame = Some(*frame);
     }
 
+    /// The pointer may be on a label's dot, or on a cluster's name.
     fn select(
         &mut self,
         ui: &Ui,
         session: &Session,
-        map: &Map,
+        atlas: &Atlas,
         shown: &Shown,
-        hovered: Option<u32>,
+        (hovered, on_name): (Option<u32>, Option<Pick>),
         actions: &mut Actions,
     ) {
         let Shown { response, frame, .. } = shown;
@@ -282,85 +277,120 @@ impl MapView {
             ui.painter_at(plot::area(frame)).add(egui::Shape::closed_line(corners, stroke));
         }
         if let Some(outline) = self.lasso.take_if(|_| !response.dragged()) {
-            let inside = map.inside(&outline);
-            actions.push(Reveal::choice(session.focus.mode, Choice::of(inside)));
+            let inside: Vec<&String> =
+                atlas.inside(&outline).into_iter().map(|label| &atlas.labels()[label as usize]).collect();
+            actions.push(if inside.is_empty() {
+                Edit::ChooseNone
+            } else {
+                Edit::Choose(Pick::labels(atlas.mode(), inside))
+            });
             self.has_lasso_tool = false;
         }
-        match (hovered, ui.input(|input| input.modifiers.shift)) {
-            (None, _) if response.double_clicked() => self.reset(),
+        if on_name.is_some() {
+            response.clone().on_hover_cursor(CursorIcon::PointingHand);
+        }
+        match (hovered, on_name) {
+            (None, None) if response.double_clicked() => self.reset(),
             _ if !response.clicked() => {}
-            (Some(entity), true) => actions.push(Edit::Toggle(vec![entity])),
-            (Some(entity), false) => actions.push(Reveal::choice(session.focus.mode, Choice::one(entity))),
-            (None, false) if session.focus.selected != Choice::All => {
-                actions.push(Reveal::choice(session.focus.mode, Choice::All))
+            (Some(label), _) if ui.input(|input| input.modifiers.shift) => {
+                actions.push(Edit::Toggle(atlas.labels()[label as usize].clone()))
             }
-            (None, _) => {}
+            (Some(label), _) => actions.push(session.choosing(label)),
+            (None, Some(pick)) => actions.push(Edit::Choose(pick)),
+            (None, None) => actions.0.extend(session.pick().map(|_| Edit::ChooseNone.into())),
         }
     }
+}
+
+fn zoom(whole: &Frame, frame: &Frame) -> f64 {
+    (whole.bounds[0][1] - whole.bounds[0][0]) / (frame.bounds[0][1] - frame.bounds[0][0])
 }
 
 impl Content {
-    fn new(session: &Session, look: &MapLook, has_legend: bool) -> Self {
-        // A rare entity's place says little, so it makes a poor neighbour.
-        let placed = look.order.iter().copied().take_while(|&entity| !look.is_rare(entity));
-        let neighbours = session
-            .focus
-            .selected
-            .single()
-            .map(|entity| look.map.neighbours(entity, placed, NEIGHBOURS))
-            .unwrap_or_default();
-        let lit = (session.focus.selected != Choice::All).then(|| {
-            let mut lit = vec![false; look.mode.labels.len()];
-            session
-                .members(session.focus.mode, &session.listed())
-                .iter()
-                .chain(&neighbours)
-                .for_each(|&entity| lit[entity as usize] = true);
+    fn new(session: &Session, atlas: &Atlas, is_ours: bool) -> Self {
+        let chosen = if is_ours { session.chosen().0.clone() } else { Vec::new() };
+        let neighbours = if let [only] = chosen[..] { atlas.neighbours(only, NEIGHBOURS) } else { Vec::new() };
+        // One label brings its cluster along.
+        let cluster = session
+            .listed_cluster()
+            .zip(session.grouping())
+            .map_or(&[][..], |(cluster, all)| &all.groups[cluster].members);
+        let lit = (!chosen.is_empty()).then(|| {
+            let mut lit = vec![false; atlas.labels().len()];
+            chosen.iter().chain(cluster).chain(&neighbours).for_each(|&label| lit[label as usize] = true);
             lit
         });
-        let blank = Figure { legend: if has_legend { look.colouring.legend() } else { Vec::new() }, ..look.blank() };
-        let look = MapLook { lit: lit.as_deref(), ..*look };
-        let (dots, places) = (look.dots(), look.by_importance().collect());
-        Self { blank, dots, places, lit, neighbours }
+        Self { blank: atlas.blank(), dots: atlas.dots(lit.as_deref()), chosen, lit, neighbours }
     }
 }
 
-/// The entity whose centre is nearest, of those whose dots the pointer touches.
-fn entity_at(look: &MapLook, frame: &Frame, pointer: Pos2) -> Option<u32> {
+/// The label whose centre is nearest, of those whose dots the pointer touches.
+fn label_at(atlas: &Atlas, frame: &Frame, pointer: Pos2) -> Option<u32> {
     const LARGEST_RADIUS: f32 = 16.0;
     let corners =
         [-1.0, 1.0].map(|side| frame.value((pointer + egui::vec2(side, -side) * (LARGEST_RADIUS + REACH)).into()));
-    let near =
-        (0..).zip(&look.map.points).filter(|(_, at)| (0..2).all(|i| (corners[0][i]..=corners[1][i]).contains(&at[i])));
+    let near = atlas.places().filter(|(_, at)| (0..2).all(|i| (corners[0][i]..=corners[1][i]).contains(&at[i])));
     // Measured from part of the way to the rim, so that a large dot wins over the specks beneath it.
-    let touched = near.filter_map(|(entity, &at)| {
-        let distance = pointer.distance(frame.place(at).into());
-        let radius = look.radius(entity);
+    let touched = near.filter_map(|(label, at)| {
+        let (distance, radius) = (pointer.distance(frame.place(at).into()), atlas.radius(label));
         (distance <= radius + REACH)
-            .then_some((distance - 0.5 * radius + if look.is_rare(entity) { REACH / 2.0 } else { 0.0 }, entity))
+            .then_some((distance - 0.5 * radius + if atlas.is_rare(label) { REACH / 2.0 } else { 0.0 }, label))
     });
-    touched.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, entity)| entity)
+    touched.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, label)| label)
+}
+
+/// The cluster whose name is under the pointer. Each line of a name begins as the name or one of its members does.
+fn cluster_named_at(session: &Session, atlas: &Atlas, frame: &Frame, names: &[Shape], pointer: Pos2) -> Option<Pick> {
+    let is_under = |at: [f32; 2], text: &str| {
+        (at[0] - pointer.x).abs() < 3.8 * text.chars().count() as f32 && (at[1] - pointer.y).abs() < 9.0
+    };
+    let line = names.iter().find_map(|shape| match shape {
+        Shape::Text { at, text, is_heading: true, .. } if is_under(*at, text) => {
+            Some(text.trim_end_matches([',', '…']))
+        }
+        _ => None,
+    })?;
+    let distance = |label: u32| atlas.place(label).map_or(f32::MAX, |at| pointer.distance(frame.place(at).into()));
+    let named = session.grouping()?.groups.iter().filter(|group| group.name.contains(line));
+    named.min_by(|a, b| distance(a.members[0]).total_cmp(&distance(b.members[0]))).map(|group| group.pick.clone())
 }
 
 /// Lines to the neighbours, and a ring and an ellipse for what is selected or hovered.
-fn highlights(session: &Session, look: &MapLook, neighbours: &[u32], hovered: Option<u32>) -> Vec<Mark> {
+fn highlights(atlas: &Atlas, content: &Content, hovered: Option<u32>) -> Vec<Mark> {
     let mut marks = Vec::new();
-    if let Some(from) = session.focus.selected.single().and_then(|entity| look.map.place(entity)) {
+    if let Some(from) = content.chosen.first().and_then(|&label| atlas.place(label)) {
         let line = |to| Mark::Line { points: vec![from, to], paint: Ink::Muted.faded(0.45), width: 1.0, dashed: false };
-        marks.extend(neighbours.iter().filter_map(|&other| look.map.place(other)).map(line));
+        marks.extend(content.neighbours.iter().filter_map(|&other| atlas.place(other)).map(line));
     }
-    let selected = match &session.focus.selected {
-        Choice::Entities(entities) if entities.len() <= MOST_MARKED => &entities[..],
-        _ => &[],
-    };
-    for entity in selected.iter().copied().chain(hovered.filter(|entity| !selected.contains(entity))) {
-        let Some(at) = look.map.place(entity) else { continue };
-        marks.extend(look.map.uncertainty(entity).map(|axes| Mark::Ellipse {
-            centre: at,
-            axes,
-            paint: look.ink(entity).into(),
-        }));
-        marks.push(Mark::Ring { at, radius: look.radius(entity) + 1.0, paint: Ink::Text.into() });
+    let selected = if content.chosen.len() <= MOST_MARKED { &content.chosen[..] } else { &[] };
+    for label in selected.iter().copied().chain(hovered.filter(|label| !selected.contains(label))) {
+        let Some(at) = atlas.place(label) else { continue };
+        marks.extend(atlas.uncertainty(label).filter(|_| selected.len() == 1 || hovered == Some(label)));
+        marks.push(Mark::Ring { at, radius: atlas.radius(label) + 1.0, paint: Ink::Text.into() });
     }
     marks
+}
+
+/// The same map coloured by the groups that were planted, and whether the clusters are those.
+fn planted_answer(ui: &mut Ui, atlas: &Atlas, planted: Planted, found: &Grouping, actions: &mut Actions) {
+    let of_members = |members: &[u32]| {
+        members.iter().map(|&label| (planted.group_of)(&atlas.labels()[label as usize])).collect::<Vec<_>>()
+    };
+    let contents: Vec<Vec<u8>> = found.groups.iter().map(|group| of_members(&group.members)).collect();
+    let is_right =
+        contents.len() == planted.names.len() && contents.iter().all(|all| all.iter().all(|&group| group == all[0]));
+    // A planted group has the colour of the cluster that is just it, and otherwise one that no cluster has.
+    let ink = |group: usize| match contents.iter().position(|all| is_right && usize::from(all[0]) == group) {
+        Some(cluster) => found.groups[cluster].ink,
+        None => [Ink::Text, Ink::Absent][group % 2],
+    };
+    let groups = planted.names.iter().enumerate().map(|(group, &name)| (name.to_owned(), ink(group))).collect();
+    let verdict = if is_right { "The model found just these groups." } else { "The model did not find these groups." };
+    ui.horizontal(|ui| {
+        ui.label(widgets::title("Planted"));
+        widgets::line(ui, verdict);
+    });
+    let mut figure = atlas.regrouped(groups, planted.group_of).figure();
+    (figure.title, figure.legend) = ("The planted groups".into(), Vec::new());
+    plot::show(ui, &figure, ui.available_height(), actions);
 }

@@ -1,78 +1,12 @@
-//! The map's menus for its layout, its colours and its sizes.
-
-use std::sync::Arc;
+//! The map's choices of its layout, its colours and its sizes.
 
 use eframe::egui::{ComboBox, Ui};
+use eventlens::explore::{Attribute, Layout};
+use eventlens::text;
 
-use crate::analysis::attributes::{Attribute, Values};
-use crate::analysis::clusters::Clusters;
-use crate::figure::{Colouring, colouring};
 use crate::gui::action::Actions;
-use crate::gui::job::Same;
-use crate::gui::session::{Edit, Look, Placement, Session};
-use crate::text;
-
-/// What the colours and sizes of the dots follow, as far as it is worked out.
-#[derive(Clone, PartialEq)]
-pub(super) struct Encoding {
-    clusters: Option<(Same<Clusters>, Vec<String>)>,
-    colour: Option<(Attribute, Same<Values>)>,
-    size: Option<(Attribute, Same<Values>)>,
-}
-
-impl Encoding {
-    pub fn of(session: &Session) -> Self {
-        let mode = session.focus.mode;
-        let known = |attribute: Attribute| Some((attribute, Same(session.values(attribute)?)));
-        Self {
-            clusters: session.clusters(mode).map(|clusters| (Same::of(clusters), session.cluster_names(mode))),
-            colour: session.focus.look.colour.and_then(known),
-            size: session.focus.look.size.and_then(known),
-        }
-    }
-
-    pub fn colouring(&self, session: &Session) -> Colouring {
-        let by_cluster =
-            self.clusters.as_ref().map(|(clusters, names)| Colouring::by_cluster(&clusters.0, names.clone()));
-        let by_cluster = by_cluster.unwrap_or_else(Colouring::plain);
-        match &self.colour {
-            Some((attribute, values)) => Colouring {
-                rare_below: by_cluster.rare_below,
-                ..Colouring::by_attribute(session.log(), *attribute, &values.0)
-            },
-            None => by_cluster,
-        }
-    }
-
-    /// The list of clusters is their legend.
-    pub fn needs_legend(&self) -> bool {
-        self.colour.is_some()
-    }
-
-    pub fn areas(&self) -> Option<Vec<f32>> {
-        match &*self.size.as_ref()?.1.0 {
-            Values::Numbers(numbers) => Some(colouring::areas(numbers)),
-            Values::Texts(_) => None,
-        }
-    }
-}
-
-/// An entity's values of the attributes in view, each as a line of its card.
-pub(super) fn facts(session: &Session, entity: u32) -> Vec<String> {
-    let log = session.log();
-    let Look { colour, size, .. } = session.focus.look;
-    let fact = |attribute: Attribute| {
-        let value = match (attribute, &*session.values(attribute)?) {
-            (_, Values::Numbers(numbers)) => colouring::written(attribute, numbers[entity as usize]?),
-            (Attribute::Kept(column), Values::Texts(texts)) => {
-                text::shortened(&log.kept.columns[column].values[texts[entity as usize]?.0 as usize], 60)
-            }
-            _ => return None,
-        };
-        Some(format!("{}: {value}", text::shortened(attribute.name(log), 32)))
-    };
-    colour.into_iter().chain(size.filter(|_| size != colour)).filter_map(fact).collect()
-}
+use crate::gui::questions::LooksOf;
+use crate::gui::session::{Edit, Session};
 
 fn tooltip(attribute: Attribute) -> &'static str {
     match attribute {
@@ -96,40 +30,46 @@ fn menu<T: Copy + PartialEq>(ui: &mut Ui, title: &str, chosen: &mut T, choices: 
     menu.response.accessible_name(title);
 }
 
-pub(super) fn menus(ui: &mut Ui, session: &Session, actions: &mut Actions) {
-    let Some(project) = session.project() else { return };
-    let log: &Arc<_> = session.log();
-    let mut look = session.focus.look;
-    let mut placements =
-        vec![(Placement::Behaviour, "Behaviour".into(), "Entities that behave alike lie close together")];
-    let axes = if let Placement::Axes(axes) = look.placement { axes } else { [0, 1] };
-    placements.extend(
-        (session.rank() > 2)
-            .then(|| (Placement::Axes(axes), "Two factors".into(), "Any two of the dimensions, as they are")),
-    );
-    placements.extend(session.ground().map(|_| (Placement::Ground, "Ground".into(), "By latitude and longitude")));
-    if placements.len() > 1 {
-        menu(ui, "Layout", &mut look.placement, &placements);
-    }
-    if let Placement::Axes(axes) = &mut look.placement
-        && session.rank() > 2
+pub(super) fn choices(ui: &mut Ui, session: &Session, actions: &mut Actions) {
+    let Some(fit) = session.fit() else { return };
+    let (rank, mut look) = (fit.0.rank(), session.focus.look);
+    let looks = session
+        .results
+        .get(&LooksOf { fit, mode: session.mode().name.clone() })
+        .and_then(Result::ok)
+        .unwrap_or_default();
+    let (has_ground, attributes) = &*looks;
+
+    let axes = if let Layout::Factors(axes) = look.layout { axes } else { [0, 1] };
+    let layouts = [
+        (true, Layout::Behaviour, "Behaviour", "Labels that behave alike lie close together"),
+        (rank >= 2, Layout::Factors(axes), "Two factors", "The plain scatterplot of two of the model's factors"),
+        (*has_ground, Layout::Ground, "On the ground", "By the latitudes and longitudes in the file"),
+    ];
+    let shown =
+        layouts.iter().find(|layout| layout.0 && layout.1 == look.layout).map_or(Layout::Behaviour, |layout| layout.1);
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing.x = 2.0;
+        for (_, layout, name, tooltip) in layouts.into_iter().filter(|layout| layout.0) {
+            if ui.selectable_label(shown == layout, name).on_hover_text(tooltip).clicked() {
+                look.layout = layout;
+            }
+        }
+    });
+    if let Layout::Factors(axes) = &mut look.layout
+        && rank > 2
     {
-        let factors: Vec<_> =
-            (0..session.rank()).map(|r| (r, (r + 1).to_string(), "The first factors matter most")).collect();
+        let factors: Vec<_> = (0..rank).map(|r| (r, (r + 1).to_string(), "The first factors matter most")).collect();
         menu(ui, "Across", &mut axes[0], &factors);
         menu(ui, "Up", &mut axes[1], &factors);
     }
-    let choices = |first: &str, tip: &'static str, is_offered: &dyn Fn(&Attribute) -> bool| {
-        let offered = Attribute::all(&project.fit).into_iter().filter(is_offered);
-        let others = offered.map(|attribute| (Some(attribute), attribute.name(log).into(), tooltip(attribute)));
+    let choices = |first: &str, tip: &'static str, amounts_only: bool| {
+        let offered = attributes.iter().filter(|attribute| attribute.2 || !amounts_only);
+        let others = offered.map(|(attribute, name, _)| (Some(*attribute), name.clone(), tooltip(*attribute)));
         [(None, first.to_owned(), tip)].into_iter().chain(others).collect::<Vec<_>>()
     };
-    menu(ui, "Colour", &mut look.colour, &choices("Cluster", "As in the list of clusters", &|_| true));
-    let is_amount = |attribute: &Attribute| match *attribute {
-        Attribute::Kept(column) => session.data.is_numeric[column],
-        other => other != Attribute::BusiestHour,
-    };
-    menu(ui, "Size", &mut look.size, &choices("Events", "A dot's area follows its events", &is_amount));
+    menu(ui, "Colour", &mut look.colour, &choices("Cluster", "As in the list of clusters", false));
+    menu(ui, "Size", &mut look.size, &choices("Events", "A dot's area follows its events", true));
     if look != session.focus.look {
         actions.push(Edit::Look(look));
     }

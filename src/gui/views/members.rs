@@ -2,19 +2,17 @@
 
 use std::sync::Arc;
 
-use eframe::egui::{Button, Id, Ui};
+use eframe::egui::{Id, Ui};
+use eventlens::explore::RowList;
+use eventlens::text;
 
-use super::clusters;
-use crate::analysis::clusters::Clusters;
-use crate::figure::Ink;
 use crate::gui::action::{Action, Actions};
+use crate::gui::data::Data;
 use crate::gui::job::{Cached, Derived, Same};
-use crate::gui::roster::Data;
-use crate::gui::session::{Choice, Edit, Reveal, Session};
-use crate::gui::table::{Column, Line, Sort, Table, pasted};
+use crate::gui::session::{Chosen, Edit, Session};
+use crate::gui::table::{Column, Line, Sort, Table};
+use crate::gui::training::Trained;
 use crate::gui::widgets;
-
-use crate::text;
 
 /// The last is shown only after a test of stability.
 const COLUMNS: [Column; 4] = [
@@ -29,8 +27,9 @@ const STAYS: usize = 3;
 
 #[derive(Clone, PartialEq)]
 struct Request {
-    clusters: Option<Same<Clusters>>,
+    trained: Same<Trained>,
     mode: usize,
+    /// The busiest first.
     members: Same<Vec<u32>>,
     query: String,
     sort: Sort,
@@ -42,45 +41,48 @@ struct Listing {
     events: usize,
 }
 
-/// A mode's clusters and number, and what is chosen of it.
-type ChoiceOfMode = (Option<Same<Clusters>>, usize, Choice);
+/// The model, the mode, and the cluster that is listed or else what is picked.
+type Subject = (Same<Trained>, usize, Result<usize, Same<Chosen>>);
 
 pub(super) struct MembersView {
     query: String,
     sort: Sort,
-    members: Cached<ChoiceOfMode, Arc<Vec<u32>>>,
+    members: Cached<Subject, Arc<Vec<u32>>>,
     listing: Derived<Request, Listing>,
-    /// The entity whose row has been brought into view.
+    /// The label whose row has been brought into view.
     revealed: Option<u32>,
 }
 
 impl Default for MembersView {
     fn default() -> Self {
-        Self {
-            query: String::new(),
-            sort: Sort { column: EVENTS, is_reversed: false },
-            members: Cached::default(),
-            listing: Derived::default(),
-            revealed: None,
-        }
+        let sort = Sort { column: EVENTS, is_reversed: false };
+        Self { query: String::new(), sort, members: Cached::default(), listing: Derived::default(), revealed: None }
     }
-}
-
-fn stays(clusters: Option<&Arc<Clusters>>) -> Option<&[f32]> {
-    Some(&clusters?.stability.as_ref()?.entities)
 }
 
 impl MembersView {
     pub fn show(&mut self, ui: &mut Ui, session: &Session, actions: &mut Actions) {
-        let mode = session.focus.mode;
-        let listed = session.listed();
-        let clusters = session.clusters(mode).map(Same::of);
-        let members = Same::of(self.members.get((clusters.clone(), mode, listed.clone()), || {
+        let Some(trained) = session.trained().map(Same::of) else { return };
+        let (mode, chosen, cluster) = (session.focus.mode, session.chosen(), session.listed_cluster());
+        let members = Same::of(self.members.get((trained.clone(), mode, cluster.ok_or(Same::of(&chosen))), || {
             self.query.clear();
-            Arc::new(session.members(mode, &listed).to_vec())
+            Arc::new(match cluster.zip(session.grouping()) {
+                Some((cluster, grouping)) => grouping.groups[cluster].members.clone(),
+                None if chosen.0.len() > 1 => chosen.0.clone(),
+                None => session.mode().order.clone(),
+            })
         }));
-        let copies = self.toolbar(ui, session, &listed, members.0.len());
-        let request = Request { clusters, mode, members, query: self.query.to_lowercase(), sort: self.sort };
+        let mut copies = false;
+        let copy = |ui: &mut Ui| {
+            copies = ui.button("Copy").on_hover_text("Copy these rows, to paste into a spreadsheet").clicked()
+        };
+        let hint =
+            format!("Filter {}…", text::counted(members.0.len(), if cluster.is_some() { "member" } else { "label" }));
+        widgets::split_row(ui, copy, |ui| {
+            _ = widgets::text_input(ui, "Filter the members", &mut self.query, &hint, f32::INFINITY)
+        });
+
+        let request = Request { trained, mode, members, query: self.query.to_lowercase(), sort: self.sort };
         let data = session.data.clone();
         let listing =
             match self.listing.latest(ui.ctx(), request.clone(), move |request, _| Ok(Listing::new(&data, &request))) {
@@ -89,84 +91,61 @@ impl MembersView {
                 _ => return ui.add_space(ui.available_height()),
             };
         if copies {
-            let what = text::counted(listing.rows.len(), "row");
-            actions.push(Action::Copy { text: listing.tab_separated(session), what });
+            actions.push(Action::Copy {
+                text: listing.tab_separated(session),
+                what: text::counted(listing.rows.len(), "row"),
+            });
         }
         if listing.rows.is_empty() {
             ui.weak("No member has that in its name.");
             return;
         }
-        let selected = session.focus.selected.single();
+        let selected = chosen.single();
         let is_new = std::mem::replace(&mut self.revealed, selected) != selected;
-        let centred = is_new.then(|| listing.rows.iter().position(|&entity| Some(entity) == selected)).flatten();
-        let stays = stays(session.clusters(mode));
+        let centred = is_new.then(|| listing.rows.iter().position(|&label| Some(label) == selected)).flatten();
+        let stays = session.grouping().and_then(|grouping| grouping.stays.as_deref());
         let columns = &COLUMNS[..STAYS + usize::from(stays.is_some())];
-        let id = Id::unique(("members", mode, listed == Choice::All, request.members.0.first(), columns.len()));
-        let table = Table::new(id, columns, listing.rows.len()).sorted(&mut self.sort).scrolled_to(centred);
-        if let Some(place) = table.show(ui, |place| line(session, listing.rows[place], listing.events, stays)) {
-            let entity = listing.rows[place];
-            match ui.input(|input| input.modifiers.shift) {
-                true => actions.push(Edit::Toggle(vec![entity])),
-                false => actions.push(Reveal::choice(mode, Choice::one(entity))),
-            }
-            // The list stays as it is if it is already of the entity's cluster.
-            self.revealed = (session.cluster_of(mode, entity).map(Choice::Cluster) == Some(listed)).then_some(entity);
-        }
-    }
-
-    /// Says whether the user asked to copy the rows.
-    fn toolbar(&mut self, ui: &mut Ui, session: &Session, listed: &Choice, members: usize) -> bool {
-        let mut copies = false;
-        let buttons = |ui: &mut Ui| {
-            copies = ui.button("Copy").on_hover_text("Copy these rows, to paste into a spreadsheet").clicked();
-            if let Choice::Cluster(cluster) = *listed {
-                let obstacle = session.stability_test.as_ref().map(|_| "Wait for the refits, or cancel them");
-                let rename = widgets::button_unless(ui, obstacle, Button::new("Rename"));
-                if rename.on_hover_text("Name this cluster").clicked() {
-                    clusters::start_renaming(ui, session.focus.mode, cluster);
-                }
-            }
+        let line = |place: usize| {
+            let label = listing.rows[place];
+            let events = session.mode().events[label as usize];
+            let share = text::percent(events as f64 / listing.events.max(1) as f64);
+            let mut cells = vec![session.labels()[label as usize].clone(), text::count(events), share];
+            cells.extend(
+                stays.map(|stays| stays.get(label as usize).map_or("–".into(), |&share| text::percent(share.into()))),
+            );
+            let dot = session.cluster_of(label).zip(session.grouping()).map(|(cluster, all)| all.groups[cluster].ink);
+            Line { cells, dot, is_selected: selected == Some(label), ..Line::default() }
         };
-        let hint =
-            format!("Filter {}…", text::counted(members, if *listed == Choice::All { "entity" } else { "member" }));
-        widgets::split_row(ui, buttons, |ui| {
-            widgets::text_input(ui, "Filter the members", &mut self.query, &hint, f32::INFINITY);
-        });
-        copies
-    }
-}
-
-fn line(session: &Session, entity: u32, total: usize, stays: Option<&[f32]>) -> Line {
-    let mode = session.shown_mode();
-    let events = mode.counts[entity as usize];
-    let mut cells = vec![
-        mode.labels[entity as usize].clone(),
-        text::count(events as usize),
-        text::percent(f64::from(events) / total as f64),
-    ];
-    cells
-        .extend(stays.map(|stays| stays.get(entity as usize).map_or("–".into(), |&share| text::percent(share.into()))));
-    Line {
-        cells,
-        dot: session.cluster_of(session.focus.mode, entity).map(Ink::Cluster),
-        is_selected: session.focus.selected.single() == Some(entity),
-        is_faint: session.clusters(session.focus.mode).is_some_and(|clusters| events < clusters.rare_below),
-        ..Line::default()
+        let id = Id::unique(("members", mode, request.members.0.len(), request.members.0.first(), columns.len()));
+        if let Some(place) =
+            Table::new(id, columns, listing.rows.len()).sorted(&mut self.sort).scrolled_to(centred).show(ui, line)
+        {
+            let label = listing.rows[place];
+            let adds = ui.input(|input| input.modifiers.shift);
+            actions.push(if adds {
+                Edit::Toggle(session.labels()[label as usize].clone())
+            } else {
+                session.choosing(label)
+            });
+            // The list stays as it is if it is already of the label's cluster.
+            self.revealed = (session.cluster_of(label) == cluster).then_some(label);
+        }
     }
 }
 
 impl Listing {
     fn new(data: &Data, request: &Request) -> Self {
-        let roster = &data.rosters[request.mode];
-        let counts = &data.log.modes[request.mode].counts;
-        let members = &request.members.0;
-        let mut rows: Vec<u32> =
-            members.iter().copied().filter(|&entity| roster.matches(entity, &request.query)).collect();
-        rows.sort_by_key(|&entity| std::cmp::Reverse(counts[entity as usize]));
-        match (request.sort.column, stays(request.clusters.as_ref().map(|clusters| &clusters.0))) {
-            (NAME, _) => rows.sort_by_key(|&entity| &roster.folded[entity as usize]),
+        let (labels, members) = (data.labels(request.mode), &request.members.0);
+        let folded = |label: u32| labels[label as usize].to_lowercase();
+        let matches = |&label: &u32| request.query.split_whitespace().all(|word| folded(label).contains(word));
+        let mut rows: Vec<u32> = members.iter().copied().filter(matches).collect();
+        match (
+            request.sort.column,
+            request.trained.0.groupings[request.mode].as_ref().and_then(|all| all.stays.as_ref()),
+        ) {
+            (NAME, _) => rows.sort_by_cached_key(|&label| folded(label)),
             (STAYS, Some(stays)) => {
-                let of = |entity: u32| stays.get(entity as usize).copied().unwrap_or(0.0);
+                let of = |label: u32| stays.get(label as usize).copied().unwrap_or(0.0);
                 rows.sort_by(|&a, &b| of(b).total_cmp(&of(a)));
             }
             _ => {}
@@ -174,18 +153,20 @@ impl Listing {
         if request.sort.is_reversed {
             rows.reverse();
         }
-        Self { rows, events: members.iter().map(|&entity| counts[entity as usize] as usize).sum() }
+        Self { rows, events: members.iter().map(|&label| data.modes[request.mode].events[label as usize]).sum() }
     }
 
     fn tab_separated(&self, session: &Session) -> String {
-        let mode = session.shown_mode();
-        let names = session.cluster_names(session.focus.mode);
-        let lines = self.rows.iter().map(|&entity| {
-            let name = pasted(&mode.labels[entity as usize]);
-            let events = mode.counts[entity as usize];
-            let cluster = pasted(session.cluster_of(session.focus.mode, entity).map_or("", |cluster| &names[cluster]));
-            format!("{name}\t{events}\t{:.6}\t{cluster}\n", f64::from(events) / self.events as f64)
-        });
-        [format!("{}\tevents\tshare\tcluster\n", pasted(&mode.name))].into_iter().chain(lines).collect()
+        let line = |&label: &u32| {
+            let events = session.mode().events[label as usize];
+            let cluster = session
+                .cluster_of(label)
+                .zip(session.grouping())
+                .map_or("", |(cluster, all)| &all.groups[cluster].name);
+            let share = format!("{:.6}", events as f64 / self.events.max(1) as f64);
+            RowList::pasted_line([&session.labels()[label as usize], &events.to_string(), &share, cluster])
+        };
+        let header = RowList::pasted_line([&session.mode().name, "events", "share", "cluster"]);
+        [header].into_iter().chain(self.rows.iter().map(line)).collect()
     }
 }

@@ -4,11 +4,11 @@ use eframe::egui::{CollapsingHeader, ComboBox, DragValue, Grid, Ui};
 
 use crate::gui::action::Actions;
 use crate::gui::session::{Edit, Session};
-use crate::gui::training::usual_settings;
+
 use crate::gui::widgets;
-use crate::model::Protocol;
-use crate::text;
-use crate::train::{Model, Settings};
+use eventlens::Protocol;
+use eventlens::text;
+use eventlens::{Model, Settings};
 
 const WIDTH: f32 = 96.0;
 
@@ -25,20 +25,17 @@ pub(super) fn show(ui: &mut Ui, session: &Session, actions: &mut Actions) {
         let models = models.response.labelled_by(label.id).on_hover_text(settings.model.description());
         models.on_disabled_hover_text("Stop training to change the model");
     });
-    CollapsingHeader::new("Settings").show_unindented(ui, |ui| {
+    CollapsingHeader::new("Advanced").show_unindented(ui, |ui| {
         let mut complaint = None;
         Grid::new("settings").min_col_width(WIDTH).show(ui, |ui| complaint = fields(ui, &mut settings));
         complaint.into_iter().for_each(|complaint| widgets::complaint(ui, complaint));
-        let usual = Settings { model: settings.model, ..usual_settings() };
-        let usual = if settings.chooses_rank() { Settings { rank: settings.rank, ..usual } } else { usual };
+        let mut usual = Settings::default();
+        usual.model = settings.model;
+        usual.rank = if settings.chooses_rank() { settings.rank } else { usual.rank };
         if settings != usual && ui.button("Reset settings").clicked() {
             settings = usual;
         }
     });
-    // A rank that was chosen for the extended model is not one for the paper's.
-    if settings.auto_rank && settings.model != session.settings.model {
-        settings.rank = Settings::default().rank;
-    }
     if settings != session.settings {
         actions.push(Edit::Settings(settings));
     }
@@ -56,7 +53,7 @@ fn fields(ui: &mut Ui, settings: &mut Settings) -> Option<String> {
     let shown = |value: Option<usize>| value.map(|value| value.to_string()).unwrap_or_default();
     let window = settings.window.map(exact_duration).unwrap_or_default();
     let complaints = [
-        field(ui, "Rank", "R, the dimensions of each entity's place. Left empty, the data choose it.", rank, |typed| {
+        field(ui, "Rank", "R, the dimensions of each label's place. Left empty, the data choose it.", rank, |typed| {
             let rank = optional(typed, whole)?;
             settings.auto_rank = rank.is_none();
             settings.rank = rank.unwrap_or(Settings::default().rank);
@@ -71,7 +68,10 @@ fn fields(ui: &mut Ui, settings: &mut Settings) -> Option<String> {
             "The last events, kept back to test the model: a share, a count, or 0",
             settings.holdout.to_string(),
             |typed| {
-                typed.parse().map(|holdout| settings.holdout = holdout).map_err(|error: crate::Error| error.to_string())
+                typed
+                    .parse()
+                    .map(|holdout| settings.holdout = holdout)
+                    .map_err(|error: eventlens::Error| error.to_string())
             },
         ),
         field(ui, "Window", "The longest delay of a follow-up, such as 1h", window, |typed| {
@@ -88,9 +88,9 @@ fn fields(ui: &mut Ui, settings: &mut Settings) -> Option<String> {
             whole(typed).map(|seed| settings.seed = seed as u64)
         }),
     ];
-    let label = ui
-        .label("Scoring")
-        .on_hover_text("The paper's protocol counts only entries with held-out events, which flatters every model");
+    let label = ui.label("Scoring").on_hover_text(
+        "The paper's protocol counts only combinations with held-out events, which flatters every model",
+    );
     let name = |protocol| if protocol == Protocol::Paper { "Paper's" } else { "Standard" };
     let protocols =
         ComboBox::from_id_salt("protocol").width(WIDTH).selected_text(name(settings.protocol)).show_ui(ui, |ui| {

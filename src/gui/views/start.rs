@@ -5,20 +5,20 @@ use eframe::egui::{
     WidgetInfo, vec2,
 };
 
-use crate::figure::Ink;
 use crate::gui::action::{Action, Actions};
 use crate::gui::app::App;
 use crate::gui::commands::Command;
 use crate::gui::theme::{self, GAP};
 use crate::gui::widgets::{self, Row};
 use crate::samples::{SAMPLES, Sample};
-use crate::text;
+use eventlens::figure::Ink;
+use eventlens::text;
 
 const WIDTH: f32 = 560.0;
 
 pub(super) fn show(ui: &mut Ui, app: &App, actions: &mut Actions) {
     CentralPanel::no_frame().frame(theme::pane(ui, Ink::Surface)).show(ui, |ui| {
-        let height = 420.0 + 24.0 * app.recent.len() as f32;
+        let height = 480.0 + 24.0 * app.recent.len() as f32;
         let room = ui.available_rect_before_wrap();
         let mut column = room.shrink2(vec2((room.width() - WIDTH) / 2.0, 0.0));
         column.min.y += ((room.height() - height) * 0.4).max(0.0);
@@ -31,7 +31,9 @@ pub(super) fn show(ui: &mut Ui, app: &App, actions: &mut Actions) {
 fn contents(ui: &mut Ui, app: &App, actions: &mut Actions) {
     ui.label(RichText::new("Eventlens").font(theme::bold(32.0)));
     ui.label(
-        RichText::new("See what behaves alike in a log of events, and what tends to follow what.").size(15.0).weak(),
+        RichText::new("See what changed in a log of events, who is behind it, and what behaves alike.")
+            .size(15.0)
+            .weak(),
     );
     ui.add_space(2.0 * GAP);
     let zone = ui.vertical_centered(|ui| {

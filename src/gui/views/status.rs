@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use eframe::egui::{Align2, Id, LayerId, Order, Panel, RichText, Stroke, StrokeKind, Ui};
 
-use crate::figure::Ink;
 use crate::gui::action::{Action, Actions};
 use crate::gui::app::{App, Notice};
 use crate::gui::files::Purpose;
+use crate::gui::session::{Edit, Session};
 use crate::gui::{theme, widgets};
-use crate::message::Face;
+use eventlens::Face;
+use eventlens::figure::Ink;
 
 /// At the right end of the menu bar.
 pub(super) fn work(ui: &mut Ui, app: &App, actions: &mut Actions) {
@@ -29,6 +30,8 @@ pub(super) fn work(ui: &mut Ui, app: &App, actions: &mut Actions) {
         ui.weak(format!("Writing {}…", writing.path.file_name().unwrap_or_default().display()));
     } else if app.browsing.is_some() {
         ui.weak("Choose in the file dialog…");
+    } else if app.session.as_ref().is_some_and(Session::is_scoring) {
+        ui.weak("Scoring the model…");
     } else if let Some(Notice::Done { message, until }) = &app.notice {
         match Duration::try_from_secs_f64(until - ui.input(|input| input.time)) {
             Ok(left) => ui.ctx().request_repaint_after(left),
@@ -39,12 +42,17 @@ pub(super) fn work(ui: &mut Ui, app: &App, actions: &mut Actions) {
 }
 
 pub(super) fn failure(ui: &mut Ui, app: &App, actions: &mut Actions) {
-    let Some(Notice::Failed(error)) = &app.notice else { return };
+    let of_session = app.session.as_ref().and_then(|session| session.failure.as_ref());
+    let (error, dismissal) = match (&app.notice, of_session) {
+        (Some(Notice::Failed(error)), _) => (error, Action::DismissNotice),
+        (_, Some(error)) => (error, Edit::DismissFailure.into()),
+        _ => return,
+    };
     Panel::top("failure").frame(theme::pane(ui, Ink::Panel)).show(ui, |ui| {
         widgets::banner(ui, Ink::Danger, |ui| {
             let dismiss = |ui: &mut Ui| {
                 if ui.button("Dismiss").clicked() {
-                    actions.push(Action::DismissNotice);
+                    actions.push(dismissal);
                 }
             };
             widgets::split_row(ui, dismiss, |ui| _ = ui.label(error.worded(Face::Window)));

@@ -3,7 +3,7 @@
 use eframe::egui::{Key, KeyboardShortcut, Modifiers, Ui};
 
 use crate::gui::action::Actions;
-use crate::gui::session::{Reveal, Session, Tab};
+use crate::gui::session::{Edit, Session, Tab};
 use crate::gui::widgets;
 
 /// A view with its name and its tooltip.
@@ -11,34 +11,26 @@ type View = (Tab, &'static str, &'static str);
 
 const TABS: [(&str, Key, &[View]); 8] = [
     ("Overview", Key::Num1, &[(Tab::Overview, "", "What is in this log, and what stands out")]),
-    ("Map", Key::Num2, &[(Tab::Map, "", "Entities that lie close together behave alike")]),
     (
         "Changes",
-        Key::Num3,
+        Key::Num2,
         &[
             (Tab::Changes, "What changed", "What changed, when, and for whom"),
             (Tab::Effects, "Calendar and series", "What holidays, the season and your own series do to the rate"),
-            (Tab::Unusual, "Unusual times", "The days and hours with far more or fewer events than expected"),
         ],
     ),
-    ("Follow-ups", Key::Num4, &[(Tab::FollowUps, "", "What tends to follow what, and how soon")]),
+    ("Why", Key::Num3, &[(Tab::Why, "", "Who is behind the selection, column by column")]),
+    ("Rows", Key::Num4, &[(Tab::Rows, "", "The selected rows, as the file has them")]),
+    ("Map", Key::Num5, &[(Tab::Map, "", "Labels that lie close together behave alike")]),
+    ("Follow-ups", Key::Num6, &[(Tab::FollowUps, "", "What tends to follow what, and how soon")]),
     (
         "Forecast",
-        Key::Num5,
+        Key::Num7,
         &[
-            (Tab::Forecast, "What comes next", "The events to expect, in all and for each entity"),
+            (Tab::Forecast, "What comes next", "What to expect, in all and for each label"),
             (Tab::Newer, "Check", "Whether the log's end, or a newer file, is as expected"),
         ],
     ),
-    (
-        "Compare",
-        Key::Num6,
-        &[
-            (Tab::Compare, "Side by side", "Two selections, or two spans of time"),
-            (Tab::Pairings, "Pairings", "Which clusters of two modes meet more than usual"),
-        ],
-    ),
-    ("Rows", Key::Num7, &[(Tab::Rows, "", "The rows behind the timeline, with how surprising each was")]),
     ("Fit", Key::Num8, &[(Tab::Fit, "", "How well the model fits, and how others do")]),
 ];
 
@@ -53,7 +45,7 @@ pub(super) fn bar(ui: &mut Ui, session: &Session, takes_keys: bool, actions: &mu
         let tooltip = format!("{tooltip} ({})", ui.ctx().format_shortcut(&shortcut));
         let is_clicked = widgets::tab(ui, holds(views, session.focus.tab), name).on_hover_text(tooltip).clicked();
         if is_clicked || takes_keys && ui.input_mut(|input| input.consume_shortcut(&shortcut)) {
-            actions.push(Reveal::tab(tab));
+            actions.push(Edit::Show(tab));
         }
     }
 }
@@ -64,7 +56,7 @@ pub(super) fn second_row(ui: &mut Ui, session: &Session, actions: &mut Actions) 
     ui.horizontal(|ui| {
         for &(tab, name, tooltip) in views {
             if widgets::tab(ui, tab == shown, name).on_hover_text(tooltip).clicked() {
-                actions.push(Reveal::tab(tab));
+                actions.push(Edit::Show(tab));
             }
         }
     });

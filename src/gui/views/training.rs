@@ -1,66 +1,53 @@
-//! The left panel: the log, the model, and how training goes.
+//! The side panel: training as it runs, and otherwise the log and the model's settings.
 
-use eframe::egui::{CollapsingHeader, Popup, PopupCloseBehavior, RichText, ScrollArea, Ui};
+use eframe::egui::{Button, CollapsingHeader, RichText, Ui};
+use eventlens::figure::{Figure, Ink};
+use eventlens::text;
 
 use super::{import, settings};
-use crate::figure::{self, Figure, Ink};
 use crate::gui::action::Actions;
 use crate::gui::commands::Command;
 use crate::gui::plot;
 use crate::gui::session::{Edit, Session};
-use crate::gui::theme::GAP;
+use crate::gui::theme::{self, GAP};
 use crate::gui::training::{Order, Run, Stage};
 use crate::gui::widgets::{self, primary, secondary};
-use crate::message::Face;
-use crate::text;
-use crate::train::{Curves, Fit};
 
-pub(super) fn show(ui: &mut Ui, session: &Session, actions: &mut Actions) {
-    let chart_height = ((ui.clip_rect().height() - 440.0) / 2.0).clamp(112.0, 200.0);
-    summary(ui, session);
-
-    ui.separator();
-    ui.add_enabled_ui(session.run.is_none(), |ui| settings::show(ui, session, actions));
-    match &session.run {
-        Some(run) => running(ui, run, actions),
-        None => idle(ui, session, actions),
+/// At the right end of the top bar, from the right.
+pub(super) fn bar_buttons(ui: &mut Ui, session: &Session, shows_panel: &mut bool, actions: &mut Actions) {
+    ui.add_space(GAP);
+    if session.run.is_some() {
+        return;
     }
-    session.failure.iter().for_each(|failure| widgets::problem(ui, failure));
-    if let Some(curves) = session.curves().filter(|curves| !curves.elbo.is_empty()) {
-        ui.separator();
-        charts(ui, curves, chart_height, actions);
+    if session.project().is_none() && !*shows_panel {
+        let train = primary(ui, "Train").min_size([64.0, 22.0].into());
+        if ui.add(train).on_hover_text("Fit a model, for the map and the follow-ups").clicked() {
+            actions.push(Command::Train);
+        }
     }
-    session.project().into_iter().for_each(|project| verdict(ui, &project.fit));
+    let tooltip = "How the file was read, and the model's settings";
+    *shows_panel ^= ui.add(Button::new("Settings").selected(*shows_panel)).on_hover_text(tooltip).clicked();
+    if ui.button("Report…").on_hover_text(Command::ExportReport.tooltip()).clicked() {
+        actions.push(Command::ExportReport);
+    }
 }
 
-fn summary(ui: &mut Ui, session: &Session) {
-    let log = session.log();
-    let report = &session.data.report;
+pub(super) fn panel(ui: &mut Ui, session: &Session, actions: &mut Actions) {
     ui.add_space(GAP / 4.0);
-    widgets::line(ui, widgets::title(&report.file));
-    ui.scope(|ui| {
-        ui.spacing_mut().item_spacing.y = 2.0;
-        ui.weak(text::counted(log.total_events(), "event"));
-        ui.weak(log.clock.period(log.start(), log.end()));
-        let modes = log
-            .displayed_modes()
-            .map(|(_, mode)| format!("{}\u{a0}{}", text::shortened(&mode.name, 24), text::count(mode.labels.len())));
-        ui.weak(modes.collect::<Vec<_>>().join(" · ")).on_hover_text("The entities in each mode");
-        let link = ui.link(RichText::new("How it was read").small());
-        Popup::from_toggle_button_response(&link).close_behavior(PopupCloseBehavior::CloseOnClickOutside).show(|ui| {
-            ui.set_width(360.0);
-            ScrollArea::vertical().max_height(480.0).show(ui, |ui| {
-                import::report(ui, &session.data);
-                import::notes(ui, &session.data);
-            });
-        });
-    });
-    report.alarm().into_iter().for_each(|alarm| widgets::banner(ui, Ink::Warning, |ui| _ = ui.small(alarm)));
+    let Some(run) = &session.run else { return idle(ui, session, actions) };
+    let name = session.data.dataset.name();
+    widgets::line(ui, RichText::new(format!("Learning from {name}")).font(theme::bold(15.0)));
+    running(ui, run, actions);
+    let height = (ui.clip_rect().bottom() - ui.cursor().top() - 2.0 * GAP).max(280.0);
+    // The ELBO keeps its height when the held-out score joins it.
+    for (figure, share) in run.live.curves.iter().zip([0.58, 0.42]) {
+        curve(ui, figure, share * height - 48.0, actions);
+    }
 }
 
 fn idle(ui: &mut Ui, session: &Session, actions: &mut Actions) {
-    let fit = session.project().map(|project| &project.fit);
-    let is_current = fit.is_some_and(|fit| fit.settings == session.settings);
+    settings::show(ui, session, actions);
+    let is_current = session.project().is_some_and(|project| *project.settings() == session.settings);
     ui.horizontal(|ui| {
         let train = if is_current { secondary("Train again") } else { primary(ui, "Train") };
         if ui.add(train).on_hover_text(Command::Train.tooltip()).clicked() {
@@ -70,17 +57,37 @@ fn idle(ui: &mut Ui, session: &Session, actions: &mut Actions) {
             actions.push(Command::TrainFurther);
         }
     });
-    if let Some(fit) = fit.filter(|_| !is_current) {
-        widgets::note(
-            ui,
-            format!("The views still show the {} fit from before this change.", fit.settings.model.title()),
-        );
+    if let Some(project) = session.project().filter(|_| !is_current) {
+        let model = project.settings().model.title();
+        widgets::note(ui, format!("The views still show the {model} fit from before this change."));
     }
+    ui.separator();
+    widgets::line(ui, widgets::title(session.data.dataset.name()));
+    session.data.reading.alarm.iter().for_each(|alarm| widgets::banner(ui, Ink::Warning, |ui| _ = ui.small(alarm)));
+    import::report(ui, &session.data);
+    if session.source.is_some()
+        && ui.button("Change columns…").on_hover_text(Command::ChangeColumns.tooltip()).clicked()
+    {
+        actions.push(Command::ChangeColumns);
+    }
+    CollapsingHeader::new("How it was read").show_unindented(ui, |ui| import::notes(ui, &session.data));
 }
 
 fn running(ui: &mut Ui, run: &Run, actions: &mut Actions) {
     let is_finishing = run.order == Order::Stop || run.live.stage == Stage::Finishing;
-    ui.horizontal(|ui| {
+    match run.live.stage {
+        Stage::Finishing => widgets::progress(ui, run.finishing_fraction(), ui.available_width()),
+        _ => widgets::still_progress(ui, run.live.fraction as f32, ui.available_width()),
+    }
+    let status = match (run.order, run.live.stage, run.seconds_left()) {
+        _ if is_finishing && run.live.fraction == 0.0 && run.is_amending => "Taking them in…".into(),
+        _ if is_finishing => "Clustering…".into(),
+        (Order::Pause, ..) => "Paused".into(),
+        (_, Stage::Preparing, _) => "Preparing…".into(),
+        (.., Some(left)) => format!("About {} left", text::duration(left.ceil().max(1.0))),
+        _ => "Training…".to_owned(),
+    };
+    let buttons = |ui: &mut Ui| {
         if is_finishing {
             if ui.add(secondary("Discard")).on_hover_text("Give up this model, and keep what you had before").clicked()
             {
@@ -88,61 +95,29 @@ fn running(ui: &mut Ui, run: &Run, actions: &mut Actions) {
             }
             return;
         }
+        if ui.add(secondary("Stop")).on_hover_text("End now, and keep the map so far with its clusters").clicked() {
+            actions.push(Edit::Tell(Order::Stop));
+        }
         let (name, order) = if run.order == Order::Pause { ("Resume", Order::Go) } else { ("Pause", Order::Pause) };
         if ui.add(secondary(name)).clicked() {
             actions.push(Edit::Tell(order));
         }
-        let hint = "End now, and keep the model so far. It may be only a sketch, with no score and no changes";
-        if ui.add(secondary("Stop")).on_hover_text(hint).clicked() {
-            actions.push(Edit::Tell(Order::Stop));
-        }
-    });
-    let status = match (run.order, run.live.stage, run.seconds_left()) {
-        _ if is_finishing && run.live.fraction == 0.0 && run.is_amending => "Taking in the newer events…".into(),
-        _ if is_finishing => "Scoring and clustering…".into(),
-        (Order::Pause, ..) => "Paused".into(),
-        (_, Stage::Preparing, _) => "Preparing…".into(),
-        (.., Some(left)) => format!("About {} left", text::duration(left.ceil().max(1.0))),
-        _ => "Training…".into(),
     };
-    match run.live.stage {
-        Stage::Finishing => widgets::progress(ui, run.finishing_fraction(), ui.available_width()),
-        _ => widgets::still_progress(ui, run.live.fraction as f32, ui.available_width()),
-    }
-    widgets::note(ui, status);
+    widgets::split_row(ui, buttons, |ui| _ = widgets::line(ui, RichText::new(status).weak()));
 }
 
-fn charts(ui: &mut Ui, curves: &Curves, height: f32, actions: &mut Actions) {
-    let mut chart = |ui: &mut Ui, mut figure: Figure, points: &[[f64; 2]], tooltip: &str| {
-        ui.label(widgets::title(&figure.title)).on_hover_text(tooltip);
-        figure.x.label.clear();
-        figure.y.label += ", by epoch";
-        let shown = plot::show(ui, &figure, height, actions);
-        let nearest =
-            |[epoch, _]: [f64; 2]| points.iter().min_by(|a, b| (a[0] - epoch).abs().total_cmp(&(b[0] - epoch).abs()));
-        if let Some(&[epoch, nats]) = shown.hovered().and_then(nearest) {
-            shown.response.on_hover_text_at_pointer(format!(
-                "Epoch {}: {} nats per event",
-                text::number(epoch),
-                text::nats(nats)
-            ));
-        }
+/// The ELBO or the held-out score, under its name and what it means.
+pub(super) fn curve(ui: &mut Ui, figure: &Figure, height: f32, actions: &mut Actions) {
+    ui.label(widgets::title(&figure.title));
+    let meaning = match figure.title.as_str() {
+        "ELBO" => "How well the model explains its events. It should rise and level off.",
+        _ => "The same for events that it has not seen. It should stay above the dashed line.",
     };
-    let tooltip =
-        "The evidence lower bound: how well the model explains its training events. It should rise and level off.";
-    chart(ui, figure::elbo(curves), &curves.elbo, tooltip);
-    if !curves.held_out.is_empty() {
-        let tooltip = "The log-likelihood of the last events, which the model has not seen. Higher is better. \
-            The dashed line is a plain table of counts. On a large log both are estimated from a sample.";
-        chart(ui, figure::held_out(curves), &curves.held_out, tooltip);
-    }
-}
-
-fn verdict(ui: &mut Ui, fit: &Fit) {
-    ui.label(fit.verdict().replace(" ± ", "\u{a0}±\u{a0}"));
-    if !fit.notes.is_empty() {
-        CollapsingHeader::new(text::counted(fit.notes.len(), "note")).show_unindented(ui, |ui| {
-            fit.notes.iter().for_each(|note| _ = widgets::note(ui, note.worded(Face::Window)));
-        });
-    }
+    widgets::line(ui, RichText::new(meaning).small().weak());
+    let mut figure = figure.clone();
+    figure.y.label.clear();
+    let shown = plot::show(ui, &figure, height, actions);
+    shown
+        .response
+        .on_hover_text("In nats per event, by passes over the events. On a large log it is estimated from a sample.");
 }

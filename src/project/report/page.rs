@@ -4,23 +4,34 @@ use std::fmt::Write;
 use std::io::Read;
 use std::path::Path;
 
+use crate::counts::changes::wording::name;
 use crate::figure::{Figure, Ink, Palette, escape};
+use crate::project::explore::{Card, Contrast};
 
 pub(super) const WIDE: [u32; 2] = [920, 300];
-pub(super) const HALF: [u32; 2] = [450, 270];
+pub(super) const HALF: [u32; 2] = [440, 270];
+const BARS_PER_COLUMN: usize = 6;
 
 const STYLE: &str = "
 body { font: 15px/1.5 Inter, system-ui, sans-serif; color: #1c1f26; background: #fff; max-width: 920px; margin: 48px auto; padding: 0 24px }
-h1 { font-size: 28px; margin: 0 0 16px; overflow-wrap: anywhere }
+h1 { font-size: 28px; margin: 0; overflow-wrap: anywhere } .lead { font-size: 18px; margin: 4px 0 0 }
 h2 { font-size: 20px; margin: 48px 0 8px; padding-top: 16px; border-top: 1px solid #dfe2e8 }
-h3 { font-size: 16px; margin: 24px 0 8px }
-body > svg { max-width: 100%; height: auto; margin: 8px 4px 8px 0; break-inside: avoid }
+h3 { font-size: 13px; margin: 0 0 4px }
+svg { max-width: 100%; height: auto; break-inside: avoid }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: 4px 24px }
 dt, .aside { color: #5c6370 } dd { margin: 0 }
-.findings { gap: 8px 24px; margin: 24px 0 }
-.findings a { color: inherit; text-decoration: none }
-.findings a:hover { text-decoration: underline }
-.findings a::after { content: '\\a0→'; color: #2563d9 } .aside { font-size: 13px }
+.aside { font-size: 13px }
+.cards, .columns { display: grid; grid-template-columns: repeat(6, 1fr); gap: 12px; margin: 20px 0 }
+.cards > div, .columns > div { grid-column: span 2; border: 1px solid #dfe2e8; border-radius: 8px; padding: 12px 14px; font-size: 13px; break-inside: avoid; display: flex; flex-direction: column; min-width: 0 }
+.cards > div:nth-child(n+4), .columns > div { grid-column: span 3 }
+.cards p, .change p { margin: 0 0 6px } .cards div > svg { margin-top: auto } b { font-size: 24px; font-weight: 600 }
+.change { display: grid; grid-template-columns: 124px 1fr 320px; gap: 16px; padding: 12px 0; border-bottom: 1px solid #eceef2; font-size: 14px; break-inside: avoid }
+.change b { font-size: 18px }
+.bar { display: grid; grid-template-columns: 45% 1fr 7.5em; gap: 8px; align-items: center; margin: 2px 0 }
+.bar span { overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
+.bar i { display: block; height: 8px; border-radius: 2px; background: #5b4bdb; print-color-adjust: exact } .bar i + i { height: 4px; margin-top: 1px; background: #b0b5bc }
+details { border-bottom: 1px solid #eceef2; padding: 8px 0 } summary { cursor: pointer; color: #5b4bdb }
+@media (max-width: 700px) { .cards, .columns, .change { display: block } .cards > div, .columns > div { margin: 12px 0 } }
 table { border-collapse: collapse; width: 100%; font-size: 13px; margin: 8px 0 }
 th, td { text-align: left; vertical-align: top; padding: 8px 16px 8px 0; border-bottom: 1px solid #eceef2; overflow-wrap: break-word; white-space: pre-line }
 td:first-child { min-width: 11em } td:last-child:not(.number) { min-width: 20em }
@@ -47,25 +58,85 @@ impl Page {
         _ = writeln!(self.0, "<{tag}{attributes}>{}</{tag}>", escape(text));
     }
 
-    /// A heading that links can lead to by its `id`.
-    pub fn heading(&mut self, id: &str, text: &str) {
-        self.element("h2", &format!(" id=\"{}\"", escape(id)), text);
+    pub fn heading(&mut self, text: &str) {
+        self.element("h2", "", text);
     }
 
-    /// Sentences by topic, each with the id of the heading that it leads to.
-    pub fn links(&mut self, links: impl Iterator<Item = (&'static str, String, String)>) {
-        self.0 += "<dl class=\"findings\">\n";
-        let mut last = "";
-        for (topic, sentence, id) in links {
-            self.element("dt", "", if topic == last { "" } else { topic });
-            _ = writeln!(self.0, "<dd><a href=\"#{}\">{}</a></dd>", escape(&id), escape(&sentence));
-            last = topic;
-        }
-        self.0 += "</dl>\n";
+    pub fn lead(&mut self, text: &str) {
+        self.element("p", " class=\"lead\"", text);
     }
 
-    pub fn subheading(&mut self, text: &str) {
-        self.element("h3", "", text);
+    fn within(&mut self, tag: &str, attributes: &str, contents: impl FnOnce(&mut Self)) {
+        _ = writeln!(self.0, "<{tag}{attributes}>");
+        contents(self);
+        _ = writeln!(self.0, "</{tag}>");
+    }
+
+    /// A part that is folded away under its title.
+    pub fn fold(&mut self, title: &str, contents: impl FnOnce(&mut Self)) {
+        self.within("details", "", |page| {
+            page.element("summary", "", title);
+            contents(page);
+        });
+    }
+
+    /// Three side by side, and any others in twos.
+    pub fn cards<'c>(&mut self, cards: impl Iterator<Item = &'c Card>) {
+        self.within("div", " class=\"cards\"", |page| {
+            for (place, card) in cards.enumerate() {
+                page.within("div", "", |page| {
+                    page.aside(&card.title);
+                    page.element("b", "", &card.number);
+                    page.paragraph(&card.summary);
+                    card.figure
+                        .iter()
+                        .for_each(|figure| page.figure(figure, if place < 3 { [268, 140] } else { [424, 170] }));
+                });
+            }
+        });
+    }
+
+    pub fn change(&mut self, size: &str, sentence: &str, drivers: &[&str], chart: &Figure) {
+        self.within("div", " class=\"change\"", |page| {
+            page.element("b", "", size);
+            page.within("div", "", |page| {
+                page.paragraph(sentence);
+                drivers.iter().for_each(|driver| page.aside(driver));
+            });
+            page.figure(chart, [320, 112]);
+        });
+    }
+
+    /// The first bars of the first so many columns.
+    pub fn bars(&mut self, contrast: &Contrast, most: usize) {
+        let against = contrast.baseline.as_ref().map(|baseline| format!(": the selection, over {baseline} in grey"));
+        self.aside(&format!("Bars are {}{}.", contrast.caption, against.unwrap_or_default()));
+        self.within("div", " class=\"columns\"", |page| {
+            for column in contrast.columns.iter().take(most) {
+                let bars = &column.bars[..column.bars.len().min(BARS_PER_COLUMN)];
+                let longest = bars
+                    .iter()
+                    .flat_map(|bar| [bar.selected, bar.baseline])
+                    .flatten()
+                    .map(f64::abs)
+                    .fold(f64::MIN_POSITIVE, f64::max);
+                page.within("div", "", |page| {
+                    page.element("h3", "", &column.column);
+                    for bar in bars {
+                        let [own, other] =
+                            [bar.selected, bar.baseline].map(|value| 100.0 * value.unwrap_or(0.0).abs() / longest);
+                        page.within("div", " class=\"bar\"", |page| {
+                            page.element("span", "", &name(&bar.label));
+                            _ = writeln!(
+                                page.0,
+                                "<div><i style=\"width: {own:.1}%\"></i><i style=\"width: {other:.1}%\"></i></div>"
+                            );
+                            page.element("span", " class=\"number\"", &bar.text);
+                        });
+                    }
+                });
+            }
+        });
     }
 
     pub fn paragraph(&mut self, text: &str) {

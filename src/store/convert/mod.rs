@@ -137,11 +137,12 @@ impl<Record, T: Saved<Record>> Saved<Record> for Arc<T> {
 
 /// The records, with their [`long_lists`] left empty. `rows` are the log's, [`beyond_events`].
 pub(super) fn to_file(contents: &Contents, rows: &Rows) -> Result<v3::File> {
-    let Contents { fit, report, options, restarts, maps, clusters } = contents;
+    let Contents { fit, report, options, restarts, maps, clusters, appearance } = contents;
     Ok(v3::File {
         log: log::record_log(&fit.log),
         rows: log::record_rows(rows),
         weight: fit.log.weight,
+        appearance: appearance.clone(),
         ahead: report.ahead.as_ref().map(log::record_rows),
         reading: v3::Reading { options: options.record(), report: report.record() },
         templates: v3::Templates { asked: options.templates.clone(), column: report.recipe.templates.clone() },
@@ -190,7 +191,7 @@ pub(super) fn log_from_file(file: v3::File) -> Import {
 }
 
 pub(super) fn from_file(file: v3::File) -> Contents {
-    let v3::File { log, rows, weight, ahead, reading, templates, fit, grouping, diagnosis } = file;
+    let v3::File { log, rows, weight, ahead, reading, templates, appearance, fit, grouping, diagnosis } = file;
     let fit = model::restore_fit(log, rows, weight, fit, &diagnosis);
     let mut clusters: Vec<Option<Clusters>> = Saved::restore(grouping.clusters);
     for mode in fit.log.same.into_iter().flatten() {
@@ -201,6 +202,7 @@ pub(super) fn from_file(file: v3::File) -> Contents {
         fit: Arc::new(fit),
         report,
         options,
+        appearance,
         restarts: grouping.restarts,
         maps: Saved::restore(grouping.maps),
         clusters,

@@ -19,6 +19,9 @@ pub struct File {
     pub ahead: Option<Rows>,
     pub reading: Reading,
     pub templates: Templates,
+    /// How the project was last shown, as JSON. What cannot be read of it is passed over.
+    #[serde(default)]
+    pub appearance: String,
     pub fit: Fit,
     pub grouping: Grouping,
     #[serde(default)]
