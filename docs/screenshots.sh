@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Remakes the pictures of guide.md and the README by driving the real window on the flights sample.
+# Remakes the pictures of guide.md and the README by driving the real window on two samples.
 # Needs Xvfb, xdotool, ImageMagick and Mesa. Usage: docs/screenshots.sh [path to eventlens]
 set -euo pipefail
 program=${1:+$(realpath "$1")}
 cd "$(dirname "$0")/.."
 if [[ -z ${DISPLAY_IS_OURS:-} ]]; then
     [[ -n $program ]] || cargo build --release
-    DISPLAY_IS_OURS=1 exec xvfb-run -a -s '-screen 0 1440x900x24' docs/screenshots.sh "${program:-target/release/eventlens}"
+    DISPLAY_IS_OURS=1 exec xvfb-run -a -s '-screen 0 1280x720x24' docs/screenshots.sh "${program:-target/release/eventlens}"
 fi
 
 # An empty home keeps one's own theme, window size and recent files out of the pictures.
@@ -24,32 +24,31 @@ await() { # a pattern for the title; prints the window's id
     timeout 300 xdotool search --sync --onlyvisible --limit 1 --name "$1" || { echo "No window titled /$1/" >&2; return 1; }
 }
 shoot() { # name, and optionally the part to keep
-    point 1000 14
+    point 900 14
     sleep 3
-    import -window root -crop "${2:-1440x900+0+0}" +repage -strip -define png:compression-level=9 "PNG24:docs/images/$1.png"
+    import -window root -crop "${2:-1280x720+0+0}" +repage -strip -define png:compression-level=9 "PNG24:docs/images/$1.png"
 }
 
 window=$(await Eventlens)
 xdotool windowfocus --sync "$window" sleep 3
-click 157 15; click 182 302 # View, Light theme
-shoot import 1440x480+0+0
+click 157 15; click 182 277 # View, Light theme
+shoot import 1280x480+0+0
 
-click 1384 878 # Train. The title gets one more word, a dot, when there is a model to save.
+click 1222 54 # Train. The title gets one more word, a dot, when there is a model to save.
 await 'csv [^ ]+ [^ ]+ Eventlens' >/dev/null
-press ctrl+1
-shoot window
-
-press ctrl+2 ctrl+f; enter "san francisco"
+click 1120 116 # The first cluster
 shoot map
 
-press Escape Home ctrl+3
-click 500 113 # The first change
+press Escape ctrl+1; sleep 10
+shoot window
+
+press ctrl+2
 shoot changes
 
-press Escape Escape Home ctrl+5
+press ctrl+7
 shoot forecast
 
-press ctrl+1
-click 320 881; enter "8 March 2013" # Go to date
-click 390 701 # What happened here?
-shoot day 1166x285+274+615
+press ctrl+w; click 0 0 # Close, without saving
+click 600 480; sleep 3 # The release that goes wrong
+click 640 200 # Its change
+shoot why

@@ -30,7 +30,7 @@ pub(crate) fn held_out(curves: &Curves) -> Figure {
     let mut figure = Figure::new("Held-out score", epochs(curves), Axis { range, ..Axis::number("nats per event") });
     figure.marks.extend(curves.count_table.map(|score| Mark::horizontal_rule(score, Ink::Muted, "plain averages")));
     figure.add(Mark::line(curves.held_out.clone(), Ink::Accent));
-    figure.add(Mark::dots(curves.kept, 3.0, Ink::Accent));
+    figure.add(Mark::dots(curves.kept.or(curves.held_out.last().copied()), 3.0, Ink::Accent));
     figure
 }
 

@@ -253,14 +253,14 @@ fn changing_the_columns_keeps_the_names_for_the_next_model_and_is_undone() {
     window.act(Edit::Rename(0, "Mine".into()));
     let first = window.session().project().unwrap().clone();
     window.act(Command::ChangeColumns);
-    window.click("Labels: cost");
+    window.click("Labels: area");
     window.click("Explore without a model");
-    assert!(window.session().project().is_none() && window.session().data.mode_named("cost").is_some());
+    assert!(window.session().project().is_none() && window.session().data.mode_named("area").is_some());
     window.press(Modifiers::COMMAND, Key::Z);
     assert!(std::sync::Arc::ptr_eq(window.session().project().unwrap(), &first));
 
     window.act(Command::ChangeColumns);
-    window.click("Labels: cost");
+    window.click("Labels: area");
     window.click("Train");
     assert!(window.session().project().unwrap().cluster_names("site").unwrap().contains(&"Mine".into()));
 }

@@ -46,7 +46,7 @@ fn a_dropped_file_is_checked_and_taken_in_and_that_is_undone() {
     let events = |window: &Window| window.session().data.dataset.log().event_count();
     let before = events(&window);
     window.drop_file("other.csv", "when,who\n2030-01-01,a\n");
-    assert!(window.session().focus.tab == Tab::Newer && window.shows("Open as a new log") && window.shows("site"));
+    assert!(window.session().focus.tab == Tab::Newer && window.shows("Open as a new log") && window.shows("\"who\""));
 
     let week = repairs(42..49, |site| (site != 3).then_some(site)) + "2024-02-18T12:00:00,S99,K1\n";
     window.drop_file("week.csv", &week);

@@ -129,7 +129,10 @@ impl MapView {
         }
         let palette = theme::palette(ui);
         let named: Vec<u32> = single.into_iter().chain(content.neighbours.iter().copied()).collect();
-        let names_in = |frame: &Frame| atlas.names(content.lit.as_deref(), &named, frame.bounds, zoom(&whole, frame));
+        // A few regions leave room for the busiest members' names from the start.
+        let lead = if session.grouping().is_some_and(|all| all.groups.len() <= 6) { 1.25 } else { 1.0 };
+        let names_in =
+            |frame: &Frame| atlas.names(content.lit.as_deref(), &named, frame.bounds, lead * zoom(&whole, frame));
         let draws = self.lasso.is_some() || self.has_lasso_tool || ui.input(|input| input.modifiers.shift);
         let mut names = Vec::new();
         let shown =

@@ -27,7 +27,11 @@ pub(super) fn show(ui: &mut Ui, session: &Session, explorer: &Same<Explorer>, ac
         let top = ui.cursor().top();
         ui.spacing_mut().item_spacing.y = 4.0;
         ui.add(Label::new(RichText::new(session.data.dataset.headline()).heading()).wrap());
-        ui.add(Label::new(RichText::new(&session.data.description).weak()).wrap());
+        let description = match session.focus.selection.is_all() {
+            true => &session.data.description,
+            false => "These cards are of the whole log. Why and Rows show what is selected.",
+        };
+        ui.add(Label::new(RichText::new(description).weak()).wrap());
         session.data.reading.alarm.iter().for_each(|alarm| widgets::banner(ui, Ink::Warning, |ui| _ = ui.label(alarm)));
         ui.add_space(GAP / 2.0);
         let height = ((visible - (ui.cursor().top() - top) - FOOTER - SPACING) / 2.0).clamp(216.0, 400.0);
@@ -70,14 +74,14 @@ fn of_the_model(ui: &mut Ui, session: &Session, slots: [Rect; 2], actions: &mut 
     };
     let groups = session.results.get(&GroupsCardOf { project: Same::of(project) });
     let follow_ups = session.results.get(&FollowUpsOf { fit: fit.clone() });
-    let follow_ups = follow_ups.map(|found| found.map(|found| project.follow_ups_card(&found)));
-    let mut slots = slots.into_iter();
-    for card in [groups.as_ref().map(|card| card.as_ref().map(|card| &**card)), follow_ups.as_ref().map(Result::as_ref)]
-    {
-        if !matches!(card, Some(Ok(None))) {
-            slots.next().into_iter().for_each(|slot| awaited(ui, slot, card, actions));
-        }
-    }
+    // Follow-ups with nothing to draw are no finding.
+    let follow_ups =
+        follow_ups.map(|found| found.map(|found| project.follow_ups_card(&found).filter(|card| card.figure.is_some())));
+    let cards =
+        [groups.as_ref().map(|card| card.as_ref().map(|card| &**card)), follow_ups.as_ref().map(Result::as_ref)];
+    let cards: Vec<_> = cards.into_iter().filter(|card| !matches!(card, Some(Ok(None)))).collect();
+    let slots = if cards.len() == 1 { [slots[0] | slots[1]; 2] } else { slots };
+    slots.into_iter().zip(cards).for_each(|(slot, card)| awaited(ui, slot, card, actions));
     ui.add_space(GAP / 2.0);
     match session.results.get(&ChecksOf { fit }) {
         Some(Ok(checks)) => {

@@ -310,9 +310,14 @@ impl Atlas {
         let region = |(name, &(_, ink)): (&String, &(String, Ink))| {
             let members: Vec<_> = in_view.iter().filter(|found| self.ink(found.0) == ink).collect();
             let is_lit = members.iter().any(|found| found.2);
-            // Rare labels scatter far, and would draw the name away from the rest.
-            let common = members.iter().filter(|found| !self.is_rare(found.0)).count();
-            let members = members.iter().filter(|found| common == 0 || !self.is_rare(found.0));
+            // A name lies among the members that have most of the events. The rest may scatter far.
+            let events = |found: &&(u32, Point, bool)| f64::from(self.log.modes[self.mode].counts[found.0 as usize]);
+            let mut left = 0.7 * members.iter().map(events).sum::<f64>();
+            let members = members.iter().take_while(|found| {
+                let is_needed = left > 0.0;
+                left -= events(found);
+                is_needed
+            });
             let paint = if is_lit { Ink::Text.into() } else { Ink::Muted.into() };
             Region {
                 text: name.clone(),
@@ -324,6 +329,8 @@ impl Atlas {
         let mut regions: Vec<Region> = self.regions.iter().zip(&self.colouring.groups).map(region).collect();
         // The user's own names have one line, and get the first choice of a place.
         regions.sort_by_key(|region| region.text.contains('\n'));
+        // Where every member is named, a name made of members would only hide some.
+        regions.retain(|region| in_view.len() > FEW || !region.text.contains('\n'));
 
         let at_first = if lit.is_some() || !has_regions { FEW / 2 } else { 0 };
         let most = if in_view.len() <= FEW {

@@ -324,6 +324,7 @@ impl Project {
             all.into_iter().filter(|check| check.0.grade == Grade::Poor).map(|check| check.1).collect();
         let (grade, ending) = match grade {
             Grade::Poor if failed.is_empty() => (grade, ", so take its map and follow-ups as hints".into()),
+            Grade::Unknown if failed.is_empty() => (grade, ", though it fails none of its checks".into()),
             _ if failed.is_empty() => (grade, ", and fails none of its checks".into()),
             Grade::Good => (Grade::Fair, format!(", but it does not fit {}", listed(&failed))),
             _ => (Grade::Poor, format!(", and it does not fit {}", listed(&failed))),

@@ -60,7 +60,8 @@ impl Grouping {
 
     /// What regions are good for, or that the map means nothing. `None` for clear groups.
     pub fn caveat(&self) -> Option<String> {
-        let words = "Neighbours on the map behave alike, but no gaps part them. Regions are handy to name and compare.";
+        let words =
+            "Neighbours on the map behave alike, but the borders are not sharp. Regions are handy to name and compare.";
         self.doubt.clone().or_else(|| (!self.is_clear).then(|| words.into()))
     }
 }

@@ -41,7 +41,8 @@ pub struct Step {
 fn round_width(least: f64, clock: Clock) -> f64 {
     let doubled = |unit: f64| unit * (least / unit).log2().ceil().exp2();
     if clock == Clock::Unitless || least < 1.0 {
-        return doubled(1.0);
+        let power = 10f64.powf(least.log10().floor());
+        return [1.0, 2.0, 5.0].into_iter().find(|digit| digit * power >= least).unwrap_or(10.0) * power;
     }
     let sixtieths = [1.0, 2.0, 5.0, 10.0, 15.0, 30.0];
     let hours = [1.0, 2.0, 3.0, 4.0, 24.0, 48.0].map(|hours| hours * HOUR);
