@@ -48,7 +48,7 @@ shoot changes
 press ctrl+7
 shoot forecast
 
-press ctrl+w; click 0 0 # Close, without saving
+press ctrl+w; click 722 389 # Close, without saving
 click 600 480; sleep 3 # The release that goes wrong
 click 640 200 # Its change
 shoot why

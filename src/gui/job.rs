@@ -26,6 +26,14 @@ pub(crate) fn live_threads(ctx: &Context) -> usize {
     Arc::strong_count(&thread_token(ctx)) - 2
 }
 
+/// On a shared pool, the answer to a click would queue behind training or a report.
+fn on_own_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    match rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads()).build() {
+        Ok(pool) => pool.install(work),
+        Err(_) => work(),
+    }
+}
+
 impl<T: Send + 'static> Job<T> {
     /// Starts the work, and wakes the window when it ends. A panic in it becomes an error.
     pub fn spawn(ctx: &Context, work: impl FnOnce(&Progress) -> Result<T> + Send + 'static) -> Self {
@@ -36,7 +44,7 @@ impl<T: Send + 'static> Job<T> {
         let token = thread_token(ctx);
         let ctx = ctx.clone();
         let run = move || {
-            let outcome = catch_unwind(AssertUnwindSafe(|| work(&progress))).unwrap_or_else(|panic| {
+            let outcome = catch_unwind(AssertUnwindSafe(|| on_own_pool(|| work(&progress)))).unwrap_or_else(|panic| {
                 let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
                 Err(Error::new(
                     ErrorKind::Internal,

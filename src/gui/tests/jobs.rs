@@ -106,4 +106,5 @@ fn find_the_bad_release_of_the_sample_with_its_region_and_its_new_message() {
     };
     assert_eq!([named("release"), named("region")], ["v2.8.0", "eu-west"]);
     assert!(named("template").starts_with("connection pool exhausted"));
+    assert!(window.shows("v2.8.0 (release)") && window.shows("eu-west (region)"), "the sentences name them too");
 }

@@ -141,6 +141,7 @@ fn awaited(ui: &mut Ui, slot: Rect, card: Option<Result<&Option<Card>, &eventlen
         }
         None => {
             ui.painter().rect_filled(slot, RADIUS + 3, theme::colour(ui, Ink::Panel));
+            ui.new_child(UiBuilder::new().max_rect(slot.shrink(14.0))).weak("Working it out…");
             return;
         }
     };

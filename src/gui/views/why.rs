@@ -106,8 +106,8 @@ impl WhyView {
             let longest =
                 |text: fn(&Bar) -> &str| bars.iter().map(|bar| text(bar).chars().count()).max().unwrap_or(0) as f32;
             let figures = 6.6 * longest(|bar| &bar.text) + 12.0;
-            let names =
-                (7.8 * longest(|bar| &bar.label) + 12.0).clamp(64.0, (ui.available_width() - figures - 72.0).max(64.0));
+            let names = (7.8 * longest(|bar| &bar.label) + 12.0)
+                .clamp(64.0, (ui.available_width() - figures - 112.0).max(64.0));
             for bar in bars {
                 if row(ui, &column.column, bar, range, [names, figures]) {
                     actions.push(Edit::Narrow(vec![Pick::label(&column.column, &bar.label)]));
