@@ -39,14 +39,14 @@ await 'csv [^ ]+ [^ ]+ Eventlens' >/dev/null
 click 1120 116 # The first cluster
 shoot map
 
-press Escape ctrl+1; sleep 10
-shoot window
-
-press ctrl+2
+press Escape ctrl+1 ctrl+2
 shoot changes
 
 press ctrl+7
 shoot forecast
+
+press ctrl+1; sleep 15 # The checks of the model come last.
+shoot window
 
 press ctrl+w; click 722 389 # Close, without saving
 click 600 480; sleep 3 # The release that goes wrong

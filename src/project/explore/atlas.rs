@@ -185,7 +185,11 @@ impl Atlas {
         let share = match &self.areas {
             // Many labels may be near the top of another measure, where few are of the events.
             Some(areas) => 0.5 * areas[label as usize],
-            None => counts[label as usize] as f32 / counts[self.order[0] as usize] as f32,
+            // Labels that are all as busy would all have the largest dot.
+            None => {
+                let [top, middle] = [0, self.order.len() / 2].map(|place| counts[self.order[place] as usize] as f32);
+                counts[label as usize] as f32 / top.max(4.0 * middle)
+            }
         };
         let [least, most]: [f32; 2] = if self.order.len() > CROWD { [1.1, 9.0] } else { [2.6, 13.0] };
         (least * least + share * most * most).sqrt()

@@ -108,7 +108,7 @@ impl Explorer {
     fn peak(&self) -> Option<Peak> {
         let (table, is_level) = (self.table(), !self.amounts().is_over_time());
         let length = table.period[1] - table.period[0];
-        let has_days = table.clock != Clock::Unitless && length >= WEEK && length < 60_000.0 * DAY;
+        let has_days = table.clock != Clock::Unitless && (WEEK..60_000.0 * DAY).contains(&length);
         let width = self.round_step(if has_days { DAY } else { length / 100.0 });
         let spans = self.grid(table.period, self.origin(width), width);
         let sums = self.sums(table.all(), &spans);

@@ -24,9 +24,9 @@ dt, .aside { color: #5c6370 } dd { margin: 0 }
 .cards, .columns { display: grid; grid-template-columns: repeat(6, 1fr); gap: 12px; margin: 20px 0 }
 .cards > div, .columns > div { grid-column: span 2; border: 1px solid #dfe2e8; border-radius: 8px; padding: 12px 14px; font-size: 13px; break-inside: avoid; display: flex; flex-direction: column; min-width: 0 }
 .cards > div:nth-child(n+4), .columns > div { grid-column: span 3 }
-.cards p, .change p { margin: 0 0 6px } .cards div > svg { margin-top: auto } b { font-size: 24px; font-weight: 600 }
+.cards p, .change p { margin: 0 0 6px } .cards div > svg { margin-top: auto } strong { font-size: 24px; font-weight: 600 }
 .change { display: grid; grid-template-columns: 124px 1fr 320px; gap: 16px; padding: 12px 0; border-bottom: 1px solid #eceef2; font-size: 14px; break-inside: avoid }
-.change b { font-size: 18px }
+.change strong { font-size: 18px }
 .bar { display: grid; grid-template-columns: 45% 1fr 7.5em; gap: 8px; align-items: center; margin: 2px 0 }
 .bar span { overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
 .bar i { display: block; height: 8px; border-radius: 2px; background: #5b4bdb; print-color-adjust: exact } .bar i + i { height: 4px; margin-top: 1px; background: #b0b5bc }
@@ -86,7 +86,7 @@ impl Page {
             for (place, card) in cards.enumerate() {
                 page.within("div", "", |page| {
                     page.aside(&card.title);
-                    page.element("b", "", &card.number);
+                    page.element("strong", "", &card.number);
                     page.paragraph(&card.summary);
                     card.figure
                         .iter()
@@ -98,7 +98,7 @@ impl Page {
 
     pub fn change(&mut self, size: &str, sentence: &str, drivers: &[&str], chart: &Figure) {
         self.within("div", " class=\"change\"", |page| {
-            page.element("b", "", size);
+            page.element("strong", "", size);
             page.within("div", "", |page| {
                 page.paragraph(sentence);
                 drivers.iter().for_each(|driver| page.aside(driver));
