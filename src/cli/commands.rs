@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::arguments::{Compare, Export, Fit, Log, Rank, Saved, Simulate, Stretch, Timeline};
 use super::output::{answer, note, stream, with_bar};
-use eventlens::{Dataset, Lock, Model, Project, Result, text};
+use eventlens::{Dataset, Lock, Model, Project, Result, Source, text};
 
 fn read(call: &Log) -> Result<Dataset> {
     with_bar("Reading", |progress| Dataset::read_all(&call.files, &call.reading, progress))
@@ -29,6 +29,9 @@ pub(super) fn inspect(call: &Log) -> Result<()> {
 pub(super) fn fit(call: &Fit) -> Result<()> {
     call.fitting.start_threads()?;
     let replace = call.writing.replace();
+    if let Some(output) = &call.output {
+        Source::all(&call.log.files).check_save(&call.log.reading, output, replace)?;
+    }
     let mut settings = call.fitting.settings();
     (settings.model, settings.restarts) = (call.model, call.restarts);
     match call.rank {
@@ -36,7 +39,6 @@ pub(super) fn fit(call: &Fit) -> Result<()> {
         Rank::Given(rank) => (settings.rank, settings.auto_rank) = (rank, false),
     }
     let dataset = read(&call.log)?;
-    call.output.iter().try_for_each(|output| dataset.check_save(output, &[], replace))?;
     let project = with_bar("Training", |progress| dataset.fit(&settings, progress))?;
     // The results are printed even if they could not be saved.
     let saved = call.output.as_ref().map_or(Ok(()), |output| project.save_under(&lock(output)?, replace));

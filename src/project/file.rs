@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Dataset, FileNames, Project};
 use crate::error::{Error, ErrorKind, Result};
+use crate::import::{ReadOptions, Source};
 use crate::store::disk::{self, Found, Lock, Origin, Replace, Stamp};
 use crate::store::{self, Contents};
 
@@ -35,6 +36,13 @@ fn is_terminal(path: &Path) -> bool {
     File::options().write(true).open(path).is_ok_and(|file| file.is_terminal())
 }
 
+impl Source {
+    /// Finds out before reading and fitting whether a project of this source could be saved at `path`.
+    pub fn check_save(&self, options: &ReadOptions, path: impl AsRef<Path>, replace: Replace) -> Result<()> {
+        check_save(path.as_ref(), &Origin::of_source(self).and_files_of(options), replace)
+    }
+}
+
 impl Dataset {
     /// The log of a saved project, without the work of opening its model.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
@@ -49,7 +57,7 @@ impl Dataset {
         origin
     }
 
-    /// Finds out before the work of fitting or updating whether a project of this log, and of some `newer` files,
+    /// Finds out before an update whether a project of this log, and of some `newer` files,
     /// could be saved at `path`.
     pub fn check_save(&self, path: impl AsRef<Path>, newer: &[PathBuf], replace: Replace) -> Result<()> {
         check_save(path.as_ref(), &self.origin.clone().and_files_of(&self.options).and(newer), replace)

@@ -1,5 +1,6 @@
-//! Questions with flags at random, on logs with odd cells. Each gets an answer of numbers, or a refusal.
+//! Questions with flags at random on logs with odd cells, and messages at random.
 
+use eventlens::{CheckOptions, Dataset, Progress, ReadOptions};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -21,6 +22,11 @@ const SPANS: [&str; 10] = [
     "soon",
 ];
 const LENGTHS: [&str; 9] = ["1d", "1d", "2d", "1w", "1h", "1s", "1mo", "100y", "0"];
+
+/// `EVENTLENS_FUZZ=100` makes these tests a hundred times as long.
+fn rounds(usual: u64) -> u64 {
+    usual * std::env::var("EVENTLENS_FUZZ").map_or(1, |factor| factor.parse().unwrap())
+}
 
 fn write_log(desk: &Desk, random: &mut Xoshiro256PlusPlus) {
     let seconds = *[1, 86_400, 30 * 86_400, 30 * 86_400, 30 * 86_400, 3_000_000_000].choose(random).unwrap();
@@ -64,7 +70,7 @@ fn question(random: &mut Xoshiro256PlusPlus) -> String {
 #[test]
 fn questions_at_random_are_answered_or_refused() {
     let desk = Desk::new();
-    let rounds = 40 * std::env::var("EVENTLENS_FUZZ").map_or(1, |factor| factor.parse().unwrap());
+    let rounds = rounds(40);
     let mut answered = 0;
     for seed in 0..rounds {
         let random = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
@@ -81,4 +87,28 @@ fn questions_at_random_are_answered_or_refused() {
         }
     }
     assert!(answered > rounds, "too few questions got past the first checks: {answered}");
+}
+
+#[test]
+fn any_messages_get_templates_by_which_their_rows_are_known_again() {
+    const PIECES: &str = "user|for|failed|name=|ann|10.0.0.1:443|/tmp/a b|<*>|<#>|'x'|7 ms|(|火|on|user|ann|\"|,|\t|\n|é|-|:|.|/|24|1e308|]|{|\\";
+    let (desk, pieces) = (Desk::new(), Vec::from_iter(PIECES.split('|')));
+    for seed in 0..rounds(30) {
+        let random = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
+        let mut text = "time,text\n".to_owned();
+        for row in 0..200 {
+            let message: String = (0..random.random_range(0..7))
+                .flat_map(|_| [*pieces.choose(random).unwrap(), [" ", " ", ""].choose(random).unwrap()])
+                .collect();
+            text += &format!("{},\"{}\"\n", 1_709_251_200 + 420 * row, message.replace('"', "\"\""));
+        }
+        let file = desk.path("odd.csv");
+        std::fs::write(&file, text).unwrap();
+        let (mut options, progress) = (ReadOptions::default(), Progress::new());
+        (options.templates, options.modes, options.delimiter) =
+            (Some("text".into()), vec!["template".into()], Some(','));
+        let dataset = Dataset::read(&file, &options, &progress).unwrap();
+        let again = dataset.check([&file], None, &CheckOptions::default(), &progress).unwrap();
+        assert_eq!(again.already_held, dataset.log().event_count(), "seed {seed}");
+    }
 }

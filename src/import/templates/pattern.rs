@@ -113,7 +113,8 @@ impl Pattern {
             return label.trim().into();
         }
         // Beside a mask, punctuation may mean something else: `7 ms'x'` has a word, and `<#>'x'` a value in quotes.
-        self.slots.iter().map(|slot| &slot.written[..]).collect::<Vec<_>>().join(" ")
+        let words: Vec<&str> = self.slots.iter().map(|slot| &slot.written[..]).chain([self.end.trim()]).collect();
+        words.join(" ").trim().into()
     }
 }
 

@@ -101,42 +101,6 @@ fn damage(bytes: &mut Vec<u8>, random: &mut Xoshiro256PlusPlus) {
 }
 
 #[test]
-fn any_messages_get_templates_that_fit_them_again() {
-    const WORDS: [&str; 14] = [
-        "user",
-        "for",
-        "failed",
-        "name=",
-        "ann",
-        "10.0.0.1:443",
-        "/tmp/a b",
-        "<*>",
-        "<#>",
-        "'x'",
-        "7 ms",
-        "(",
-        "火",
-        "on",
-    ];
-    for seed in 0..rounds(60) {
-        let random = &mut Xoshiro256PlusPlus::seed_from_u64(seed);
-        let mut message = |_| {
-            let length = random.random_range(0..7);
-            let mut piece = |_| {
-                let pieces = if random.random_bool(0.2) { &SCRAPS[..] } else { &WORDS };
-                format!("{}{}", pieces.choose(random).unwrap(), [" ", " ", ""].choose(random).unwrap())
-            };
-            (0..length).map(&mut piece).collect::<String>()
-        };
-        let messages: Vec<String> = (0..200).map(&mut message).collect();
-        let file = lines("time,text", 200, |row| format!("{},\"{}\"", minute(row), messages[row].replace('"', "\"\"")));
-        let dataset = crate::Dataset::from(import(&file, "--delimiter , --templates text --modes template"));
-        let again = dataset.with_newer(&memory(&file), None, &Progress::new()).unwrap();
-        assert_eq!((again.new_events, again.already_held), (0, dataset.log.event_count()), "seed {seed}");
-    }
-}
-
-#[test]
 fn damaged_files_cause_no_panic() {
     let mut paths: Vec<_> = cases_folder().read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.is_file());
