@@ -188,7 +188,13 @@ pub fn range(low: f64, high: f64) -> String {
 type Expected = ([f64; 2], [f64; 3]);
 
 /// What was expected of some steps and what came in others, as counts in a step of the usual length.
-fn expected_and_observed(title: &str, clock: Clock, expected: &[Expected], observed: &[([f64; 2], f64)]) -> Figure {
+fn expected_and_observed(
+    title: &str,
+    level: f64,
+    clock: Clock,
+    expected: &[Expected],
+    observed: &[([f64; 2], f64)],
+) -> Figure {
     let step = usual_length(expected);
     let scaled = |[from, to]: [f64; 2], count: f64| count * step / (to - from);
     let unit = Length::Seconds(step).name(clock);
@@ -202,7 +208,7 @@ fn expected_and_observed(title: &str, clock: Clock, expected: &[Expected], obser
     figure.add(Mark::Line { points: points.collect(), paint: Ink::Text.faded(0.8), width: 1.2, dashed: false });
     figure.add(Mark::horizontal_rule(0.0, Ink::Grid, ""));
     figure.key("observed", Ink::Text.faded(0.8));
-    figure.key("expected, with its 90% range", Ink::Accent.faded(0.6));
+    figure.key(format!("expected, with its {} range", text::level(level)), Ink::Accent.faded(0.6));
     figure
 }
 
@@ -218,7 +224,10 @@ fn is_drawn([from, to]: [f64; 2], usual: f64) -> bool {
 
 /// A forecast, after the `rows` that led up to it, counted in steps of the same length.
 pub(crate) fn forecast(table: &Table, rows: &[u32], forecast: &Forecast) -> Figure {
-    let steps = forecast.steps.iter().map(|step| (step.span, [step.low, step.expected, step.high]));
+    let steps = forecast
+        .steps
+        .iter()
+        .map(|step| ([step.start, step.end].map(|time| time.seconds()), [step.low, step.expected, step.high]));
     let mut expected: Vec<Expected> = steps.collect();
     let step = usual_length(&expected);
     let [start, first_end] = expected[0].0;
@@ -229,7 +238,7 @@ pub(crate) fn forecast(table: &Table, rows: &[u32], forecast: &Forecast) -> Figu
     let mut observed: Vec<_> = (0..=3 * expected.len()).rev().map(counted).collect();
     observed.retain(|&(span, _)| span[0] >= table.period[0] && is_drawn(span, step));
     expected.retain(|&(span, _)| is_drawn(span, step));
-    let mut figure = expected_and_observed("What comes next", table.clock, &expected, &observed);
+    let mut figure = expected_and_observed("What comes next", forecast.level, table.clock, &expected, &observed);
     figure.marks.extend(table.context.unobserved.iter().map(|&x| Mark::Hatched { x, label: "not observed".into() }));
     figure
 }
@@ -243,7 +252,8 @@ pub fn check(check: &Check, clock: Clock) -> Figure {
     expected.retain(|&(span, _)| is_drawn(span, usual));
     let observed = check.steps.iter().map(|step| (span(step), step.observed));
     let observed: Vec<_> = observed.filter(|&(span, _)| is_drawn(span, usual)).collect();
-    let mut figure = expected_and_observed("Newer events against what was expected", clock, &expected, &observed);
+    let mut figure =
+        expected_and_observed("Newer events against what was expected", check.level, clock, &expected, &observed);
     figure.marks.splice(0..0, check.alerts.iter().enumerate().map(|alert| super::changes::flag(&alert)));
     figure
 }

@@ -9,7 +9,7 @@ use crate::figure::bars::bars;
 use crate::figure::{self, Axis, Figure, Ink, Mark, Scale};
 use crate::message::{Setting, phrase};
 use crate::progress::Progress;
-use crate::{Comparison, Findings, text};
+use crate::{Comparison, Findings};
 
 /// The most rows of a figure that has one for each label.
 const MOST_ROWS: usize = 30;
@@ -18,7 +18,8 @@ const MOST_ROWS: usize = 30;
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Picture {
-    pub(crate) figure: Figure,
+    /// The plot as plain data.
+    pub figure: Figure,
     /// Its width and height in points.
     pub size: [u32; 2],
 }
@@ -53,12 +54,6 @@ fn named(labels: &[Label]) -> String {
 /// A bar that is coloured by its direction.
 fn moved(name: String, by: f64) -> (String, f64, Ink) {
     (name, by, if by > 0.0 { Ink::Warm } else { Ink::Accent })
-}
-
-/// The figures of ranges speak of the usual level.
-fn at_level(mut figure: Figure, level: f64) -> Picture {
-    figure.legend.iter_mut().for_each(|(words, _)| *words = words.replace("90%", &text::level(level)));
-    figure.into()
 }
 
 impl Changes {
@@ -102,20 +97,20 @@ impl Forecast {
         let mut table = Table::of(query.log);
         let rows = query.filter.rows(&table).to_vec();
         let Measure::Sum(column) = &query.measure else {
-            return Ok(at_level(figure::questions::forecast(&table, &rows, self), self.level));
+            return Ok(figure::questions::forecast(&table, &rows, self).into());
         };
         let amounts = Measured::new(&query.log.rows, query.recipe, &query.measure)?.amounts;
         table.counts = Some((0..table.times.len() as u32).map(|row| amounts.amount(row)).collect());
         let mut figure = figure::questions::forecast(&table, &rows, self);
         figure.y.label = figure.y.label.replacen("events", column, 1);
-        Ok(at_level(figure, self.level))
+        Ok(figure.into())
     }
 }
 
 impl Check {
     /// The events against what was expected of them, with a flag for each alert.
     pub fn figure(&self) -> Picture {
-        at_level(figure::questions::check(self, self.start.clock()), self.level)
+        figure::questions::check(self, self.start.clock()).into()
     }
 }
 

@@ -98,9 +98,6 @@ pub struct ForecastStep {
     /// The greatest in the range.
     #[serde(serialize_with = "whole_if_it_is")]
     pub high: f64,
-    /// In recorded time.
-    #[serde(skip)]
-    pub(crate) span: Span,
 }
 
 /// One label's part of a [`Forecast`].
@@ -197,7 +194,7 @@ impl Forecast {
         let step = |&span: &Span| {
             let (expected, [low, high]) = estimate(parts, &of_steps, span, level);
             let [start, end] = span.map(|time| Time::new(table.clock, time));
-            ForecastStep { start, end, expected, low, high, span }
+            ForecastStep { start, end, expected, low, high }
         };
         let total = spreads[0].count(parts[0].expected(span));
         let widening =
