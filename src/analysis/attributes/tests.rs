@@ -40,7 +40,9 @@ fn keep(log: &mut EventLog, name: &str, mut cell: impl FnMut(usize) -> String) {
         })
     };
     let ids = entities(log, 0).map(id).collect();
-    log.kept.columns.push(Column { name: name.into(), role: crate::events::Role::Kept, values: values.into(), ids });
+    let column = Column { name: name.into(), role: crate::events::Role::Kept, values: values.into(), ids };
+    log.rows.columns.push(column.clone());
+    log.kept.columns.push(column);
 }
 
 /// Site `i` is in cluster `i % 3`.

@@ -280,10 +280,10 @@ impl Explorer {
         let (amounts, words, sides) = (self.amounts(), self.words(), self.sides(selection));
         let counted = self.prepared.borrow_dependent();
         let by_labels = sides.difference == Difference::InLabels;
-        let table = self.table().driven_by(|place, column| match by_labels {
-            true if sides.picks.iter().any(|pick| pick.narrows(column.name)) => false,
-            true => column.may_drive || place >= counted.of_the_file && sides.rows[0].spans == sides.rows[1].spans,
-            false => column.may_drive,
+        // A burst lies within one hour and one day, so it would pass for a driver among the calendar's columns.
+        let table = self.table().driven_by(|place, column| {
+            let is_picked = by_labels && sides.picks.iter().any(|pick| pick.narrows(column.name));
+            column.may_drive && place < counted.of_the_file && !is_picked
         });
         let own = Pick::name_all(&selection.picks);
         let [other, selected] = sides.rows.each_ref().map(|side| amounts.of(&side.rows));

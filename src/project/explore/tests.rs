@@ -69,11 +69,12 @@ fn the_peak_leads_to_a_span_whose_bars_and_drivers_are_those_of_why() {
 fn every_bar_narrows_to_the_rows_that_it_counts() {
     let rows = rows(1);
     for measure in [Measure::Events, Measure::Sum("cost".into()), Measure::Share("cost>=50".into())] {
+        let of_the_file = if matches!(measure, Measure::Share(_)) { 2 } else { 3 };
         let explorer = explorer(&rows, measure);
         let selection = Selection::of([Pick::labels("site", ["S0", "S3"])]);
         assert_eq!(explorer.rows(&selection).len(), rows.iter().filter(|row| row.1 % 3 == 0).count());
         let contrast = explorer.contrast(&selection);
-        assert_eq!(contrast.columns.len(), 5, "the three of the file, and two of the calendar");
+        assert_eq!(contrast.columns.len(), of_the_file + 2, "two are of the calendar, and a share leaves out its own");
         for Bars { column, bars, .. } in &contrast.columns {
             for bar in bars {
                 let picks = [selection.picks[0].clone(), Pick::label(column, &bar.label)];
