@@ -195,7 +195,13 @@ fn released_projects_hold_their_events_and_how_they_were_read() {
             let events = desk.run("events saved.eventlens");
             desk.answers.push(("events".into(), columns(&events)));
             let project = eventlens::Project::open(desk.folder.path().join("saved.eventlens")).unwrap();
-            desk.answers.push(("call".into(), project.command_line().replace(['"', '\''], "").into()));
+            // That release took rank 2 unasked, so the same fit now takes a flag.
+            let call = project.command_line().replace(['"', '\''], "");
+            let is_plain = project.settings().model == eventlens::Model::Extended && project.settings().rank == 2;
+            assert_eq!(call.contains(" --rank 2"), is_plain && !project.settings().auto_rank);
+            let was_auto = project.settings().auto_rank;
+            let call = call.replace(" --rank 2", "") + if was_auto { " --rank auto" } else { "" };
+            desk.answers.push(("call".into(), call.into()));
             desk.hold_to(&format!("released/5e54054/{name}.answers.jsonl"));
         }
     }

@@ -26,8 +26,8 @@ const MIN_PLACING: usize = 10;
 const PLACING_SHARE: f64 = 0.5;
 const MAX_PLACING: usize = 2000;
 /// An entity changes its cluster once it lies so many posterior deviations beyond the border. Mean-field deviations
-/// are too small, so two would not do.
-const BEYOND_BORDER: f64 = 3.0;
+/// are too small: between seeds, places differ by about two of them.
+const BEYOND_BORDER: f64 = 4.0;
 /// Very strong evidence, on the scale of Kass and Raftery (1995).
 const DECISIVE_BIC: f64 = 10.0;
 
@@ -191,6 +191,21 @@ impl Clusters {
         self.group(of_entity);
     }
 
+    /// Joins clusters, by the new number of each. If that would leave one, they stay, but only as regions.
+    pub fn join(&mut self, numbers: &[u8]) {
+        let k = numbers.iter().max().map_or(0, |&last| usize::from(last) + 1);
+        self.no_clear_groups |= k == 1;
+        if (2..self.k()).contains(&k) {
+            self.group(self.of_entity.iter().map(|&cluster| numbers[usize::from(cluster)]).collect());
+            self.best_k = k;
+        }
+    }
+
+    /// The entities that placed the centres.
+    pub fn placing(&self) -> Vec<usize> {
+        placing(&self.counts, self.rare_below)
+    }
+
     /// Draws regions where those of a `guide` lie. A continuum can be cut in many ways that are about as good, and
     /// the least change to the map would tip k-means from one to another.
     pub fn follow_regions(&mut self, guide: &Self) {
@@ -205,7 +220,9 @@ impl Clusters {
         let bic = |k: usize| self.bic.get(k - 1).map_or(f64::INFINITY, |bic| bic.1);
         let are_better =
             !self.no_clear_groups && (earlier.no_clear_groups || bic(earlier.k()) > bic(self.best_k) + DECISIVE_BIC);
-        if are_better && (!earlier.is_annotated() || earlier.k() == self.best_k) {
+        // Joined islands have no centre to go by.
+        let are_islands = self.of_entity != self.nearest_centres(self.best_k);
+        if (are_better || are_islands) && (!earlier.is_annotated() || earlier.k() == self.best_k) {
             return;
         }
         self.follow(partition);

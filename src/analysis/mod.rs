@@ -9,6 +9,7 @@ pub(crate) mod daily;
 pub(crate) mod events;
 pub(crate) mod findings;
 pub(crate) mod follow_ups;
+pub(crate) mod homogeneity;
 mod layout;
 pub(crate) mod map;
 mod separation;

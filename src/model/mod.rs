@@ -29,7 +29,7 @@ pub(crate) use curve::{Curve, Split};
 pub(crate) use factors::{Factors, Start};
 pub(crate) use fitted::FittedModel;
 pub(crate) use levels::History;
-pub(crate) use memory::{AheadScores, Memory, Question, RECALLED_EVENTS, Trust, by_pattern, selection_of};
+pub(crate) use memory::{AheadScores, Memory, Question, Trust, by_pattern, recalled_events, selection_of};
 pub(crate) use objectives::{CountMap, Cp, Extended, Gradient, Objective, Published};
 pub use score::Protocol;
 pub(crate) use score::{HeldOut, Score};

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::Project;
 use super::entity_set::{EntitySet, part_of};
 use crate::analysis::clusters::{Cluster, Clusters};
+use crate::analysis::homogeneity::joined_where_alike;
 use crate::analysis::map::{Map, busiest_first};
 use crate::analysis::stability::{average_aligned, turned_onto};
 use crate::analysis::traits::traits;
@@ -116,9 +117,8 @@ impl Project {
                 map = turned_onto(map, &before.map, &before.counts, &before.numbers);
             }
             let map = Arc::new(map);
-            let mut clusters = Clusters::new(map.clone(), &set.counts, progress)?;
+            let mut clusters = self.clusters_of(&set, map.clone(), progress)?;
             if let Some(clusters) = &mut clusters {
-                clusters.no_clear_groups |= !set.modes().all(|mode| self.fit.has_meaningful_map(mode));
                 let mut guide = None;
                 match before.as_ref().and_then(|before| Some((before.clusters?, &before.partition))) {
                     Some((earlier, partition)) => clusters.carry_on(earlier, partition),
@@ -130,7 +130,7 @@ impl Project {
                 }
                 let mut refits = Vec::new();
                 for map in maps.iter().filter(|_| maps.len() > 1) {
-                    let Some(mut refit) = Clusters::new(Arc::new(map.clone()), &set.counts, progress)? else {
+                    let Some(mut refit) = self.clusters_of(&set, Arc::new(map.clone()), progress)? else {
                         continue;
                     };
                     if refit.no_clear_groups && clusters.no_clear_groups {
@@ -151,6 +151,16 @@ impl Project {
             }
         }
         Ok(project)
+    }
+
+    /// A map's own clusters. They are clear groups only if the events bear them out.
+    fn clusters_of(&self, set: &EntitySet, map: Arc<Factors>, progress: &Progress) -> Result<Option<Clusters>> {
+        let Some(mut clusters) = Clusters::new(map, &set.counts, progress)? else { return Ok(None) };
+        clusters.no_clear_groups |= !set.modes().all(|mode| self.fit.has_meaningful_map(mode));
+        if !clusters.no_clear_groups {
+            clusters.join(&joined_where_alike(&self.fit.log, &set.roles, &clusters));
+        }
+        Ok(Some(clusters))
     }
 
     /// The maps of this fit, and of others with seeds of their own. One that is stopped is left out.

@@ -31,8 +31,8 @@ pub struct Summary {
     pub events_train: usize,
     /// The held-out events that were scored.
     pub events_scored: usize,
-    /// The held-out events that were not: those that name an entity which training never saw, and any after the
-    /// first 200,000.
+    /// The held-out events that were not: those that name an entity which training never saw, and the later
+    /// ones of a very large log.
     pub events_unscored: usize,
     /// The log-likelihood of the scored events, with rates per hour.
     pub heldout_loglik: Option<f64>,

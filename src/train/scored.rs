@@ -3,7 +3,7 @@
 use super::fit::{Evaluation, MemoryScores};
 use super::plan::Plan;
 use crate::error::{Error, ErrorKind, Result};
-use crate::model::{AheadScores, FittedModel, Memory, Objective, Precision, Protocol, RECALLED_EVENTS};
+use crate::model::{AheadScores, FittedModel, Memory, Objective, Precision, Protocol, recalled_events};
 use crate::progress::Progress;
 
 pub(super) struct Scored {
@@ -25,7 +25,8 @@ impl Scored {
         let model = objective.fitted(parameters, Precision::Full, progress)?.ok_or_else(unusable)?;
         // The paper's protocol scores the model as it was trained.
         let learned = (plan.settings.protocol != Protocol::Paper).then(|| {
-            let (events, training) = plan.until_scored.with_recent_past(plan.training.len(), RECALLED_EVENTS);
+            let (events, training) =
+                plan.until_scored.with_recent_past(plan.training.len(), recalled_events(plan.training.len()));
             Memory::learn(&model, &plan.log, &events, training, progress)
         });
         let (memory, ahead) = learned.transpose()?.flatten().unzip();

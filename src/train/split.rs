@@ -2,10 +2,10 @@
 
 use super::{Holdout, Settings};
 use crate::events::{EventLog, Tensor};
-use crate::model::Protocol;
+use crate::model::{Protocol, recalled_events};
 
-/// So many held-out events pin a score down, and memory has to walk through each.
-const MOST_SCORED: usize = 200_000;
+/// Memory has to walk through each scored event, so it scores at most one for so many that it may recall.
+const RECALLED_PER_SCORED: usize = 3;
 
 /// The cut between the training events and the held-out ones.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -36,7 +36,8 @@ impl Boundary {
 
     /// The training events among `all`, and the held-out ones that the score is of.
     pub fn until_scored(self, all: &Tensor, protocol: Protocol) -> Tensor {
-        if protocol == Protocol::Paper { all.clone() } else { all.slice(0..all.len().min(self.events + MOST_SCORED)) }
+        let most = recalled_events(self.events) / RECALLED_PER_SCORED;
+        if protocol == Protocol::Paper { all.clone() } else { all.slice(0..all.len().min(self.events + most)) }
     }
 
     /// The cut after so many events.

@@ -203,7 +203,7 @@ fn the_papers_model_finds_two_groups_from_the_counts_and_says_when_there_is_noth
         let is_right = |entity: &crate::EntitySummary| {
             (entity.cluster == mode.entities[0].cluster) == ((*entity.name < *"5") == (*mode.entities[0].name < *"5"))
         };
-        assert!(mode.k == 2 && mode.clear_groups && mode.entities.iter().all(is_right), "{mode:?}");
+        assert!(mode.k == 2 && mode.meaningful_map && mode.entities.iter().all(is_right), "{mode:?}");
     }
     assert!(modes(0.0).iter().all(|mode| !mode.meaningful_map && !mode.clear_groups));
 }

@@ -12,7 +12,7 @@ use super::follow_ups::LEAST_SHARE;
 use crate::error::Result;
 use crate::events::Selection;
 use crate::math::stats::median;
-use crate::model::{Curve, RECALLED_EVENTS};
+use crate::model::{Curve, recalled_events};
 use crate::progress::Progress;
 use crate::text;
 use crate::train::Fit;
@@ -92,7 +92,7 @@ impl Checks {
         let all = Selection::all(fit.events.modes());
         let predictor = fit.predictor_at_score();
         let scored = fit.boundary.until_scored(&fit.all_events, fit.settings.protocol);
-        let (scored, first) = scored.with_recent_past(fit.boundary.events, RECALLED_EVENTS);
+        let (scored, first) = scored.with_recent_past(fit.boundary.events, recalled_events(fit.boundary.events));
         let scored = scored.known_to(&fit.at_score().sizes());
         let counts_held_out = scored.len() >= first + LEAST_HELD_OUT;
         let trial = if counts_held_out {
@@ -166,7 +166,13 @@ fn doubtful_delays(fit: &Fit) -> Vec<String> {
             })
         }
     });
-    doubts.collect()
+    let together = (fit.together > 0.0).then(|| {
+        let (share, step) = (text::percent(fit.together), scale.duration(scale.resolution));
+        format!(
+            "The {share} of events that come together may include follow-ups quicker than the clock's step of {step}."
+        )
+    });
+    doubts.chain(together).collect()
 }
 
 fn unscored(fit: &Fit) -> Option<String> {

@@ -91,7 +91,12 @@ impl Session {
 
     /// On a project that was read from a file, as it was shown when it was saved.
     pub fn of_project(ctx: &Context, path: PathBuf, data: Arc<Data>, trained: Arc<Trained>) -> Self {
-        let mut session = Self::new(ctx, data, None, trained.project.settings().clone());
+        let mut settings = trained.project.settings().clone();
+        if settings.chooses_rank() {
+            // The rank that was chosen would count as given in the next fit.
+            settings.rank = Settings::default().rank;
+        }
+        let mut session = Self::new(ctx, data, None, settings);
         session.focus.restore(trained.project.view(), &session.data);
         session.saved = Some((path, trained.project.clone()));
         session.trained = Some(trained);

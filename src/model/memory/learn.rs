@@ -109,7 +109,7 @@ impl TrainingPass<'_> {
         let [background, follow_ups] =
             self.curves.each_ref().map(|curve| curve.between(times[fitted.start - 1], times[fitted.end - 1]));
         // One is a length of time, and the other a number of events. Each gets one event's worth, so that neither is 0.
-        let map_exposure = [background + events.span() / events.len() as f64, follow_ups + 1.0];
+        let map_exposure = [background + (times[fitted.end - 1] - times[0]) / fitted.end as f64, follow_ups + 1.0];
         let walk = &mut self.walk;
         let mut exposure = Exposure::new(&walk.counts, walk.last_time());
         let mut sample = Sample::new(events.modes(), fitted.len().min(SAMPLED_EVENTS));

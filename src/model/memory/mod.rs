@@ -32,8 +32,16 @@ use self::weights::{MAP_TERMS, Mixture, Weights};
 use super::{FittedModel, Support};
 use crate::events::{EventLog, Tensor};
 
-/// Memory keeps counts for every key, so it goes back only so many events before those that it is asked about.
-pub(crate) const RECALLED_EVENTS: usize = 750_000;
+/// Memory keeps counts for every key, which for more events than this takes minutes and gigabytes.
+const MOST_RECALLED: usize = 750_000;
+const LEAST_RECALLED: usize = 120_000;
+
+/// How far memory goes back before the events that it is asked about, in a log with so many `training` events. A larger
+/// log needs the room for itself, and has a surer map.
+pub(crate) fn recalled_events(training: usize) -> usize {
+    (MOST_RECALLED as u64 * MOST_RECALLED as u64 / training.max(MOST_RECALLED) as u64).max(LEAST_RECALLED as u64)
+        as usize
+}
 
 /// What is fitted of memory. It holds no counts, so it suits any map of the same log, and any events.
 #[derive(Debug, Clone)]

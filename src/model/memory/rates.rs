@@ -10,7 +10,7 @@ use super::pending::Pending;
 use super::reading::{KeyReading, Reading, SHARES};
 use super::walk::Walk;
 use super::weights::Weights;
-use super::{Memory, RECALLED_EVENTS};
+use super::{Memory, recalled_events};
 use crate::error::Result;
 use crate::events::{MAX_MODES, Selection, Tensor};
 use crate::model::FittedModel;
@@ -101,13 +101,14 @@ fn remembered(
 ) -> Result<Vec<f64>> {
     let mut order: Vec<usize> = (0..questions.len()).collect();
     order.sort_by(|&a, &b| questions[a].0.total_cmp(&questions[b].0));
-    let block = |&place: &usize| events.times().partition_point(|&other| other < questions[place].0) / RECALLED_EVENTS;
+    let recalled = recalled_events(events.times().partition_point(|&time| time <= memory.paced_until));
+    let block = |&place: &usize| events.times().partition_point(|&other| other < questions[place].0) / recalled;
     let mut rates = vec![0.0; questions.len()];
     // Fixed blocks of events, so that an answer does not depend on the other questions.
     for order in order.chunk_by(|a, b| block(a) == block(b)) {
-        let first = block(&order[0]) * RECALLED_EVENTS;
-        let until = events.slice(0..events.len().min(first + RECALLED_EVENTS));
-        let (recent, _) = until.with_recent_past(first, RECALLED_EVENTS);
+        let first = block(&order[0]) * recalled;
+        let until = events.slice(0..events.len().min(first + recalled));
+        let (recent, _) = until.with_recent_past(first, recalled);
         answer_in_order(memory, map, &recent, questions, order, &mut rates, progress)?;
     }
     Ok(rates)

@@ -27,6 +27,8 @@ const PARTS: usize = POOLED + SCALES;
 /// The weight of a scale that has gone. It is above 0, so that the model keeps its shape.
 const GONE: f64 = 1e-9;
 const NINETY_PERCENT: f64 = 1.645;
+/// In nats: a one-sided likelihood-ratio test at about 1%.
+const SIGNIFICANT_GAIN: f64 = 3.0;
 /// In nats. A part that is worth less goes without a look at the others.
 const NEGLIGIBLE_LOSS: f64 = 0.5;
 
@@ -51,7 +53,7 @@ struct Sample {
 impl FollowUpWeights {
     pub fn fit(model: &FittedModel, events: &Tensor, closing: &Closing, progress: &Progress) -> Result<Self> {
         let mut sample = Sample::new(model, events, closing, Precision::Full, progress)?;
-        let mut weights = sample.pruned();
+        let mut weights = sample.pruned((sample.len() as f64).ln());
         let with_every_scale =
             std::array::from_fn(|part| if part < POOLED { weights[part].max(0.01) } else { weights[part] });
         let unpruned = sample.maximise(with_every_scale).0;
@@ -82,7 +84,7 @@ pub(super) fn earned_weights(
     closing: &Closing,
     progress: &Progress,
 ) -> Result<[f64; SCALES]> {
-    let weights = Sample::new(model, events, closing, Precision::Quick, progress)?.pruned();
+    let weights = Sample::new(model, events, closing, Precision::Quick, progress)?.pruned(SIGNIFICANT_GAIN);
     Ok(std::array::from_fn(|scale| weights[TRUE + scale]))
 }
 
@@ -172,37 +174,58 @@ impl Sample {
         totals.chunks(8).map(|few| few.iter().product::<f64>().ln()).sum::<f64>() - dot(weights, &self.integrals)
     }
 
-    /// The best weights, after backward elimination of the scales that do not beat their pools by the penalty of BIC.
-    fn pruned(&self) -> Weights {
-        let penalty = (self.len() as f64).ln();
-        let (mut weights, mut best) = self.maximise(std::array::from_fn(|part| f64::from(part < POOLED)));
+    /// The best weights of the scales that outweigh a `penalty` and beat their pools, and of the pools that matter.
+    fn pruned(&self, penalty: f64) -> Weights {
+        let without =
+            |weights: &Weights, part: usize| std::array::from_fn(|other| weights[other] * f64::from(other != part));
+        let plain = self.maximise(std::array::from_fn(|part| f64::from(part < POOLED)));
+        let mut fit = self.eliminate(plain, TRUE..POOLED, penalty, without);
         // A pool joins only if the likelihood rises towards it.
-        let inverses: Vec<f64> = self.totals(&weights).into_iter().map(f64::recip).collect();
-        let rises = |&scale: &usize| dot(&self.rates[POOLED + scale], &inverses) > self.integrals[POOLED + scale];
-        let pooled: Vec<usize> = (0..SCALES).filter(rises).collect();
-        if !pooled.is_empty() {
-            for scale in pooled {
-                weights[TRUE + scale] = (weights[TRUE + scale] / 2.0).max(0.01);
-                weights[POOLED + scale] = weights[TRUE + scale];
-            }
-            (weights, best) = self.maximise(weights);
+        let inverses: Vec<f64> = self.totals(&fit.0).into_iter().map(f64::recip).collect();
+        let rises = |part: usize| dot(&self.rates[part], &inverses) > self.integrals[part];
+        let mut pooled = fit.0;
+        for scale in (0..SCALES).filter(|&scale| fit.0[TRUE + scale] > 0.0 && rises(POOLED + scale)) {
+            pooled[TRUE + scale] /= 2.0;
+            pooled[POOLED + scale] = pooled[TRUE + scale];
         }
+        if pooled != fit.0 {
+            fit = self.maximise(pooled);
+        }
+        let given_to_its_pool = |weights: &Weights, part: usize| {
+            let mut moved: Weights = without(weights, part);
+            moved[part + SCALES] += weights[part];
+            moved
+        };
+        fit = self.eliminate(fit, TRUE..POOLED, SIGNIFICANT_GAIN, given_to_its_pool);
+        // The pool of a scale that has gone is only more background.
+        let pools = (POOLED..PARTS).filter(|&part| fit.0[part - SCALES] > 0.0);
+        self.eliminate(fit, pools, SIGNIFICANT_GAIN, without).0
+    }
+
+    /// Backward elimination from a `fit`, of those of some `parts` whose loss costs less than a `penalty`.
+    fn eliminate(
+        &self,
+        mut fit: (Weights, f64),
+        parts: impl Iterator<Item = usize>,
+        penalty: f64,
+        without: impl Fn(&Weights, usize) -> Weights,
+    ) -> (Weights, f64) {
+        let mut parts: Vec<usize> = parts.collect();
         loop {
+            let (weights, best) = fit;
             let totals = self.totals(&weights);
-            let mut parts: Vec<usize> = (TRUE..POOLED).filter(|&part| weights[part] > 0.0).collect();
+            parts.retain(|&part| weights[part] > 0.0);
             parts.sort_by(|&a, &b| (weights[a] * self.integrals[a]).total_cmp(&(weights[b] * self.integrals[b])));
             let mut simpler: Option<(Weights, f64)> = None;
-            for part in parts.into_iter().filter(|&part| self.might_go(part, weights[part], &totals, penalty)) {
-                let mut without = weights;
-                without[part + SCALES] += std::mem::take(&mut without[part]);
-                let without = self.maximise(without);
-                simpler = simpler.filter(|simpler| simpler.1 >= without.1).or(Some(without));
-                if without.1 > best - NEGLIGIBLE_LOSS {
+            for &part in parts.iter().filter(|&&part| self.might_go(part, weights[part], &totals, penalty)) {
+                let tried = self.maximise(without(&weights, part));
+                simpler = simpler.filter(|simpler| simpler.1 >= tried.1).or(Some(tried));
+                if tried.1 > best - NEGLIGIBLE_LOSS {
                     break;
                 }
             }
-            let Some(simpler) = simpler.filter(|simpler| simpler.1 > best - penalty) else { return weights };
-            (weights, best) = simpler;
+            let Some(simpler) = simpler.filter(|simpler| simpler.1 > best - penalty) else { return fit };
+            fit = simpler;
         }
     }
 

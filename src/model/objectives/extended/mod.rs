@@ -59,6 +59,8 @@ const RUNS_AT_ONCE: usize = 8192;
 /// A scale may grow to this many times the share that it earns against decoys, and by this much more, since it needs
 /// some share to go on learning its shape. Left free, it would take over the background's job and spoil the map.
 const HEADROOM: [f64; 2] = [1.5, 0.005];
+/// Under ceilings that add up to less, follow-ups have little to teach the map.
+const FEW_FOLLOW_UPS: f64 = 0.1;
 
 /// The events in a batch, and the sampled entries too. A small log's posteriors are wide enough to bear noisier steps.
 fn batch_size(events: usize) -> usize {
@@ -153,6 +155,11 @@ impl Extended {
 }
 
 impl Extended {
+    fn set_own_draws(&mut self) {
+        let are_few = self.ceilings.iter().sum::<f64>() < FEW_FOLLOW_UPS;
+        self.mode_batches.iter_mut().for_each(|mode_batch| mode_batch.is_own_draw = are_few);
+    }
+
     /// The background with no correction, and the follow-ups, if the parameters are usable.
     fn terms(
         &self,
@@ -405,6 +412,7 @@ impl Objective for Extended {
         let within_window = triggering.within_window();
         let earned = |scale: usize| weights[scale] * triggering.masses[scale] * within_window[scale];
         self.ceilings = std::array::from_fn(|scale| HEADROOM[0] * earned(scale) + HEADROOM[1]);
+        self.set_own_draws();
         Ok(())
     }
 
@@ -436,6 +444,7 @@ impl Objective for Extended {
         wider.timing = Timing::new(self.timing.estimate.clone(), all);
         wider.entry_shares.clone_from(&self.entry_shares);
         wider.ceilings = self.ceilings;
+        wider.set_own_draws();
         // A large log saves an E step, and takes its first levels from plain counts as training did.
         wider.has_levels = self.has_levels && all.len() < LARGE_LOG;
         let start = start::from_narrower(&wider, self, parameters);

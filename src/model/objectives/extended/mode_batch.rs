@@ -56,6 +56,12 @@ pub(super) struct ModeBatch {
     noise: Vec<f64>,
     /// The weight and the norm of each member that has a norm.
     norms: Vec<[f64; 2]>,
+    /// Whether an entity counts as one more draw in its sampled norm. One over that norm is otherwise too large on
+    /// average, and a kernel with nothing to explain would break the map into islands to gain by that. It is unfair to
+    /// a kernel that is rightly narrow.
+    pub is_own_draw: bool,
+    /// How many times each member's own weight counts in its norm.
+    own_multiples: Vec<f64>,
     prior_slice: Range<usize>,
     /// Laid out as the transition's rows.
     slopes: Vec<f64>,
@@ -91,6 +97,8 @@ impl ModeBatch {
             fetched: Vec::new(),
             noise: Vec::new(),
             norms: Vec::new(),
+            is_own_draw: false,
+            own_multiples: Vec::new(),
             prior_slice: 0..0,
             slopes: Vec::new(),
             d_repeat_logits: [0.0; SCALES],
@@ -211,11 +219,17 @@ impl ModeBatch {
             self.sources.iter_mut().for_each(|sources| sources.set(source, row, weight, transition.factor(row)));
         }
         let part_length = self.part_length();
+        let multiple = |&entity: &u32| match self.is_own_draw && size > SMALL_MODE {
+            false => 1.0,
+            true => ((-self.log_shares[entity as usize]).exp() / self.norm_sample.len() as f64).max(1.0),
+        };
+        self.own_multiples.clear();
+        self.own_multiples.extend(self.members[..self.with_norms].iter().map(multiple));
         self.norms.resize(self.with_norms, [0.0; 2]);
         self.norms.par_chunks_mut(part_length).zip(&self.sources).enumerate().for_each(|(part, (norms, sources))| {
             for (row, norm) in (part * part_length..).zip(norms) {
                 let weight = transition.extra(row, LOG_WEIGHT).exp();
-                *norm = [weight, weight + sources.sum(transition.factor(row), Some(row))];
+                *norm = [weight, self.own_multiples[row] * weight + sources.sum(transition.factor(row), Some(row))];
             }
         });
         transition.set_norms(&self.norms);
@@ -250,7 +264,7 @@ impl ModeBatch {
                     }
                 }
                 let d_norm = by[LOG_NORM] / norm;
-                by[LOG_WEIGHT] += d_norm * weight;
+                by[LOG_WEIGHT] += d_norm * self.own_multiples[row] * weight;
                 sources.backpropagate(transition.factor(row), Some(row), d_norm, d_factor);
             }
             d_repeat_logits

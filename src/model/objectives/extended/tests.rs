@@ -42,6 +42,7 @@ fn the_gradient_holds_where_norms_and_priors_are_sampled() {
     let mut model =
         Extended::new(events.clone(), &events.tally(), 2, Window { length: 2.0, max_parents: 8 }, Seed::new(1));
     let parameters = shaken_start(&model);
+    model.mode_batches[0].is_own_draw = true;
     check_gradient(&mut model, &parameters, 1);
 }
 
