@@ -221,7 +221,11 @@ impl Clusters {
         let are_better =
             !self.no_clear_groups && (earlier.no_clear_groups || bic(earlier.k()) > bic(self.best_k) + DECISIVE_BIC);
         // Joined islands have no centre to go by.
-        let are_islands = self.of_entity != self.nearest_centres(self.best_k);
+        let nearest = self.nearest_centres(self.best_k);
+        let is_split = |group: &Cluster| {
+            group.members.windows(2).any(|pair| nearest[pair[0] as usize] != nearest[pair[1] as usize])
+        };
+        let are_islands = self.groups.iter().any(is_split);
         if (are_better || are_islands) && (!earlier.is_annotated() || earlier.k() == self.best_k) {
             return;
         }

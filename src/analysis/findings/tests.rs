@@ -90,7 +90,7 @@ fn records_entered_twice_are_pointed_out() {
 
 #[test]
 fn the_checks_pass_on_a_log_drawn_from_the_model_and_fail_a_constant_rate() {
-    let checks = findings(&train(log_from(&ORDINARY.model, &ORDINARY.events, 2), Model::Extended)).checks;
+    let checks = findings(&train_fully(log_from(&ORDINARY.model, &ORDINARY.events, 2))).checks;
     for verdict in [&checks.gaps.verdict, &checks.by_time.verdict, &checks.by_entry.verdict] {
         assert_eq!(verdict.grade, Grade::Good, "{verdict:?}");
     }
