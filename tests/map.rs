@@ -94,6 +94,11 @@ fn communities_of_senders_and_receivers_are_found_and_described() {
 }
 
 #[test]
+fn two_groups_are_clear_beside_a_dimension_of_noise() {
+    assert!(with_groups(KINDS, 2, 1).summary().modes.iter().all(|mode| has_the_groups(mode, 2)));
+}
+
+#[test]
 fn thin_groups_of_independent_events_are_four_and_have_no_follow_ups() {
     let summary = fit(KINDS, 300, 6000, 0, |a, b| if a % 4 == b % 4 { 37.0 } else { 1.0 }).summary();
     assert!(summary.followup_share < 0.02, "{}", summary.followup_share);

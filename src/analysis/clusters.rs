@@ -88,7 +88,9 @@ impl Clusters {
         let best = &bics[choices[0] - 1];
         choices.sort_by_key(|&k| if bics[k - 1].is_level_with(best) { k } else { usize::MAX });
         let if_clear = |&k: &usize| cloud.has_groups(&centres[k - 1], progress).map(|is| is.then_some(k)).transpose();
-        let clear_k = choices.iter().filter(|&&k| bic(k) < bic(1)).find_map(if_clear).transpose()?;
+        // A dimension that holds only noise can make BIC prefer one cluster to two far apart, so its choice is always tried.
+        let is_tried = |&&k: &&usize| bic(k) < bic(1) || k == choices[0];
+        let clear_k = choices.iter().filter(is_tried).find_map(if_clear).transpose()?;
         let mut clusters = Self {
             no_clear_groups: clear_k.is_none(),
             bic: (1..=largest).map(|k| (k, bic(k))).collect(),

@@ -60,6 +60,6 @@ pub(crate) fn bic(clusters: &Clusters) -> Figure {
     figure.add(Mark::dots(at(clusters.k()), 7.0, Ink::Accent.faded(0.6)));
     figure.add(Mark::dots(at(clusters.best_k), 3.5, Ink::Text));
     figure.key("shown", Ink::Accent.faded(0.6));
-    figure.key("suggested", Ink::Text);
+    figure.key("suggested (ties go to fewer)", Ink::Text);
     figure
 }

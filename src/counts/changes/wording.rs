@@ -254,7 +254,7 @@ impl Words<'_> {
         };
         if !change.drivers.is_empty() {
             sentence +=
-                &format!(". It {moved} most for {}", subject(&change.drivers[..change.drivers.len().min(MOST_NAMED)]));
+                &format!(". It was led by {}", subject(&change.drivers[..change.drivers.len().min(MOST_NAMED)]));
         }
         ended(sentence)
     }

@@ -318,7 +318,7 @@ impl Explorer {
             };
             let drivers: Vec<Finding> = found.iter().filter_map(finding).take(MOST_STANDOUTS).collect();
             let verdict =
-                if drivers.is_empty() { "No label has a clearly larger share of it." } else { "What sets it apart:" };
+                if drivers.is_empty() { "No label of another column sets it apart." } else { "What sets it apart:" };
             let summary =
                 format!("{headline}, against {} for {}. {verdict}", words.number(other.amount), sides.baseline);
             return Ok(Explanation { summary, drivers, notes: Vec::new() });
