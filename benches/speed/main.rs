@@ -1,12 +1,12 @@
 //! Prints the table of `docs/speed.md`.
 //!
-//! `cargo bench --bench speed -- [LOG.csv…] [--released PROGRAM] [--events N,N] [--runs N] [--labels N,N] [--frames]`
+//! `cargo bench --bench speed -- [LOG.csv…] [--released PROGRAM] [--events N,N] [--runs N] [--labels N,N] [--stops]`
 
 mod large_log;
 mod program;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+
 use std::time::{Duration, Instant};
 
 use clap::Parser;
@@ -17,101 +17,136 @@ use self::program::Run;
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_eventlens");
 const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/sample-data/flight-delays.csv");
-const QUESTIONS: [(&str, &[&str]); 5] =
-    [("show", &[]), ("timeline", &[]), ("changes", &[]), ("explain", &[]), ("forecast", &["--horizon", "7d"])];
+const RELEASED: &str = "released `fit`";
+const MODES: &str = "user,item,action";
+const QUESTIONS: [(&str, &[&str]); 8] = [
+    ("changes", &[]),
+    ("why", &["--during", "2025-06-02"]),
+    ("totals", &["--by", "action"]),
+    ("forecast", &["--horizon", "7d"]),
+    ("check", &["--last", "1d"]),
+    ("timeline", &[]),
+    ("show", &[]),
+    ("explain", &[]),
+];
 /// The shares of a fit's time at which it is cancelled, and stopped.
 const MOMENTS: [f64; 5] = [0.1, 0.25, 0.4, 0.55, 0.7];
 
 #[derive(Parser)]
 struct Arguments {
-    /// The logs to time. The first is also timed on one thread
+    /// The logs to time
     #[arg(default_value = SAMPLE)]
     logs: Vec<PathBuf>,
     /// Another build of the program, to time beside this one
     #[arg(long)]
     released: Option<PathBuf>,
     /// The events of each made-up log; 0 for none
-    #[arg(long, value_delimiter = ',', default_value = "100000,1000000,10000000")]
+    #[arg(long, value_delimiter = ',', default_value = "100000,300000,1000000,3000000,10000000")]
     events: Vec<usize>,
-    /// Take the median of so many fits of each log that is named
+    /// Take the median of so many runs on each log that is named
     #[arg(long, default_value_t = 3)]
     runs: usize,
-    /// The possible users of each further made-up log, which has three events for each; 0 for none
-    #[arg(long, value_delimiter = ',', default_value = "15000,150000,1500000")]
+    /// The possible users of each further made-up log, which has three events for each
+    #[arg(long, value_delimiter = ',')]
     labels: Vec<usize>,
-    /// Also time the window's frames on each made-up log, which builds the tests
+    /// Also time Cancel and Stop on the largest made-up log, which fits it eleven times
     #[arg(long)]
-    frames: bool,
+    stops: bool,
     #[arg(long, hide = true)]
     bench: bool,
 }
 
 fn main() {
     let arguments = Arguments::parse();
-    let programs: Vec<&Path> = std::iter::once(PROGRAM.as_ref()).chain(arguments.released.as_deref()).collect();
-    println!("| Work | This build | The other |\n|---|---|---|");
-    for (index, log) in arguments.logs.iter().enumerate() {
-        let name = log.file_name().unwrap_or_default().display();
-        let threads: &[usize] = if index == 0 { &[2, 1] } else { &[2] };
-        // In turns, since a shared machine's speed drifts.
-        let mut runs: Vec<Vec<Vec<Run>>> =
-            threads.iter().map(|_| programs.iter().map(|_| Vec::new()).collect()).collect();
-        for _ in 0..arguments.runs.max(1) {
-            for (runs, &threads) in runs.iter_mut().zip(threads) {
-                for (runs, program) in runs.iter_mut().zip(&programs) {
-                    runs.push(Run::of(program, "fit", log, &[], threads));
-                }
-            }
-        }
-        for (runs, threads) in runs.into_iter().zip(threads) {
-            row(&format!("`{name}`, threads: {threads}"), runs.into_iter().map(|runs| Run::median(runs).cell()));
-        }
-        let runs = (0..arguments.runs.max(1)).map(|_| Run::of(programs[0], "changes", log, &[], 2));
-        row(&format!("`{name}`, file to changes"), [Run::median(runs.collect()).cell()]);
+    let released = arguments.released.as_deref();
+    println!("| Work | This build | Beside | Ratio |\n|---|---|---|---|");
+    for log in &arguments.logs {
+        real_rows(released, log, arguments.runs.max(1));
         order_rows(log, &ReadOptions::default());
     }
     for &events in arguments.events.iter().filter(|&&events| events > 0) {
-        made_up_rows(&programs, events, arguments.frames);
+        made_up_rows(&arguments, events, large_log::USERS);
     }
-    for &users in arguments.labels.iter().filter(|&&users| users > 0) {
-        let folder = tempfile::tempdir().unwrap();
-        let log = folder.path().join("made-up.csv");
-        large_log::write(&log, 3 * users, users).unwrap();
-        let fit = |program: &&Path| {
-            let run = Run::of(program, "fit", &log, &["--modes", "user,item,action"], 2);
-            format!("{}, {} users", run.cell(), run.answer["modes"][0]["entities"].as_array().unwrap().len())
-        };
-        row(&format!("{} made-up events among {users} users", 3 * users), programs.iter().map(fit));
+    for &users in &arguments.labels {
+        made_up_rows(&arguments, 3 * users, users);
     }
 }
 
-fn row(work: &str, cells: impl IntoIterator<Item = String>) {
-    println!("| {work} | {} |", cells.into_iter().collect::<Vec<_>>().join(" | "));
+/// `yardstick` is what the work is measured against, with its name.
+fn row(work: &str, run: &Run, yardstick: Option<(&str, &Run)>) {
+    let beside =
+        yardstick.map(|(name, other)| format!("{name}: {} | {:.2}", other.cell(), run.seconds / other.seconds));
+    println!("| {work} | {} | {} |", run.cell(), beside.as_deref().unwrap_or(" | "));
 }
 
-fn made_up_rows(programs: &[&Path], events: usize, frames: bool) {
+fn text(path: &Path) -> &str {
+    path.to_str().unwrap()
+}
+
+/// The `log` must be a table in time order, with a row on each line.
+fn real_rows(released: Option<&Path>, log: &Path, runs: usize) {
     let folder = tempfile::tempdir().unwrap();
-    let log = folder.path().join("made-up.csv");
-    large_log::write(&log, events, large_log::USERS).unwrap();
-    let project = |index: usize| folder.path().join(format!("{index}.eventlens"));
-    let fit = |(index, program): (usize, &&Path)| {
-        let run =
-            Run::of(program, "fit", &log, &["--modes", "user,item,action", "-o", project(index).to_str().unwrap()], 2);
-        format!("{}, {:.0}% of users with their group", run.cell(), 100.0 * purity(&run.answer["modes"][0]))
-    };
-    row(&format!("{events} made-up events, file to saved project"), programs.iter().enumerate().map(fit));
-    row("File to changes", [Run::of(programs[0], "changes", &log, &["--modes", "user,item,action"], 2).cell()]);
-    for (question, words) in QUESTIONS {
-        let run = Run::of(programs[0], question, &project(0), words, 2);
-        row(&format!("Open it, then `{question}`"), [format!("{:.1} s", run.seconds)]);
+    let [earlier, day, project, updated] =
+        ["earlier.csv", "day.csv", "a.eventlens", "b.eventlens"].map(|name| folder.path().join(name));
+    cut_off_a_day(log, [&earlier, &day]);
+    let program = Path::new(PROGRAM);
+    Run::of(program, "fit", &earlier, &["-o", text(&project)]);
+    let mut calls = vec![
+        (program, "changes", log, vec![]),
+        (program, "fit", log, vec![]),
+        (program, "update", &project, vec![text(&day), "-o", text(&updated)]),
+    ];
+    calls.extend(released.map(|released| (released, "fit", log, vec![])));
+    // In turns, since a shared machine's speed drifts.
+    let mut all: Vec<Vec<Run>> = calls.iter().map(|_| Vec::new()).collect();
+    for _ in 0..runs {
+        for (all, (program, command, file, words)) in all.iter_mut().zip(&calls) {
+            all.push(Run::of(program, command, file, words));
+        }
     }
+    let medians: Vec<Run> = all.into_iter().map(Run::median).collect();
+    let (name, released) = (log.file_name().unwrap_or_default().display(), medians.get(3).map(|run| (RELEASED, run)));
+    row(&format!("`{name}`, file to changes"), &medians[0], released);
+    row("Default fit", &medians[1], released);
+    row("`update` with one day", &medians[2], Some(("that fit", &medians[1])));
+}
 
-    let mut options = ReadOptions::default();
-    options.modes = ["user", "item", "action"].map(String::from).into();
-    order_rows(&log, &options);
-    if frames {
-        let test = ["test", "--release", "--lib", "frame_times", "--", "--ignored", "--nocapture"];
-        assert!(Command::new(env!("CARGO")).args(test).env("EVENTLENS_LOG", &log).status().unwrap().success());
+/// Writes the last rows, as many as a day has on average, apart from the others.
+fn cut_off_a_day(log: &Path, [earlier, day]: [&Path; 2]) {
+    let period = Dataset::read(log, &ReadOptions::default(), &Progress::new()).unwrap().period();
+    let table = std::fs::read_to_string(log).unwrap();
+    let lines: Vec<&str> = table.lines().collect();
+    let in_a_day = lines.len() as f64 * 86_400.0 / (period.end.seconds() - period.start.seconds());
+    let (before, after) = lines.split_at(lines.len() - (in_a_day.ceil() as usize).min(lines.len() / 2));
+    std::fs::write(earlier, before.join("\n") + "\n").unwrap();
+    std::fs::write(day, [&lines[..1], after].concat().join("\n") + "\n").unwrap();
+}
+
+fn made_up_rows(arguments: &Arguments, events: usize, users: usize) {
+    let folder = tempfile::tempdir().unwrap();
+    let [log, project, other] = ["made-up.csv", "a.eventlens", "b.eventlens"].map(|name| folder.path().join(name));
+    large_log::write(&log, events, users).unwrap();
+    let fit = |program: &Path, project: &Path| Run::of(program, "fit", &log, &["--modes", MODES, "-o", text(project)]);
+    let (ours, released) =
+        (fit(PROGRAM.as_ref(), &project), arguments.released.as_ref().map(|released| fit(released, &other)));
+    let released = released.as_ref().map(|run| (RELEASED, run));
+    let grouped = 100.0 * purity(&ours.answer["modes"][0]);
+    row(
+        &format!("{events} made-up events, file to saved project ({grouped:.0}% of users with their group)"),
+        &ours,
+        released,
+    );
+    row("File to changes", &Run::of(PROGRAM.as_ref(), "changes", &log, &["--modes", MODES]), released);
+    if Some(&events) != arguments.events.iter().max() {
+        return;
+    }
+    for (question, words) in QUESTIONS {
+        row(&format!("Open it, then `{question}`"), &Run::of(PROGRAM.as_ref(), question, &project, words), None);
+    }
+    if arguments.stops {
+        let mut options = ReadOptions::default();
+        options.modes = MODES.split(',').map(String::from).collect();
+        order_rows(&log, &options);
     }
 }
 
@@ -123,7 +158,7 @@ fn order_rows(log: &Path, options: &ReadOptions) {
     let fit_seconds = started.elapsed().as_secs_f64();
     for (name, order) in [("Cancel", Progress::cancel as fn(&Progress)), ("Stop", Progress::stop)] {
         let waits = MOMENTS.map(|share| format!("{:.2}", seconds_to_obey(&dataset, order, share * fit_seconds)));
-        row(&format!("{name}, at {MOMENTS:?} of the fit's time"), [format!("{} s", waits.join(", "))]);
+        println!("| {name}, at {MOMENTS:?} of the fit's time | {} s | | |", waits.join(", "));
     }
 }
 

@@ -6,6 +6,9 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+/// The same on every machine.
+const THREADS: &str = "2";
+
 pub struct Run {
     pub seconds: f64,
     /// The peak, where the system tells it.
@@ -15,12 +18,12 @@ pub struct Run {
 
 impl Run {
     /// `words` follow the `file`.
-    pub fn of(program: &Path, command: &str, file: &Path, words: &[&str], threads: usize) -> Self {
+    pub fn of(program: &Path, command: &str, file: &Path, words: &[&str]) -> Self {
         // A file, since a pipe that nobody reads would stall a long answer.
         let output = tempfile::NamedTempFile::new().unwrap();
         let started = Instant::now();
         let mut child = (Command::new(program).arg(command).arg(file).args(words).arg("--json"))
-            .env("RAYON_NUM_THREADS", threads.to_string())
+            .env("RAYON_NUM_THREADS", THREADS)
             .stdout(output.reopen().unwrap())
             .stderr(Stdio::null())
             .spawn()
@@ -31,7 +34,13 @@ impl Run {
             std::thread::sleep(Duration::from_millis(5));
         }
         let seconds = started.elapsed().as_secs_f64();
-        assert!(child.wait().unwrap().success(), "{} {command} {} failed", program.display(), file.display());
+        // 3 is an alert of `check`.
+        assert!(
+            matches!(child.wait().unwrap().code(), Some(0 | 3)),
+            "{} {command} {} failed",
+            program.display(),
+            file.display()
+        );
         Self { seconds, megabytes, answer: serde_json::from_slice(&std::fs::read(output.path()).unwrap()).unwrap() }
     }
 
@@ -44,7 +53,7 @@ impl Run {
     pub fn cell(&self) -> String {
         let memory = self.megabytes.map(|megabytes| format!(", {megabytes:.0} MB"));
         let score = self.answer["heldout_per_event"].as_f64().map(|score| format!(", score {score:.3}"));
-        format!("{:.1} s{}{}", self.seconds, memory.unwrap_or_default(), score.unwrap_or_default())
+        format!("{:.2} s{}{}", self.seconds, memory.unwrap_or_default(), score.unwrap_or_default())
     }
 }
 

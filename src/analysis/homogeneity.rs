@@ -6,8 +6,7 @@
 use ndarray::Array2;
 
 use super::clusters::Clusters;
-use crate::events::{Clock, EventLog};
-use crate::text::{DAY, HOUR, MONDAY, WEEK};
+use crate::events::{Clock, EventLog, WEEKEND, hour_of_week};
 
 /// Clusters were chosen to differ. The best split of entities that do not gains about as much as the edge of the
 /// Marchenko–Pastur law allows, and a real one must gain this many times that.
@@ -70,27 +69,29 @@ pub(crate) fn joined_where_alike(log: &EventLog, roles: &[(usize, Vec<usize>)], 
 fn profiles(log: &EventLog, roles: &[(usize, Vec<usize>)], clusters: &Clusters) -> Vec<Profile> {
     let k = clusters.k();
     let mut placing = vec![None; clusters.of_entity.len()];
-    clusters.placing().into_iter().for_each(|entity| placing[entity] = Some(usize::from(clusters.of_entity[entity])));
+    clusters.placing().into_iter().for_each(|entity| placing[entity] = Some(clusters.of_entity[entity]));
     let mut tables: Vec<Array2<f32>> = Vec::new();
     for (mode, numbers) in roles {
         let others = || (0..log.modes.len()).filter(|other| other != mode);
         let widths = others().map(|other| log.modes[other].labels.len()).chain([2 * 24, k + 1]);
         let mut counts: Vec<Array2<f32>> = widths.map(|width| Array2::zeros((k, width))).collect();
         let mut previous = k;
-        for (event, &time) in log.times.iter().enumerate() {
-            let entities = log.entities(event);
-            let Some(&number) = numbers.get(entities[*mode] as usize) else { continue };
-            if let Some(cluster) = placing[number] {
+        let entries = log.entries();
+        let by_entity: Vec<_> = numbers.iter().map(|&number| (placing[number], clusters.of_entity[number])).collect();
+        for (&entry, &time) in log.entry().iter().zip(&log.times) {
+            let entities = entries.get(entry);
+            let Some(&(placing, own)) = by_entity.get(entities[*mode] as usize) else { continue };
+            if let Some(cluster) = placing.map(usize::from) {
                 let cells = others().map(|other| entities[other] as usize).chain([hour(log.clock, time), previous]);
                 counts.iter_mut().zip(cells).for_each(|(counts, cell)| counts[(cluster, cell)] += 1.0);
             }
-            previous = clusters.of_entity[number].into();
+            previous = own.into();
         }
         tables.extend(counts);
     }
     let profile = |cluster: usize| Profile {
         clusters: vec![cluster as u8],
-        entities: placing.iter().filter(|&&own| own == Some(cluster)).count() as f64,
+        entities: placing.iter().filter(|&&own| own == Some(cluster as u8)).count() as f64,
         tables: tables.iter().map(|table| table.row(cluster).to_vec()).collect(),
     };
     (0..k).map(profile).collect()
@@ -98,8 +99,8 @@ fn profiles(log: &EventLog, roles: &[(usize, Vec<usize>)], clusters: &Clusters) 
 
 /// The hour of a weekday, or 24 more at the weekend.
 fn hour(clock: Clock, time: f64) -> usize {
-    let since_monday = if clock == Clock::Unitless { 0.0 } else { (time - MONDAY).rem_euclid(WEEK) };
-    (since_monday / HOUR) as usize % 24 + 24 * usize::from(since_monday >= 5.0 * DAY)
+    let hour = if clock == Clock::Unitless { 0 } else { hour_of_week(time) };
+    hour % 24 + 24 * usize::from(hour >= WEEKEND)
 }
 
 #[cfg(test)]
@@ -113,6 +114,7 @@ mod tests {
     use crate::model::Factors;
     use crate::model::testing::log_of;
     use crate::progress::Progress;
+    use crate::text::HOUR;
 
     #[test]
     fn islands_that_behave_alike_are_joined_and_those_with_other_partners_or_hours_are_not() {

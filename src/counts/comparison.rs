@@ -97,6 +97,30 @@ impl Side {
         Self { rows: spans.iter().flat_map(|&span| table.within(rows, span)).copied().collect(), spans }
     }
 
+    /// A sample of the rows, and by their places in it the two sides of each of so many `groups`: the other groups' rows,
+    /// and its own. A row with a higher number is in none.
+    pub fn each_against_the_rest(group_of: &[u8], groups: usize, period: Span) -> (Vec<u32>, Vec<[Self; 2]>) {
+        let mut sizes = [0; 256];
+        group_of.iter().for_each(|&group| sizes[usize::from(group)] += 1);
+        let all: usize = sizes[..groups].iter().sum();
+        let strides: Vec<[u32; 2]> = sizes[..groups].iter().map(|&own| [all - own, own].map(stride)).collect();
+        let least = strides.iter().map(|strides| strides[0]).min().unwrap_or(1);
+        let most: Vec<u32> = strides.iter().map(|strides| u32::MAX / strides[1].min(least)).collect();
+        let is_wanted =
+            |&row: &u32| most.get(usize::from(group_of[row as usize])).is_some_and(|&most| lot(row) <= most);
+        let rows: Vec<u32> = (0..group_of.len() as u32).filter(is_wanted).collect();
+        let side = |group: usize, side: usize| {
+            let most = u32::MAX / strides[group][side];
+            let has = |row: u32| (usize::from(group_of[row as usize]) == group) == (side == 1) && lot(row) <= most;
+            Self {
+                rows: (0..).zip(&rows).filter_map(|(place, &row)| has(row).then_some(place)).collect(),
+                spans: vec![period],
+            }
+        };
+        let sides = (0..groups).into_par_iter().map(|group| [side(group, 0), side(group, 1)]).collect();
+        (rows, sides)
+    }
+
     /// The time that was observed.
     pub fn time(&self, table: &Table) -> f64 {
         self.spans.iter().map(|&span| table.observed(span)).sum()
@@ -113,6 +137,16 @@ impl Side {
             (0..cuts).map(move |cut| (if cuts > 1 { cut } else { place * PIECES / count }, [edge(cut), edge(cut + 1)]))
         })
     }
+}
+
+/// One in so many of a side's rows is looked at.
+fn stride(rows: usize) -> u32 {
+    rows.div_ceil(MOST_ROWS).max(1) as u32
+}
+
+/// The rows with the lowest are sampled. They may repeat in a fixed order, which a plain stride would fall in step with.
+fn lot(row: u32) -> u32 {
+    row.wrapping_mul(0x9E37_79B1)
 }
 
 /// Rows before, and rows after.
@@ -170,13 +204,12 @@ impl<'a> Comparison<'a> {
         let (mut strides, mut empty_strides) = ([1.0; 2], [1.0; 2]);
         let sample: Sides = [0, 1].map(|side| {
             let rows = &sides[side].rows;
-            let stride = rows.len().div_ceil(MOST_ROWS).max(1) as u32;
+            let stride = stride(rows.len());
             // Rare failures are all that a share is known by, so none is left out.
             let are_rare = rows.iter().filter(|&&row| amounts.amount(row) != 0.0).nth(MOST_ROWS / 2).is_none();
             (if are_rare { &mut empty_strides } else { &mut strides })[side] = f64::from(stride);
-            // Rows may repeat in a fixed order, which a plain stride would fall in step with.
             let most = u32::MAX / stride;
-            kept(rows, |row| row.wrapping_mul(0x9E37_79B1) <= most || are_rare && amounts.amount(row) != 0.0)
+            kept(rows, |row| lot(row) <= most || are_rare && amounts.amount(row) != 0.0)
         });
         let times = [0, 1].map(|side| sides[side].time(table) / strides[side]);
         let mut comparison =

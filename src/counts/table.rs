@@ -1,7 +1,7 @@
 //! A log's rows by column, and the sets of them that labels name.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
@@ -229,6 +229,7 @@ impl Table<'_> {
     }
 
     /// The events of some rows.
+    #[inline]
     pub fn events(&self, rows: &[u32]) -> f64 {
         self.counts.as_ref().map_or(rows.len() as f64, |counts| rows.iter().map(|&row| counts[row as usize]).sum())
     }
@@ -273,15 +274,30 @@ impl Table<'_> {
             let each = each.filter(|(_, rows)| rows.len() < self.times.len() && self.events(rows) >= least);
             return each.map(|(label, rows)| Combination { terms: vec![(last, label)], rows: rows.into() }).collect();
         }
-        let split = |events: &mut Vec<f64>, Combination { terms, rows }: &Combination| {
+        let split = |(events, places): &mut (Vec<f64>, Vec<u32>), Combination { terms, rows }: &Combination| {
             let labels: Vec<u32> = rows.iter().map(|&row| column.ids[row as usize]).collect();
-            let each = || labels.iter().zip(rows.iter());
-            each().for_each(|(&label, row)| events[label as usize] += self.events(std::slice::from_ref(row)));
-            let mut parts: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
-            let busy = each().filter(|(label, _)| events[**label as usize] >= least);
-            busy.for_each(|(&label, &row)| parts.entry(label).or_default().push(row));
-            labels.iter().for_each(|&label| events[label as usize] = 0.0);
-            parts.retain(|&label, part| part.len() < rows.len() && part.len() < column.rows_of(label).len());
+            let each = || labels.iter().map(|&label| label as usize).zip(rows.iter().copied());
+            let mut parts: Vec<(u32, Vec<u32>)> = Vec::new();
+            for (label, row) in each() {
+                let before = events[label];
+                events[label] += self.events(&[row]);
+                if events[label] >= least && before < least {
+                    parts.push((label as u32, Vec::new()));
+                }
+            }
+            parts.sort_unstable_by_key(|part| part.0);
+            if !parts.is_empty() {
+                (1..).zip(&parts).for_each(|(place, part)| places[part.0 as usize] = place);
+                each()
+                    .filter(|&(label, _)| places[label] > 0)
+                    .for_each(|(label, row)| parts[places[label] as usize - 1].1.push(row));
+                parts.iter().for_each(|part| places[part.0 as usize] = 0);
+            }
+            match labels.len() < events.len() / 8 {
+                true => labels.iter().for_each(|&label| events[label as usize] = 0.0),
+                false => events.fill(0.0),
+            }
+            parts.retain(|(label, part)| part.len() < rows.len() && part.len() < column.rows_of(*label).len());
             let longer = |(label, rows): (u32, Vec<u32>)| {
                 let mut terms = [&terms[..], &[(last, label)]].concat();
                 terms.sort();
@@ -290,6 +306,10 @@ impl Table<'_> {
             parts.into_iter().map(longer).collect::<Vec<_>>()
         };
         let wider = self.combinations(&earlier, least);
-        wider.par_iter().map_init(|| vec![0.0; column.labels.len()], split).flatten_iter().collect()
+        wider
+            .par_iter()
+            .map_init(|| (vec![0.0; column.labels.len()], vec![0; column.labels.len()]), split)
+            .flatten_iter()
+            .collect()
     }
 }

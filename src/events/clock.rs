@@ -3,9 +3,19 @@
 use jiff::SignedDuration;
 use jiff::civil::{DateTime, date};
 
-use crate::text::{self, DAY, HOUR, MINUTE};
+use crate::math::stats::whole_part;
+use crate::text::{self, DAY, HOUR, MINUTE, MONDAY};
 
 const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
+
+/// The first [`hour_of_week`] of the weekend.
+pub(crate) const WEEKEND: usize = 5 * 24;
+
+/// The whole hours since Monday's midnight.
+#[inline]
+pub(crate) fn hour_of_week(time: f64) -> usize {
+    whole_part((time - MONDAY) / HOUR).rem_euclid(7 * 24) as usize
+}
 
 /// The kind of time that a log records.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

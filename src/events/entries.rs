@@ -99,10 +99,20 @@ impl Entries {
         &self.entities
     }
 
+    /// Each entry's entity in one mode.
+    pub fn of_mode(&self, mode: usize) -> impl Iterator<Item = u32> {
+        self.entities.chunks_exact(self.modes).map(move |entities| entities[mode])
+    }
+
     /// An entry's entity in each mode.
     #[inline]
     pub fn get(&self, entry: u32) -> &[u32] {
         row(&self.entities, self.modes, entry)
+    }
+
+    /// Builds what [`Self::find`] needs, ahead of its first call.
+    pub fn index(&self) {
+        self.index.get_or_init(|| self.shards());
     }
 
     /// The number of the entry with these entities, if it has events.

@@ -23,7 +23,7 @@ mod time;
 mod window;
 
 pub use clock::Clock;
-pub(crate) use clock::civil_seconds;
+pub(crate) use clock::{WEEKEND, civil_seconds, hour_of_week};
 pub(crate) use column::{Column, Kept, Role};
 pub(crate) use context::{Context, Holiday, OutsideSeries};
 pub(crate) use entries::Entries;

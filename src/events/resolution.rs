@@ -67,13 +67,16 @@ fn whole_months(times: &[f64], clock: Clock) -> Option<f64> {
 fn common_divisor(times: &[f64]) -> f64 {
     let largest = times[0].abs().max(times[times.len() - 1].abs());
     let noise = 2.0 * f64::EPSILON * largest;
-    let gaps = distinct(times).zip(distinct(times).skip(1)).map(|(before, after)| after - before);
+    let gaps = times.windows(2).map(|pair| pair[1] - pair[0]);
     let scales = (0..=15).map(|decimals| 10f64.powi(decimals)).take_while(|scale| noise * scale < 0.1);
     for scale in scales {
-        let whole = |gap: f64| (gap * scale - (gap * scale).round()).abs() <= 2.0 * noise * scale;
+        // Most clocks count whole seconds, and rounding is a library call.
+        let whole =
+            |gap: f64| gap as i64 as f64 == gap || (gap * scale - (gap * scale).round()).abs() <= 2.0 * noise * scale;
         if gaps.clone().all(whole) {
-            let next = |divisor, gap: f64| if divisor == 1 { 1 } else { gcd((gap * scale).round() as u64, divisor) };
-            return gaps.fold(0, next) as f64 / scale;
+            let next =
+                |divisor, gap: f64| Some(gcd((gap * scale).round() as u64, divisor)).filter(|&common| common != 1);
+            return gaps.clone().try_fold(0, next).unwrap_or(1) as f64 / scale;
         }
     }
     gaps.filter(|&gap| gap > noise).reduce(f64::min).unwrap_or(0.0)

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rand::RngExt;
+use rayon::prelude::*;
 
 use super::{Clock, Entries, EventLog, Schema, delayed_in_order};
 use crate::math::random::Seed;
@@ -72,18 +73,18 @@ impl Tensor {
     /// Spreads each time over its step of the clock, since ties make the likelihood unbounded.
     /// No event crosses `boundary`, so which events are held out does not depend on the seed.
     pub fn spread(log: &EventLog, boundary: usize, seed: Seed) -> Self {
-        let schema = Schema::of(log);
-        let scale = schema.scale;
+        let scale = TimeScale::of(log);
         let mut rng = seed.of("spread").rng();
         let recorded = log.times.iter().map(|&time| scale.to_model(time));
-        let (times, source) = delayed_in_order(recorded, || scale.resolution * rng.random::<f64>(), boundary);
-        let entry = source.iter().map(|&event| log.entry()[event as usize]).collect();
-        Self::new(schema, Events { times, entry, source })
+        let delayed = || delayed_in_order(recorded, || scale.resolution * rng.random::<f64>(), boundary);
+        let (_, (times, source)) = rayon::join(|| log.entries(), delayed);
+        Self::at_times(log, times, source)
     }
 
     /// The events of `log` at the places `source`, with these model times.
     pub fn at_times(log: &EventLog, times: Vec<f64>, source: Vec<u32>) -> Self {
-        let entry = source.iter().map(|&event| log.entry()[event as usize]).collect();
+        let entry = log.entry();
+        let entry = source.iter().map(|&event| entry[event as usize]).collect();
         Self::new(Schema::of(log), Events { times, entry, source })
     }
 
@@ -221,13 +222,13 @@ impl Tensor {
     pub fn tally(&self) -> Tally {
         let mut entries = vec![0; self.entry().iter().max().map_or(0, |&last| last as usize + 1)];
         self.entry().iter().for_each(|&entry| entries[entry as usize] += 1);
-        let mut entities: Vec<Vec<u32>> = self.schema.modes.iter().map(|mode| vec![0; mode.labels.len()]).collect();
-        for (entry, &count) in (0..).zip(&entries) {
-            entities.iter_mut().zip(self.entries.get(entry)).for_each(|(counts, &id)| counts[id as usize] += count);
-        }
-        for counts in &mut entities {
+        let of_mode = |mode: usize| {
+            let mut counts = vec![0; self.schema.modes[mode].labels.len()];
+            self.entries.of_mode(mode).zip(&entries).for_each(|(id, count)| counts[id as usize] += count);
             counts.truncate(counts.iter().rposition(|&count| count > 0).map_or(0, |last| last + 1));
-        }
+            counts
+        };
+        let entities = (0..self.modes()).into_par_iter().map(of_mode).collect();
         Tally { events: self.len(), entities, entries: entries.into() }
     }
 }

@@ -1,5 +1,7 @@
 //! What the rows show once they are in order: overlaps, ties, duplicates, gaps and strays.
 
+use std::ops::Range;
+
 use super::Report;
 use crate::events::{EventLog, Fate, Rows};
 use crate::message::{Setting, phrase};
@@ -48,7 +50,13 @@ pub fn add_findings(report: &mut Report, log: &EventLog) {
         };
         report.notes.push(Note::new(NoteKind::Assumption, format!("{events} counted in {rows}{zeros}.")));
     }
-    let ((tied, duplicates), gaps) = rayon::join(|| ties_and_duplicates(log), || longest_gaps(log));
+    let times = &log.rows.times;
+    let middle = times.partition_point(|&time| time < times[times.len() / 2]);
+    let (early, (late, gaps)) = rayon::join(
+        || ties_and_duplicates(&log.rows, 0..middle),
+        || (ties_and_duplicates(&log.rows, middle..times.len()), longest_gaps(log)),
+    );
+    let (tied, duplicates) = ((early.0 + late.0).round() as usize, early.1 + late.1);
     report.duplicate_rows += duplicates;
     report.tie_share = tied as f64 / log.total_events().max(1) as f64;
     if tied > 0 {
@@ -67,15 +75,14 @@ pub fn add_findings(report: &mut Report, log: &EventLog) {
 }
 
 /// The events that share their time with another, and the rows that repeat the time and the labels of another.
-fn ties_and_duplicates(log: &EventLog) -> (usize, usize) {
-    let rows = &log.rows;
+fn ties_and_duplicates(rows: &Rows, among: Range<usize>) -> (f64, usize) {
     let modes: Vec<&[u32]> = rows.modes().iter().map(|mode| &mode.ids[..]).collect();
     let labels = |&row: &usize| modes.iter().map(move |ids| ids[row]);
     // The events of one line are no duplicates.
     let place = |&row: &usize| (rows.lines[row], rows.file(row));
-    let (mut tied, mut duplicates, mut start) = (0.0, 0, 0);
+    let (mut tied, mut duplicates, mut start) = (0.0, 0, among.start);
     let mut alike = Vec::new();
-    for ties in rows.times.chunk_by(|a, b| a == b) {
+    for ties in rows.times[among].chunk_by(|a, b| a == b) {
         let run = start..start + ties.len();
         start = run.end;
         let events: f64 = run.clone().map(|row| rows.count(row)).sum();
@@ -89,7 +96,7 @@ fn ties_and_duplicates(log: &EventLog) -> (usize, usize) {
             duplicates += alike.windows(2).filter(is_duplicate).count();
         }
     }
-    (tied.round() as usize, duplicates)
+    (tied, duplicates)
 }
 
 /// Each gap's length and the event after it, longest first.

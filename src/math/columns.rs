@@ -1,8 +1,10 @@
 //! A table of numbers laid out for vector code.
 
 use faer::{MatMut, MatRef};
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
 
-use super::lanes::{Block, LANES, add_scaled};
+use super::lanes::{Block, LANES, add_scaled, vectorised};
 
 /// Equally long columns in one reusable buffer, each padded to whole blocks.
 #[derive(Debug, Clone, Default)]
@@ -67,6 +69,13 @@ impl Columns {
         self.buffer[self.offset + column * self.stride..][..self.stride].as_chunks_mut().0
     }
 
+    /// A column with its padding, and a later one to read.
+    #[inline(always)]
+    pub fn blocks_mut_beside(&mut self, column: usize, later: usize) -> (&mut [Block], &[Block]) {
+        let (before, after) = self.buffer[self.offset..].split_at_mut(later * self.stride);
+        (before[column * self.stride..][..self.stride].as_chunks_mut().0, after[..self.stride].as_chunks().0)
+    }
+
     /// Writes `values` along a row, from the column `first` on.
     #[inline(always)]
     pub fn set_row(&mut self, row: usize, first: usize, values: &[f64]) {
@@ -103,11 +112,32 @@ impl Columns {
         &mut self.buffer[self.offset..][..self.stride * self.width]
     }
 
+    /// Writes each row's sum.
+    pub fn row_totals(&self, sums: &mut Vec<f64>) {
+        sums.clear();
+        sums.resize(self.rows, 0.0);
+        (0..self.width).for_each(|column| add_scaled(sums, 1.0, self.column(column)));
+    }
+
+    /// Multiplies each row by its number.
+    pub fn scale_rows(&mut self, scales: &[f64]) {
+        vectorised!(scale_rows(self, scales));
+    }
+
     /// Writes each row's inner product with `weights`.
     pub fn row_sums(&self, weights: &[f64], sums: &mut Vec<f64>) {
         sums.clear();
         sums.resize(self.rows, 0.0);
         weights.iter().enumerate().for_each(|(column, &weight)| add_scaled(sums, weight, self.column(column)));
+    }
+}
+
+#[simd]
+fn scale_rows<S: Simd>(_: S, table: &mut Columns, scales: &[f64]) {
+    for column in 0..table.width() {
+        for (value, scale) in table.column_mut(column).iter_mut().zip(scales) {
+            *value *= scale;
+        }
     }
 }
 

@@ -76,6 +76,9 @@ fn exp_each<S: Simd>(simd: S, values: &mut [f64]) {
     for block in blocks {
         *block = exp(simd, load(simd, block)).to_array();
     }
+    if rest.is_empty() {
+        return;
+    }
     let mut last = [0.0; LANES];
     last[..rest.len()].copy_from_slice(rest);
     rest.copy_from_slice(&exp(simd, load(simd, &last)).as_slice()[..rest.len()]);

@@ -133,7 +133,7 @@ impl PointFactors {
         if self.start == Start::Random {
             return Ok(());
         }
-        for (block, map) in self.modes.iter().zip(CountMap::all(events, &events.tally(), false, progress)?) {
+        for (block, map) in self.modes.iter().zip(CountMap::all(events, &events.tally(), 0, false, progress)?) {
             let scores = map.factors(map.rank.clamp(1, self.rank));
             for (entity, factor) in parameters[block.clone()].chunks_exact_mut(self.rank).enumerate() {
                 factor.iter_mut().for_each(|value| *value = 0.5 + START_NOISE * (*value - 0.5));

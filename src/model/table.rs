@@ -12,10 +12,11 @@ use crate::math::stats::peak;
 pub(crate) fn count_table(events: &Tensor, tally: &Tally) -> FittedModel {
     let boundary = events.len() - events.len() / 5;
     let early = events.slice(0..boundary).tally();
-    let late = events.slice(boundary..events.len()).known_to(&early.sizes());
+    let (late, sizes) = (events.slice(boundary..events.len()), early.sizes());
     let early_shares = shares(&early);
     let forecasts: Vec<(f64, f64)> = (0..late.len())
         .step_by(late.len().div_ceil(200_000).max(1))
+        .filter(|&event| late.entities(event).iter().zip(&sizes).all(|(&id, &size)| (id as usize) < size))
         .map(|event| {
             let own = early.entries.get(late.entry()[event] as usize).map_or(0.0, |&n| f64::from(n) / boundary as f64);
             (own, early_shares.iter().zip(late.entities(event)).map(|(shares, &id)| shares[id as usize]).product())

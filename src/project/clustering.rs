@@ -190,7 +190,7 @@ impl Project {
     ) -> Result<Option<Clusters>> {
         let Fit { events, settings, is_sketch, .. } = &*self.fit;
         if count_maps.is_none() && settings.model == Model::Extended && !is_sketch {
-            *count_maps = Some(CountMap::all(events, &events.tally(), true, progress)?);
+            *count_maps = Some(CountMap::all(events, &events.tally(), 0, true, progress)?);
         }
         let Some(maps) = count_maps else { return Ok(None) };
         let rank = set.modes().map(|mode| maps[mode].rank).fold(settings.rank, usize::min);

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Project;
@@ -168,7 +169,7 @@ impl Project {
             followups: (fit.follow_ups.iter())
                 .map(|scale| FollowUpSummary { share: scale.share, decay_seconds: scale.decay * unit })
                 .collect(),
-            modes: fit.log.display_order.iter().map(|&mode| self.mode_summary(mode)).collect(),
+            modes: fit.log.display_order.par_iter().map(|&mode| self.mode_summary(mode)).collect(),
             notes: self
                 .report
                 .alarm()
@@ -276,6 +277,7 @@ impl Project {
         if !fit.follow_ups.is_empty() {
             let line = match fit.follow_up_range() {
                 _ if scales.is_empty() => "next to none".into(),
+                _ if follow_ups::doubt(fit).is_some() => format!("not known; the model reads {}", scales.join(", ")),
                 Some(_) => format!(
                     "{}{}: {}",
                     text::percent(fit.follow_up_share()),
@@ -344,12 +346,14 @@ impl Project {
     pub(crate) fn text(&self) -> String {
         let mut out = self.report.alarm().map_or_else(String::new, |alarm| format!("{alarm}\n\n"));
         _ = writeln!(out, "{}", self.report.file);
-        self.facts().iter().for_each(|(caption, fact)| _ = writeln!(out, "  {caption:<13} {fact}"));
+        let traits = || (0..self.maps.len()).map(|mode| self.cluster_traits(mode)).collect::<Vec<_>>();
+        let (facts, traits) = rayon::join(|| self.facts(), traits);
+        facts.iter().for_each(|(caption, fact)| _ = writeln!(out, "  {caption:<13} {fact}"));
         for (index, mode) in self.fit.log.displayed_modes() {
             _ = writeln!(out, "\n{}: {}", mode.name, self.cluster_headline(index));
             self.agreements(index).iter().for_each(|agreement| _ = writeln!(out, "  {}", agreement.summary));
             let Some(clusters) = &self.clusters[index] else { continue };
-            for (number, (group, traits)) in clusters.groups.iter().zip(self.cluster_traits(index)).enumerate() {
+            for (number, (group, traits)) in clusters.groups.iter().zip(&traits[index]).enumerate() {
                 let (events, members) = (
                     text::count(self.fit.log.events_among(index, &group.members)),
                     text::counted(group.members.len(), "member"),

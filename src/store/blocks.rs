@@ -154,6 +154,14 @@ fn take_block<'a>(body: &mut &'a [u8]) -> Result<&'a [u8], Refusal> {
     Ok(length.and_then(|length| body.split_off(..length)).ok_or("it is cut short")?)
 }
 
+/// The words whose bytes lie in four planes.
+#[inline(always)]
+fn words(planes: &[u8]) -> impl Iterator<Item = u64> {
+    let length = planes.len() / 4;
+    let [a, b, c, d] = [0, 1, 2, 3].map(|byte| planes[byte * length..][..length].iter());
+    a.zip(b).zip(c).zip(d).map(|(((&a, &b), &c), &d)| u32::from_le_bytes([a, b, c, d]).into())
+}
+
 fn take_list<T: Number>(body: &mut &[u8], rises: bool) -> Result<Vec<T>, Refusal> {
     let count = Some(take_count(body)?).filter(|&count| count <= MOST_NUMBERS).ok_or("a list is too long")? as usize;
     let blocks: Vec<&[u8]> = (0..count.div_ceil(BLOCK)).map(|_| take_block(body)).collect::<Result<_, _>>()?;
@@ -163,13 +171,12 @@ fn take_list<T: Number>(body: &mut &[u8], rises: bool) -> Result<Vec<T>, Refusal
         if planes.len() != size_of_val(numbers) {
             return Err(Refusal::from("a list is incomplete"));
         }
-        let mut stored = vec![0u64; numbers.len()];
-        for (byte, plane) in planes.chunks_exact(numbers.len()).enumerate() {
-            stored.iter_mut().zip(plane).for_each(|(bits, &part)| *bits |= u64::from(part) << (8 * byte));
-        }
+        let (low, high) = planes.split_at(4 * numbers.len());
+        numbers.iter_mut().zip(words(low)).for_each(|(number, word)| *number = T::of_bits(word));
+        numbers.iter_mut().zip(words(high)).for_each(|(number, word)| *number = T::of_bits(number.bits() | word << 32));
         let mut last = 0;
-        for (number, bits) in numbers.iter_mut().zip(stored) {
-            last = bits.wrapping_add(if rises { last } else { 0 });
+        for number in numbers.iter_mut().take_while(|_| rises) {
+            last = number.bits().wrapping_add(last);
             *number = T::of_bits(last);
         }
         Ok(())

@@ -33,6 +33,8 @@ pub(super) struct Plan {
     pub tally: Tally,
     pub window: Window,
     pub held_out: Option<HeldOut>,
+    /// Those by which the rank was chosen.
+    count_maps: Option<Arc<[CountMap]>>,
 }
 
 impl Plan {
@@ -63,7 +65,18 @@ impl Plan {
         let until_scored = boundary.until_scored(&all, settings.protocol);
         let scored = all.slice(boundary.events - parents..until_scored.len());
         let held_out = HeldOut::new(&scored, parents, &tally.sizes(), settings.protocol);
-        Self { log, settings: settings.clone(), all, boundary, training, until_scored, tally, window, held_out }
+        Self {
+            log,
+            settings: settings.clone(),
+            all,
+            boundary,
+            training,
+            until_scored,
+            tally,
+            window,
+            held_out,
+            count_maps: None,
+        }
     }
 
     /// Sets the rank to the most directions that the training counts of any mode use, if the settings leave it open.
@@ -71,7 +84,12 @@ impl Plan {
         if !self.settings.chooses_rank() {
             return Ok(());
         }
-        let maps = CountMap::all(&self.training, &self.tally, true, progress)?;
+        // Training soon needs the index of entries, which only one thread can build.
+        let (maps, ()) = rayon::join(
+            || CountMap::all(&self.training, &self.tally, self.settings.rank, true, progress),
+            || self.all.entries.index(),
+        );
+        let maps = self.count_maps.insert(maps?.into());
         let chosen = maps.iter().map(|map| map.rank).fold(Settings::PLAIN_RANK, usize::max);
         match self.settings.rank {
             Settings::PLAIN_RANK => self.settings.rank = chosen,
@@ -98,7 +116,9 @@ impl Plan {
         let seed = Seed::new(self.settings.seed);
         let start = if self.settings.protocol == Protocol::Paper { Start::Random } else { Start::FromCounts };
         match self.settings.model {
-            Model::Extended => Box::new(Extended::new(events, &self.tally, rank, self.window, seed)),
+            Model::Extended => Box::new(
+                Extended::new(events, &self.tally, rank, self.window, seed).starting_from(self.count_maps.clone()),
+            ),
             Model::RfpHp => Box::new(Published::new(events, &self.tally, rank, Some(self.window), start, seed)),
             Model::GpPtf => Box::new(Published::new(events, &self.tally, rank, None, start, seed)),
             Model::CpPtf => Box::new(Cp::new(events, &self.tally, rank, None, start, seed)),

@@ -71,6 +71,22 @@ fn why_names_a_label_and_a_range_and_no_column_that_restates() {
 }
 
 #[test]
+fn a_share_owns_up_to_its_blanks_and_a_check_speaks_of_its_measure() {
+    let desk = Desk::new();
+    let orders = orders(&desk);
+    let why = desk.text("why orders.csv --modes shop --share minutes>=20 --during 2024-02-22.. --against ..2024-02-21");
+    let blanks = orders.iter().filter(|order| order.minutes.is_none()).count();
+    let tested: Vec<f64> = orders.iter().filter(|order| order.day >= 22).filter_map(|order| order.minutes).collect();
+    let late = tested.iter().filter(|&&minutes| minutes >= 20.0).count() as f64 / tested.len() as f64;
+    assert!(why.contains(&format!("{blanks} events")) && why.contains(&format!("is {:.0}%", 100.0 * late)), "{why}");
+
+    let check = desk.json("check orders.csv --modes shop --sum weight --last 1d --until 2024-02-20");
+    let weight: usize = orders.iter().filter(|order| order.day == 20).map(|order| order.weight).sum();
+    let summary = check["summary"].as_str().unwrap().replace(',', "");
+    assert!(summary.contains(&format!("weight was {weight} ")), "{summary}");
+}
+
+#[test]
 fn totals_are_plain_sums_and_bad_measures_are_refused() {
     let desk = Desk::new();
     let orders = orders(&desk);

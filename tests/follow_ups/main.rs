@@ -5,14 +5,35 @@ mod world;
 
 use std::ops::Range;
 
-use eventlens::{Changes, Project, ReadOptions};
+use eventlens::{Changes, Project, ReadOptions, Settings};
 use jiff::civil::{Weekday, date};
 use planted::WORLDS;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
-use world::{Event, NEW_KIND, SITES, USUAL, World, fit, only_if};
+use world::{Event, NEW_KIND, SITES, USUAL, World};
 
 const YEAR: World = World { days: 366.0, per_day: 40.0, ..USUAL };
+
+fn only_if(condition: bool) -> f64 {
+    f64::from(condition)
+}
+
+impl World {
+    fn fitted(self, multiplier: impl Fn(Event) -> f64) -> Project {
+        fit(&self.events(multiplier), "%F %T", ReadOptions::default())
+    }
+}
+
+/// Fits the events as a file with this `format` of times would give them.
+fn fit(events: &[Event], format: &str, mut options: ReadOptions) -> Project {
+    let rows =
+        events.iter().map(|event| format!("{},k{},s{}\n", event.time().strftime(format), event.kind, event.site));
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("world.csv");
+    std::fs::write(&path, format!("time,kind,site\n{}", rows.collect::<String>())).unwrap();
+    options.modes = vec!["kind".into(), "site".into()];
+    Project::fit(path, &options, &Settings::default()).unwrap()
+}
 
 fn share(project: &Project) -> f64 {
     project.summary().followup_share

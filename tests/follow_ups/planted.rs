@@ -1,6 +1,7 @@
 //! Ten worlds whose rates move, none of which may pass for follow-ups.
 
-use crate::world::{Event, NEW_KIND, only_if};
+use crate::only_if;
+use crate::world::{Event, NEW_KIND};
 
 pub struct Planted {
     pub name: &'static str,

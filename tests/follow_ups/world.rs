@@ -1,9 +1,7 @@
-//! Made-up logs of kinds at sites, in which the test decides what moves.
+//! Made-up events of kinds at sites, in which the test decides what moves. The tests of `counts` share this file.
 
 use std::f64::consts::TAU;
-use std::fmt::Write;
 
-use eventlens::{Project, ReadOptions, Settings};
 use jiff::SignedDuration;
 use jiff::civil::{DateTime, date};
 use rand::rngs::Xoshiro256PlusPlus;
@@ -14,10 +12,8 @@ use rand_distr::{Exp1, Poisson};
 pub const NEW_KIND: u32 = 6;
 pub const SITES: u32 = 9;
 const DELAY_HOURS: f64 = 25.0 / 60.0;
-/// No world's multiplier, times the daily cycle, passes this.
-const CEILING: f64 = 6.0;
 
-#[derive(Clone, Copy)]
+#[derive(Debug, Clone, Copy)]
 pub struct Event {
     /// Since the midnight before Monday, 1 January 2024.
     pub hour: f64,
@@ -36,19 +32,19 @@ impl Event {
 
     /// The multiplier of a world in which nothing moves.
     pub fn usual(self) -> f64 {
-        only_if(self.kind != NEW_KIND)
+        f64::from(self.kind != NEW_KIND)
     }
 }
 
-pub fn only_if(condition: bool) -> f64 {
-    f64::from(condition)
+pub fn random(seed: u64) -> Xoshiro256PlusPlus {
+    Xoshiro256PlusPlus::seed_from_u64(seed)
 }
 
 #[derive(Clone, Copy)]
 pub struct World {
     pub days: f64,
     pub per_day: f64,
-    /// The share of events that repeat an earlier one's entry.
+    /// The share of events that repeat an earlier one's labels.
     pub follow_ups: f64,
     /// The daily cycle's swing, from 0 to 0.5.
     pub swing: f64,
@@ -58,17 +54,18 @@ pub struct World {
 pub const USUAL: World = World { days: 84.0, per_day: 70.0, follow_ups: 0.0, swing: 0.5, seed: 1 };
 
 impl World {
-    /// Follow-ups happen only where the `multiplier` on the rate allows any event.
+    /// The `multiplier` on the rate is at most 6. Follow-ups happen only where it allows any event.
     pub fn events(self, multiplier: impl Fn(Event) -> f64) -> Vec<Event> {
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(self.seed);
+        let ceiling = 6.0 * (1.0 + self.swing);
+        let mut random = random(self.seed);
         let end = 24.0 * self.days;
-        let tries = self.days * self.per_day * (1.0 - self.follow_ups) * CEILING * 7.0 / 6.0;
+        let tries = self.days * self.per_day * (1.0 - self.follow_ups) * ceiling * 7.0 / 6.0;
         let mut events = Vec::new();
         for _ in 0..random.sample(Poisson::new(tries).unwrap()) as usize {
             let hour = random.random_range(0.0..end);
             let event = Event { hour, kind: random.random_range(0..=NEW_KIND), site: random.random_range(0..SITES) };
             let cycle = 1.0 - self.swing * (TAU * (hour - 3.0) / 24.0).cos();
-            if CEILING * random.random::<f64>() < multiplier(event) * cycle {
+            if ceiling * random.random::<f64>() < multiplier(event) * cycle {
                 events.push(event);
             }
         }
@@ -82,21 +79,4 @@ impl World {
         }
         events
     }
-
-    pub fn fitted(self, multiplier: impl Fn(Event) -> f64) -> Project {
-        fit(&self.events(multiplier), "%F %T", ReadOptions::default())
-    }
-}
-
-/// Fits the events as a file with this `format` of times would give them.
-pub fn fit(events: &[Event], format: &str, mut options: ReadOptions) -> Project {
-    let mut table = String::from("time,kind,site\n");
-    for event in events {
-        writeln!(table, "{},k{},s{}", event.time().strftime(format), event.kind, event.site).unwrap();
-    }
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("world.csv");
-    std::fs::write(&path, table).unwrap();
-    options.modes = vec!["kind".into(), "site".into()];
-    Project::fit(path, &options, &Settings::default()).unwrap()
 }

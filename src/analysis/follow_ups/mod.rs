@@ -92,6 +92,9 @@ impl FollowUps {
             false if fit.hides_follow_ups() => "The clock is too coarse to show which events follow which.".into(),
             false => "This model has no follow-ups. Train the extended model to see them.".into(),
             true if share < LEAST_SHARE => "Hardly any event follows from an earlier one.".into(),
+            true if doubt(fit).is_some() => {
+                format!("The share of follow-ups is not known: the model reads {}.", text::percent(share))
+            }
             true => format!("{} of events follow an earlier one{}.", text::percent(share), range_in_words(fit)),
         };
         let replies = DelayScale::of_replies(fit, &links, model.reply_scales());
@@ -139,7 +142,8 @@ pub(crate) fn doubt(fit: &Fit) -> Option<String> {
     }
     let [low, high] = fit.follow_up_range().filter(|[low, high]| high - low > WIDE_RANGE)?.map(text::percent);
     Some(format!(
-        "These events cannot tell follow-ups from a level that moves quickly: any share from {low} to {high} fits them."
+        "These events cannot tell follow-ups from a level that moves quickly. Shares from {low} to {high} fit them \
+         about equally, and storms at a few labels can put the true one outside that."
     ))
 }
 

@@ -189,7 +189,7 @@ impl Check {
         found.retain(is_wanted);
         found.sort_by_key(|found| found.continuing);
         check.alerts = found.iter().take(MOST_ALERTS).map(|found| alert(&whole[0], amounts, found, period)).collect();
-        check.summary = check.in_words(&Words { table, amounts: &events }, period);
+        check.summary = check.in_words(&Words { table, amounts }, period);
         Ok(check)
     }
 
@@ -204,10 +204,14 @@ impl Check {
         let [expected, low, high] = [self.expected, self.low, self.high].map(|count| text::significant(count, 2));
         let came =
             if self.observed == 1.0 { "1 event".into() } else { format!("{} events", text::number(self.observed)) };
-        format!(
-            "{verdict}. {came} came {}, where about {expected} were expected ({low} to {high}).",
-            words.during(period)
-        )
+        let Words { table, amounts } = words;
+        let (during, sum) = (words.during(period), amounts.over(table, table.all(), &[period]));
+        let events = match amounts.measure {
+            Measure::Events => format!("{came} came {during}"),
+            _ if sum.base <= 0.0 => format!("{} had no value {during}. {came} came", words.noun()),
+            _ => format!("{} was {} {during}. {came} came", words.noun(), words.total(sum)),
+        };
+        format!("{verdict}. {events}, where about {expected} were expected ({low} to {high}).")
     }
 }
 

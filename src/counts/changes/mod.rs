@@ -56,8 +56,8 @@ impl Changes {
         let end = table.period[1];
         let grid = Grid::new(table, table.period, end);
         let parts = amounts.parts();
-        let calendar = Calendar::fit(table, &parts[0], end);
-        let declustered = amounts.declustered(table);
+        let (declustered, calendar) =
+            rayon::join(|| amounts.declustered(table), || Calendar::fit(table, &parts[0], end));
         let views: Vec<&Amounts> = declustered.iter().chain(&parts).collect();
         let (mut happenings, mut notes) = (Vec::new(), Vec::new());
 

@@ -15,13 +15,17 @@ const LEAST_EVENTS: f64 = 6.0;
 const LEAST_FILLED: f64 = 3.0;
 
 pub(super) struct Flanks {
-    /// The stretch of each block.
-    stretch: Vec<usize>,
+    /// The stretch of each bin.
+    stretch: Vec<u32>,
     /// At each edge between stretches, the flank that ends there and the one that starts there.
-    sides: Vec<[Option<Sum>; 2]>,
+    sides: Vec<[Option<Flank>; 2]>,
     exposure: Vec<f64>,
-    /// The series' bins to a block.
-    block: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Flank {
+    level: f64,
+    exposure: f64,
 }
 
 impl Flanks {
@@ -42,9 +46,9 @@ impl Flanks {
                 Some(last) if last.base < least || sum.base <= 0.0 => *last = *last + sum,
                 _ => stretches.push(sum),
             }
-            stretches.len() - 1
+            std::iter::repeat_n(stretches.len() as u32 - 1, blocks.width / series.width)
         };
-        let stretch = (0..count).map(stretch_of).collect();
+        let stretch = (0..count).flat_map(stretch_of).collect();
         let last = stretches.len();
         let before: Vec<_> = (0..=last).map(|edge| level(&stretches[edge.saturating_sub(STRETCHES)..edge])).collect();
         let after = |edge: usize| before.get(edge + STRETCHES).copied().unwrap_or_else(|| level(&stretches[edge..]));
@@ -52,34 +56,39 @@ impl Flanks {
             stretch,
             sides: (0..=last).map(|edge| [before[edge], after(edge)]).collect(),
             exposure: running_totals(series.exposure.iter().copied()),
-            block: blocks.width / series.width,
         }
+    }
+
+    /// Of the stretches that a run touches.
+    #[inline]
+    fn edges(&self, bins: &Range<usize>) -> [usize; 2] {
+        [self.stretch[bins.start] as usize, self.stretch[bins.end - 1] as usize + 1]
     }
 
     /// For a run with one flank, the ratio of that flank to the next one inwards. Otherwise 1.
     pub fn trend_at_end(&self, bins: Range<usize>) -> f64 {
-        let [first, end] = [self.stretch[bins.start / self.block], self.stretch[(bins.end - 1) / self.block] + 1];
+        let [first, end] = self.edges(&bins);
         let (near, far) = match [self.sides[first][0], self.sides[end][1]] {
             [Some(before), None] => (before, self.sides[first.saturating_sub(STRETCHES)][0]),
             [None, Some(after)] => (after, self.sides.get(end + STRETCHES).and_then(|sides| sides[1])),
             _ => return 1.0,
         };
-        far.map_or(1.0, |far| near.value() / far.value())
+        far.map_or(1.0, |far| near.level / far.level)
     }
 
     #[inline]
     pub fn usual(&self, bins: Range<usize>) -> Option<Usual> {
-        let before = self.sides[self.stretch[bins.start / self.block]][0];
-        let after = self.sides[self.stretch[(bins.end - 1) / self.block] + 1][1];
+        let [first, end] = self.edges(&bins);
+        let (before, after) = (self.sides[first][0], self.sides[end][1]);
         let [before, after] = [before.or(after)?, after.or(before)?];
         let exposure = self.exposure[bins.end] - self.exposure[bins.start];
-        let [a, b] = [before, after].map(|side| exposure * side.value());
-        Some(Usual { range: [a.min(b), a.max(b)], inflation: 1.0 + exposure / (before.base + after.base) })
+        let [a, b] = [before, after].map(|side| exposure * side.level);
+        Some(Usual { range: [a.min(b), a.max(b)], inflation: 1.0 + exposure / (before.exposure + after.exposure) })
     }
 }
 
 /// Huber's one-step mean about the median, so that a storm in a flank does not raise it much. It is never quite 0.
-fn level(stretches: &[Sum]) -> Option<Sum> {
+fn level(stretches: &[Sum]) -> Option<Flank> {
     let base: f64 = stretches.iter().map(|stretch| stretch.base).sum();
     if stretches.len() < LEAST_STRETCHES || base <= 0.0 {
         return None;
@@ -96,5 +105,5 @@ fn level(stretches: &[Sum]) -> Option<Sum> {
         let reach = 2.0 * (deviation * stretch.base).max((mean + 1.0).sqrt());
         stretch.amount.clamp(mean - reach, mean + reach)
     });
-    Some(Sum { amount: capped.sum::<f64>().max(0.5), base })
+    Some(Flank { level: capped.sum::<f64>().max(0.5) / base, exposure: base })
 }

@@ -131,6 +131,17 @@ struct LookBack<'a> {
     levels: Vec<f64>,
 }
 
+impl<'a> LookBack<'a> {
+    /// `findings` are those of the `whole` log.
+    fn new(baseline: &'a Baseline, whole: &Series, findings: &[Finding]) -> Self {
+        let whole = whole.coarsened(baseline.grid.per_block);
+        let prior = PRIOR_EVENTS / whole.sum(0..whole.counts.len()).value().max(1e-300);
+        let blocks = whole.counts.iter().zip(&whole.exposure);
+        let levels = blocks.map(|(count, exposure)| (count + PRIOR_EVENTS) / (exposure + prior)).collect();
+        Self { baseline, odd: masked_blocks(baseline, findings), whole, levels }
+    }
+}
+
 impl Scanner for LookBack<'_> {
     fn width(&self, rows: &[u32]) -> Option<usize> {
         let is_busy = self.baseline.table.events(rows) >= BUSY * self.levels.len() as f64;
@@ -155,12 +166,9 @@ impl Scanner for LookBack<'_> {
 pub(super) fn look_back(baseline: &Baseline, whole: &Series, alarms: f64, progress: &Progress) -> Result<Vec<Finding>> {
     let (table, grid) = (baseline.table, &baseline.grid);
     let plan = Plan::new(table, grid.bins() / grid.per_block, alarms);
-    let mut findings = scan(baseline, &[], table.all(), whole, None, plan.alarms).findings;
-    let whole = whole.coarsened(grid.per_block);
-    let prior = PRIOR_EVENTS / whole.sum(0..whole.counts.len()).value().max(1e-300);
-    let blocks = whole.counts.iter().zip(&whole.exposure);
-    let levels = blocks.map(|(count, exposure)| (count + PRIOR_EVENTS) / (exposure + prior)).collect();
-    let scanner = LookBack { baseline, odd: masked_blocks(baseline, &findings), whole, levels };
+    let (Scanned { mut findings, .. }, ()) =
+        rayon::join(|| scan(baseline, &[], table.all(), whole, None, plan.alarms), || table.index_modes());
+    let scanner = LookBack::new(baseline, whole, &findings);
     findings.extend(plan.findings(table, &scanner, progress)?);
     Ok(findings)
 }

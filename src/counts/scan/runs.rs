@@ -55,18 +55,28 @@ struct Sample {
     inflation: f64,
 }
 
-impl Scatter {
-    /// By moments, with each run weighted so that neither empty hours nor busy ones decide alone.
-    fn of<'a>(samples: impl Iterator<Item = &'a Sample>, typical: f64) -> Self {
-        let mut sums = [0.0; 4];
+/// The sums that give a [`Scatter`], with each run weighted so that neither empty hours nor busy ones decide alone.
+#[derive(Clone, Copy, Default)]
+struct Moments([f64; 4]);
+
+impl Moments {
+    fn with<'a>(self, samples: impl IntoIterator<Item = &'a Sample>, typical: f64) -> Self {
+        let Self(mut sums) = self;
         for Sample { observed, mean, .. } in samples {
             let (square, weight) = ((observed - mean).powi(2), 1.0 / (mean + typical));
             let terms = [square, *mean, (square - mean) * weight, mean * mean * weight];
             (0..4).for_each(|sum| sums[sum] += terms[sum] * weight);
         }
-        Self { dispersion: sums[0] / sums[1].max(1e-300), squared_variation: sums[2] / sums[3].max(1e-300) }
+        Self(sums)
     }
 
+    fn scatter(self) -> Scatter {
+        let Self(sums) = self;
+        Scatter { dispersion: sums[0] / sums[1].max(1e-300), squared_variation: sums[2] / sums[3].max(1e-300) }
+    }
+}
+
+impl Scatter {
     fn dispersion_at(self, mean: f64) -> f64 {
         self.dispersion.max(1.0 + self.squared_variation.max(0.0) * mean)
     }
@@ -117,7 +127,9 @@ impl Runs {
                     let observed = (totals[start + length] - totals[start]).max(0.0);
                     (low > 0.0).then(|| Sample { start, observed, mean: observed.clamp(low, high), inflation })
                 };
-                starts.filter_map(sample).collect()
+                let mut samples = Vec::with_capacity(starts.len());
+                samples.extend(starts.filter_map(sample));
+                samples
             };
             // Runs that nearly coincide are less than two tests.
             let tests = |samples: &[Sample]| {
@@ -180,13 +192,19 @@ impl Test<'_> {
     }
 
     /// 0 if it is plainly under `wanted`.
-    #[inline]
+    #[inline(always)]
     fn surprise(&self, sample: &Sample, scatter: Scatter, wanted: f64) -> f64 {
         let square = (sample.observed - sample.mean).powi(2);
-        let most = if sample.observed > sample.mean { 0.5 } else { 1.0 } * square / sample.mean + 3.0;
-        if most < wanted {
-            return 0.0;
+        let square = square * if sample.observed > sample.mean { 0.5 } else { 1.0 };
+        if square < (wanted - 3.0) * sample.mean {
+            0.0
+        } else {
+            self.exact_surprise(sample, scatter, square / sample.mean + 3.0, wanted)
         }
+    }
+
+    /// The same, given the `most` that it would be for a Poisson count.
+    fn exact_surprise(&self, sample: &Sample, scatter: Scatter, most: f64, wanted: f64) -> f64 {
         let expected = self.expected(sample, scatter);
         let dispersion = expected.variance / expected.mean;
         if most / dispersion * (1.0 + dispersion.ln()) + 3.0 < wanted {
@@ -199,31 +217,44 @@ impl Test<'_> {
     ///
     /// The second is a forward search from the first: each round takes in the runs that the last one makes ordinary.
     /// So a heavy tail raises the bar, and a few storms that stand apart do not hide one another.
-    fn scatters(&self, samples: &[Sample], bar: f64, is_tested: bool) -> [Scatter; 3] {
+    fn scatters<'s>(&self, samples: &'s [Sample], bar: f64, is_tested: bool) -> [Scatter; 3] {
         let typical = samples.iter().map(|sample| sample.mean).sum::<f64>() / samples.len().max(1) as f64;
         let square = |sample: &Sample| (sample.observed - sample.mean).powi(2) / (sample.mean + 0.2 * typical);
         let some = samples.iter().step_by(samples.len().div_ceil(500).max(1) | 1);
         let dispersion = quantile(some.map(square), 0.68).max(1.0);
         let calm = Scatter { dispersion, squared_variation: (dispersion - 1.0) / typical.max(1.0) };
         // The run that is about to be judged has no say in the scatter.
-        let furthest = samples.iter().max_by(|a, b| square(a).total_cmp(&square(b))).filter(|_| is_tested);
-        let mut outlying: Vec<&Sample> = samples.iter().collect();
-        let mut ordinary = calm;
-        for round in 0..ROUNDS {
+        let squares = samples.iter().map(|sample| (square(sample), sample));
+        let furthest = squares.reduce(|best, next| if next.0 < best.0 { best } else { next }).filter(|_| is_tested);
+        let mut outlying: Vec<&Sample> =
+            samples.iter().filter(|sample| self.surprise(sample, calm, bar) > bar).collect();
+        let clear_of = |outlying: &[&Sample]| {
+            let mut starts: Vec<usize> =
+                outlying.iter().chain(furthest.iter().map(|best| &best.1)).map(|other| other.start).collect();
+            starts.sort_unstable();
+            // Starts fall, so the nearest of those that are left out is the last of their list.
+            move |sample: &&Sample| {
+                while starts.pop_if(|other| *other >= sample.start + self.length).is_some() {}
+                starts.last().is_none_or(|other| other.abs_diff(sample.start) >= self.length)
+            }
+        };
+        let (mut is_clear, mut doubtful) = (clear_of(&outlying), Vec::new());
+        let is_sure = |sample: &&'s Sample| {
+            is_clear(sample) || {
+                doubtful.push(*sample);
+                false
+            }
+        };
+        let sure = Moments::default().with(samples.iter().filter(is_sure), typical);
+        let mut ordinary = sure.scatter();
+        for _ in 1..ROUNDS {
             let before = outlying.len();
             outlying.retain(|sample| self.surprise(sample, ordinary, bar) > bar);
-            if round > 0 && outlying.len() == before {
+            if outlying.len() == before {
                 break;
             }
-            // Starts fall, so the nearest of those that are left out comes next in their list.
-            let mut next = outlying.iter().peekable();
-            let is_clear = |sample: &&Sample| {
-                while next.next_if(|other| other.start >= sample.start + self.length).is_some() {}
-                let touches = |other: &Sample| other.start.abs_diff(sample.start) < self.length;
-                !next.peek().is_some_and(|other| touches(other)) && !furthest.is_some_and(touches)
-            };
-            ordinary = Scatter::of(samples.iter().filter(is_clear), typical);
+            ordinary = sure.with(doubtful.iter().copied().filter(clear_of(&outlying)), typical).scatter();
         }
-        [calm, ordinary, Scatter::of(samples.iter(), typical)]
+        [calm, ordinary, sure.with(doubtful, typical).scatter()]
     }
 }

@@ -54,3 +54,67 @@ pub(in crate::counts) fn may_stand_out(series: Series, pooled: &Pooled, bar: f64
     }
     false
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::super::{LookBack, Plan, Pooled, Scanned, Scanner};
+    use crate::counts::Amounts;
+    use crate::counts::baseline::{Baseline, Calendar};
+    use crate::counts::grid::Grid;
+    use crate::counts::table::{Column, Combination};
+    use crate::counts::tests::world::{Event, USUAL, World, random};
+    use crate::progress::Progress;
+
+    struct Unscreened<'a>(&'a LookBack<'a>);
+
+    impl Scanner for Unscreened<'_> {
+        fn width(&self, rows: &[u32]) -> Option<usize> {
+            self.0.width(rows)
+        }
+
+        fn may_stand_out(&self, _: &[u32], _: usize, _: &Pooled, _: f64) -> bool {
+            true
+        }
+
+        fn scan(&self, series: &Combination, width: usize, alarms: f64) -> Scanned {
+            self.0.scan(series, width, alarms)
+        }
+    }
+
+    #[test]
+    fn the_screen_passes_what_the_scan_would_find() {
+        const USERS: u32 = 600;
+        for seed in 0..3 {
+            let (mut random, log) = (random(seed), World { per_day: 2000.0, seed, ..USUAL }.log(Event::usual));
+            // One user in six has a step or an episode, of a size that is often only just found.
+            let moves: Vec<([f64; 2], f64)> = (0..USERS)
+                .map(|user| {
+                    let (start, days) =
+                        (random.random_range(10.0..70.0), [1.0, 4.0, 12.0, 99.0][random.random_range(0..4)]);
+                    ([start, start + days], if user % 6 == 0 { random.random_range(-2.0..1.8_f64).exp() } else { 1.0 })
+                })
+                .collect();
+            let user = |event: &Event| loop {
+                let user = random.random_range(0..USERS);
+                let ([start, end], factor) = moves[user as usize];
+                if 6.1 * random.random::<f64>() < if (start..end).contains(&event.day()) { factor } else { 1.0 } {
+                    break user;
+                }
+            };
+            let (mut table, ids) = (log.table(), log.events.iter().map(user).collect::<Vec<_>>());
+            table.columns = vec![Column::new("user", (0..USERS).map(|user| user.to_string()).collect::<Vec<_>>(), ids)];
+            table.modes = 1;
+            let (amounts, end) = (Amounts::events(&table), table.period[1]);
+            let grid = Grid::new(&table, table.period, end);
+            let plan = Plan::new(&table, grid.bins() / grid.per_block, 0.05);
+            let baseline = Baseline::new(&table, &amounts, &Calendar::fit(&table, &amounts, end), grid, [end; 2]);
+            let scanner = LookBack::new(&baseline, &baseline.series(table.all(), 1), &[]);
+            let screened = plan.findings(&table, &scanner, &Progress::new()).unwrap();
+            let all = plan.findings(&table, &Unscreened(&scanner), &Progress::new()).unwrap();
+            assert!(all.len() >= 15, "{}", all.len());
+            assert_eq!(screened.len(), all.len());
+        }
+    }
+}

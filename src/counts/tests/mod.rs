@@ -5,4 +5,4 @@ mod calendar;
 mod changes;
 mod measures;
 mod planted;
-mod world;
+pub(super) mod world;

@@ -78,6 +78,25 @@ impl<'a> Wording<'a> {
             why.notes.extend(self.of_turnover(&why.columns));
         }
         why.notes.extend(largest_row.filter(|_| !why.drivers.is_empty()));
+        why.notes.extend(self.of_untested());
+    }
+
+    /// Of a share: the events that fail its test only for want of a number, and the share without them.
+    fn of_untested(&self) -> Option<String> {
+        let (tested, Pair(all)) = (self.question.amounts.tested.as_ref()?, self.shares.all);
+        let tested =
+            self.question.sides.each_ref().map(|side| side.rows.iter().map(|&row| tested[row as usize]).sum::<f64>());
+        let untested = (all[0].base - tested[0]) + (all[1].base - tested[1]);
+        let [other, own] = [0, 1].map(|side| match tested[side] {
+            0.0 => "unknown".into(),
+            tested => self.words.number(all[side].amount / tested),
+        });
+        (untested >= 0.5).then(|| {
+            format!(
+                "The share counts {} with no number as not passing. Among the others it is {own}, against {other}.",
+                text::counted(untested.round() as usize, "event")
+            )
+        })
     }
 
     fn is_notable(&self, contribution: f64) -> bool {

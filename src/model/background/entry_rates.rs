@@ -102,7 +102,7 @@ impl EntryRates {
                 }));
                 affinity.iter().for_each(|affinity| affinity.add_logs(factors, rows, &points.x, work, scales));
                 exp_in_place(scales);
-                scale_rows(rates, scales);
+                rates.scale_rows(scales);
             }
         }
     }
@@ -113,10 +113,4 @@ pub(in crate::model) fn hourly_shape(x: &Columns, hours: &[f64], slots: usize, s
     shape.reshape(x.rows(), slots);
     multiply(shape.matrix_mut(), x.matrix(), MatRef::from_column_major_slice(hours, x.width(), slots));
     exp_in_place(shape.numbers_mut());
-}
-
-pub(in crate::model) fn scale_rows(table: &mut Columns, scales: &[f64]) {
-    for column in 0..table.width() {
-        table.column_mut(column).iter_mut().zip(scales).for_each(|(value, scale)| *value *= scale);
-    }
 }

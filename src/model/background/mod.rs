@@ -21,7 +21,7 @@ pub(super) use self::correction::{background_counts, counts_by_entry};
 pub(crate) use self::cycle::{Cycle, Heaps};
 pub(crate) use self::entity_levels::{EntityLevel, EntityLevels};
 pub(crate) use self::entry_rates::EntryRates;
-pub(super) use self::entry_rates::{EntryBatch, hourly_shape, scale_rows};
+pub(super) use self::entry_rates::{EntryBatch, hourly_shape};
 pub(super) use self::exposure::Exposure;
 use self::moving::{MovingCurve, Remaining};
 pub(crate) use self::time_levels::{Slots, StepRate, TimeLevels};
@@ -114,7 +114,7 @@ impl Background {
         }
         if let EntryRates::Extended { correction: Some(correction), .. } = &self.entry_rates {
             let factors = correction.factors(&self.uncorrected_counts(batch, &correction.exposure), &batch.counts);
-            scale_rows(&mut batch.rates, &factors);
+            batch.rates.scale_rows(&factors);
         }
     }
 

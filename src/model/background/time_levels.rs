@@ -51,7 +51,7 @@ impl TimeLevels {
     }
 
     /// Where a time lies in the cycle, and how fast the cycle runs there.
-    #[inline]
+    #[inline(always)]
     pub fn position(&self, time: f64) -> (Position, f64) {
         let (warped, speed) = self.heaps.as_ref().map_or((time, 1.0), |heaps| heaps.warp(time));
         (self.cycle.position(warped), speed)

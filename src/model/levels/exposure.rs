@@ -1,5 +1,7 @@
 //! What an entity's events are measured against: the whole log's rate, and the levels of the entities that it meets.
 
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
@@ -8,6 +10,7 @@ use super::habit::Hours;
 use super::track::Evidence;
 use crate::events::Tensor;
 use crate::math::groups::Groups;
+use crate::math::lanes::vectorised;
 use crate::math::segmentation::poisson_gain;
 use crate::math::staircase::{Staircase, product_at, together};
 use crate::math::stats::running_totals;
@@ -18,6 +21,8 @@ const CELLS: usize = 336;
 const MOST_ENTRIES: usize = 2000;
 /// Below this part of its mean, an entity's exposure has all but gone with its partners.
 const DESERTED: f64 = 0.1;
+/// No span is taken to expect fewer events.
+const LEAST_DUE: f64 = 0.05;
 
 /// A mode and one of its entities.
 pub(super) type Entity = (usize, u32);
@@ -191,30 +196,54 @@ impl<'a> EntityExposure<'a> {
         let total = counts[times.len()];
         let per_shared = total / (self.totals[self.cells()] - self.totals[0]);
         // The background so far and what was due by then, just before each of some events and just after it.
-        let mut marks = Vec::with_capacity(2 * times.len().min(2 * CELLS) + 2);
-        marks.push([0.0; 2]);
+        let mut marks = [(); 2].map(|()| Vec::with_capacity(2 * times.len().min(2 * CELLS) + 2));
+        marks.iter_mut().for_each(|marks| marks.push(0.0));
         for event in (0..times.len()).step_by(times.len().div_ceil(2 * CELLS).max(1)) {
-            let due = per_shared * (self.shared.cumulative(times[event]) - self.totals[0]);
-            marks.extend([[counts[event], due], [counts[event + 1], due]]);
+            marks[0].extend([counts[event], counts[event + 1]]);
+            marks[1].extend([per_shared * (self.shared.cumulative(times[event]) - self.totals[0]); 2]);
         }
-        marks.push([total; 2]);
-        let mut best = least;
-        let mut try_span = |from: [f64; 2], to: [f64; 2], penalty: f64| {
-            let [count, due] = [to[0] - from[0], at_least(to[1] - from[1], 0.05)];
-            let rest = at_least(total - due, 0.05);
-            // Pearson's statistic is no less than the gain, and needs neither a logarithm nor a division.
-            if (count - due).powi(2) * rest + (total - count - rest).powi(2) * due > best * penalty * due * rest {
-                best = best.max((poisson_gain(count, due) + poisson_gain(total - count, rest)) / penalty);
-            }
-        };
-        marks.iter().for_each(|&mark| try_span(marks[0], mark, penalty));
-        for length in (0..usize::BITS).map(|power| (1 << power) | 1).take_while(|&length| length < marks.len()) {
-            for first in (0..marks.len() - length).step_by((length / 4) | 1) {
-                try_span(marks[first], marks[first + length], 2.0 * penalty);
-            }
-        }
-        (best > least).then_some(best)
+        marks.iter_mut().for_each(|marks| marks.push(total));
+        Some(vectorised!(best_gain(&marks[0], &marks[1], penalty, least))).filter(|&best| best > least)
     }
+}
+
+/// In multiples of its penalty, the most that the span between two marks gains from a level of its own, or `least`.
+#[simd]
+fn best_gain<S: Simd>(_: S, counts: &[f64], dues: &[f64], penalty: f64, least: f64) -> f64 {
+    let total = counts[counts.len() - 1];
+    let mut best = least;
+    // A span from the start is one step, and any other is two.
+    let from_start = counts.iter().copied().zip(dues.iter().copied());
+    best = best_of_spans(from_start, total, penalty, best);
+    for length in (0..usize::BITS).map(|power| (1 << power) | 1).take_while(|&length| length < counts.len()) {
+        let [counts, dues] = [counts, dues].map(|all| all[length..].iter().zip(all).map(|(to, from)| to - from));
+        best = match (length / 4) | 1 {
+            1 => best_of_spans(counts.zip(dues), total, 2.0 * penalty, best),
+            stride => best_of_spans(counts.zip(dues).step_by(stride), total, 2.0 * penalty, best),
+        };
+    }
+    best
+}
+
+/// The same for some spans, each with its count and what was due in it.
+#[inline(always)]
+fn best_of_spans(spans: impl Iterator<Item = (f64, f64)> + Clone, total: f64, penalty: f64, least: f64) -> f64 {
+    let spans = spans
+        .map(|(count, due)| (count, at_least(due, LEAST_DUE), at_least(total - at_least(due, LEAST_DUE), LEAST_DUE)));
+    let bar = least * penalty;
+    // A rise gains at most `count · ln(count / due)`.
+    let fewest = bar / (bar / LEAST_DUE).ln();
+    // Pearson's statistic is no less than the gain, and needs no logarithm, division or branch.
+    let may_pass = |&(count, due, rest): &(f64, f64, f64)| {
+        let (own, others) = (count - due, total - count - rest);
+        (own * own * rest + others * others * due > bar * due * rest) & ((own < 0.0) | (count > fewest))
+    };
+    if !spans.clone().fold(false, |any, span| any | may_pass(&span)) {
+        return least;
+    }
+    let gains =
+        spans.filter(may_pass).map(|(count, due, rest)| poisson_gain(count, due) + poisson_gain(total - count, rest));
+    gains.fold(least, |best, gain| best.max(gain / penalty))
 }
 
 /// `f64::max` without its care for NaN, which takes three instructions more.
@@ -266,5 +295,39 @@ impl CellSums {
     pub fn into_means(self) -> impl Iterator<Item = f64> {
         let cells = self.0.len() - 2;
         running_totals(self.0).into_iter().skip(1).take(cells).map(|mean| mean.max(0.0))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::math::random::{Seed, exponential};
+
+    #[test]
+    fn the_bounds_of_the_screen_never_hide_its_best_span() {
+        let mut rng = Seed::new(1).rng();
+        let mut passed = 0;
+        for _ in 0..300 {
+            let (events, burst) = (rng.random_range(4..200), rng.random_range(0..12));
+            let waits = (0..=events).map(|event| exponential(&mut rng) * if event < burst { 0.01 } else { 1.0 });
+            let times = running_totals(waits);
+            let counts: Vec<f64> = (0..2 * events + 2).map(|mark| (mark / 2) as f64).collect();
+            let dues: Vec<f64> =
+                (0..counts.len()).map(|mark| times[mark.div_ceil(2)] * events as f64 / times[events + 1]).collect();
+            let gain = |from: usize, to: usize| {
+                let (count, due) = (counts[to] - counts[from], (dues[to] - dues[from]).max(LEAST_DUE));
+                poisson_gain(count, due) + poisson_gain(events as f64 - count, (events as f64 - due).max(LEAST_DUE))
+            };
+            let mut best = (0..counts.len()).map(|to| gain(0, to) / 8.0).fold(0.6, f64::max);
+            for length in (0..10).map(|power| (1 << power) | 1).filter(|&length| length < counts.len()) {
+                let firsts = (0..counts.len() - length).step_by((length / 4) | 1);
+                best = firsts.map(|first| gain(first, first + length) / 16.0).fold(best, f64::max);
+            }
+            passed += usize::from(best > 0.6);
+            assert!((vectorised!(best_gain(&counts, &dues, 8.0, 0.6)) - best).abs() < 1e-9);
+        }
+        assert!((50..290).contains(&passed), "{passed}");
     }
 }

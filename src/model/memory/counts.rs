@@ -116,6 +116,17 @@ impl Table {
         self.index.find(hash(kept), |&key| self.labels(key as usize).iter().eq(kept)).map(|&key| key as usize)
     }
 
+    /// The same for the labels of another table's key.
+    #[inline]
+    pub fn key_of(&self, labels: &[u32]) -> Option<usize> {
+        self.find(&std::array::from_fn(|mode| labels.get(mode).copied().unwrap_or(0)))
+    }
+
+    /// Of a key's last event.
+    pub fn time(&self, key: usize) -> f64 {
+        self.keys[key].time
+    }
+
     #[inline]
     pub fn get(&self, key: usize) -> KeyCounts {
         let Key { time, slot, state } = self.keys[key];

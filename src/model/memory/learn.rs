@@ -153,8 +153,7 @@ impl TrainingPass<'_> {
         let map_rates = self.map.rates(&self.known, &sample_runs(held_out.clone(), usize::MAX));
         let sets = ModeSet::list(events.modes());
         let members = self.walk.identities.members(&Selection::all(events.modes()), &self.map.sizes);
-        let start = |weights| Pending::new(weights, &members, &self.walk.counts);
-        let mut pending: [Pending; 2] = rayon::join(|| start(&mixture.memory), || start(alone)).into();
+        let mut pending = Pending::new([&mixture.memory, alone], &members, &self.walk.counts);
         let mut reading = Reading::default();
         let mut segments: [Vec<(usize, f64)>; 3] = Default::default();
         let mut map_integral =
@@ -168,7 +167,7 @@ impl TrainingPass<'_> {
                 let trust = mixture_weight.trust.at(times[event]);
                 let blend = |[with, without]: [f64; 2]| trust * with + (1.0 - trust) * without;
                 let spent = ByScale::all(1.0) - self.walk.decay();
-                let [mixed, plain] = pending.each_ref().map(|pending| pending.in_store(&self.walk.counts));
+                let [mixed, plain] = pending.in_store(&self.walk.counts);
                 let until_now = dot(&mixture.map, &self.curves.each_ref().map(|curve| curve.cumulative(times[event])));
                 let from_map = until_now - std::mem::replace(&mut map_integral, until_now);
                 let of_known = [(mixed.selected * spent).sum() + from_map, (plain.selected * spent).sum()];

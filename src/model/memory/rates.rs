@@ -131,22 +131,22 @@ fn answer_in_order(
     let members = walk.identities.everyone(&events.schema);
     let weights = [&memory.mixture.memory, &memory.alone];
     let has_blanks = questions.iter().any(|(_, pattern)| pattern.contains(&None));
-    let mut pending: Vec<Pending> =
-        weights.iter().filter(|_| has_blanks).map(|weights| Pending::new(weights, &members, &walk.counts)).collect();
+    let mut pending = has_blanks.then(|| Pending::new(weights, &members, &walk.counts));
     let mut index = KeysByLabel::default();
     for (done, &place) in order.iter().enumerate() {
         progress.report(done as f64 / order.len() as f64)?;
         let (time, pattern) = &questions[place];
-        while walk.next < before(*time) {
-            walk.step_with(&mut pending)?;
-        }
-        if has_blanks {
+        if let Some(pending) = &mut pending {
+            while walk.next < before(*time) {
+                walk.step_with(pending)?;
+            }
             index.catch_up(&walk.counts);
         }
+        walk.skip_to(before(*time))?;
         let label = |mode: usize| Some(walk.identities.label(mode, (*pattern.get(mode)?)?));
         let paced = map.pace.cumulative(*time).max(walk.last_time());
         let sum = Sum { counts: &walk.counts, index: &index, time: paced, labels: std::array::from_fn(label) };
-        let [with, without] = sum.rates(weights, &pending);
+        let [with, without] = sum.rates(weights, pending.as_ref());
         let trust = memory.trust.at(*time);
         rates[place] = trust * with + (1.0 - trust) * without;
     }
@@ -194,7 +194,8 @@ impl Sum<'_> {
     }
 
     /// One rate for each of `weights`. With blanks, `pending` must follow all labels under each.
-    fn rates(&self, weights: [&Weights; 2], pending: &[Pending]) -> [f64; 2] {
+    fn rates(&self, weights: [&Weights; 2], pending: Option<&Pending>) -> [f64; 2] {
+        let pending = || pending.expect("a question with blanks has it");
         let counts = self.counts;
         let modes = counts.modes();
         let sets = ModeSet::list(modes);
@@ -217,7 +218,7 @@ impl Sum<'_> {
         let last = counts.period.map_or(self.time, |period| period[1]);
         let to_rate = |since: f64| counts.ladder.decay(self.time - since) * counts.ladder.rates * counts.warm_up();
         if (0..modes).all(is_blank) {
-            return [0, 1].map(|side| (pending[side].of_all_keys() * to_rate(last)).sum());
+            return pending().of_all_keys().map(|in_store| (in_store * to_rate(last)).sum());
         }
 
         // Events that draw their open labels mode by mode come from any key that agrees.
@@ -226,10 +227,10 @@ impl Sum<'_> {
         for (index, table) in counts.tables.iter().enumerate() {
             let mut open = [ByScale::default(); 2];
             if table.set.modes().all(is_blank) {
-                open = [0, 1].map(|side| pending[side].open(index) * to_rate(last));
+                open = pending().open(index).map(|in_store| in_store * to_rate(last));
             } else if index < whole {
                 for key in self.agreeing(index, table).map(|key| table.get(key)) {
-                    let key = KeyReading::new(&key, counts.channels(), to_rate(key.time), |_, _, _| 0.0);
+                    let key = KeyReading::new(&key, counts.channels(), to_rate(key.time), &Default::default());
                     for (open, weights) in open.iter_mut().zip(weights) {
                         let sums = weights.sets[index].states[key.state].apply(&key);
                         *open += sums.rate * sums.open;

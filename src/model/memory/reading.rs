@@ -26,6 +26,13 @@ pub(super) fn partner_draws(channels: usize) -> impl Iterator<Item = (usize, usi
     (0..channels * count).map(move |draw| (1 + draw, draw / count, PARTNER_SCALES[draw % count]))
 }
 
+/// The chances that a draw among a key's `events` copies one of some `partners`, and that it goes mode by mode instead.
+#[inline(always)]
+pub(super) fn draw_chances(partners: f64, events: f64) -> [f64; 2] {
+    let per_event = 1.0 / (events + PRIOR_EVENTS);
+    [partners * per_event, PRIOR_EVENTS * per_event]
+}
+
 /// One key's part of a [`Reading`].
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct KeyReading<T = f64> {
@@ -39,14 +46,9 @@ pub(super) struct KeyReading<T = f64> {
 }
 
 impl KeyReading {
-    /// `partners(draw, channel, scale)` counts the key's events that are of interest, as of its last one.
+    /// `partners` counts the key's events that are of interest, as of its last one.
     #[inline]
-    pub fn new(
-        key: &KeyCounts,
-        channels: usize,
-        decay: ByScale,
-        partners: impl Fn(usize, usize, usize) -> f64,
-    ) -> Self {
+    pub fn new(key: &KeyCounts, channels: usize, decay: ByScale, partners: &[ByScale; CHANNELS]) -> Self {
         let mut reading = Self { state: key.state, ..Self::default() };
         reading.sources[0] = decay;
         for channel in 0..channels {
@@ -54,9 +56,8 @@ impl KeyReading {
         }
         reading.open[BY_MODE] = 1.0;
         for (draw, channel, scale) in partner_draws(channels) {
-            let per_event = 1.0 / (key.counts[channel].0[scale] + PRIOR_EVENTS);
-            reading.copied[draw] = partners(draw, channel, scale) * per_event;
-            reading.open[draw] = PRIOR_EVENTS * per_event;
+            [reading.copied[draw], reading.open[draw]] =
+                draw_chances(partners[channel].0[scale], key.counts[channel].0[scale]);
         }
         reading
     }
@@ -116,7 +117,7 @@ impl FadingCounts {
             reading.keys.push(key.map_or_else(KeyReading::default, |key| {
                 let partners = entry.map_or_else(Default::default, |entry| self.counts_at(&entry, key.time));
                 let decay = self.ladder.decay(time - key.time) * to_rate;
-                KeyReading::new(&key, self.channels(), decay, |_, channel, scale| partners[channel].0[scale])
+                KeyReading::new(&key, self.channels(), decay, &partners)
             }));
         }
     }

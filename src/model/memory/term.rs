@@ -126,8 +126,7 @@ impl Term for Predictor {
         };
         let mut walk = self.walk(events, progress);
         let members = walk.identities.members(selection, &self.map.sizes);
-        let mut pending = [&self.memory.mixture.memory, &self.memory.alone]
-            .map(|weights| Pending::new(weights, &members, &walk.counts));
+        let mut pending = Pending::new([&self.memory.mixture.memory, &self.memory.alone], &members, &walk.counts);
         let mut curve = PredictorCurve {
             map: self.map.curves(&events.known_to(&self.map.sizes), selection, progress)?,
             memory: self.memory.clone(),
@@ -144,7 +143,7 @@ impl Term for Predictor {
         for event in 0..events.len() {
             walk.step_with(&mut pending)?;
             let trust = self.memory.trust.at(events.times()[event].next_up());
-            let [with, without] = pending.each_ref().map(|pending| pending.in_store(&walk.counts).selected);
+            let [with, without] = pending.in_store(&walk.counts).map(|in_store| in_store.selected);
             let in_store = with * trust + without * (1.0 - trust);
             curve.spent.push(spent);
             spent += (in_store * (ByScale::all(1.0) - walk.decay())).sum();

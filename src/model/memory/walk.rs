@@ -77,11 +77,10 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    /// Counts the next event, and keeps each of `pending` up to date.
-    pub fn step_with(&mut self, pending: &mut [Pending]) -> Result<()> {
-        let decay = self.decay();
-        pending.iter_mut().for_each(|pending| pending.fade(decay));
-        self.step(|touch| pending.iter_mut().for_each(|pending| pending.watch(touch)))
+    /// Counts the next event, and keeps what is `pending` up to date.
+    pub fn step_with(&mut self, pending: &mut Pending) -> Result<()> {
+        pending.fade(self.decay());
+        self.step(|touch| pending.watch(touch))
     }
 
     /// Counts the events before `end`.

@@ -2,9 +2,13 @@
 
 use std::ops::{Add, Mul};
 
+use fearless_simd::Simd;
+use fearless_simd_macros::simd;
+
 use super::counts::{ModeSet, STATES};
 use super::ladder::{ByScale, SCALES};
 use super::reading::{DRAWS, KeyReading, Reading, SHARES, SOURCES};
+use crate::math::lanes::vectorised;
 
 /// The map's background and its follow-ups.
 pub(super) const MAP_TERMS: usize = 2;
@@ -96,10 +100,16 @@ impl Weights {
 
     /// The rate in paced time. `sets` is [`ModeSet::list`].
     pub(super) fn rate(&self, sets: &[ModeSet], reading: &Reading) -> f64 {
-        let of_key = |((weights, &set), key): ((&SetWeights, &ModeSet), &KeyReading)| {
-            let sums = weights.states[key.state].apply(key);
-            (sums.rate * (sums.copied + sums.open * weights.by_mode(set, &reading.shares))).sum()
-        };
-        self.sets.iter().zip(sets).zip(&reading.keys).map(of_key).sum()
+        vectorised!(rate(self, sets, reading))
     }
+}
+
+#[simd]
+fn rate<S: Simd>(_: S, weights: &Weights, sets: &[ModeSet], reading: &Reading) -> f64 {
+    let mut total = ByScale::default();
+    for ((weights, &set), key) in weights.sets.iter().zip(sets).zip(&reading.keys) {
+        let sums = weights.states[key.state].apply(key);
+        total += sums.rate * (sums.copied + sums.open * weights.by_mode(set, &reading.shares));
+    }
+    total.sum()
 }

@@ -15,7 +15,7 @@ use crate::events::{MAX_MODES, Tally, Tensor};
 use crate::math::columns::Columns;
 use crate::math::lanes::{add_scaled, dot, exp_in_place};
 use crate::math::linear::multiply_add;
-use crate::model::background::{hourly_shape, scale_rows};
+use crate::model::background::hourly_shape;
 use crate::model::gp::{Gp, GpGradient, Points};
 use crate::model::triggering::SCALES;
 use crate::model::triggering::{LOG_WEIGHT, PairBatch, TriggerGradient};
@@ -204,7 +204,7 @@ impl BatchPart {
             self.d_exposure[slot] += dot(self.shape.column(slot), &self.scales);
             self.shape.column_mut(slot).iter_mut().for_each(|shape| *shape *= exposure);
         }
-        scale_rows(&mut self.shape, &self.scales);
+        self.shape.scale_rows(&self.scales);
         let hours = MatRef::from_column_major_slice(hours, dimensions, slots);
         multiply_add(self.points.d_x.matrix_mut(), self.shape.matrix(), hours.transpose());
         let d_hours = MatMut::from_column_major_slice_mut(&mut self.d_hours, dimensions, slots);

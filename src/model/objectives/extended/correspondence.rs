@@ -1,6 +1,9 @@
 //! The directions in which the counts tell a mode's entities apart.
 
 use faer::Mat;
+use fearless_simd::f32x8;
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
 use ndarray::Array2;
 use rayon::prelude::*;
 
@@ -8,7 +11,7 @@ use super::projection::Directions;
 use super::twins::Twins;
 use crate::error::Result;
 use crate::events::{Tally, Tensor};
-use crate::math::lanes::{LANES, dot};
+use crate::math::lanes::{LANES, dot, vectorised};
 use crate::math::linear::Singular;
 use crate::math::random::{Seed, normal};
 use crate::math::stats::variance;
@@ -18,8 +21,7 @@ use crate::progress::Progress;
 const ROUNDS: usize = 12;
 /// The rounds end early once no strength moves by this share.
 const SETTLED: f64 = 1e-3;
-/// Extra directions carried along, which speed up the subspace iteration.
-const SPARE_DIRECTIONS: usize = 6;
+
 /// A direction beyond the rank is a runner-up if it has this part of the last one's strength.
 const RUNNER_UP: f64 = 0.6;
 /// A direction is in use if it is this many times as strong as the strongest that chance gives.
@@ -33,38 +35,28 @@ const PRECEDING_EVENTS: usize = 3;
 
 /// One mode's map by correspondence analysis. It needs no training, and no seed changes it.
 pub(crate) struct CountMap {
-    pub(super) directions: Directions,
+    directions: Directions,
+    strengths: Vec<f64>,
     /// How many of the directions are in use. Chance would give the rest.
     pub rank: usize,
 }
 
 impl CountMap {
-    /// The map of each mode, in up to eight directions. With `shares_entities`, two roles of an entity lie in one place.
-    pub fn all(events: &Tensor, tally: &Tally, shares_entities: bool, progress: &Progress) -> Result<Vec<Self>> {
+    /// The map of each mode in eight directions, or in enough for a higher `rank`. With `shares_entities`, two roles of
+    /// an entity lie in one place.
+    pub fn all(
+        events: &Tensor,
+        tally: &Tally,
+        rank: usize,
+        shares_entities: bool,
+        progress: &Progress,
+    ) -> Result<Vec<Self>> {
         let twins = Twins::new(events, tally).filter(|_| shares_entities);
-        Self::of_modes(events, tally, twins.as_ref(), Wanted { rank: LANES, spare: 0, runners_up: 0 }, progress)
-    }
-
-    /// The maps that a model of some `rank` starts from, with up to so many `runners_up` after those directions.
-    pub(super) fn for_start(
-        events: &Tensor,
-        tally: &Tally,
-        twins: Option<&Twins>,
-        [rank, runners_up]: [usize; 2],
-        progress: &Progress,
-    ) -> Result<Vec<Self>> {
-        Self::of_modes(events, tally, twins, Wanted { rank, spare: SPARE_DIRECTIONS, runners_up }, progress)
-    }
-
-    fn of_modes(
-        events: &Tensor,
-        tally: &Tally,
-        twins: Option<&Twins>,
-        wanted: Wanted,
-        progress: &Progress,
-    ) -> Result<Vec<Self>> {
+        let (twins, wanted) = (twins.as_ref(), rank.max(1).next_multiple_of(LANES));
         let of_mode = |mode: usize| match twins {
-            Some(twins) if twins.modes[1] == mode => Ok(Self { directions: Vec::new(), rank: 0 }),
+            Some(twins) if twins.modes[1] == mode => {
+                Ok(Self { directions: Vec::new(), strengths: Vec::new(), rank: 0 })
+            }
             Some(twins) if twins.modes[0] == mode => {
                 correspondence(&Links::of_twins(events, tally, twins), wanted, progress)
             }
@@ -76,10 +68,22 @@ impl CountMap {
             let size = tally.entities[first].len();
             let numbers = twins.joint_numbers(size);
             let of_second = |all: &Vec<f64>| numbers.iter().map(|&number| all[number as usize]).collect();
-            maps[second] = Self { directions: maps[first].directions.iter().map(of_second).collect(), ..maps[first] };
+            let Self { directions, strengths, rank } = &maps[first];
+            maps[second] = Self {
+                directions: directions.iter().map(of_second).collect(),
+                strengths: strengths.clone(),
+                rank: *rank,
+            };
             maps[first].directions.iter_mut().for_each(|direction| direction.truncate(size));
         }
         Ok(maps)
+    }
+
+    /// The first `rank` directions, and up to so many `runners_up` that are nearly as strong.
+    pub(super) fn leading(&self, rank: usize, runners_up: usize) -> Directions {
+        let bar = self.strengths.get(rank - 1).map_or(f64::INFINITY, |last| RUNNER_UP * last.max(1e-5));
+        let close = self.strengths.iter().skip(rank).take(runners_up).take_while(|&&strength| strength > bar);
+        self.directions[..rank + close.count()].to_vec()
     }
 
     /// The first `rank` directions.
@@ -87,13 +91,6 @@ impl CountMap {
         let shape = (self.directions[0].len(), rank.min(self.directions.len()));
         Factors { means: Array2::from_shape_fn(shape, |(entity, r)| self.directions[r][entity]), deviations: None }
     }
-}
-
-#[derive(Clone, Copy)]
-struct Wanted {
-    rank: usize,
-    spare: usize,
-    runners_up: usize,
 }
 
 /// A sparse table of counts: one mode's entities against those of all the others.
@@ -174,14 +171,30 @@ impl Links {
     }
 }
 
+#[simd]
+fn add_products<S: Simd>(
+    simd: S,
+    cells: &[([u32; 2], f32)],
+    by_row: bool,
+    vectors: &[[f32; LANES]],
+    sums: &mut [[f32; LANES]],
+) {
+    for &([row, column], count) in cells {
+        let (from, to) = if by_row { (column, row) } else { (row, column) };
+        let sum = &mut sums[to as usize];
+        *sum = f32x8::load_array_ref(simd, &vectors[from as usize])
+            .mul_add(count, f32x8::load_array_ref(simd, sum))
+            .to_array();
+    }
+}
+
 /// The row scores of a correspondence analysis, direction after direction. Margins are padded by
 /// their mean, so that rare entities do not take over the leading directions.
-fn correspondence(links: &Links, wanted: Wanted, progress: &Progress) -> Result<CountMap> {
-    let Wanted { rank, spare, runners_up } = wanted;
+fn correspondence(links: &Links, rank: usize, progress: &Progress) -> Result<CountMap> {
     let margins = [links.margin(0), links.margin(1)];
     let total: f64 = margins[0].iter().sum();
     if total == 0.0 {
-        return Ok(CountMap { directions: vec![vec![0.0; links.shape[0]]; rank], rank: 0 });
+        return Ok(CountMap { directions: vec![vec![0.0; links.shape[0]]; rank], strengths: Vec::new(), rank: 0 });
     }
     let scales = margins.each_ref().map(|margin| {
         margin.iter().map(|sum| (sum + total / margin.len() as f64).sqrt().recip()).collect::<Vec<f64>>()
@@ -190,11 +203,7 @@ fn correspondence(links: &Links, wanted: Wanted, progress: &Progress) -> Result<
     // precision, since the time goes on fetching rows. Gives their means, which the sums have yet to lose.
     let apply = |from: usize, vectors: &[[f32; LANES]], sums: &mut [[f32; LANES]]| {
         sums.fill([0.0; LANES]);
-        for (at, count) in &links.cells {
-            let sum = &mut sums[at[1 - from] as usize];
-            let row = vectors[at[from] as usize];
-            *sum = std::array::from_fn(|j| sum[j] + count * row[j]);
-        }
+        vectorised!(add_products(&links.cells, from == 1, vectors, sums));
         let weighted = margins[from]
             .iter()
             .zip(vectors)
@@ -205,7 +214,7 @@ fn correspondence(links: &Links, wanted: Wanted, progress: &Progress) -> Result<
         |side: usize, i: usize, sum: f32, mean: f64| (f64::from(sum) - margins[side][i] * mean) * scales[side][i];
     let rows = links.shape[0];
     let mut rng = Seed::new(0).of("correspondence").rng();
-    let mut basis = Mat::from_fn(rows, rows.min(rank + spare), |_, _| normal(&mut rng));
+    let mut basis = Mat::from_fn(rows, rows.min(rank), |_, _| normal(&mut rng));
     let [mut by_row, mut by_column] = links.shape.map(|length| vec![[0.0; LANES]; length]);
     let mut strengths: Vec<f64> = Vec::new();
     let least = LEAST_SIGNAL * links.noise(&scales);
@@ -232,7 +241,7 @@ fn correspondence(links: &Links, wanted: Wanted, progress: &Progress) -> Result<
         // Directions of chance are nearly equal, and would never settle.
         let is_still =
             |(old, new): (&f64, &f64)| (new - old).abs() < SETTLED * new || *new < least && round >= ROUNDS / 2;
-        let has_settled = strengths.iter().zip(&svd.values).take(rank).all(is_still);
+        let has_settled = strengths.iter().zip(&svd.values).all(is_still);
         // Stop does not wait for a large table to settle.
         let is_done =
             has_settled && !strengths.is_empty() || progress.is_stopped() && links.cells.len() > MAX_LINKS / 4;
@@ -250,11 +259,11 @@ fn correspondence(links: &Links, wanted: Wanted, progress: &Progress) -> Result<
         }
         _ => vec![0.0; rows],
     };
-    let is_runner_up =
-        |&r: &usize| strengths.get(r).is_some_and(|&strength| strength > RUNNER_UP * strengths[rank - 1].max(1e-5));
+
     let bar = strengths.get(1).map_or(0.0, |second| LEAST_SHARE * second).max(least);
     Ok(CountMap {
-        directions: (0..rank).chain((rank..rank + runners_up).take_while(is_runner_up)).map(direction).collect(),
-        rank: strengths.iter().take(rank).filter(|&&strength| strength > bar).count(),
+        directions: (0..rank).map(direction).collect(),
+        rank: strengths.iter().take(LANES).filter(|&&strength| strength > bar).count(),
+        strengths,
     })
 }

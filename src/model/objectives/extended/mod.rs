@@ -70,6 +70,8 @@ fn batch_size(events: usize) -> usize {
 pub(crate) struct Extended {
     events: Tensor,
     tally: Tally,
+    /// Where it starts, if that has been worked out already.
+    count_maps: Option<Arc<[CountMap]>>,
     seed: Seed,
     layout: Layout,
     blocks: Blocks,
@@ -103,6 +105,11 @@ impl Extended {
         Self::shaped(events, tally.clone(), rank, window, rhythm, PSEUDO_INPUTS.min(tally.entries.len()), seed)
     }
 
+    /// The `count_maps` must be of its events.
+    pub fn starting_from(self, count_maps: Option<Arc<[CountMap]>>) -> Self {
+        Self { count_maps, ..self }
+    }
+
     fn shaped(
         events: Tensor,
         tally: Tally,
@@ -131,6 +138,7 @@ impl Extended {
         Self {
             batches: Stratified::new(events.len(), batch_size(events.len()), run_length, seed),
             runs: Vec::new(),
+            count_maps: None,
             sums: BatchPart::default(),
             control_variate: CountControlVariate::new(),
             timing: Timing::new(Estimate::flat(&events, plain), &events),

@@ -1,5 +1,7 @@
 //! Where the extended model starts: from the counts, so that every seed draws much the same map.
 
+use std::sync::Arc;
+
 use rand::RngExt;
 
 use super::Extended;
@@ -30,8 +32,11 @@ pub(super) fn from_counts(model: &Extended, progress: &Progress) -> Result<Vec<f
     let twins = model.affinity.twins.as_ref();
     // Nearness needs the two roles in one frame, so their view is not turned.
     let runners_up = if twins.is_none() && rank >= 2 { MOST_RUNNERS_UP } else { 0 };
-    let maps = CountMap::for_start(events, tally, twins, [rank, runners_up], progress)?;
-    let mut maps: Vec<_> = maps.into_iter().map(|map| map.directions).collect();
+    let maps = model
+        .count_maps
+        .clone()
+        .map_or_else(|| CountMap::all(events, tally, rank, true, progress).map(Arc::from), Ok)?;
+    let mut maps: Vec<_> = maps.iter().map(|map| map.leading(rank, runners_up)).collect();
     project(&mut maps, rank, events);
     let mut rng = model.seed.of("factors").rng();
     for (mode_batch, map) in model.mode_batches.iter().zip(maps) {
