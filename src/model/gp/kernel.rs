@@ -8,7 +8,7 @@ use fearless_simd_macros::simd;
 
 use super::GpGradient;
 use crate::math::columns::Columns;
-use crate::math::lanes::{Block, dot, exp, load, splat, vectorised};
+use crate::math::lanes::{Block, dot, exp, exp_in_place, load, splat, vectorised};
 use crate::math::linear::{multiply, product};
 
 #[derive(Debug, Clone)]
@@ -37,6 +37,20 @@ impl Kernel {
             MatRef::from_column_major_slice(&weighted, dimensions, inputs),
         );
         vectorised!(from_products(self, &weighted, points, covariance));
+    }
+
+    /// The same where the points are the pseudo `inputs` themselves. This matrix is inverted and nearly singular, so it
+    /// cannot bear the rounding of a square that is multiplied out.
+    pub fn among_inputs(&self, inputs: &Columns, covariance: &mut Columns) {
+        covariance.reset(inputs.rows(), inputs.rows());
+        for (input, pseudo) in self.pseudo.chunks_exact(self.precision.len()).enumerate() {
+            for (dimension, (centre, precision)) in pseudo.iter().zip(&self.precision).enumerate() {
+                let terms = covariance.column_mut(input).iter_mut().zip(inputs.column(dimension));
+                terms.for_each(|(exponent, x)| *exponent -= 0.5 * precision * (x - centre) * (x - centre));
+            }
+        }
+        exp_in_place(covariance.numbers_mut());
+        covariance.numbers_mut().iter_mut().for_each(|value| *value *= self.sigma);
     }
 
     /// Takes the slopes with respect to each log covariance back to the points and to the kernel.

@@ -146,7 +146,7 @@ impl SparseGp {
         for (input, pseudo) in kernel.pseudo.chunks_exact(kernel.precision.len()).enumerate() {
             self.inputs.set_row(input, 0, pseudo);
         }
-        kernel.covariance(&self.inputs, &mut self.covariance);
+        kernel.among_inputs(&self.inputs, &mut self.covariance);
         let log_det_prior = whitener.factor(self.covariance.matrix().subrows(0, size), gp.noise + JITTER)?;
         let mut packed = &parameters[blocks.root.clone()];
         for j in 0..size {
