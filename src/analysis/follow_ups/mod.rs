@@ -140,10 +140,12 @@ pub(crate) fn doubt(fit: &Fit) -> Option<String> {
     if fit.is_sketch && !fit.hides_follow_ups() {
         return Some("Training was stopped early, so the share of follow-ups may be far off.".into());
     }
-    let [low, high] = fit.follow_up_range().filter(|[low, high]| high - low > WIDE_RANGE)?.map(text::percent);
+    let range = fit.follow_up_range().filter(|[low, high]| high - low > WIDE_RANGE)?;
+    let storms =
+        if range[0] < LEAST_SHARE { "" } else { " If a few labels have had storms, the true one may be lower." };
+    let [low, high] = range.map(text::percent);
     Some(format!(
-        "These events cannot tell follow-ups from a level that moves quickly. Shares from {low} to {high} fit them \
-         about equally, and storms at a few labels can put the true one outside that."
+        "These events cannot tell follow-ups from a level that moves quickly: shares from {low} to {high} fit them.{storms}"
     ))
 }
 

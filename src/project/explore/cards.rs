@@ -290,13 +290,12 @@ impl Project {
             let [from, to] = [&pair.from, &pair.to].map(|label| text::shortened(label, 32));
             format!(" “{to}” tends to follow “{from}”.")
         });
-        let range = found.low.zip(found.high).filter(|_| found.doubt.is_some());
+
         let figure = (!found.decay.is_empty())
             .then(|| Figure { title: String::new(), ..figure::questions::decay(found, clock) });
         Some(Card {
             title: "Follow-ups".into(),
-            number: range
-                .map_or_else(|| text::percent(found.share), |(low, high)| [low, high].map(text::percent).join(" to ")),
+            number: if found.doubt.is_some() { "Not known".into() } else { text::percent(found.share) },
             summary: found.doubt.clone().unwrap_or_else(|| found.summary.clone() + &pair.unwrap_or_default()),
             figure,
             evidence: Evidence::FollowUps,
