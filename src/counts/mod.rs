@@ -1,7 +1,7 @@
 //! What happened, to whom, and what is due, from sums of the rows. It knows no model, and costs by rows.
 //!
 //! A [`Measure`] is summed over time and labels. A baseline says what is usual for it, one scan finds where it left
-//! that, and one search says who is behind a difference. `docs/findings.md` gives the methods.
+//! that, and one search says who is behind a difference. `docs/methods/findings.md` gives the methods.
 
 mod adapter;
 pub(crate) mod ahead;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use eframe::egui::ViewportCommand;
+use eframe::egui::text_edit::TextEditState;
 
 use eventlens::{Progress, Project, ReadOptions, Replace, Result, Settings, Source};
 
@@ -249,6 +250,8 @@ impl App {
         let folder = self.recent.iter().filter_map(|path| path.parent()).find(|folder| folder.is_dir());
         if !self.has_file_dialog {
             let typed = folder.map(|folder| folder.join(&file_name).display().to_string()).unwrap_or(file_name);
+            // Otherwise the caret would stay where the last path left it.
+            TextEditState::default().store(&self.ctx, super::widgets::input_id("Path"));
             self.dialog = Some(Dialog::Path { purpose, typed });
         } else if self.browsing.is_none() {
             self.browsing = Some((files::ask(&self.ctx, &purpose, &file_name, folder), purpose));

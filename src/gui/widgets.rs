@@ -6,11 +6,11 @@ use std::time::Duration;
 use eframe::egui::style::ScrollAnimation;
 use eframe::egui::{
     Align, Align2, Button, Color32, FocusDirection, FontId, Frame, Id, Key, Label, Layout, Margin, Modifiers,
-    ProgressBar, Rect, Response, RichText, Role, Sense, Stroke, StrokeKind, TextEdit, TextWrapMode, Ui, WidgetInfo,
-    WidgetText, pos2, vec2,
+    ProgressBar, Rect, Response, RichText, Role, Sense, Stroke, StrokeKind, TextEdit, TextWrapMode, Ui, Vec2,
+    WidgetInfo, WidgetText, pos2, vec2,
 };
 
-use eventlens::figure::{Ink, Paint};
+use eventlens::figure::{Figure, Ink, Mark, Paint};
 use eventlens::{Error, Face, text};
 
 use super::action::Actions;
@@ -121,9 +121,21 @@ pub(crate) fn clamped(ui: &mut Ui, text: &str, lines: usize) {
     ui.label(galley);
 }
 
-/// One line of a legend.
+/// An entry of a legend, for an area.
 pub(crate) fn key(ui: &mut Ui, name: &str, paint: impl Into<Paint>) {
-    let (_, swatch) = ui.allocate_space(vec2(8.0, 8.0));
+    key_of_size(ui, name, paint.into(), vec2(8.0, 8.0));
+}
+
+/// The legend of a `figure`, in which a line's swatch is a line.
+pub(crate) fn legend(ui: &mut Ui, figure: &Figure) {
+    for (name, ink) in &figure.legend {
+        let is_line = figure.marks.iter().any(|mark| matches!(mark, Mark::Line { paint, .. } if paint == ink));
+        key_of_size(ui, name, *ink, if is_line { vec2(12.0, 2.0) } else { vec2(8.0, 8.0) });
+    }
+}
+
+fn key_of_size(ui: &mut Ui, name: &str, paint: Paint, size: Vec2) {
+    let (_, swatch) = ui.allocate_space(size);
     ui.painter().rect_filled(swatch, 1.5, theme::colour(ui, paint));
     ui.add_space(4.0 - ui.spacing().item_spacing.x);
     ui.label(RichText::new(name).small().weak());

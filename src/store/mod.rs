@@ -1,4 +1,4 @@
-//! The `.eventlens` file. `docs/projects.md` describes the format.
+//! The `.eventlens` file. `docs/methods/format.md` describes the format.
 //!
 //! A file is decoded into the records of its own version, migrated to those of the newest, validated,
 //! and only then converted into the types that the rest of the program works with.

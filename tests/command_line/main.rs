@@ -1,11 +1,11 @@
 //! The program, called as a script would call it.
 
-#[cfg(unix)]
-mod example;
 mod extremes;
 mod files;
 mod fuzz;
 mod hardening;
+#[cfg(unix)]
+mod manual;
 mod privacy;
 mod sources;
 mod why;

@@ -8,7 +8,8 @@ use crate::counts::table::{Span, Table, Terms, length};
 use crate::events::Clock;
 use crate::text::{self, DAY, HOUR, MINUTE, WEEK};
 
-const LONGEST_LABEL: usize = 50;
+/// Enough for a message's template, which may differ from another only at its end.
+const LONGEST_LABEL: usize = 120;
 /// More members than this are counted, and only the first are named.
 const MOST_NAMED: usize = 3;
 

@@ -179,6 +179,18 @@ fn a_project_that_has_changed_on_disk_is_noticed_and_never_overwritten_unasked()
 }
 
 #[test]
+fn typing_goes_on_from_the_end_of_a_suggested_path() {
+    let mut window = Window::on_faults();
+    window.act(Command::ExportReport);
+    window.fill("Path", "a");
+    window.click("Cancel");
+    window.act(Command::SaveAs);
+    window.harness.get_by_role_and_label(Role::TextInput, "Path").type_text("2");
+    window.settle();
+    assert!(matches!(&window.app().dialog, Some(Dialog::Path { typed, .. }) if typed.ends_with(".eventlens2")));
+}
+
+#[test]
 fn the_window_asks_before_it_replaces_a_file_in_a_folder_and_never_replaces_the_log() {
     let mut window = Window::new();
     let log = log_of(200, |i| format!("2024-01-{:02} {:02}:30,k{},p{}", 1 + i % 28, i % 24, i % 5, i % 3));

@@ -192,7 +192,7 @@ impl TimelineView {
 fn captions(ui: &mut Ui, session: &Session, figure: &Figure, actions: &mut Actions) {
     ui.set_clip_rect(ui.max_rect().expand(2.0).intersect(ui.clip_rect()));
     ui.label(RichText::new(&figure.y.label).small());
-    figure.legend.iter().for_each(|(name, paint)| widgets::key(ui, name, *paint));
+    widgets::legend(ui, figure);
     for (place, (pin, ink)) in session.focus.pins.iter().zip(PIN_INKS).enumerate() {
         let name = pin.name(session.data.clock);
         let chip = (

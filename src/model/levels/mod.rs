@@ -1,5 +1,5 @@
 //! How the background moved: levels with steps for the whole log and for each entity, the rhythm, and the calendar.
-//! They keep a change of rate from passing for follow-ups. `docs/model.md` gives the mathematics.
+//! They keep a change of rate from passing for follow-ups. `docs/methods/levels.md` gives the mathematics.
 
 mod calendar;
 mod decomposition;

@@ -1,4 +1,4 @@
-//! Looking ahead: fading memory of earlier events, mixed with the map. `docs/memory.md` has the mathematics.
+//! Looking ahead: fading memory of earlier events, mixed with the map. `docs/methods/memory.md` has the mathematics.
 
 mod counts;
 mod estimate;

@@ -290,7 +290,6 @@ impl Project {
             let [from, to] = [&pair.from, &pair.to].map(|label| text::shortened(label, 32));
             format!(" “{to}” tends to follow “{from}”.")
         });
-
         let figure = (!found.decay.is_empty())
             .then(|| Figure { title: String::new(), ..figure::questions::decay(found, clock) });
         Some(Card {

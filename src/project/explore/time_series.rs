@@ -151,7 +151,7 @@ impl Explorer {
             let scale = if amounts.is_over_time() { own / all } else { 1.0 };
             let all: Vec<f64> = self.heights(table.all(), &spans).into_iter().map(|height| height * scale).collect();
             figure.add(thin(corners(&spans, &all), Ink::Muted.into()));
-            figure.key(if amounts.is_over_time() { "all rows, to scale" } else { "all rows" }, Ink::Muted);
+            figure.key(if amounts.is_over_time() { "the shape of all rows" } else { "all rows" }, Ink::Muted);
         }
         for (picks, ink) in pinned {
             figure.add(Mark::line(corners(&spans, &self.heights(&self.rows_of(picks), &spans)), *ink));

@@ -1,4 +1,4 @@
-//! The extended model in training. `docs/model.md` gives its intensity and its bound.
+//! The extended model in training. `docs/methods/model.md` gives its intensity and its bound.
 
 mod affinity;
 mod batch_part;
