@@ -168,7 +168,8 @@ pub fn check_gradient(objective: &mut dyn Objective, parameters: &[f64], step: u
                 scratch.clear();
                 objective.evaluate(&shifted, step, &mut scratch)
             };
-            let numeric = (8.0 * (at(1e-4) - at(-1e-4)) - (at(2e-4) - at(-2e-4))) / 12e-4;
+            // This step balances the stencil's error against the rounding of a nearly singular prior.
+            let numeric = (8.0 * (at(1e-3) - at(-1e-3)) - (at(2e-3) - at(-2e-3))) / 12e-3;
             let analytic = gradient.values[place];
             assert!(
                 (numeric - analytic).abs() < 1e-5 * scale,
