@@ -6,7 +6,6 @@ mod large_log;
 mod program;
 
 use std::path::{Path, PathBuf};
-
 use std::time::{Duration, Instant};
 
 use clap::Parser;
@@ -83,7 +82,7 @@ fn text(path: &Path) -> &str {
     path.to_str().unwrap()
 }
 
-/// The `log` must be a table in time order, with a row on each line.
+/// The `log` must have a header, and then lines that start with a time in ISO 8601.
 fn real_rows(released: Option<&Path>, log: &Path, runs: usize) {
     let folder = tempfile::tempdir().unwrap();
     let [earlier, day, project, updated] =
@@ -115,7 +114,8 @@ fn real_rows(released: Option<&Path>, log: &Path, runs: usize) {
 fn cut_off_a_day(log: &Path, [earlier, day]: [&Path; 2]) {
     let period = Dataset::read(log, &ReadOptions::default(), &Progress::new()).unwrap().period();
     let table = std::fs::read_to_string(log).unwrap();
-    let lines: Vec<&str> = table.lines().collect();
+    let mut lines: Vec<&str> = table.lines().collect();
+    lines[1..].sort_unstable();
     let in_a_day = lines.len() as f64 * 86_400.0 / (period.end.seconds() - period.start.seconds());
     let (before, after) = lines.split_at(lines.len() - (in_a_day.ceil() as usize).min(lines.len() / 2));
     std::fs::write(earlier, before.join("\n") + "\n").unwrap();

@@ -5,7 +5,7 @@ use super::{Explorer, Look, Pick, Selection};
 use crate::analysis::checks::{Checks, Grade, Verdict};
 use crate::analysis::daily;
 use crate::analysis::follow_ups::FollowUps;
-use crate::counts::changes::wording::{listed, name};
+use crate::counts::changes::wording::{ended, listed, name};
 use crate::counts::{Change, ChangeKind, ForecastOptions, Length, Measure, Values};
 use crate::error::Result;
 use crate::events::{Clock, Time};
@@ -260,7 +260,7 @@ impl Project {
         (figure.title, figure.x.label, figure.y.label) = Default::default();
         let group = |group: &super::Group| match group.is_named {
             true => format!("“{}”", group.name),
-            false => format!("one around {}", text::shortened(&atlas.labels()[group.members[0] as usize], 28)),
+            false => format!("one around {}", name(&atlas.labels()[group.members[0] as usize])),
         };
         let mut first: Vec<&super::Group> = grouping.groups.iter().collect();
         first.sort_by_key(|group| !group.is_named);
@@ -273,7 +273,7 @@ impl Project {
                 None => text::counted(grouping.groups.len(), grouping.noun()),
             },
             summary: match grouping.is_clear {
-                true => format!("Labels that behave alike fall into groups{lead} {first}."),
+                true => ended(format!("Labels that behave alike fall into groups{lead} {first}")),
                 false => grouping.caveat().unwrap_or_default(),
             },
             figure: Some(figure),
@@ -287,7 +287,7 @@ impl Project {
         let clock = self.fit.log.clock;
         let firsts = found.modes.iter().filter_map(|mode| mode.pairs.first()).filter(|_| !found.scales.is_empty());
         let pair = firsts.max_by(|a, b| a.beyond_chance().total_cmp(&b.beyond_chance())).map(|pair| {
-            let [from, to] = [&pair.from, &pair.to].map(|label| text::shortened(label, 32));
+            let [from, to] = [&pair.from, &pair.to].map(|label| name(label));
             format!(" “{to}” tends to follow “{from}”.")
         });
         let figure = (!found.decay.is_empty())
