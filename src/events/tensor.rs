@@ -128,7 +128,7 @@ impl Tensor {
     }
 
     /// The events from `present` on, after only so many `recalled` earlier ones, and the place of `present` among them.
-    /// An entity with none of those keeps one older event, moved up to their start, so that it is not taken for new.
+    /// Each entity of the older ones keeps one, moved up to their start, so that it is not taken for new.
     pub fn with_recent_past(&self, present: usize, recalled: usize) -> (Self, usize) {
         let first = present.saturating_sub(recalled);
         if first == 0 {
@@ -138,10 +138,11 @@ impl Tensor {
         let is_kept = |&event: &usize| {
             let news =
                 is_new.iter_mut().zip(self.entities(event)).map(|(new, &id)| std::mem::take(&mut new[id as usize]));
-            news.fold(event >= first, |any, new| any | new)
+            news.fold(false, |any, new| any | new)
         };
-        let mut kept: Vec<usize> = (0..present).rev().filter(is_kept).collect();
+        let mut kept: Vec<usize> = (0..first).rev().filter(is_kept).collect();
         kept.reverse();
+        kept.extend(first..present);
         let place = kept.len();
         kept.extend(present..self.len());
         let events = Events {

@@ -8,7 +8,7 @@ use super::optimiser::Rule;
 use super::trainer::{Schedule, Trainer};
 use super::*;
 use crate::analysis::clusters::Clusters;
-use crate::events::{Clock, EventLog, Selection};
+use crate::events::{Clock, EventLog, Selection, Tensor};
 use crate::math::random::Seed;
 use crate::model::testing::{MONDAY, Planted, log_of, rows};
 use crate::model::{Curve, Gradient, Memory, Precision, Protocol, Scope, Simulation, Support, sample_runs};
@@ -160,13 +160,26 @@ fn a_memory_that_recalls_only_the_recent_past_scores_the_same_events_nearly_as_w
     [5, 2900].into_iter().for_each(|event| events[event].1[0] = 77);
     let fit = trained(&log_of(Clock::Calendar, events), &brief(Model::Extended));
     let (recent, training) = fit.all_events.with_recent_past(fit.boundary.events, 1200);
-    assert_eq!((training, recent.len()), (1201, 1801));
+    assert_eq!(recent.times()[training - 1200..], fit.all_events.times()[1200..]);
     let learned = Memory::learn(fit.at_score(), &fit.log, &recent, training, &Progress::default());
     let scores = learned.unwrap().unwrap().1.unwrap();
     let whole = fit.evaluation.unwrap();
     for (short, long) in [(scores.known, whole.score), (scores.recent_counts, whole.memory.unwrap().recent_counts)] {
         assert!(short.events() == 600 && (short.per_event() - long.per_event()).abs() < 0.03, "{short:?}, {long:?}");
     }
+}
+
+#[test]
+fn a_label_is_new_to_the_recent_past_only_if_it_is_new_to_the_log() {
+    let log = Planted { sizes: vec![600, 4], events: 3000, ..Planted::default() }.log();
+    let events = Tensor::spread(&log, log.event_count(), Seed::new(0));
+    let new_among_the_last = |events: &Tensor| {
+        let mut seen = std::collections::HashSet::new();
+        let is_new: Vec<bool> = (0..events.len()).map(|event| seen.insert(events.entities(event)[0])).collect();
+        is_new[events.len() - 1000..].to_vec()
+    };
+    let (recent, present) = events.with_recent_past(2400, 400);
+    assert!(present < 1000 && new_among_the_last(&recent) == new_among_the_last(&events));
 }
 
 #[test]

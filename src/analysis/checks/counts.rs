@@ -51,6 +51,9 @@ pub struct CountCell {
 /// A model and the period on which its counts are checked.
 pub(super) struct Trial<'a> {
     pub model: &'a FittedModel,
+    /// What the model is given. Memory also learns from the events that name a new label, as it did when it was scored.
+    pub history: &'a Tensor,
+    /// Those that are counted.
     pub events: &'a Tensor,
     /// The events before this one were trained on, and are only parents here. 0 if all are checked.
     pub first: usize,
@@ -124,7 +127,7 @@ impl Trial<'_> {
         }
         busiest.sort_unstable_by_key(rank);
 
-        let expected = self.model.expected_by_entry(events, &busiest, self.period(), progress)?;
+        let expected = self.model.expected_by_entry(self.history, &busiest, self.period(), progress)?;
         let cell = |(&entry, expected): (&u32, f64)| CountCell {
             label: name(events.entries.get(entry)),
             observed: observed[entry as usize] as usize,

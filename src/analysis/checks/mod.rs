@@ -92,17 +92,18 @@ impl Checks {
         let all = Selection::all(fit.events.modes());
         let predictor = fit.predictor_at_score();
         let scored = fit.boundary.until_scored(&fit.all_events, fit.settings.protocol);
-        let (scored, first) = scored.with_recent_past(fit.boundary.events, recalled_events(fit.boundary.events));
-        let scored = scored.known_to(&fit.at_score().sizes());
+        let (recent, first) = scored.with_recent_past(fit.boundary.events, recalled_events(fit.boundary.events));
+        let scored = recent.known_to(&fit.at_score().sizes());
         let counts_held_out = scored.len() >= first + LEAST_HELD_OUT;
         let trial = if counts_held_out {
-            Trial { model: predictor.as_ref().unwrap_or(fit.at_score()), events: &scored, first }
+            let (model, history) = predictor.as_ref().map_or((fit.at_score(), &scored), |model| (model, &recent));
+            Trial { model, history, events: &scored, first }
         } else {
-            Trial { model: &fit.model, events: &fit.events, first: 0 }
+            Trial { model: &fit.model, history: &fit.events, events: &fit.events, first: 0 }
         };
         // Each of the trial's two sums reads memory from the first event on, with one thread.
         let (earlier_curve, others) = rayon::join(
-            || counts_held_out.then(|| trial.model.curve(&scored, &all, progress)).transpose(),
+            || counts_held_out.then(|| trial.model.curve(trial.history, &all, progress)).transpose(),
             || -> Result<_> {
                 let by_entry = trial.by_entry(|entities| fit.log.entry_name(entities), progress)?;
                 Ok((by_entry, fit.curve(&all, progress)?))
@@ -192,11 +193,10 @@ fn missed_level(trial: &Trial, curve: &Curve) -> Option<String> {
     let expected = curve.expected(&trial.period())[0].total();
     let miss = (observed as f64 - expected).abs();
     (miss > LEVEL_MISS * expected && miss > 3.0 * expected.sqrt()).then(|| {
-        let period = if trial.first > 0 { "The held-out period" } else { "The log" };
-        format!(
-            "{period} has {}, where the model expects {}.",
-            text::counted(observed, "event"),
-            text::significant(expected, 2)
-        )
+        let (events, expected) = (text::counted(observed, "event"), text::significant(expected, 2));
+        match trial.first {
+            0 => format!("The log has {events}, where the model expects {expected}."),
+            _ => format!("The held-out score is of {events}, where the model expects {expected}."),
+        }
     })
 }

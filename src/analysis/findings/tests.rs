@@ -166,6 +166,16 @@ fn every_model_and_clock_gives_finite_answers_at_any_thread_count() {
 }
 
 #[test]
+fn a_steady_stream_of_new_labels_is_not_told_as_a_miss() {
+    let mut events = rows(&Planted { events: 10_000, follow_ups: 0.0, ..Planted::default() }.log());
+    let mut rng = Seed::new(2).rng();
+    // Half of the events are of visitors, who each stay for a short while.
+    events.iter_mut().zip(2000..).filter(|_| rng.random_bool(0.5)).for_each(|(event, place)| event.1[0] = place / 20);
+    let checks = findings(&train(log_of(Clock::Calendar, events), Model::Extended)).checks;
+    assert!(checks.counts_held_out && !checks.warnings.concat().contains("model expects"), "{:?}", checks.warnings);
+}
+
+#[test]
 fn a_new_kind_of_term_shows_in_timelines_and_checks() {
     let settings = Settings { model: Model::CpPtf, holdout: Holdout::Count(0), ..Settings::default() };
     let log = Planted { swing: 0.0, events: 3000, ..Planted::default() }.log();
