@@ -160,7 +160,12 @@ fn a_memory_that_recalls_only_the_recent_past_scores_the_same_events_nearly_as_w
     [5, 2900].into_iter().for_each(|event| events[event].1[0] = 77);
     let fit = trained(&log_of(Clock::Calendar, events), &brief(Model::Extended));
     let (recent, training) = fit.all_events.with_recent_past(fit.boundary.events, 1200);
-    assert_eq!(recent.times()[training - 1200..], fit.all_events.times()[1200..]);
+    let label = |event: usize, mode: usize| fit.all_events.entities(event)[mode];
+    let is_last_of_a_label =
+        |&event: &usize| (0..2).any(|mode| (event + 1..1200).all(|later| label(later, mode) != label(event, mode)));
+    let older = (0..1200).filter(is_last_of_a_label).count();
+    assert_eq!((training, recent.len()), (1200 + older, 1800 + older));
+    assert_eq!(recent.times()[older..], fit.all_events.times()[1200..]);
     let learned = Memory::learn(fit.at_score(), &fit.log, &recent, training, &Progress::default());
     let scores = learned.unwrap().unwrap().1.unwrap();
     let whole = fit.evaluation.unwrap();
